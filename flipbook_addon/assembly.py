@@ -1,0 +1,146 @@
+"""Frames to atlases: fill the cells, find and fit the motion, and measure the result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .files.manifest import ColorEntry, Manifest, MotionEntry
+from .files.shelf import Shelf
+from .footage import Purpose
+from .imaging import fit, fit_color
+from .imaging import motion as motions
+from .imaging.arrays import Image, Shelved
+from .imaging.grid import Grid
+from .imaging.motion import Motion
+from .imaging.playback import Cells, decibels
+from .imaging.quality import step_errors, without_harm
+from .imaging.texels import decode_color, encode_color, encode_frame
+from .imaging.window import visible
+from .imaging.workers import each
+from .planning import EmptyFlipbook
+from .progress import Progress
+from .settings import Settings
+from .steps import Step, gather
+from .timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Flipbook:
+    manifest: Manifest
+    textures: dict[str, Image]  # Values as stored, by file name.
+
+
+def texture_names(settings: Settings) -> dict[str, str]:
+    return {kind: f"{settings.name}_{kind}.png" for kind in ("color", "motion")}
+
+
+def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
+    settings, plan, footage = timeline.settings, timeline.plan, timeline.footage
+    grid, layout = Grid(*settings.grid), settings.motion_layout
+    motion_type = np.uint16 if settings.motion_bits == "16" else np.uint8
+
+    def as_stored(motion: Motion) -> Motion:
+        encoded = motions.encode(motion, grid, layout, motion_type)
+        return motions.decode(*encoded, grid, layout, len(plan.times))
+
+    with Shelf() as shelve:
+        color = _fill_cells(timeline, grid, progress)
+        cells = _cells_of(color, grid, timeline, shelve)
+        steps = each(
+            lambda step: gather(timeline, cells, step, settings.motion_size(plan.cell), shelve),
+            range(cells.steps),
+            progress.stage("Tracking motion", cells.steps),
+        )
+        samples = [sorted(step.fitted + step.drawn, key=lambda s: s.share) for step in steps]
+        motion = motions.from_passages(
+            [step.passage for step in steps], len(plan.times), dual=layout == "dual"
+        )
+        limit = None
+        if plan.gutter:
+            limit = motions.reach_limit(settings.motion_size(plan.cell), plan.gutter)
+            motion = motions.confined(motion, limit)
+        if levels := fit.LEVELS.get(settings.quality):
+            advance = progress.stage("Fitting vectors", fit.cost(levels))
+            motion = fit.fit_motion(cells, motion, samples, levels, shelve, limit, advance)
+        if settings.quality == "best":
+            advance = progress.stage("Fitting color", fit_color.ROUNDS * len(plan.times))
+            fitted = fit_color.fit_color(cells, as_stored(motion), samples, shelve, advance)
+            for index, cell in enumerate(fitted.images):
+                grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
+            cells = _cells_of(color, grid, timeline, shelve)
+
+        advance = progress.stage("Measuring playback", 2)
+        evidence = [(step.held_out, step.fitted) for step in steps]
+        motion = without_harm(cells, motion, evidence, as_stored)
+        advance()
+        quality = _measure(cells, as_stored(motion), steps)
+        advance()
+
+    names = texture_names(settings)
+    motion_atlas, strength = motions.encode(motion, grid, layout, motion_type)
+    manifest = Manifest(
+        name=settings.name,
+        columns=grid.columns,
+        rows=grid.rows,
+        fps=footage.fps,
+        times=plan.times,
+        period=plan.cycle.period if plan.cycle else None,
+        window=list(plan.window),
+        aspect=footage.aspect * plan.window.width / plan.window.height,
+        color=ColorEntry(names["color"], settings.alpha),
+        motion=MotionEntry(names["motion"], layout, strength),
+    )
+    textures = {names["color"]: color, names["motion"]: motion_atlas}
+    return Flipbook(replace(manifest, quality=quality), textures)
+
+
+def _fill_cells(timeline: Timeline, grid: Grid, progress: Progress) -> Image:
+    plan = timeline.plan
+    atlas = grid.new_atlas(plan.cell, np.zeros(4, np.uint8))
+
+    def fill(index: int) -> bool:
+        frame = timeline.picture(plan.times[index], Purpose.CELL)["color"]
+        stored = encode_frame(frame, atlas.dtype, straight=timeline.settings.straight)
+        grid.cell(atlas, index)[:] = stored
+        return bool(visible(frame).any())
+
+    count = len(plan.times)
+    if not any(each(fill, range(count), progress.stage("Filling cells", count))):
+        raise EmptyFlipbook(timeline.footage)
+    return atlas
+
+
+def _cells_of(atlas: Image, grid: Grid, timeline: Timeline, shelve: Shelf) -> Cells:
+    def read(index: int) -> Shelved:
+        return shelve(decode_color(np.ascontiguousarray(grid.cell(atlas, index))))
+
+    images = each(read, range(len(timeline.plan.times)))
+    return Cells(images, timeline.settings.straight, timeline.plan.cycle is not None)
+
+
+def _measure(cells: Cells, motion: Motion, steps: Sequence[Step]) -> dict[str, Any] | None:
+    """The manifest's `quality` entry, or None where there is no true frame to measure on."""
+
+    def errors(index: int) -> list[float] | None:
+        samples = steps[index].held_out or steps[index].fitted
+        return step_errors(cells, index, samples, motion.of_step(index), None) if samples else None
+
+    def in_decibels(pair: Sequence[float]) -> dict[str, float]:
+        return {"played": round(decibels(pair[0]), 2), "cross_fade": round(decibels(pair[1]), 2)}
+
+    found = {index: pair for index, pair in enumerate(each(errors, range(len(steps)))) if pair}
+    if not found:
+        return None
+    held_out = [index for index in found if steps[index].held_out]
+    counted = held_out or list(found)
+    return {
+        **in_decibels(np.mean([found[index] for index in counted], axis=0)),
+        "held_out": bool(held_out),
+        "frames": sum(len(steps[index].held_out or steps[index].fitted) for index in counted),
+        "worst_step": max(found, key=lambda index: found[index][0]),
+        "steps": [in_decibels(found[i]) if i in found else None for i in range(len(steps))],
+    }

@@ -1,0 +1,78 @@
+"""Bake the scene that is open in this Blender, which must be the bake's own process."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import pipeline
+from .capture import inspection, simulations
+from .capture.renderer import Renderer
+from .capture.shots import cost, render_shots
+from .files.renders import RenderFolder
+from .footage import Clip, Footage, Purpose, Shot
+from .imaging.arrays import Size
+from .imaging.cycle import difference
+from .imaging.window import WHOLE, Window
+from .planning import Probe, cell_size, make_plan
+from .progress import Event, Progress
+from .settings import Settings
+from .timeline import Timeline, best_of, shots_needed
+
+
+def bake(
+    out: Path, settings: Settings, progress: Progress, extras: pipeline.Extras | None = None
+) -> Event:
+    scene: Any = bpy.context.scene
+    footage = inspection.footage(scene, settings)
+    cell = cell_size(footage, settings)
+    destination = pipeline.checked_destination(out, settings, [], extras)
+    if inspection.uses_compositor(scene):
+        progress.note("The compositor is not applied; cells show the render itself.")
+
+    with tempfile.TemporaryDirectory(prefix="flipbook-") as name:
+        scratch = Path(name)
+        last = math.ceil(footage.last) + 1
+        simulations.bake_unbaked(scene, last, scratch / "simulations", progress)
+        simulations.play_zones(scene, last, progress)
+        renderer, renders = (
+            Renderer(scene, footage.aspect, scratch),
+            RenderFolder(scratch / "shots"),
+        )
+
+        def render(label: str, window: Window, cell: Size, shots: Sequence[Shot]) -> Clip:
+            missing = [shot for shot in shots if shot not in renders]
+            advance = progress.stage(label, sum(map(cost, missing)))
+            for shot, picture in render_shots(renderer, missing, window, cell):
+                renders.write(shot, picture)
+                advance(cost(shot))
+            available = set(shots)
+            return lambda shot: renders.read(best_of(shot, available))
+
+        probe = partial(render, "Finding the effect", WHOLE, cell)
+        if not footage.whole_frames and inspection.may_hold_whole_frames(scene):
+            footage = replace(footage, whole_frames=_stands_still(footage, probe))
+        plan = make_plan(footage, settings, probe)
+        clip = render("Rendering", plan.window, plan.cell, shots_needed(footage, plan, settings))
+        return pipeline.finish(
+            Timeline(clip, footage, plan, settings), destination, progress, extras
+        )
+
+
+def _stands_still(footage: Footage, probe: Probe) -> bool:
+    """Whether the picture changes in jumps at whole frames, and hardly at all between them."""
+    span = footage.last - footage.first
+    frames = {math.floor(footage.first + span * share) for share in (0.25, 0.6)}
+    trios = [[Shot.at(f + part, Purpose.PROBE) for part in (0.1, 0.9, 1)] for f in sorted(frames)]
+    clip = probe([shot for trio in trios for shot in trio])
+    pictures = [[clip(shot)["color"] for shot in trio] for trio in trios]
+    within = sum(difference(early, late) for early, late, _ in pictures)
+    across = sum(difference(late, following) for _, late, following in pictures)
+    return across > 1.5 * within

@@ -1,0 +1,1 @@
+"""Scene to frames. This changes the open file freely, so it runs only in a bake's own Blender."""

@@ -1,0 +1,117 @@
+"""Look at a scene before rendering it: what it holds, and whether it can be baked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from .. import compat
+from ..errors import FlipbookError
+from ..footage import Footage
+from ..settings import Settings
+
+DRAWN_TYPES = {
+    "MESH",
+    "CURVE",
+    "SURFACE",
+    "META",
+    "FONT",
+    "CURVES",
+    "POINTCLOUD",
+    "VOLUME",
+    "GREASEPENCIL",
+}
+
+
+def view_layer(scene: Any) -> Any:
+    """The layer that F12 shows: the first that is used for rendering."""
+    for layer in scene.view_layers:
+        if layer.use:
+            return layer
+    raise FlipbookError("No view layer is used for rendering. Turn on Use for Rendering for one.")
+
+
+def objects(scene: Any) -> list[Any]:
+    """The scene's objects, and those of the collections that they instance."""
+    found: set[Any] = set()
+    waiting = list(scene.objects)
+    while waiting:
+        item = waiting.pop()
+        if item not in found:
+            found.add(item)
+            if item.instance_type == "COLLECTION" and item.instance_collection:
+                waiting += item.instance_collection.all_objects
+    return sorted(found, key=lambda item: item.name_full)
+
+
+def modifiers(scene: Any, *types: str) -> Iterator[Any]:
+    for item in objects(scene):
+        yield from (m for m in item.modifiers if m.type in types and m.show_render)
+
+
+def fluid_domains(scene: Any) -> list[Any]:
+    """The Fluid modifiers that are domains."""
+    return [modifier for modifier in modifiers(scene, "FLUID") if modifier.fluid_type == "DOMAIN"]
+
+
+def gas_domains(scene: Any) -> list[Any]:
+    return [m for m in fluid_domains(scene) if m.domain_settings.domain_type == "GAS"]
+
+
+def holds_whole_frames(scene: Any) -> bool:
+    """Whether something here is known to stand still between frames."""
+    return (
+        any(not domain.id_data.hide_render for domain in fluid_domains(scene))
+        or any(volume.users and volume.is_sequence for volume in bpy.data.volumes)
+        or any(image.users and image.source in ("SEQUENCE", "MOVIE") for image in bpy.data.images)
+    )
+
+
+def may_hold_whole_frames(scene: Any) -> bool:
+    """Whether only rendering can tell."""
+    return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE"))
+
+
+def footage(scene: Any, settings: Settings) -> Footage:
+    if scene.render.engine not in ("CYCLES", compat.EEVEE):
+        raise FlipbookError(
+            f"The scene renders with {scene.render.engine}. Set it to Cycles or EEVEE."
+        )
+    if not scene.camera and not any(marker.camera for marker in scene.timeline_markers):
+        raise FlipbookError(
+            f"The scene '{scene.name}' has no camera. Add one, and make it the active camera."
+        )
+    view_layer(scene)
+    first, last = settings.frames or (scene.frame_start, scene.frame_end)
+    render = scene.render
+    return Footage(
+        first,
+        last,
+        fps=render.fps / render.fps_base,
+        aspect=(render.resolution_x * render.pixel_aspect_x)
+        / (render.resolution_y * render.pixel_aspect_y),
+        whole_frames=holds_whole_frames(scene),
+        has_velocity=True,
+    )
+
+
+def uses_compositor(scene: Any) -> bool:
+    tree = compat.compositor(scene) if scene.render.use_compositing else None
+    plain = {"R_LAYERS", "COMPOSITE", "GROUP_OUTPUT", "VIEWER", "REROUTE", "FRAME"}
+    return bool(tree) and any(node.type not in plain for node in tree.nodes)
+
+
+def blocked_driver() -> str | None:
+    """Name a driver that needs Python, if Blender has not been allowed to run this file's."""
+    if not bpy.app.autoexec_fail:
+        return None
+    for block in bpy.data.user_map():
+        for owner in (block, getattr(block, "node_tree", None)):
+            animation = getattr(owner, "animation_data", None)
+            for curve in animation.drivers if animation else ():
+                driver = curve.driver
+                if driver.type == "SCRIPTED" and not driver.is_valid and not curve.mute:
+                    return f"{curve.data_path} of '{block.name}'"
+    return None

@@ -1,0 +1,147 @@
+"""Render one window of the camera's frame at one moment, and read its passes."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+import addon_utils
+import bpy
+import numpy as np
+
+from .. import compat
+from ..errors import FlipbookError
+from ..files.images import read_passes
+from ..imaging.arrays import Image, Size
+from ..imaging.window import Window, cut
+from . import inspection
+from .overrides import Overrides
+
+FEWEST_SAMPLES = 4
+
+
+class Renderer:
+    def __init__(self, scene: Any, aspect: float, scratch: Path) -> None:
+        self.scene, self.aspect, self.scratch = scene, aspect, scratch
+        self.layer = inspection.view_layer(scene)
+        if not hasattr(scene, "cycles"):
+            addon_utils.enable("cycles", default_set=True)
+        for layer in scene.view_layers:
+            layer.use = layer == self.layer
+        # Even when nothing reads it, this pass changes the color of dying particles.
+        self.layer.use_pass_vector = False
+        self._take_layer_samples()
+        Overrides().set(
+            scene.render,
+            film_transparent=True,
+            resolution_percentage=100,
+            use_border=True,
+            use_crop_to_border=True,
+            use_compositing=False,
+            use_sequencer=False,
+            use_multiview=False,
+            use_single_layer=False,
+            use_stamp=False,
+            use_persistent_data=True,
+        )
+
+    @property
+    def is_cycles(self) -> bool:
+        return self.scene.render.engine == "CYCLES"
+
+    @property
+    def samples(self) -> int:
+        return self.scene.cycles.samples if self.is_cycles else self.scene.eevee.taa_render_samples
+
+    def _take_layer_samples(self) -> None:
+        own, rule = self.layer.samples, self.scene.cycles.use_layer_samples
+        if own and not (self.is_cycles and rule == "IGNORE"):
+            bounded = self.is_cycles and rule == "BOUNDED"
+            self.use_samples(Overrides(), min(own, self.samples) if bounded else own)
+        self.layer.samples = 0
+
+    def use_samples(self, overrides: Overrides, count: int) -> None:
+        if not self.is_cycles:
+            overrides.set(self.scene.eevee, taa_render_samples=count)
+            return
+        cycles = self.scene.cycles
+        share = count / cycles.samples
+        overrides.set(cycles, samples=count, time_limit=cycles.time_limit * share)
+        # Adaptive sampling stops at a noise level, so that has to give way as well.
+        overrides.set(cycles, adaptive_threshold=min(cycles.adaptive_threshold / share**0.5, 1))
+
+    def spend(self, overrides: Overrides, share: float) -> None:
+        """Use `share` of the present samples."""
+        fewest = min(self.samples, FEWEST_SAMPLES)
+        self.use_samples(overrides, max(round(self.samples * share), fewest))
+
+    def forget(self) -> None:
+        """Drop persistent data. Kept across a change of passes, it gives false vectors."""
+        self.scene.render.use_persistent_data = False
+        self.scene.render.use_persistent_data = True
+
+    def go_to(self, time: float) -> None:
+        frame = math.floor(time)
+        self.scene.frame_set(frame, subframe=time - frame)
+
+    def passes(self, time: float, window: Window, size: Size) -> dict[str, Image]:
+        """Return each pass, (height, width, channels) at `size`, and zero outside the frame.
+
+        The window is a render border on a larger frame, so the artist's camera is used as it is,
+        whatever its type, animation or markers.
+        """
+        frame = np.maximum(np.round(np.array(size) / (window.width, window.height)), 4)
+        edges = np.clip(window, 0, 1) * np.tile(frame, 2)
+        low, high = np.floor(edges[:2] + 1e-3), np.ceil(edges[2:] - 1e-3)
+        self._set_border(frame, low, high)
+        self.go_to(time)
+        try:
+            bpy.ops.render.render()
+        except RuntimeError as error:
+            cause = str(error).strip().removeprefix("Error: ").rstrip(".")
+            raise FlipbookError(
+                f"Blender could not render frame {time:g}: {cause}. Check that F12 works there."
+            ) from error
+        wanted = window.seen_from(Window(*(low / frame), *(high / frame)))
+        prefix = f"{self.layer.name}."
+        return {
+            name.removeprefix(prefix): cut(np.ascontiguousarray(image), wanted, size)
+            for name, image in self._read_result().items()
+        }
+
+    def _set_border(self, frame: Image, low: Image, high: Image) -> None:
+        render, (width, height) = self.scene.render, frame
+        stretch = self.aspect * height / width
+        # Blender truncates the border to pixels, and counts from the bottom.
+        values = {
+            "resolution_x": int(width),
+            "resolution_y": int(height),
+            "pixel_aspect_x": max(stretch, 1),
+            "pixel_aspect_y": max(1 / stretch, 1),
+            "border_min_x": (low[0] + 0.25) / width,
+            "border_max_x": (high[0] + 0.25) / width,
+            "border_min_y": (height - high[1] + 0.25) / height,
+            "border_max_y": (height - low[1] + 0.25) / height,
+        }
+        for name, value in values.items():
+            setattr(render, name, value)
+
+    def _read_result(self) -> dict[str, Image]:
+        # A render result has no pixels that Python can read; it can only be saved.
+        settings, path = self.scene.render.image_settings, self.scratch / "render.exr"
+        compat.set_file_format(settings, "OPEN_EXR_MULTILAYER")
+        settings.color_management = "FOLLOW_SCENE"
+        settings.color_depth, settings.exr_codec = "32", "NONE"
+        result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+        save(result, path, self.scene)
+        return read_passes(path)
+
+
+def save(image: Any, path: Path, scene: Any) -> None:
+    try:
+        image.save_render(str(path), scene=scene)
+    except RuntimeError as error:
+        raise FlipbookError(
+            f"Cannot write a render to {path.parent}. Check that its disk has free space."
+        ) from error

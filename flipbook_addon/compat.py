@@ -1,0 +1,49 @@
+"""Everything that differs between Blender 4.5 and 5."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+IS_5 = bpy.app.version >= (5, 0, 0)
+EEVEE = "BLENDER_EEVEE" if IS_5 else "BLENDER_EEVEE_NEXT"
+
+
+def set_file_format(image_settings: Any, file_format: str) -> None:
+    if IS_5:
+        layered = file_format == "OPEN_EXR_MULTILAYER"
+        image_settings.media_type = "MULTI_LAYER_IMAGE" if layered else "IMAGE"
+    image_settings.file_format = file_format
+
+
+def node_tree(owner: Any) -> Any:
+    """A material's, world's or light's nodes, which 4.5 makes only when asked."""
+    if not IS_5:
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def compositor(scene: Any) -> Any:
+    if IS_5:
+        return scene.compositing_node_group
+    return scene.node_tree if scene.use_nodes else None
+
+
+def works_in_rec709() -> bool:
+    data: Any = bpy.data
+    return not IS_5 or data.colorspace.working_space == "Linear Rec.709"
+
+
+def animation_curves(owner: Any) -> Iterator[Any]:
+    """The drivers and keyed curves that act on one data-block."""
+    if not (animation := getattr(owner, "animation_data", None)):
+        return
+    yield from animation.drivers
+    strips = [strip for track in animation.nla_tracks for strip in track.strips]
+    for user in (animation, *strips):
+        for layer in user.action.layers if user.action and user.action_slot else ():
+            for strip in layer.strips:
+                if channels := strip.channelbag(user.action_slot):
+                    yield from channels.fcurves

@@ -1,0 +1,49 @@
+"""`flipbook demo`: build an example scene, bake it, and say where to look."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import baking
+from .demos import explosion
+from .files.manifest import Manifest
+from .nodes.card import preview_scene
+from .progress import Event, Progress
+from .settings import Settings
+
+
+def _write_preview(path: Path, manifest: Manifest) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    empty: Any = bpy.context.scene
+    preview_scene(manifest, path.parent)
+    bpy.data.scenes.remove(empty)
+    for screen in bpy.data.screens:
+        for area in screen.areas:
+            if area.type == "VIEW_3D":
+                area.spaces[0].shading.type = "MATERIAL"  # type: ignore[attr-defined]
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
+
+
+def run(out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
+    settings = Settings(name="explosion").changed(**explosion.SETTINGS | chosen)
+    scene_file, preview_file = f"{settings.name}.blend", f"{settings.name}_preview.blend"
+    explosion.build()
+    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
+        saved = Path(scratch) / "scene.blend"
+        bpy.ops.wm.save_as_mainfile(filepath=str(saved), compress=True)
+
+        def write_scene(path: Path, manifest: Manifest) -> None:
+            shutil.copyfile(saved, path)
+
+        extras = {scene_file: write_scene, preview_file: _write_preview}
+        result = baking.bake(out, settings, progress, extras)
+    result["message"] += (
+        f"\nThe atlas is {out / f'{settings.name}_color.png'}, and the scene is {out / scene_file}."
+        f"\nOpen {out / preview_file} in Blender and press Space to see it play."
+    )
+    return result

@@ -1,0 +1,1 @@
+"""Sequences and sheets in; textures and the manifest out."""

@@ -1,0 +1,187 @@
+"""Image files, through OpenImageIO."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import OpenImageIO as oiio
+
+from ..errors import FlipbookError
+from ..imaging.arrays import Image, Size, blank
+from ..imaging.color import premultiply, to_linear, with_alpha
+from ..imaging.texels import decode_color, normalized
+from ..settings import LARGEST_ATLAS
+
+SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr")
+BRIGHTEST = 60000.0  # Still finite as a half float.
+
+
+@dataclass(frozen=True)
+class Header:
+    size: Size
+    has_alpha: bool
+
+
+def _unreadable(path: Path, cause: str) -> FlipbookError:
+    cause = cause.strip().split("\n")[0].rstrip(".") or "it is cut short or damaged"
+    return FlipbookError(f"Cannot read {path}: {cause}. Replace the file, or render it again.")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    hints = oiio.ImageSpec()
+    hints.attribute("oiio:UnassociatedAlpha", 1)  # Or it multiplies by alpha before we decode sRGB.
+    file = oiio.ImageInput.open(str(path), hints)
+    if file is None:
+        raise _unreadable(path, oiio.geterror())
+    try:
+        spec = file.spec()
+        if max(spec.width, spec.height, spec.full_width, spec.full_height) > LARGEST_ATLAS:
+            raise FlipbookError(
+                f"{path} is {spec.width} x {spec.height} px, over the limit of {LARGEST_ATLAS}."
+                " Scale it down."
+            )
+        yield file
+    finally:
+        file.close()
+
+
+def _layers(file: Any) -> dict[str, tuple[int, dict[str, int]]]:
+    """For each layer, the part of the file that holds it and its channels' places by letter."""
+    layers: dict[str, tuple[int, dict[str, int]]] = {}
+    part = 0
+    while (part == 0 or file.format_name() == "openexr") and file.seek_subimage(part, 0):
+        for index, name in enumerate(file.spec().channelnames):
+            layer, _, letter = name.rpartition(".")
+            if layers.setdefault(layer, (part, {}))[0] == part:
+                layers[layer][1][letter.upper()[:1] if len(letter) > 1 else letter.upper()] = index
+        part += 1
+    return layers
+
+
+def _picture_layer(path: Path, file: Any) -> tuple[int, list[int]]:
+    """Return the part and the channels (RGB or RGBA) that hold the picture."""
+    if file.format_name() != "openexr":
+        count = file.spec().nchannels
+        return 0, [0, 0, 0, 1][: count + 2] if count < 3 else [0, 1, 2, 3][:count]
+    colored = {
+        name: (part, [letters[c] for c in (color + "A") if c in letters])
+        for name, (part, letters) in _layers(file).items()
+        for color in ("YYY", "RGB")
+        if set(color) <= set(letters) and (color == "RGB" or not name)
+    }
+    for wanted in ("", "composite.combined", "combined", "rgba", "beauty", "image", "c"):
+        found = [name for name in colored if f".{name.lower()}".endswith(f".{wanted}")]
+        if len(found) == 1:
+            return colored[found[0]]
+    if len(colored) == 1:
+        return next(iter(colored.values()))
+    raise FlipbookError(
+        f"Cannot tell which layer of {path} is the picture"
+        f" ({', '.join(colored) or 'none has color'}). Save the one that you want on its own."
+    )
+
+
+def _read(path: Path, file: Any, part: int, channels: list[int], kind: str) -> Image:
+    first = min(channels)
+    pixels = file.read_image(part, 0, first, max(channels) + 1, kind)
+    if pixels is None or file.has_error:
+        raise _unreadable(path, file.geterror())
+    wanted = [channel - first for channel in channels]
+    return pixels if wanted == list(range(pixels.shape[2])) else np.take(pixels, wanted, axis=2)
+
+
+def read_header(path: Path) -> Header:
+    with _opened(path) as file:
+        part, channels = _picture_layer(path, file)
+        spec = file.spec(part, 0)
+        whole = file.format_name() == "openexr"
+        size = (spec.full_width, spec.full_height) if whole else (spec.width, spec.height)
+        return Header(size, len(channels) == 4)
+
+
+def read_stored(path: Path) -> tuple[Image, bool]:
+    """Return (height, width, 4) values as the file has them, and whether alpha is multiplied in."""
+    with _opened(path) as file:
+        part, channels = _picture_layer(path, file)
+        spec, is_exr = file.spec(part, 0), file.format_name() == "openexr"
+        kind = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
+        pixels = _read(path, file, part, channels, kind)
+        is_tiff = file.format_name() == "tiff"
+    if len(channels) == 3:
+        pixels = with_alpha(pixels, np.array(1 if kind == "float" else np.iinfo(kind).max))
+    if is_exr:
+        pixels = _in_display_window(pixels, spec)
+    return pixels, is_exr or (is_tiff and not spec.get_int_attribute("oiio:UnassociatedAlpha"))
+
+
+def _in_display_window(pixels: Image, spec: Any) -> Image:
+    if (spec.roi.xbegin, spec.roi.xend, spec.roi.ybegin, spec.roi.yend) == (
+        *(spec.roi_full.xbegin, spec.roi_full.xend, spec.roi_full.ybegin, spec.roi_full.yend),
+    ):
+        return pixels
+    canvas, x, y = (
+        blank((spec.full_width, spec.full_height)),
+        spec.x - spec.full_x,
+        spec.y - spec.full_y,
+    )
+    room, shown = canvas[max(y, 0) :, max(x, 0) :], pixels[max(-y, 0) :, max(-x, 0) :]
+    room[: shown.shape[0], : shown.shape[1]] = shown[: room.shape[0], : room.shape[1]]
+    return canvas
+
+
+def finite(light: Image) -> Image:
+    """Return RGBA with no NaN, infinite or negative values, and alpha no more than 1."""
+    light = np.clip(np.nan_to_num(light, nan=0, posinf=1, neginf=0), 0, BRIGHTEST)
+    np.minimum(light[..., 3], 1, out=light[..., 3])
+    return light
+
+
+def as_frame(stored: Image, associated: bool) -> Image:
+    """Return what `read_stored` gave as a frame: linear and premultiplied."""
+    if stored.dtype == np.float32:
+        return finite(stored) if associated else premultiply(finite(stored))
+    if not associated:
+        return premultiply(decode_color(stored))
+    values = normalized(stored)  # Multiplied after encoding, so that is undone first.
+    straight = np.minimum(values / np.maximum(values[..., 3:], np.float32(1e-6)), 1)
+    return premultiply(with_alpha(to_linear(straight), values[..., 3]))
+
+
+def read_passes(path: Path) -> dict[str, Image]:
+    """Read a render's multilayer EXR: float32 (height, width, channels) for each pass."""
+    with _opened(path) as file:
+        return {
+            name: _read(path, file, part, [at[c] for c in "RGBXYZWVA" if c in at], "float")
+            for name, (part, at) in _layers(file).items()
+            if set(at) & set("RGBXYZWVA")
+        }
+
+
+def write_texture(path: Path, pixels: Image) -> None:
+    """Write (height, width, channels) values exactly as they are; the suffix gives the format."""
+    height, width, channels = pixels.shape
+    if path.suffix == ".png":
+        # OpenImageIO tags every PNG with a gamma, which some importers would apply to vectors.
+        order = {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}.get(channels)
+        swapped = cv2.cvtColor(pixels, order) if order else pixels
+        path.write_bytes(cv2.imencode(".png", swapped, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].data)
+        return
+    kind = {"float16": "half", "float32": "float"}.get(pixels.dtype.name, pixels.dtype.name)
+    spec = oiio.ImageSpec(width, height, channels, kind)
+    spec.attribute("oiio:UnassociatedAlpha", 1)
+    spec.attribute("DateTime", "")  # The same pixels give the same bytes.
+    file: Any = oiio.ImageOutput.create(str(path))
+    written = file.open(str(path), spec) and file.write_image(np.ascontiguousarray(pixels))
+    if not (file.close() and written):
+        raise OSError(f"cannot write {path}: {file.geterror()}")
+    # OpenImageIO does not notice a disk that fills as the last bytes are flushed.
+    with _opened(path) as check:
+        if check.read_image(0, 0, 0, channels, kind) is None:
+            raise OSError(f"cannot write {path}: {check.geterror()}")

@@ -1,0 +1,25 @@
+"""What a flipbook may be called, since its name goes into file names."""
+
+import re
+
+from ..errors import UsageError
+
+FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f]'
+LONGEST_NAME = 150  # Bytes, so that our suffixes still fit in a file name.
+
+
+def checked_name(name: str) -> str:
+    if re.search(FORBIDDEN_IN_NAMES, name) or not name.strip() or name.startswith("."):
+        raise UsageError(
+            f'{name!r} cannot name files. Use a name with none of < > : " / \\ | ? *'
+            " that does not start with a dot."
+        )
+    if len(name.encode(errors="replace")) > LONGEST_NAME:
+        raise UsageError(f"The name is over {LONGEST_NAME} bytes long. Use a shorter one.")
+    return name
+
+
+def name_from(text: str) -> str:
+    """A usable name that is as close as can be to a source's own."""
+    name = re.sub(FORBIDDEN_IN_NAMES, "_", text).lstrip(". ")
+    return name.encode(errors="replace")[:LONGEST_NAME].decode(errors="ignore") or "flipbook"

@@ -1,0 +1,44 @@
+"""Rendered shots on disk, so that they are read as needed and never all held."""
+
+from __future__ import annotations
+
+import uuid
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from ..footage import Purpose, Shot
+from ..imaging.arrays import Picture
+
+
+class RenderFolder:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, shot: Shot) -> Path:
+        return self.folder / f"{shot.purpose}_{shot.time:.5f}.npz"
+
+    def __contains__(self, shot: Shot) -> bool:
+        return zipfile.is_zipfile(self.path(shot))
+
+    def write(self, shot: Shot, picture: Picture) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Half floats hold light well, but not slow motion in fractions of a frame's width.
+        kind = np.float32 if shot.purpose == Purpose.VELOCITY else np.float16
+        draft = self.folder / f"{uuid.uuid4().hex}.part"
+        try:
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for name, layer in picture.items():
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                        np.save(file, layer.astype(kind))
+            draft.replace(self.path(shot))
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read(self, shot: Shot) -> Picture:
+        with zipfile.ZipFile(self.path(shot)) as archive:
+            return {
+                name.removesuffix(".npy"): np.load(archive.open(name)).astype(np.float32)
+                for name in archive.namelist()
+            }

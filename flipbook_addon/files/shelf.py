@@ -1,0 +1,45 @@
+"""Working images, in memory up to a budget and in a scratch file after that."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from types import TracebackType
+from typing import Self
+
+import numpy as np
+
+from ..imaging.arrays import Image, Shelved
+
+MEMORY_BUDGET = 400 << 20
+
+
+class Shelf:
+    def __init__(self, budget: int = MEMORY_BUDGET) -> None:
+        self._room, self._end, self._lock = budget, 0, threading.Lock()
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._file.close()
+
+    def __call__(self, image: Image) -> Shelved:
+        """Put `image` away, and return the function that fetches it."""
+        with self._lock:
+            if image.nbytes <= self._room:
+                self._room -= image.nbytes
+                return lambda: image
+            start, shape, dtype = self._end, image.shape, image.dtype
+            self._file.seek(start)
+            self._end += self._file.write(np.ascontiguousarray(image).data)
+
+        def fetch() -> Image:
+            copy = np.empty(shape, dtype)
+            with self._lock:
+                self._file.seek(start)
+                self._file.readinto(copy.data)
+            return copy
+
+        return fetch

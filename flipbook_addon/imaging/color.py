@@ -1,0 +1,76 @@
+"""Light as it is stored and shown: sRGB, the two alpha modes, and view transforms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from .arrays import Image, brightest, extend, weighted
+
+# Less than this rounds to zero in an 8-bit alpha channel.
+FAINTEST = 0.5 / 255
+
+
+def to_linear(encoded: Image) -> Image:
+    curve = cv2.pow(np.maximum(encoded + np.float32(0.055), 0) / np.float32(1.055), 2.4)
+    return np.where(encoded <= 0.04045, encoded / np.float32(12.92), curve.reshape(encoded.shape))
+
+
+def to_srgb(light: Image) -> Image:
+    light = np.clip(light, 0, 1)
+    curve = cv2.pow(np.maximum(light, np.float32(0.003)), 1 / 2.4).reshape(light.shape)
+    return np.where(light <= 0.0031308, light * np.float32(12.92), curve * 1.055 - 0.055)
+
+
+def with_alpha(color: Image, alpha: Image) -> Image:
+    """Return RGBA from (height, width, 3 or 4) color and (height, width) alpha."""
+    image = cv2.cvtColor(color, cv2.COLOR_RGB2RGBA) if color.shape[2] == 3 else color.copy()
+    image[..., 3] = alpha
+    return image
+
+
+def premultiply(straight: Image) -> Image:
+    alpha = np.ascontiguousarray(straight[..., 3])
+    return with_alpha(weighted(straight, alpha), alpha)
+
+
+def unpremultiply(frame: Image, alpha: Image) -> Image:
+    """Divide a frame by (height, width) `alpha`, and carry color under transparent pixels."""
+    color = weighted(frame, 1 / np.maximum(alpha, np.float32(FAINTEST)))
+    return with_alpha(extend(color, (alpha >= FAINTEST).astype(np.float32)), alpha)
+
+
+def to_straight(frame: Image, ceiling: float = 1.0) -> Image:
+    """Straight alpha that looks the same over black. `ceiling` is the largest storable color.
+
+    Light with too little alpha to carry it, as fire has, gets more alpha.
+    """
+    alpha = np.maximum(frame[..., 3], np.minimum(brightest(frame), 1))
+    if ceiling == 1:
+        # Round alpha first, or dim fire would take on the rounding of its tiny alpha.
+        glow = np.ceil(np.minimum(brightest(frame), 1) * 255 - 0.25) / np.float32(255)
+        alpha = np.maximum(np.round(frame[..., 3] * 255) / np.float32(255), glow)
+    return np.clip(unpremultiply(frame, alpha), 0, ceiling)
+
+
+def clip_to_white(light: Image) -> Image:
+    return np.clip(light, 0, 1)
+
+
+def develop(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Image:
+    """Apply a view transform to a premultiplied frame of scene light.
+
+    `view` maps opaque (height, width, 4) scene light to display light, both linear. A surface's
+    color is divided by its alpha first, as in a saved render. Glow, the light that alpha cannot
+    account for, is viewed as it is, so fire looks as it does over black.
+    """
+    alpha, peak = np.clip(frame[..., 3], 0, 1), np.maximum(brightest(frame), np.float32(1e-12))
+    # The edge of a surface brighter than white is not glow.
+    surface = cv2.dilate(np.where(alpha > 0.9, peak / np.maximum(alpha, 0.9), 0), np.ones((5, 5)))
+    needed = peak / np.maximum(surface, 1)
+    glow = np.maximum(1 - alpha / needed, 0)
+    cover = np.clip(np.maximum(alpha + (1 - alpha) * glow, needed), 1e-6, 1)
+    shown = view(with_alpha(weighted(frame, 1 / cover), np.ones_like(alpha)))
+    return with_alpha(weighted(shown, np.where((alpha > 0) | (peak > 1e-6), cover, 0)), alpha)

@@ -1,0 +1,233 @@
+"""Fit the motion texels until the engine's formula reproduces the frames between the cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from .arrays import (
+    Field,
+    Image,
+    Shelved,
+    Size,
+    blur,
+    channel_sum,
+    pixel_positions,
+    resize,
+    scaled_size,
+    size_of,
+    weighted,
+)
+from .color import premultiply, with_alpha
+from .motion import Motion
+from .playback import DARK, LIGHT, Cells, over
+from .quality import Sample
+from .window import visible
+from .workers import each
+
+Shelf = Callable[[Image], Shelved]
+
+
+@dataclass(frozen=True)
+class Level:
+    scale: float  # Of the samples' size.
+    rounds: int
+    samples: int  # How many of a step's samples one round looks at.
+    pace: float  # The first round's largest move, in this level's pixels.
+
+
+LEVELS = {
+    "standard": (Level(0.5, 14, 2, 0.9), Level(1, 18, 2, 0.7)),
+    "best": (Level(0.25, 12, 4, 0.6), Level(0.5, 30, 4, 0.9), Level(1, 50, 4, 0.7)),
+}
+
+# The fit's four channels: RGB over the dark backdrop, and gray over the light one. Their square
+# roots stand in for sRGB, at a fraction of the cost.
+_FLOOR = 5e-4
+_COMPOSITE = np.vstack([over(DARK), over(LIGHT).mean(axis=0)])
+_COMPOSITE[:, 4] += _FLOOR
+_CHANNEL_WEIGHTS = np.array([1.4, 1.4, 1.4, 2.0], np.float32)
+_BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
+_ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants images.
+
+
+def _seen(frame: Image) -> Image:
+    return cv2.sqrt(np.maximum(cv2.transform(frame, _COMPOSITE), np.float32(_FLOOR)))
+
+
+def _read(image: Image, positions: Image) -> Image:
+    return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _gather(image: Image, pixels: Image) -> Image:
+    return np.take(image.reshape(-1, image.shape[2]), pixels, axis=0)
+
+
+def _grown(mask: Image, pixels: int) -> Image:
+    return cv2.dilate(mask, np.ones((2 * pixels + 1,) * 2, np.uint8))
+
+
+class _Step:
+    """One step at one level: the pixels where anything shows, and the truth at them."""
+
+    def __init__(
+        self, cells: Cells, step: int, samples: Sequence[Sample], size: Size, shelve: Shelf
+    ) -> None:
+        pair = cells.of_step(step)
+        # Shrunken cells cannot show how straight alpha filters, so only full ones keep it.
+        self.size, self.straight = size, cells.straight and size == size_of(pair[0])
+        ends = [resize(cells.premultiplied(cell), size) for cell in pair]
+        self.cells = (
+            [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
+            if size == size_of(pair[0])
+            else [shelve(end) for end in ends]
+        )
+        frames = [resize(sample.frame(), size) for sample in samples]
+        shows = np.any([visible(frame) for frame in (*ends, *frames)], axis=0).astype(np.uint8)
+        # Where the cells agree nothing is moving, and the fit would only chase render noise.
+        changes = visible(np.abs(ends[0] - ends[1])).astype(np.uint8)
+        margin = 2 + max(size) // 50
+        pixels = np.flatnonzero(_grown(shows, margin) & _grown(changes, 3 * margin))
+        rows = -(-len(pixels) // _ROW)
+        self.pixels = np.resize(pixels, (rows, _ROW)).astype(np.int32)
+        self.truths = [
+            (sample.share, shelve(_seen(_gather(frame, self.pixels))))
+            for sample, frame in zip(samples, frames, strict=True)
+            if rows
+        ]
+
+    def gradients(self, fields: tuple[Image, Image], chosen: Sequence[int]) -> list[Image]:
+        """The error's slope for two fields, given in this level's pixels, over some samples."""
+        here = _gather(pixel_positions(self.size), self.pixels)
+        vectors = [_gather(resize(field, self.size), self.pixels) for field in fields]
+        cells = [cell() for cell in self.cells]
+        # The exact slopes of a bilinear lookup. Smoother ones cost a quarter of a decibel.
+        slopes = [(c[:, 1:] - c[:, :-1], c[1:] - c[:-1]) for c in cells]
+        totals = [np.zeros_like(here), np.zeros_like(here)]
+        for share, truth in (self.truths[index] for index in chosen):
+            places = [
+                cv2.scaleAdd(v, t, here) for v, t in zip(vectors, (-share, 1 - share), strict=True)
+            ]
+            looked = [_read(cell, place) for cell, place in zip(cells, places, strict=True)]
+            pull = self._pull(cv2.addWeighted(looked[0], 1 - share, looked[1], share, 0), truth())
+            for end, sign in enumerate((-1, 1)):
+                across = _read(slopes[end][0], cv2.subtract(places[end], (0.5, 0, 0, 0)))
+                down = _read(slopes[end][1], cv2.subtract(places[end], (0, 0.5, 0, 0)))
+                slope = cv2.merge([channel_sum(across * pull), channel_sum(down * pull)])
+                totals[end] = cv2.scaleAdd(slope, sign * share * (1 - share), totals[end])
+        return [self._scatter(total, size_of(fields[0])) for total in totals]
+
+    def _pull(self, mixed: Image, truth: Image) -> Image:
+        """The error's slope for each of the mixed RGBA values."""
+        pull = cv2.transform(
+            1 - truth / _seen(premultiply(mixed) if self.straight else mixed), _BACK
+        )
+        if not self.straight:
+            return pull
+        alpha = np.ascontiguousarray(mixed[..., 3])
+        by_alpha = channel_sum(pull * mixed) + pull[..., 3] * (1 - alpha)
+        return with_alpha(weighted(pull, alpha), by_alpha)
+
+    def _scatter(self, values: Image, size: Size) -> Image:
+        image = np.zeros(self.size[::-1], np.complex64)  # One (x, y) pair in each element.
+        np.put(image, self.pixels, values.view(np.complex64))
+        return resize(image.view(np.float32).reshape(*image.shape, 2), size)
+
+
+class _Adam:
+    """Adam's update for one field, in pixels."""
+
+    MOMENTUM, MEMORY = 0.55, 0.95
+
+    def __init__(self, field: Image, limit: Image | None) -> None:
+        self.field, self.limit = field, limit
+        self.mean, self.square, self.count = np.zeros_like(field), np.zeros_like(field), 0
+        # Fast regions start further from their answer, so they take longer strides.
+        speed = blur(cv2.sqrt(channel_sum(field * field)), 2)
+        self.stride = np.minimum(0.4 + 0.15 * speed, 2.5)
+
+    def move(self, gradient: Image, pace: float, noise: float) -> None:
+        self.count += 1
+        cv2.accumulateWeighted(gradient, self.mean, 1 - self.MOMENTUM)
+        cv2.accumulateWeighted(gradient * gradient, self.square, 1 - self.MEMORY)
+        spread = cv2.sqrt(self.square * np.float32(1 / (1 - self.MEMORY**self.count)))
+        pace /= 1 - self.MOMENTUM**self.count
+        move = weighted(self.mean / (spread + np.float32(noise)), self.stride)
+        self.field = cv2.scaleAdd(move, -pace, self.field)
+        if self.limit is not None:
+            np.clip(self.field, -self.limit, self.limit, out=self.field)
+
+
+def cost(levels: Sequence[Level]) -> float:
+    """The total that `fit_motion` reports its progress in."""
+    return sum(level.rounds * level.scale**2 for level in levels)
+
+
+def fit_motion(
+    cells: Cells,
+    motion: Motion,
+    samples: Sequence[Sequence[Sample]],
+    levels: Sequence[Level],
+    shelve: Shelf,
+    limit: Field | None = None,
+    advance: Callable[[float], None] = lambda amount: None,
+) -> Motion:
+    """Improve `motion`, coarse to fine. `samples[step]` are that step's frames, all one size.
+
+    `limit` bounds every vector, as `reach_limit` does.
+    """
+    full = size_of(samples[0][0].frame())
+    for level in levels:
+        width, height = scaled_size(full, level.scale)
+        if min(width, height) >= 8:
+            motion = _descend(
+                cells, motion, samples, level, (width, height), shelve, limit, advance
+            )
+    return motion
+
+
+def _descend(
+    cells: Cells,
+    motion: Motion,
+    samples: Sequence[Sequence[Sample]],
+    level: Level,
+    size: Size,
+    shelve: Shelf,
+    limit: Field | None,
+    advance: Callable[[float], None],
+) -> Motion:
+    steps = each(lambda step: _Step(cells, step, samples[step], size, shelve), range(cells.steps))
+    pixels = np.array(size, np.float32)
+    bound = None if limit is None else limit * pixels
+    solvers = each(lambda field: _Adam(field * pixels, bound), motion.fields)
+    active = [index for index, step in enumerate(steps) if step.truths]
+    noise = 0.0
+    for round_ in range(level.rounds):
+
+        def slopes(index: int, round_: int = round_) -> list[Image]:
+            count = len(steps[index].truths)
+            stride = -(-count // level.samples)
+            first, second = (solvers[end].field for end in motion.ends(index))
+            # The golden ratio spreads the rounds' starting samples evenly.
+            start = int(round_ * 0.618 % 1 * stride)
+            return steps[index].gradients((first, second), range(start, count, stride))
+
+        gradients: dict[int, Image] = {}
+        for index, pair in zip(active, each(slopes, active), strict=True):
+            for end, gradient in zip(motion.ends(index), pair, strict=True):
+                gradients[end] = gradients[end] + gradient if end in gradients else gradient
+        if not noise and gradients:
+            typical = np.sqrt(np.mean([np.mean(g * g) for g in gradients.values()]))
+            noise = max(0.005 * float(typical), 1e-7)
+        pace = level.pace * (1 - 0.85 * round_ / level.rounds)
+        smoothing = 0.5 if level.scale < 1 else 0
+
+        def move(item: tuple[int, Image], pace: float = pace, noise: float = noise) -> None:
+            solvers[item[0]].move(blur(item[1], smoothing), pace, noise)  # noqa: B023
+
+        each(move, gradients.items())
+        advance(level.scale**2)
+    return replace(motion, fields=[solver.field / pixels for solver in solvers])

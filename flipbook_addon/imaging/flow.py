@@ -1,0 +1,152 @@
+"""Optical flow, and what is built on it: following motion, and drawing frames in between."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from .arrays import (
+    Field,
+    Image,
+    blank,
+    blur,
+    channel_sum,
+    extend,
+    from_pixels,
+    look_up,
+    mix,
+    presence,
+    resize,
+    size_of,
+    weighted,
+    within,
+)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The motion between two frames. Both fields point forward in time."""
+
+    leaving: Field  # At the first frame's pixels: where each one goes.
+    arriving: Field  # At the second frame's pixels: how far each one came.
+
+
+def tones(frames: Sequence[Image]) -> list[Image]:
+    """Return 8-bit gray images that show both shading and outline, at full contrast."""
+    weights = np.array([[0.15, 0.25, 0.1, 0.5]], np.float32)
+    grays = [cv2.transform(cv2.sqrt(np.clip(frame, 0, 1)), weights) for frame in frames]
+    gain = 255 / max(0.1, *(float(gray.max()) for gray in grays))
+    return [cv2.convertScaleAbs(gray, alpha=gain) for gray in grays]
+
+
+def optical_flow(first: Image, second: Image) -> Field:
+    """Where each pixel of the gray image `first` is in `second`."""
+    size = size_of(first)
+    if not (first.any() and second.any()) or np.array_equal(first, second):
+        return blank(size, 2)
+    # DIS fails on small images, and on long thin ones.
+    shortest = max(32, max(size) // 4)
+    working = (max(size[0], shortest), max(size[1], shortest))
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    solver.setFinestScale(0)
+    solver.setPatchStride(4)
+    solver.setGradientDescentIterations(12)
+    solver.setVariationalRefinementIterations(3)
+    found = solver.calc(resize(first, working), resize(second, working), None)  # type: ignore[call-overload]
+    return resize(from_pixels(found), size)
+
+
+def follow(hops: Sequence[Field]) -> Field:
+    """Add up consecutive motions, each taken where the ones before it have led."""
+    total = hops[0]
+    for hop in hops[1:]:
+        total = total + look_up(hop, total)
+    return total
+
+
+def join(hops: Sequence[Passage]) -> Passage:
+    return Passage(
+        follow([hop.leaving for hop in hops]), -follow([-hop.arriving for hop in reversed(hops)])
+    )
+
+
+def track(frames: Sequence[Image], longest_side: int) -> list[Passage]:
+    """Return the optical flow from each frame to the next, at no more than `longest_side`."""
+    size = within(size_of(frames[0]), longest_side)
+    grays = tones([resize(frame, size) for frame in frames])
+    return [Passage(optical_flow(a, b), -optical_flow(b, a)) for a, b in pairwise(grays)]
+
+
+def from_velocities(velocities: Sequence[Image], frames_apart: float) -> Passage:
+    """Follow evenly spaced velocity images from the first to the last.
+
+    Each is (height, width, 5): the motion over the frame before, the motion over the frame after
+    (both as fields, forward in time), and 1 where those are known.
+    """
+    known = [np.ascontiguousarray(image[..., 4]) for image in velocities]
+    filled = [extend(image[..., :4].copy(), k) for image, k in zip(velocities, known, strict=True)]
+
+    def hop(near: Field, far: Field, direction: float) -> Field:
+        there = look_up(far, near * np.float32(direction * frames_apart))
+        # A very different speed at the far end belongs to something that has come in front.
+        same = channel_sum((there - near) ** 2) <= 0.5 * channel_sum(near**2)
+        share = same * np.float32(0.5 if frames_apart > 1 else 0)
+        return (near + weighted(there - near, share)) * np.float32(frames_apart)
+
+    pairs = [(a[..., 2:].copy(), b[..., :2].copy()) for a, b in pairwise(filled)]
+    return join([Passage(hop(out, back, 1), hop(back, out, -1)) for out, back in pairs])
+
+
+def mismatch(first: Image, second: Image, field: Field) -> Image:
+    """Return (height, width): how badly `field` carries `first` onto `second`, nearby."""
+    return blur(channel_sum((look_up(second, field) - first) ** 2), max(first.shape) / 64)
+
+
+def most_faithful(first: Image, second: Image, passages: Sequence[Passage]) -> Passage:
+    """Take each region's motion from the passage that explains it best; ties go to the earlier."""
+    size = max(size_of(passage.leaving) for passage in passages)
+    start, end = (cv2.sqrt(np.clip(resize(frame, size), 0, 1)) for frame in (first, second))
+
+    def choose(source: Image, target: Image, fields: list[Field]) -> Field:
+        best = resize(fields[0], size)
+        least = mismatch(source, target, best)
+        for field in fields[1:]:
+            error = mismatch(source, target, field) * 1.5 + 1e-5
+            best = np.where((error < least)[..., None], resize(field, size), best)
+            least = np.minimum(least, error)
+        return best
+
+    if len(passages) == 1:
+        return passages[0]
+    return Passage(
+        choose(start, end, [passage.leaving for passage in passages]),
+        -choose(end, start, [-passage.arriving for passage in passages]),
+    )
+
+
+def stencil(field: Field, frame: Image) -> Field:
+    """Keep `field` where `frame` shows something, and extend it past the silhouette."""
+    there = resize(presence(frame), size_of(field))
+    return extend(field, np.minimum(there / np.float32(max(0.1 * there.max(), 1e-4)), 1))
+
+
+def motion_at(passage: Passage, share: float) -> Field:
+    """The whole passage's motion, at the pixels of the moment `share` of the way along it."""
+    motion = mix(passage.leaving, passage.arriving, share)
+    for _ in range(2):
+        left = look_up(passage.leaving, motion * np.float32(-share))
+        motion = mix(left, look_up(passage.arriving, motion * np.float32(1 - share)), share)
+    return motion
+
+
+def morph(first: Image, second: Image, motion: Field, share: float) -> Image:
+    """Draw the frame `share` of the way from `first` to `second`; see `motion_at`."""
+    before = look_up(first, motion * np.float32(-share), cv2.INTER_CUBIC)
+    after = look_up(second, motion * np.float32(1 - share), cv2.INTER_CUBIC)
+    between = np.maximum(mix(before, after, share), 0)
+    np.minimum(between[..., 3], 1, out=between[..., 3])
+    return between

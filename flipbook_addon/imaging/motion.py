@@ -1,0 +1,104 @@
+"""A flipbook's vectors: where they start from, and how a texture stores them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .arrays import Field, Image, Size, blank, blur, pixel_positions, resize, size_of
+from .flow import Passage, stencil
+from .grid import Grid
+from .texels import normalized, quantize
+
+# Motion under a hundredth of a texel is rounding error; normalizing would blow it up.
+STILL = 0.01
+WEAKEST_STRENGTH = 1e-4
+GREEN_UP = np.array([1, -1], np.float32)
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Fields at the motion texture's cell size, each the motion over one whole step.
+
+    There is one field for each cell or, when `dual`, two for each step.
+    """
+
+    fields: list[Field]
+    dual: bool
+
+    def ends(self, step: int) -> tuple[int, int]:
+        """Which fields move the step's first cell and its second."""
+        return (2 * step, 2 * step + 1) if self.dual else (step, (step + 1) % len(self.fields))
+
+    def of_step(self, step: int) -> tuple[Field, Field]:
+        first, second = self.ends(step)
+        return self.fields[first], self.fields[second]
+
+
+def settled(passage: Passage, first: Image, second: Image, size: Size) -> Passage:
+    """Stencil a passage by its two frames, extend it, smooth it and bring it to `size`."""
+    return Passage(
+        resize(blur(stencil(passage.leaving, first), 0.7), size),
+        resize(blur(stencil(passage.arriving, second), 0.7), size),
+    )
+
+
+def from_passages(passages: Sequence[Passage], cells: int, *, dual: bool) -> Motion:
+    """Start from each step's passage. A cell's one field is the mean of its way in and out."""
+    if dual:
+        return Motion([field for p in passages for field in (p.leaving, p.arriving)], dual)
+    ways: list[list[Field]] = [[] for _ in range(cells)]
+    for step, passage in enumerate(passages):
+        ways[step].append(passage.leaving)
+        ways[(step + 1) % cells].append(passage.arriving)
+    return Motion([np.mean(fields, axis=0) for fields in ways], dual)
+
+
+def reach_limit(size: Size, gutter: float) -> Field:
+    """The longest vectors that cannot look past the next cell's gutter, a share of the cell."""
+    position = pixel_positions(size) / np.array(size, np.float32)
+    last = 1 - 1 / np.array(size, np.float32)
+    return np.minimum(position, last - position) + np.float32(gutter)
+
+
+def confined(motion: Motion, limit: Field) -> Motion:
+    return replace(motion, fields=[np.clip(field, -limit, limit) for field in motion.fields])
+
+
+def _place(grid: Grid, layout: str, atlas: Image, field: int) -> Image:
+    """A view of the two channels of `atlas` that hold one field."""
+    if layout == "single":
+        return grid.cell(atlas, field)[..., :2]
+    tile, half = divmod(field, 2)
+    return tiles(grid, layout).cell(atlas, tile)[..., 2 * half : 2 * half + 2]
+
+
+def tiles(grid: Grid, layout: str) -> Grid:
+    return grid.staggered() if layout == "stagger" else grid
+
+
+def encode(motion: Motion, grid: Grid, layout: str, dtype: DTypeLike) -> tuple[Image, float]:
+    """Return the motion atlas and its strength, in cell sizes per step."""
+    size = size_of(motion.fields[0])
+    strength = max(WEAKEST_STRENGTH, *(float(np.abs(field).max()) for field in motion.fields))
+    rest = np.array([0.5, 0.5, 0] if layout == "single" else [0.5] * 4, np.float32)
+    atlas = tiles(grid, layout).new_atlas(size, quantize(rest, dtype))
+    for index, field in enumerate(motion.fields):
+        moving = np.where(np.abs(field) * max(size) < STILL, np.float32(0), field)
+        unit = moving * (GREEN_UP / np.float32(2 * strength)) + np.float32(0.5)
+        _place(grid, layout, atlas, index)[:] = quantize(unit, dtype)
+    return atlas, strength
+
+
+def decode(atlas: Image, strength: float, grid: Grid, layout: str, cells: int) -> Motion:
+    scale = GREEN_UP * np.float32(strength)
+    count = 2 * cells if layout == "dual" else cells
+    fields = [(2 * normalized(_place(grid, layout, atlas, i)) - 1) * scale for i in range(count)]
+    return Motion(fields, layout == "dual")
+
+
+def at_rest(size: Size) -> Passage:
+    return Passage(blank(size, 2), blank(size, 2))

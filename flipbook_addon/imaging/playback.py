@@ -1,0 +1,73 @@
+"""The engine's formula, and how close its picture is to the truth."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .arrays import Field, Image, Shelved, look_up, mix, resize, size_of
+from .color import premultiply, to_srgb
+from .motion import Motion
+
+# Error is judged over a dark and a light scene, so that wrong alpha costs as wrong color does.
+DARK, LIGHT = 0.03, 0.7
+
+
+def blend(cells: tuple[Image, Image], fields: tuple[Field, Field] | None, share: float) -> Image:
+    """What an engine computes `share` of the way between two cells; no fields is a cross-fade."""
+    if fields is None:
+        return mix(*cells, share)
+    first = look_up(cells[0], fields[0] * np.float32(-share))
+    return mix(first, look_up(cells[1], fields[1] * np.float32(1 - share)), share)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Color cells as a GPU reads them: linear, in the flipbook's own alpha mode."""
+
+    images: Sequence[Shelved]
+    straight: bool
+    loop: bool
+
+    @property
+    def steps(self) -> int:
+        return len(self.images) - (not self.loop)
+
+    def of_step(self, step: int) -> tuple[Image, Image]:
+        return self.images[step](), self.images[(step + 1) % len(self.images)]()
+
+    def premultiplied(self, image: Image) -> Image:
+        return premultiply(image) if self.straight else image
+
+
+def play(cells: Cells, motion: Motion, position: float) -> Image:
+    """Return the premultiplied frame at `position`, in cells from the first."""
+    position = position % cells.steps if cells.loop else min(max(position, 0), cells.steps)
+    step = max(min(int(position), cells.steps - 1), 0)
+    return cells.premultiplied(blend(cells.of_step(step), motion.of_step(step), position - step))
+
+
+def over(backdrop: float) -> Image:
+    """The (3, 5) affine matrix that puts premultiplied RGBA over a gray."""
+    return np.hstack([np.eye(3), np.tile([-backdrop, backdrop], (3, 1))]).astype(np.float32)
+
+
+def on_screen(frame: Image) -> Image:
+    """Return (2 * height, width, 3) sRGB values: `frame` over the dark and the light backdrop."""
+    return to_srgb(np.vstack([cv2.transform(frame, over(gray)) for gray in (DARK, LIGHT)]))
+
+
+def screen_error(frame: Image, truth_on_screen: Image) -> float:
+    """Mean squared difference, at the truth's size, of what the screen would show."""
+    width, height = size_of(truth_on_screen)
+    shown = on_screen(resize(frame, (width, height // 2)))
+    return cv2.norm(shown, truth_on_screen, cv2.NORM_L2SQR) / shown.size
+
+
+def decibels(error: float) -> float:
+    """Peak signal-to-noise ratio. 3 dB more is half the error; 100 is a perfect match."""
+    return -10 * math.log10(max(error, 1e-10))

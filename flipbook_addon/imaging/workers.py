@@ -1,0 +1,33 @@
+"""Run array work on every core. NumPy and OpenCV release the interpreter lock."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import cv2
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 12  # Each holds a few frames, so this also bounds memory.
+
+# We split the work by cell. OpenCV's own threads would compete, and make DIS vary by machine.
+cv2.setNumThreads(1)
+
+
+def each(
+    work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None] = lambda: None
+) -> list[Result]:
+    """Return `work(item)` for every item, in order, and call `tick` after each."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
+    results = []
+    try:
+        for result in pool.map(work, items):
+            results.append(result)
+            tick()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results

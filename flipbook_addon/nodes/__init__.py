@@ -1,0 +1,1 @@
+"""Node groups and materials, built from a manifest."""

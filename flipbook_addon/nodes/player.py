@@ -1,0 +1,162 @@
+"""One flipbook's own node group. Shader groups have no image socket, so it holds the images."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..errors import FlipbookError
+from ..files.manifest import Manifest
+from . import common
+from .graph import COLOR, FLOAT, KEY, VECTOR, Graph, Port, Value, fill_group, find, new_group
+
+OUTPUTS = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
+
+
+def _inputs(manifest: Manifest) -> dict[str, Port]:
+    unit = (0.0, 1.0)
+    return {
+        "UV": Port("Vector", tooltip="Place the cell on the mesh"),
+        "Frame": Port("Float", manifest.times[0], "Show this moment of the source"),
+        "Speed": Port("Float", 1.0, "Play faster or slower than the source"),
+        "Phase": Port("Float", 0.0, "Show this share of the animation, such as an age", unit),
+        "Use Phase": Port("Bool", False, "Follow Phase instead of Frame"),
+        "Loop": Port("Bool", bool(manifest.period), "Start again instead of holding the end"),
+        "Random Offset": Port("Float", 0.0, "Shift each object in time by up to this share", unit),
+        "Motion": Port("Float", 1.0, "Follow the vectors; 0 is a plain cross-fade", unit),
+        "Blend Cells": Port("Bool", True, "Draw the moments between cells"),
+        "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
+        "Emission Strength": Port("Float", 1.0, "Brighten the color", (0, 1e6)),
+    }
+
+
+def packed_image(path: Path, key: str, *, is_color: bool) -> Any:
+    """Load a texture into the .blend itself, so that moving files cannot break the material."""
+    image: Any = bpy.data.images.load(str(path))
+    image.alpha_mode = "CHANNEL_PACKED"
+    if not is_color:
+        image.colorspace_settings.is_data = True
+    if not image.size[0]:
+        bpy.data.images.remove(image)
+        raise FlipbookError(f"Blender cannot read {path}. Restore the file, or bake again.")
+    image.pack()
+    if earlier := find(bpy.data.images, key):
+        earlier.user_remap(image)
+        bpy.data.images.remove(earlier)
+    image.name, image[KEY] = path.name, key
+    return image
+
+
+def _own_group(name: str, key: str) -> Any:
+    return find(bpy.data.node_groups, key) or new_group(name, key)
+
+
+def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> Any:
+    """A group that reads one point of one cell of `image`."""
+    size = (*image.size, 1)
+
+    def body(g: Graph, given: Any) -> dict[str, Value]:
+        def texture(label: str, uv: Value, interpolation: str) -> Any:
+            options = {"image": image, "interpolation": interpolation, "extension": "EXTEND"}
+            return g.node("TexImage", label, {0: uv}, **options).outputs
+
+        place = {"UV": given["UV"], "Cell": given["Cell"], "Grid": (*grid, 1), "Atlas Size": size}
+        uv = g.group(common.atlas_uv(), inputs=place)["UV"]
+        if not is_color:
+            found = texture("", uv, "Linear")
+            return {"Color": found["Color"], "Alpha": found["Alpha"]}
+        # A game's GPU decodes sRGB and then filters. Cycles and EEVEE each do otherwise, so the
+        # four texels are read unfiltered and mixed here.
+        around = g.group(common.texels(), inputs={"UV": uv, "Atlas Size": size})
+        corners = [texture(name, around[name], "Closest") for name in common.CORNERS]
+        x, y, _ = g.split(around["Fraction"])
+        lower, upper = (
+            common.mixed(g, label, x, *pair)
+            for label, pair in (("Lower", corners[:2]), ("Upper", corners[2:]))
+        )
+        found = common.mixed(g, "Bilinear", y, lower, upper)
+        return {"Color": found["Color"], "Alpha": found["Alpha"]}
+
+    tree = _own_group(f".{image.name}", key)
+    return fill_group(tree, {"UV": VECTOR, "Cell": FLOAT}, {"Color": COLOR, "Alpha": FLOAT}, body)
+
+
+def _phase(g: Graph, given: Any, manifest: Manifest) -> Value:
+    elapsed = g.math("SUBTRACT", given["Frame"], manifest.times[0], label="Frames Since Start")
+    paced = g.math("MULTIPLY", elapsed, given["Speed"], label="At Speed")
+    length = manifest.frames_per_step * manifest.steps
+    by_frame = g.math("DIVIDE", paced, length, label="Share of Length")
+    phase = g.mix("FLOAT", given["Use Phase"], by_frame, given["Phase"], "Frame or Phase")
+    random = g.node("ObjectInfo").outputs["Random"]
+    return g.math("MULTIPLY_ADD", random, given["Random Offset"], phase, label="Offset")
+
+
+def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value]) -> list[Value]:
+    """The stored vectors that move the step's first cell and its second."""
+
+    def read(label: str, tile: Value) -> Any:
+        return g.group(lookup, label, {"UV": given["UV"], "Cell": tile})
+
+    def pair(found: Any, second: Value) -> Value:
+        inputs = {"Color": found["Color"], "Alpha": found["Alpha"], "Use Second": second}
+        return g.group(common.channel_pair(), inputs=inputs)["Motion"]
+
+    labelled = list(zip(("Motion", "Next Motion"), cells, strict=True))
+    if layout == "single":
+        return [read(label, cell)["Color"] for label, cell in labelled]
+    if layout == "dual":
+        both = read("Motion Out and Back", cells[0])
+        return [both["Color"], pair(both, 1)]
+    return [
+        pair(
+            read(label, g.math("FLOOR", g.math("MULTIPLY", cell, 0.5), label="Tile")),
+            g.math("MODULO", cell, 2, label="Is Odd"),
+        )
+        for label, cell in labelled
+    ]
+
+
+def player_group(manifest: Manifest, folder: Path) -> Any:
+    """Build the flipbook's group, or rebuild it in place so that its users follow."""
+    grid, layout = (manifest.columns, manifest.rows), manifest.motion.layout
+
+    def lookup(kind: str, file: str, tiles: tuple[int, int] = grid) -> Any:
+        key, is_color = f"{kind}/{manifest.name}", kind == "color"
+        image = packed_image(folder / file, key, is_color=is_color)
+        return _lookup(image, tiles, key, is_color=is_color)
+
+    color = lookup("color", manifest.color.file)
+    halved = (grid[0], (grid[1] + 1) // 2)
+    motion = lookup("motion", manifest.motion.file, halved if layout == "stagger" else grid)
+
+    def body(g: Graph, given: Any) -> dict[str, Value]:
+        timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
+        timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
+        time = g.group(common.time(), inputs=timing)
+        cells = [time["Cell"], time["Next Cell"]]
+        whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
+        blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
+        leaving, arriving = _vectors(g, given, motion, layout, cells)
+        strength = g.math("MULTIPLY", given["Motion"], manifest.motion.strength, label="Strength")
+        moving = {"UV": given["UV"], "Blend": blend, "Strength": strength}
+        moved = g.group(common.warp(), inputs=moving | {"Motion": leaving, "Next Motion": arriving})
+
+        def played(atlas: Any, label: str) -> Any:
+            first = g.group(atlas, label, {"UV": moved["UV"], "Cell": cells[0]})
+            second = g.group(atlas, f"Next {label}", {"UV": moved["Next UV"], "Cell": cells[1]})
+            return common.mixed(g, f"Blend {label}", blend, first, second)
+
+        shown = played(color, "Color")
+        light, alpha = shown["Color"], shown["Alpha"]
+        if manifest.color.alpha == "straight":
+            light = g.vector("SCALE", light, alpha, label="Premultiply")
+        light = g.vector("MULTIPLY", light, given["Tint"], label="Tint")
+        light = g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
+        return {"Color": light, "Alpha": alpha}
+
+    tree = _own_group(f"{manifest.name} Flipbook", f"player/{manifest.name}")
+    fill_group(tree, _inputs(manifest), OUTPUTS, body)
+    tree.interface.items_tree["UV"].hide_value = True
+    return tree

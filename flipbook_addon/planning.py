@@ -1,0 +1,163 @@
+"""Decide, before the costly work, which moments and which part of the frame the cells show."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .errors import FlipbookError
+from .footage import Clip, Footage, Purpose, Shot
+from .imaging import cycle, flow
+from .imaging import window as windows
+from .imaging.arrays import Image, Size, resize, size_of, within
+from .imaging.window import WHOLE, Window
+from .imaging.workers import each
+from .settings import Settings, check_atlas
+
+GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
+GUTTER_PIXELS = 2
+
+# Makes the given shots ready, and returns a clip that has them.
+Probe = Callable[[Sequence[Shot]], Clip]
+
+
+class EmptyFlipbook(FlipbookError):
+    def __init__(self, footage: Footage) -> None:
+        advice = (
+            "The frames hold nothing but transparency. Check the source and the frame range."
+            if footage.size
+            else "Check that the camera sees the effect in this frame range, that it is enabled"
+            " for renders, and that its simulation has a cache. Some Linux distributions' Blender"
+            " draws no voxel volumes in Cycles; use EEVEE or the build from blender.org."
+        )
+        super().__init__(f"Every cell is empty. {advice}")
+
+
+@dataclass(frozen=True)
+class Cycle:
+    period: float
+    overlap: float = 0  # Frames at the start that are blended with those at the end.
+    bridged: bool = False  # The source has nothing between its last frame and its first.
+
+
+@dataclass(frozen=True)
+class Plan:
+    cell: Size
+    times: list[float]
+    cycle: Cycle | None
+    window: Window = WHOLE
+    gutter: float = 0
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """Each step's start and end."""
+        wrapped = [self.times[0] + self.cycle.period] if self.cycle else []
+        return list(pairwise([*self.times, *wrapped]))
+
+
+def cell_size(footage: Footage, settings: Settings) -> Size:
+    """The cell's size, after checking that the job can be done at all."""
+    if footage.last <= footage.first:
+        raise FlipbookError(
+            f"The frame range {footage.first:g}-{footage.last:g} is empty: a flipbook needs at"
+            " least two frames. Set an end that is after the start."
+        )
+    cell = settings.cell_size(footage.aspect)
+    if footage.size and "cell" not in settings.asked:
+        width, height = within(footage.size, max(cell))
+        cell = max(width, 8), max(height, 8)
+    check_atlas(settings.grid, cell)
+    return cell
+
+
+def make_plan(footage: Footage, settings: Settings, probe: Probe) -> Plan:
+    cell = cell_size(footage, settings)
+    loop = _find_cycle(footage, settings, probe) if settings.loop else None
+    span = loop.period if loop else footage.last - footage.first
+    count = settings.grid[0] * settings.grid[1]
+    if footage.size:
+        count = max(min(count, round(span / footage.spacing) + (not loop)), 2)
+    times = np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
+    plan = Plan(cell, times, loop)
+    return _cropped(plan, footage, probe) if settings.crop == "auto" else plan
+
+
+def _find_cycle(footage: Footage, settings: Settings, probe: Probe) -> Cycle:
+    first, last, spacing = footage.first, footage.last, footage.spacing
+    period = last - first + spacing
+    if footage.frame_count < 4:
+        return Cycle(period, bridged=True)
+    places = [0, 1, 2, *range(footage.frame_count - 3, footage.frame_count + (not footage.size))]
+    shots = [Shot.at(first + place * spacing, Purpose.PROBE) for place in places]
+    clip = probe(shots)
+    frames = [_small(clip(shot)["color"], 128) for shot in shots]
+    opening, closing, beyond = frames[:3], frames[3:6], frames[6:]
+    if cycle.is_repeat(closing[-1], opening):
+        return Cycle(last - first)
+    if beyond and cycle.is_repeat(beyond[0], opening):
+        return Cycle(period)
+    # A scene that goes on to something else after its range is not a cycle, however alike.
+    stops = not beyond or cycle.is_repeat(beyond[0], closing[::-1]) or not beyond[0].any()
+    if stops and cycle.is_smooth(opening, closing):
+        return Cycle(period, bridged=True)
+    steps = footage.frame_count - 1
+    overlap = min(max(round(settings.loop_overlap * steps), 1), steps // 2) * spacing
+    return Cycle(last - first - overlap, overlap)
+
+
+def _small(frame: Image, side: int) -> Image:
+    return resize(frame, within(size_of(frame), side))
+
+
+def _cropped(plan: Plan, footage: Footage, probe: Probe) -> Plan:
+    times = list(plan.times)
+    if plan.cycle and plan.cycle.overlap:
+        times += [time + plan.cycle.period for time in times]
+    times = [time for time in times if time <= footage.last] + [footage.last]
+    if len(times) < 9:  # A swing between two cells still has to fit.
+        times += [(a + b) / 2 for a, b in pairwise(times)]
+    if footage.whole_frames:
+        places = [(time - footage.first) / footage.spacing for time in times]
+        nearby = [near(round(place, 5)) for place in places for near in (math.floor, math.ceil)]
+        times = [footage.first + place * footage.spacing for place in nearby]
+    shots = sorted({Shot.at(time, Purpose.PROBE) for time in times})
+    clip = probe(shots)
+
+    def look(shot: Shot) -> tuple[Window | None, Image]:
+        frame = clip(shot)["color"]
+        return windows.extent(frame, padding=0 if footage.size else 1.5), _small(frame, 64)
+
+    extents, thumbnails = zip(*each(look, shots), strict=True)
+    content = None
+    for extent in filter(None, extents):
+        content = extent.joined(content or extent)
+    if content is None:
+        raise EmptyFlipbook(footage)
+
+    narrowest = max(0.02, max(plan.cell) / 60_000)  # Blender's frames stop at 65,536 px.
+    # Frames that exist already are never enlarged to fill a cell, unless the cell is larger.
+    least = min(plan.cell[0] / footage.size[0], 1) if footage.size else narrowest
+    tight = windows.around(content, footage.aspect, plan.cell, 0, least)
+    travel = _speed(thumbnails, [shot.time for shot in shots]) * (plan.times[1] - plan.times[0])
+    # A lookup may cross this cell's gutter and the next one's before it meets anything.
+    gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
+    gutter = max(gutter, GUTTER_PIXELS / min(plan.cell))
+    window = windows.around(content, footage.aspect, plan.cell, gutter, least)
+    return Plan(plan.cell, plan.times, plan.cycle, windows.snapped(window, plan.cell), gutter)
+
+
+def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:
+    """How fast the quicker parts move, in frame sizes per frame."""
+
+    def between(index: int) -> float:
+        (passage,) = flow.track(thumbnails[index : index + 2], 64)
+        moving = np.abs(passage.leaving[windows.visible(thumbnails[index])])
+        gap = times[index + 1] - times[index]
+        return float(np.percentile(moving, 90)) / gap if moving.size else 0
+
+    pairs = range(len(times) - 1)
+    return float(np.percentile(each(between, pairs[:: -(-len(pairs) // 24)]), 90))

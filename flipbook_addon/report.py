@@ -1,0 +1,25 @@
+"""The playback quality that a bake reports, as manifest data and in words."""
+
+from __future__ import annotations
+
+from .files.manifest import Manifest
+
+
+def summary(manifest: Manifest) -> list[str]:
+    quality = manifest.quality
+    if not quality:
+        return ["Playback was not measured: the source has no frames between the cells."]
+    figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
+    basis = (
+        f"measured on {quality['frames']} frames that the fit did not use."
+        if quality["held_out"]
+        else f"measured on the {quality['frames']} frames that the fit used, since none were left"
+        " over. Other moments will be somewhat lower."
+    )
+    step = quality["worst_step"]
+    following = (step + 1) % len(manifest.times)
+    worst = (
+        f"Worst step: cell {step} to {following} (frame {manifest.times[step]:.6g} to"
+        f" {manifest.times[following]:.6g}), {quality['steps'][step]['played']:.1f} dB."
+    )
+    return [f"{figures}, {basis}", worst]

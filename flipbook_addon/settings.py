@@ -1,0 +1,248 @@
+"""Every option, once. The flags, the panel's properties and the docs' table derive from here.
+
+A .blend stores a choice as its place in the list, so new choices go at the end.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from .errors import UsageError
+
+Pair = tuple[int, int]
+
+LARGEST_ATLAS = 16384
+MOST_CELLS = 4096
+LAST_FRAME = 1_048_574  # Blender's own limit.
+PAIR_FORMS = {
+    "grid": (r"(\d+)\s*[x×]\s*(\d+)", "COLUMNSxROWS", "8x8"),  # noqa: RUF001
+    "size": (r"(\d+)(?:\s*[x×]\s*(\d+))?", "SIZE|WxH", "256 or 256x128"),  # noqa: RUF001
+    "range": (r"(-?\d+)\s*-\s*(-?\d+)", "A-B", "1-48"),
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: Any
+    label: str
+    tooltip: str
+    section: str = "Main"
+    choices: dict[str, str] = field(default_factory=dict)  # Value to tooltip.
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
+    only: str = ""  # "bake" or "pack", where the other has no use for it.
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def choice_label(self, value: str) -> str:
+        return value.upper() if value in ("png", "tga", "exr", "dds") else value.title()
+
+    def parse(self, text: str) -> Any:
+        if self.form:
+            pattern, _, example = PAIR_FORMS[self.form]
+            if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
+                raise UsageError(f"{self.flag} cannot be '{text}'. Write it like {example}.")
+            if self.form == "size" and match[2] and not int(match[2]):
+                raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
+            return int(match[1]), int(match[2] or 0)
+        try:
+            return type(self.default)(text)
+        except ValueError:
+            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            raise UsageError(f"{self.flag} cannot be '{text}'. Give {kind}.") from None
+
+    def text(self, value: Any) -> str:
+        """The value as it is typed after the flag."""
+        if self.form == "range":
+            return f"{value[0]}-{value[1]}"
+        if self.form:
+            return f"{value[0]}x{value[1]}" if value[1] or self.form == "grid" else str(value[0])
+        return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+    def check(self, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise UsageError(f"{self.flag} cannot be '{value}'. Choose {', '.join(self.choices)}.")
+        if value is None or isinstance(value, str | bool):
+            return
+        numbers = list(value) if self.form else [value]
+        if self.form == "size" and not numbers[1]:
+            numbers.pop()
+        low, high = self.limits
+        if not all(low <= number <= high for number in numbers):
+            raise UsageError(
+                f"{self.flag} cannot be {self.text(value)}. Keep it from {low:.9g} to {high:.9g}."
+            )
+
+
+def option(default: Any, label: str, tooltip: str, section: str = "Main", **more: Any) -> Any:
+    described = {"label": label, "tooltip": tooltip, "section": section, **more}
+    return field(default=default, metadata=described)
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str = option("", "Name", "Name the files; if empty, use the source's name")
+    grid: Pair = option(
+        (8, 8), "Grid", "Set the columns and rows of cells", form="grid", limits=(1, MOST_CELLS)
+    )
+    cell: Pair = option(
+        (256, 0),
+        "Cell",
+        "Set a cell's size in pixels. One number is the longer side, in the source's shape",
+        form="size",
+        limits=(8, LARGEST_ATLAS),
+    )
+    frames: Pair | None = option(
+        None,
+        "Frames",
+        "Use these frames instead of the source's whole range",
+        form="range",
+        limits=(-LAST_FRAME, LAST_FRAME),
+    )
+    loop: bool = option(
+        False, "Loop", "Blend the last cell into the first, and make the animation cycle if need be"
+    )
+    quality: str = option(
+        "standard",
+        "Quality",
+        "Choose how hard to work on playback between cells",
+        choices={
+            "standard": "Fit the vectors to true in-between frames",
+            "draft": "Use the velocity pass and optical flow, with no fit",
+            "best": "Fit for longer and to more frames, and adjust the color cells too",
+        },
+    )
+    crop: str = option(
+        "auto",
+        "Crop",
+        "Choose the part of the frame that a cell shows",
+        "Textures",
+        choices={
+            "auto": "Fit the cell to the effect, and leave a gutter for warping",
+            "none": "Show exactly the source frame, with no gutter",
+        },
+    )
+    alpha: str = option(
+        "straight",
+        "Alpha",
+        "Choose how color and alpha are stored",
+        "Textures",
+        choices={
+            "straight": "Store color apart from alpha, for ordinary alpha blending",
+            "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
+        },
+    )
+    motion_layout: str = option(
+        "single",
+        "Motion Layout",
+        "Choose how the motion texture holds its vectors",
+        "Textures",
+        choices={
+            "single": "Store one vector for each cell, as stock engine shaders expect",
+            "dual": "Store one vector for the step out and one for the step back",
+            "stagger": "Store two cells in each tile, for a texture half as tall",
+        },
+    )
+    motion_scale: float = option(
+        0.5,
+        "Motion Scale",
+        "Set the motion texture's size, as a share of the color atlas's",
+        "Textures",
+        limits=(0.05, 1),
+    )
+    motion_bits: str = option(
+        "8",
+        "Motion Bits",
+        "Choose the precision of the motion texture",
+        "Textures",
+        choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
+    )
+    loop_overlap: float = option(
+        0.25,
+        "Loop Overlap",
+        "Spend this share of the frames on blending the end into the start, if they do not meet",
+        "Timing",
+        limits=(0.02, 0.5),
+    )
+    fps: float = option(
+        24.0,
+        "Frame Rate",
+        "Set the frames a second of a sequence or sheet",
+        "Timing",
+        limits=(0.1, 1000),
+        only="pack",
+    )
+    sheet_grid: Pair | None = option(
+        None,
+        "Sheet Grid",
+        "Read the source as a sheet with these columns and rows, whatever its name says",
+        "Timing",
+        form="grid",
+        limits=(1, MOST_CELLS),
+        only="pack",
+    )
+
+    # The options that someone chose, where a source may otherwise suggest its own value.
+    asked: frozenset[str] = frozenset()
+
+    def changed(self, **values: Any) -> Settings:
+        """Return these settings with `values` checked and put in."""
+        for name, value in values.items():
+            if name not in OPTIONS:
+                raise UsageError(f"There is no option '{name}'. Choose from {', '.join(OPTIONS)}.")
+            OPTIONS[name].check(value)
+        return replace(self, asked=self.asked.union(values), **values)
+
+    @property
+    def straight(self) -> bool:
+        return self.alpha == "straight"
+
+    def cell_size(self, frame_aspect: float) -> Pair:
+        """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
+        side, height = self.cell
+        if height:
+            return side, height
+        shorter = max(round(side / max(frame_aspect, 1 / frame_aspect)), 8)
+        return (side, shorter) if frame_aspect >= 1 else (shorter, side)
+
+    def motion_size(self, cell: Pair) -> Pair:
+        width, height = (max(round(side * self.motion_scale), 4) for side in cell)
+        return width, height
+
+
+OPTIONS = {
+    each.name: Option(each.name, each.default, **each.metadata)
+    for each in fields(Settings)
+    if each.metadata
+}
+
+
+def as_flags(values: dict[str, Any]) -> list[str]:
+    """The command-line words that give these options these values."""
+    words = []
+    for name, value in values.items():
+        described = OPTIONS[name]
+        if isinstance(value, bool):
+            words.append(described.flag if value else f"--no-{described.flag[2:]}")
+        elif (text := described.text(value)).startswith("-"):
+            words.append(f"{described.flag}={text}")
+        else:
+            words += [described.flag, text]
+    return words
+
+
+def check_atlas(grid: Pair, cell: Pair) -> None:
+    width, height = grid[0] * cell[0], grid[1] * cell[1]
+    if max(width, height) > LARGEST_ATLAS:
+        raise UsageError(
+            f"The atlas would be {width} x {height} px, and GPUs stop at {LARGEST_ATLAS}."
+            " Use a smaller cell or grid."
+        )
+    if not 2 <= grid[0] * grid[1] <= MOST_CELLS:
+        raise UsageError(f"A flipbook has 2 to {MOST_CELLS} cells. Change the grid.")

@@ -1,0 +1,68 @@
+"""Gather what is known about one step between two cells: its true frames, and its motion."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .files.shelf import Shelf
+from .footage import Purpose
+from .imaging import flow
+from .imaging.arrays import Image, Size, presence, resize, size_of, within
+from .imaging.color import with_alpha
+from .imaging.flow import Passage
+from .imaging.motion import settled
+from .imaging.playback import Cells
+from .imaging.quality import Sample, step_errors
+from .timeline import Timeline
+
+FLOW_SIDE = {"draft": 128, "standard": 128, "best": 256}
+FIT_SIDE = {"draft": 128, "standard": 512, "best": 1024}
+SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples, not the motion.
+
+
+@dataclass(frozen=True)
+class Step:
+    passage: Passage  # At the motion texture's size.
+    fitted: list[Sample]  # True frames.
+    drawn: list[Sample]  # Interpolated between those, for the fit only.
+    held_out: list[Sample]
+
+
+def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelve: Shelf) -> Step:
+    quality, moments = timeline.settings.quality, timeline.moments(step)
+    cell = timeline.plan.cell
+    size = within(cell, max(FIT_SIDE[quality], *motion_size))
+
+    def truth(share: float, purpose: Purpose, size: Size) -> Image:
+        frame = resize(timeline.between(step, share, purpose)["color"], size)
+        # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
+        return with_alpha(frame, presence(frame)) if cells.straight else frame
+
+    first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
+    shares = [0, *moments.fitted, 1]
+    frames = [first, *(truth(share, Purpose.FIT, size) for share in moments.fitted), last]
+    fitted = [Sample(s, shelve(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
+    hops = flow.track(frames, FLOW_SIDE[quality])
+
+    tracked, velocities = flow.join(hops), timeline.velocity_passages(step)
+    candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
+    if velocities and fitted:
+        candidates += [*velocities, tracked]
+    passages = [settled(candidate, first, last, motion_size) for candidate in candidates]
+    if len(passages) > 1:
+        errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in passages))
+        passages = [passages[int(np.argmin(errors))]]
+
+    drawn = []
+    if quality != "draft":
+        for hop, ends, (start, end) in zip(hops, pairwise(frames), pairwise(shares), strict=True):
+            hop = settled(hop, *ends, size_of(hop.leaving))
+            pieces = min(round((end - start) / SAMPLE_SPACING), 4)
+            for part in np.arange(1, pieces) / pieces:
+                frame = flow.morph(*ends, flow.motion_at(hop, part), part)
+                drawn.append(Sample(float(start + part * (end - start)), shelve(frame)))
+    held_out = [Sample(s, shelve(truth(s, Purpose.CHECK, cell))) for s in moments.held_out]
+    return Step(passages[0], fitted, drawn, held_out)

@@ -1,0 +1,136 @@
+"""The one command that the panel has running, and how the last one ended."""
+
+from __future__ import annotations
+
+import atexit
+import queue
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..child import Child
+from ..progress import Event
+
+POLL_SECONDS = 0.1
+
+
+@dataclass
+class Status:
+    stage: str = ""
+    fraction: float = 0
+    seconds_left: float | None = None
+    error: str = ""
+    notes: list[str] = field(default_factory=list)
+    manifests: list[Path] = field(default_factory=list)
+
+
+class Job:
+    def __init__(
+        self, words: Sequence[str], scratch: Path, on_done: Callable[[Path], None]
+    ) -> None:
+        self.scratch, self.on_done = scratch, on_done
+        self.child = Child(words, scratch=scratch)
+        self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
+
+    def _read(self) -> None:
+        for event in self.child.events():
+            self.events.put(event)
+
+    def close(self) -> None:
+        self.child.stop()
+        self.reader.join()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+status = Status()
+_job: Job | None = None
+
+
+def is_running() -> bool:
+    return _job is not None
+
+
+def start(words: Sequence[str], scratch: Path, on_done: Callable[[Path], None]) -> None:
+    """Run a command. `scratch` is deleted when it ends; `on_done` gets each manifest."""
+    global _job, status
+    _job, status = Job(words, scratch, on_done), Status(stage="Starting")
+    bpy.app.timers.register(_poll, first_interval=POLL_SECONDS)
+    atexit.register(_end)
+
+
+def fail(message: str) -> None:
+    global status
+    status = Status(error=message)
+
+
+def wait() -> None:
+    while _job:
+        _job.reader.join(POLL_SECONDS)
+        _poll()
+
+
+def cancel() -> None:
+    if _job:
+        _end()
+        status.notes = ["Cancelled. Earlier output is unchanged."]
+        _redraw()
+
+
+def forget() -> None:
+    global status
+    _end()
+    status = Status()
+
+
+@bpy.app.handlers.persistent
+def on_load(*_: Any) -> None:
+    forget()
+
+
+def _end() -> None:
+    global _job
+    if _job:
+        ended = _job
+        _job = None
+        atexit.unregister(_end)
+        ended.close()
+        if bpy.app.timers.is_registered(_poll):
+            bpy.app.timers.unregister(_poll)
+
+
+def _poll() -> float | None:
+    if not (job := _job):
+        return None
+    ended = not job.reader.is_alive()
+    while not job.events.empty():
+        event = job.events.get()
+        if event["event"] == "progress":
+            status.stage, status.fraction = event["stage"], event["fraction"]
+            status.seconds_left = event["seconds_left"]
+        elif event["event"] == "error":
+            status.error = event["message"]
+        elif event["event"] == "note":
+            status.notes.append(event["message"])
+        elif "manifest" in event:
+            status.manifests.append(Path(event["manifest"]))
+    if ended:
+        _end()
+        for manifest in status.manifests:
+            job.on_done(manifest)
+    _redraw()
+    return None if ended else POLL_SECONDS
+
+
+def _redraw() -> None:
+    for manager in bpy.data.window_managers:
+        for area in (area for window in manager.windows for area in window.screen.areas):
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type == "UI":
+                    region.tag_redraw()

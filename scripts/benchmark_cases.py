@@ -1,0 +1,159 @@
+"""The benchmark's cases. scripts/benchmark.py runs this in a scratch folder."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from drawn import flags
+from outside import FLIPBOOK, blender_script
+from reference import Book, likeness, load_frame, save_frame
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+    cores: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.mebibytes:.0f} MiB, {self.cores:.1f} cores busy"
+
+
+def measured(*command: Any) -> Run:
+    shutil.rmtree(os.environ["FLIPBOOK_CACHE"], ignore_errors=True)
+    started = time.perf_counter()
+    with Path("log").open("w") as log:
+        child = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(Path("log").read_text())
+    seconds = time.perf_counter() - started
+    return Run(seconds, usage.ru_maxrss / 1024, (usage.ru_utime + usage.ru_stime) / seconds)
+
+
+def flipbook(command: str, source: Any, **options: Any) -> Run:
+    return measured(*FLIPBOOK, command, source, *flags({"out": "out", "name": "case"} | options))
+
+
+def result() -> Book:
+    return Book("out/case.flipbook.json")
+
+
+def scene(code: str) -> Path:
+    blender_script(f"{code}\nscenes.save(Path.cwd())")
+    return Path("scene.blend")
+
+
+def cells_alone(blend: Path, frames: range, size: int) -> Run:
+    code = f"import bpy; r = bpy.context.scene.render; r.resolution_x = r.resolution_y = {size}"
+    words = ["--python-expr", code, "-o", "//cells/", "-f", ",".join(map(str, frames))]
+    return measured(os.environ["BLENDER"], "-b", blend, *words)
+
+
+def compare(label: str, ours: Run, baseline: Run, baseline_name: str) -> None:
+    ratio = ours.seconds / baseline.seconds
+    print(
+        f"{label}: {ours.seconds:.1f} s, {ratio:.2f} x {baseline_name} ({baseline.seconds:.1f} s)"
+    )
+
+
+def bake() -> None:
+    """Tumbling dice, 4x4 cells of 256 px, against rendering those 16 frames."""
+    for quality, samples in (("draft", 32), ("standard", 128)):
+        blend = scene(f"scenes.dice(last=121, samples={samples})")
+        baseline = cells_alone(blend, range(1, 122, 8), 256)
+        for crop in ("none", "auto"):
+            ours = flipbook("bake", blend, grid="4x4", quality=quality, crop=crop)
+            compare(f"{quality}, {samples} samples, crop {crop}", ours, baseline, "the cells alone")
+
+
+def smoke_frame(time: float, size: int) -> Any:
+    """A lit, billowing cloud that rises and swirls: seeded noise, moved by a smooth flow."""
+    y, x = (np.indices((size, size), np.float32) + 0.5) / size - 0.5
+    turn = 0.5 * time * np.exp(-8 * (x * x + y * y))
+    u, v = x * np.cos(turn) - y * np.sin(turn), x * np.sin(turn) + y * np.cos(turn) + 0.2 * time
+    noise = np.random.default_rng(7).random((64, 64), np.float32)
+    detail = sum(
+        cv2.remap(noise, u * k + 32, v * k + 32, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+        * 6
+        / k
+        for k in (11, 23, 47)
+    )
+    alpha = np.clip(3 * (detail - 7 * (x * x * 1.5 + y * y) + 0.2), 0, 1)
+    return np.dstack(
+        [(alpha * detail * shade).clip(0, alpha) for shade in (0.7, 0.6, 0.5)] + [alpha]
+    )
+
+
+def smoke(count: int, size: int) -> Path:
+    folder = Path(f"smoke_{count}_{size}")
+    if not folder.exists():
+        folder.mkdir()
+        for number in range(count):
+            save_frame(folder / f"f_{number:04}.png", smoke_frame(6 * number / count, size))
+    return folder
+
+
+def plain_flow_packer(folder: Path, step: int = 4) -> Run:
+    """What other tools do: Farneback flow through every frame, tiled and written."""
+    started = time.perf_counter()
+    frames: list[Any] = [cv2.imread(str(p), cv2.IMREAD_UNCHANGED) for p in sorted(folder.iterdir())]
+    grays = [cv2.multiply(frame[..., 1], frame[..., 3], scale=1 / 255) for frame in frames]
+    none: Any = None
+    hops = [
+        cv2.calcOpticalFlowFarneback(a, b, none, 0.5, 8, 15, 5, 5, 1.5, 0)
+        for a, b in pairwise(grays)
+    ]
+    motion = np.vstack([np.sum(hops[i : i + step], axis=0) for i in range(0, len(hops), step)])
+    cv2.imwrite("color.png", np.vstack(frames[::step]))
+    cv2.imwrite("motion.png", cv2.convertScaleAbs(motion[..., [0, 1, 1]], alpha=8, beta=128))
+    return Run(time.perf_counter() - started, 0, 1)
+
+
+def pack() -> None:
+    """253 frames of smoke into 8x8 cells, against a plain optical-flow packer."""
+    for size, qualities in ((256, ("draft", "standard", "best")), (512, ("standard",))):
+        folder = smoke(253, size)
+        baseline = plain_flow_packer(folder)
+        for quality in qualities:
+            ours = flipbook("pack", folder, cell=size, quality=quality)
+            compare(f"{quality}, {size} px ({ours})", ours, baseline, "plain flow")
+
+
+def quality() -> None:
+    """Dice and smoke in 4x4 cells of 128 px, scored on frames that the packer never saw."""
+    blend = scene("scenes.dice(last=121, samples=32)")
+    cells_alone(blend, range(1, 122), 128)
+    for label, folder in (("dice", Path("cells")), ("smoke", smoke(121, 128))):
+        paths, given = sorted(folder.iterdir()), Path(f"given_{label}")
+        given.mkdir()
+        for number in range(0, 121, 2):
+            shutil.copy(paths[number], given / f"f_{number:04}.png")
+        truth = [load_frame(path) for path in paths[1::2]]
+        for level, layout in (("draft", "single"), ("standard", "single"), ("best", "dual")):
+            flipbook("pack", given, grid="4x4", crop="none", quality=level, motion_layout=layout)
+            book = result()
+            played, faded = (
+                likeness([book.frame(t, moving=moving) for t in range(1, 121, 2)], truth)
+                for moving in (True, False)
+            )
+            print(f"{label}, {level}, {layout}: {played:.1f} dB, cross-fade {faded:.1f} dB")
+
+
+CASES: dict[str, Callable[[], None]] = {case.__name__: case for case in (quality, pack, bake)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(CASES):
+        sys.exit(f"There is no case '{unknown.pop()}'. Choose from {', '.join(CASES)}.")
+    for name in sys.argv[1:] or CASES:
+        print(f"{name}: {CASES[name].__doc__}", flush=True)
+        CASES[name]()

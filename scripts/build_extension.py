@@ -1,0 +1,82 @@
+"""Build the extension zips, each with its platform's wheels, into dist/.
+
+python scripts/build_extension.py [PLATFORM ...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import platform
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import toolchain
+
+# OpenCV 4.11 takes both NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
+WHEELS = ["opencv-python-headless==4.11.0.86"]
+WHEEL_TAGS = {
+    "windows-x64": ["win_amd64"],
+    "macos-arm64": ["macosx_13_0_arm64"],
+    "macos-x64": ["macosx_13_0_x86_64"],
+    "linux-x64": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],
+    "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
+}
+
+
+def this_platform() -> str:
+    system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+    return f"{system}-{'arm64' if platform.machine().lower() in ('arm64', 'aarch64') else 'x64'}"
+
+
+def wheels_for(target: str) -> list[Path]:
+    folder = toolchain.folder_for("wheels", target, *WHEELS)
+    if not (folder / "ready").exists():
+        command = [str(toolchain.environment(toolchain.RUNTIME)), "-m", "pip", "download", "-q"]
+        command += ["--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--dest={folder}"]
+        command += [f"--platform={tag}" for tag in WHEEL_TAGS[target]]
+        subprocess.run([*command, *WHEELS], check=True)
+        (folder / "ready").touch()
+    return sorted(folder.glob("*.whl"))
+
+
+def build(target: str, out: Path) -> Path:
+    """Write the zip for one platform: the package's contents, the manifest and the wheels."""
+    repository, wheels = toolchain.REPOSITORY, wheels_for(target)
+    listed = json.dumps([f"./wheels/{wheel.name}" for wheel in wheels])
+    manifest = (repository / "blender_manifest.toml").read_text(encoding="utf-8")
+    manifest = manifest.replace(
+        "[permissions]", f'platforms = ["{target}"]\nwheels = {listed}\n\n[permissions]'
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    path = out / f"flipbook-{toolchain.PROJECT['project']['version']}-{target}.zip"
+    package = repository / "flipbook_addon"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("blender_manifest.toml", manifest)
+        archive.write(repository / "LICENSE", "LICENSE")
+        for file in sorted(package.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                archive.write(file, file.relative_to(package))
+        for wheel in wheels:
+            archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+    return path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Build the extension zips into dist/.")
+    parser.add_argument("platforms", nargs="*", help=f"any of {', '.join(WHEEL_TAGS)}")
+    targets = parser.parse_args().platforms or list(WHEEL_TAGS)
+    if unknown := set(targets) - set(WHEEL_TAGS):
+        parser.error(f"unknown platform {unknown.pop()}; choose from {', '.join(WHEEL_TAGS)}")
+    blender = toolchain.blender()
+    for target in targets:
+        path = build(target, toolchain.REPOSITORY / "dist")
+        if blender:
+            subprocess.run([blender, "-c", "extension", "validate", path], check=True)
+        print(path)
+
+
+if __name__ == "__main__":
+    main()

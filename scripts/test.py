@@ -1,0 +1,119 @@
+"""Run every check and test, after getting all that they need.
+
+    python scripts/test.py [SUITE ...] [-- PYTEST ARGUMENTS]
+
+checks    ruff and mypy
+arrays    the array and file code, on Python 3.11 with NumPy 1.26, as in Blender 4.5
+blender   the installed extension, inside Blender
+programs  whole programs from outside: the command line, the window, Godot and Chromium
+"""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import build_extension
+import debian_root
+import toolchain
+
+OLDEST = ["numpy==1.26.4", *build_extension.WHEELS, "OpenImageIO==3.0.*", "pytest", "hypothesis"]
+NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
+PROGRAMS = {"git": "git", "Xvfb": "xvfb", "xdotool": "xdotool", "import": "imagemagick"}
+
+# A command, and the environment variables that it runs under.
+Step = tuple[Sequence[str | Path], dict[str, str]]
+
+
+@cache
+def _blender() -> Path | None:
+    return toolchain.blender()
+
+
+@cache
+def _with_extension(scratch: Path) -> dict[str, str]:
+    archive = build_extension.build(build_extension.this_platform(), scratch)
+    return toolchain.variables(_blender()) | {"FLIPBOOK_TEST_ZIP": str(archive)}
+
+
+def _pytest(python: Path, folder: str, extra: list[str], *options: str | Path) -> list[str | Path]:
+    chosen = [] if any(word.startswith("tests/") for word in extra) else [f"tests/{folder}"]
+    return [python, "-m", "pytest", "-q", *options, *chosen, *extra]
+
+
+def checks(scratch: Path, extra: list[str]) -> list[Step]:
+    python = toolchain.environment(NEWEST)
+    tools = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])
+    return [([python, "-m", *words], toolchain.variables(None)) for words in tools]
+
+
+def arrays(scratch: Path, extra: list[str]) -> list[Step]:
+    python, packages = toolchain.python_3_11(OLDEST)
+    return [(_pytest(python, "arrays", extra), toolchain.variables(None, *packages))]
+
+
+def blender(scratch: Path, extra: list[str]) -> list[Step]:
+    variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(scratch / "blender")}
+    if not (program := _blender()):
+        return [(_pytest(toolchain.wheel_environment(["pytest"]), "blender", extra), variables)]
+    ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
+    answer = subprocess.check_output([program, "-b", "--factory-startup", "--python-expr", ask])
+    version = answer.split(b"python=")[1].split()[0].decode()
+    variables["PYTHONPATH"] = str(toolchain.packages_for(version, ["pytest"]))
+    command = _pytest(
+        toolchain.environment(NEWEST), "blender", extra, "--blender-executable", program
+    )
+    return [([*command, "--", "--python-use-system-env", "--python-exit-code", "1"], variables)]
+
+
+def programs(scratch: Path, extra: list[str]) -> list[Step]:
+    if lacking := debian_root.provide_programs(PROGRAMS):
+        print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
+    command = _pytest(toolchain.environment(NEWEST), "programs", extra, "-p", "no:pytest-blender")
+    return [(command, _with_extension(scratch))]
+
+
+# The longest come first, since two run at a time.
+SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
+    each.__name__: each for each in (blender, programs, arrays, checks)
+}
+
+
+def main(words: list[str]) -> int:
+    split = words.index("--") if "--" in words else len(words)
+    names, extra = words[:split] or list(SUITES), words[split + 1 :]
+    if not set(names) <= set(SUITES):
+        print(__doc__, file=sys.stderr)
+        return 2
+    with tempfile.TemporaryDirectory(prefix="flipbook-tests-") as scratch:
+        steps = [(name, step) for name in names for step in SUITES[name](Path(scratch), extra)]
+
+        def passes(named: tuple[str, Step]) -> bool:
+            name, (command, variables) = named
+            result = subprocess.run(
+                command,
+                env=variables,
+                cwd=toolchain.REPOSITORY,
+                stdout=subprocess.PIPE if len(names) > 1 else None,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+            )
+            if result.stdout:
+                print(f"---- {name}\n{result.stdout}", flush=True)
+            return not result.returncode
+
+        with ThreadPoolExecutor(2 if len(names) > 1 else 1) as pool:
+            results = list(pool.map(passes, steps))
+    failed = {name for (name, _), passed in zip(steps, results, strict=True) if not passed}
+    print(f"Failed: {', '.join(sorted(failed))}" if failed else "All passed.")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

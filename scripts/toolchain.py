@@ -1,0 +1,111 @@
+"""Get the Python packages and the Blender that the other scripts need."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+import debian_root
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(REPOSITORY))
+
+from flipbook_addon import locations  # noqa: E402
+
+TOOLS = locations.tools_folder()
+PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))
+RUNTIME: list[str] = PROJECT["project"]["dependencies"]
+GROUPS: dict[str, list[str]] = PROJECT["dependency-groups"]
+SID_PACKAGES = (
+    *("blender", "godot", "python3-numpy", "python3-openimageio", "python3-pyopencolorio"),
+    *("python3-cattr", "python3-requests"),  # Blender's `extension` command needs these two.
+    *("libgl1-mesa-dri", "libegl1", "libegl-mesa0", "libglx-mesa0", "libgl1", "libopengl0"),
+)
+BOOKWORM_PACKAGES = (
+    *("python3", "libx11-6", "libxi6", "libxxf86vm1", "libxfixes3", "libxrender1", "libsm6"),
+    *("libxkbcommon0", "libgl1", "libegl1", "libegl-mesa0", "libgl1-mesa-dri", "libxt6"),
+)
+
+
+def folder_for(kind: str, *contents: str) -> Path:
+    return TOOLS / f"{kind}-{hashlib.sha256(repr(contents).encode()).hexdigest()[:10]}"
+
+
+def environment(requirements: Sequence[str]) -> Path:
+    """Return the Python of a virtual environment that has `requirements`."""
+    folder = folder_for("python", sys.executable, *requirements)
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (folder / "ready").exists():
+        print(f"Installing Python packages in {folder}.", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        (folder / "ready").touch()
+    return python
+
+
+def packages_for(version: str, requirements: Sequence[str], *options: str) -> Path:
+    """Return a folder of packages for another Python, to put on its PYTHONPATH."""
+    folder = folder_for("packages", version, *requirements, *options)
+    if not (folder / "ready").exists():
+        command = [str(environment(RUNTIME)), "-m", "pip", "install", "--quiet", "--upgrade"]
+        command += ["--no-warn-conflicts"]
+        command += ["--target", str(folder), "--python-version", version, "--only-binary=:all:"]
+        subprocess.run([*command, *options, *requirements], check=True)
+        (folder / "ready").touch()
+    return folder
+
+
+def private_program(name: str) -> Path | None:
+    """Return a launcher for Debian unstable's `name`, or None where no root can be made."""
+    if not debian_root.can_make_root():
+        return None
+    root = TOOLS / "debian-sid"
+    debian_root.make_root(root, "sid", SID_PACKAGES)
+    return debian_root.write_launcher(TOOLS / "bin" / name, debian_root.inside(root, name))
+
+
+def blender() -> Path | None:
+    """Return Blender 4.5 or later. None means that only the `bpy` wheel is left to try."""
+    found = locations.find_blender()
+    if found and not found.is_relative_to(TOOLS):
+        return found
+    private = private_program("blender")
+    choice = f"a private one, {private}" if private else "the bpy wheel"
+    print(f"Blender 4.5 or later is not installed; using {choice}.", file=sys.stderr)
+    return private
+
+
+def wheel_environment(requirements: Sequence[str]) -> Path:
+    try:
+        return environment(["bpy>=4.5", *requirements])
+    except subprocess.CalledProcessError:
+        sys.exit(
+            "There is no bpy wheel for this Python and processor. Install Blender 4.5 or later"
+            " from blender.org, and set BLENDER to its path if it is not found."
+        )
+
+
+def variables(blender: Path | None, *python_path: Path) -> dict[str, str]:
+    """Environment variables under which `python -m flipbook_addon` runs this checkout."""
+    chosen = {"BLENDER": str(blender)} if blender else {}
+    search = os.pathsep.join(map(str, [REPOSITORY, *python_path]))
+    return {**os.environ, **chosen, "PYTHONPATH": search}
+
+
+def python_3_11(requirements: Sequence[str]) -> tuple[Path, list[Path]]:
+    """Return Blender 4.5's version of Python, and what its PYTHONPATH needs for `requirements`."""
+    if sys.version_info[:2] == (3, 11):
+        return environment(requirements), []
+    if not debian_root.can_make_root():
+        sys.exit("Run this with Python 3.11, which is the version that Blender 4.5 uses.")
+    root = TOOLS / "debian-12"
+    debian_root.make_root(root, "bookworm", BOOKWORM_PACKAGES)
+    python = debian_root.write_launcher(
+        TOOLS / "bin/python3.11", debian_root.inside(root, "python3")
+    )
+    return python, [packages_for("3.11", requirements)]

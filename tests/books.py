@@ -1,0 +1,57 @@
+"""Flipbooks of seeded noise. Every texel differs, so any slip in a player shows."""
+
+import json
+
+import cv2
+import numpy as np
+from reference import Book, encode_srgb
+
+
+def smooth_noise(chance, shape, cell):
+    coarse = chance.random((shape[0] // cell + 1, shape[1] // cell + 1, 4))
+    return np.clip(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), 0, 1)
+
+
+def write_png(path, rgba, dtype=np.uint8):
+    stored = np.rint(rgba[..., [2, 1, 0, 3][: rgba.shape[2]]] * np.iinfo(dtype).max)
+    path.write_bytes(cv2.imencode(".png", stored.astype(dtype))[1].tobytes())
+
+
+def noise_book(
+    folder,
+    name="noise",
+    grid=(3, 3),
+    cells=8,
+    alpha="straight",
+    layout="single",
+    loop=False,
+    size=(32, 32),
+    seed=1,
+    motion_type=np.uint8,
+):
+    chance, (columns, rows) = np.random.default_rng(seed), grid
+    color = smooth_noise(chance, (rows * size[1], columns * size[0]), 5)
+    if alpha == "premultiplied":
+        color[..., :3] *= color[..., 3:]
+    color[..., :3] = encode_srgb(color[..., :3])
+    tiles = (rows + 1) // 2 if layout == "stagger" else rows
+    motion = smooth_noise(chance, (tiles * size[1] // 2, columns * size[0] // 2), 8)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_png(folder / f"{name}_color.png", color)
+    write_png(
+        folder / f"{name}_motion.png", motion[..., : 3 if layout == "single" else 4], motion_type
+    )
+    manifest = {
+        "format": 1,
+        "columns": columns,
+        "rows": rows,
+        "fps": 24.0,
+        "times": [10.0 + 2 * index for index in range(cells)],
+        "period": 2.0 * cells if loop else None,
+        "window": [0, 0, 1, 1],
+        "color": {"file": f"{name}_color.png", "alpha": alpha},
+        "motion": {"file": f"{name}_motion.png", "layout": layout, "strength": 0.2},
+    }
+    path = folder / f"{name}.flipbook.json"
+    path.write_text(json.dumps(manifest))
+    return Book(path)

@@ -1,0 +1,34 @@
+"""Run whole programs, as a user or a pipeline would."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+FLIPBOOK = [sys.executable, "-m", "flipbook_addon"]
+SMALL = ["--grid", "2x2", "--cell", "32", "--quality", "draft"]
+
+
+def run(*words, **details):
+    command = [str(word) for word in words]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **details)
+
+
+def flipbook(*words, **details):
+    return run(*FLIPBOOK, *words, **details)
+
+
+def blender(*words, **details):
+    return run(os.environ["BLENDER"], *words, **details)
+
+
+def blender_script(code):
+    """Run `code` in a background Blender that can import the checkout and `scenes`."""
+    paths = [str(ROOT), str(ROOT / "tests"), sysconfig.get_path("platlib")]
+    opening = f"import sys; sys.path += {paths!r}\nimport bpy, scenes\nfrom pathlib import Path\n"
+    words = ["-b", "--factory-startup", "--python-exit-code", "1", "--python-expr", opening + code]
+    result = blender(*words)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout

@@ -1,0 +1,95 @@
+import json
+import os
+import shutil
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from outside import ROOT, SMALL, blender, flipbook, run
+from reference import Book
+
+
+def test_the_zip_validates_and_bundles_opencv_but_not_numpy():
+    archive = os.environ["FLIPBOOK_TEST_ZIP"]
+    assert blender("-c", "extension", "validate", archive).returncode == 0
+    wheels = " ".join(name for name in zipfile.ZipFile(archive).namelist() if ".whl" in name)
+    assert "opencv" in wheels and "numpy" not in wheels
+
+
+def test_both_ways_to_bake_agree_and_leave_the_file_alone(dice, with_extension, tmp_path):
+    before = dice.read_bytes()
+    plain = flipbook("bake", dice, "--out", "a", *SMALL, cwd=tmp_path)
+    words = ["-b", dice, "-c", "flipbook", "bake", "--out", "b", *SMALL]
+    inside = blender(*words, env=with_extension, cwd=tmp_path)
+    assert (plain.returncode, inside.returncode) == (0, 0), plain.stderr + inside.stderr
+    assert plain.stdout.startswith("Wrote ") and "Playback" in inside.stdout
+    assert "Rendering" in plain.stderr and " left" in plain.stderr
+    first, second = (Book(tmp_path / name / "dice.flipbook.json") for name in "ab")
+    assert np.abs(first.cell(1) - second.cell(1)).max() < 0.02
+    assert dice.read_bytes() == before
+    assert len(list((tmp_path / "a").iterdir())) == 3
+
+
+def test_blender_does_not_bake_its_default_cube_for_a_missing_file(with_extension, tmp_path):
+    result = blender("-b", "gone.blend", "-c", "flipbook", "bake", env=with_extension, cwd=tmp_path)
+    assert result.returncode == 1
+    assert "gone.blend does not exist" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [(["bake", "gone.blend"], 1), (["bake", "--grid", "0x4"], 2), (["dance"], 2), ([], 2)],
+)
+def test_a_failure_is_one_line_and_an_exit_code(words, code, tmp_path):
+    result = flipbook(*words, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (code, "")
+    assert result.stderr.startswith("error: ") and result.stderr.count("\n") == 1
+
+
+def test_a_wrong_blender_variable_is_named(dice):
+    result = flipbook("bake", dice, env=os.environ | {"BLENDER": "/no/such/blender"})
+    assert result.returncode == 1 and "BLENDER is set to /no/such/blender" in result.stderr
+
+
+def test_json_is_all_that_standard_output_holds(dice, tmp_path):
+    result = flipbook("bake", dice, "--out", tmp_path, "--json", *SMALL)
+    events = [json.loads(line) for line in result.stdout.splitlines()]
+    assert {event["event"] for event in events} == {"progress", "done"}
+    assert events[-1]["manifest"] == str(tmp_path / "dice.flipbook.json")
+
+
+def test_the_demo_says_where_to_look(tmp_path):
+    result = run(sys.executable, "-m", "flipbook_addon", "demo", "--cell", "32", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "explosion_preview.blend" in result.stdout
+    assert (tmp_path / "flipbook-demo/explosion_preview.blend").exists()
+    quality = Book(tmp_path / "flipbook-demo/explosion.flipbook.json").data["quality"]
+    assert quality["played"] > quality["cross_fade"]
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_pip_installs_a_command_that_bakes_from_any_folder(origin, dice, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "flipbook_addon", source / "flipbook_addon")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    if origin == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", source, cwd=tmp_path, check=True)
+        (target,) = tmp_path.glob("*.whl")
+    else:
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+            run("git", *words, cwd=source, check=True)
+        target = f"git+{source.as_uri()}"
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env", check=True)
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
+    run(*pip, "install", "--no-compile", target, env=clean, check=True)
+    shutil.rmtree(source)
+    words = ["bake", dice, "--out", "out", *SMALL]
+    result = run(tmp_path / "env/bin/flipbook", *words, env=clean, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert Book(tmp_path / "out/dice.flipbook.json").cell(0)[..., 3].max() == 1
+    shutil.rmtree(tmp_path / "env")

@@ -1,0 +1,133 @@
+"""An independent reader and player. It shares no code with the product, and uses plain NumPy."""
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+
+def decode_srgb(values):
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def encode_srgb(light):
+    light = np.clip(light, 0, 1)
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def load(path):
+    """A PNG's stored values as RGBA from 0 to 1."""
+    stored = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    values = stored / np.iinfo(stored.dtype).max
+    alpha = values[..., 3] if values.shape[2] == 4 else np.ones(values.shape[:2])
+    return np.dstack([values[..., 2::-1], alpha])
+
+
+def load_frame(path):
+    """A straight-alpha PNG as linear, premultiplied light."""
+    values = load(path)
+    return np.dstack([decode_srgb(values[..., :3]) * values[..., 3:], values[..., 3]])
+
+
+def save_frame(path, frame, dtype=np.uint8):
+    color = encode_srgb(frame[..., :3] / np.maximum(frame[..., 3:], 1e-9))
+    stored = np.rint(np.dstack([color[..., ::-1], frame[..., 3]]) * np.iinfo(dtype).max)
+    Path(path).write_bytes(cv2.imencode(".png", stored.astype(dtype))[1].tobytes())
+
+
+def composite(frame, gray):
+    return encode_srgb(frame[..., :3] + gray * (1 - frame[..., 3:]))
+
+
+def psnr(first, second):
+    return -10 * np.log10(max(np.mean((np.asarray(first) - np.asarray(second)) ** 2), 1e-12))
+
+
+def likeness(first, second):
+    """The PSNR of premultiplied frames, or of lists of them, over a dark and a light gray."""
+    first, second = np.asarray(first), np.asarray(second)
+    return psnr(*([composite(frames, gray) for gray in (0.03, 0.7)] for frames in (first, second)))
+
+
+def centroid(weight):
+    """(x, y) in pixels from the top left corner."""
+    rows, columns = np.indices(weight.shape) + 0.5
+    return np.array([(columns * weight).sum(), (rows * weight).sum()]) / weight.sum()
+
+
+def bilinear(image, x, y):
+    """Sample at pixel coordinates, where a texel's center is a whole number; edges wrap."""
+    left, top = np.floor(x).astype(int), np.floor(y).astype(int)
+    total = 0
+    for down in (0, 1):
+        for across in (0, 1):
+            share = (1 - np.abs(x - left - across)) * (1 - np.abs(y - top - down))
+            texels = image[(top + down) % image.shape[0], (left + across) % image.shape[1]]
+            total = total + share[..., None] * texels
+    return total
+
+
+class Book:
+    def __init__(self, manifest):
+        self.path = Path(manifest)
+        self.data = json.loads(self.path.read_text(encoding="utf-8"))
+        self.columns, self.rows, self.times = (self.data[k] for k in ("columns", "rows", "times"))
+        self.color = self.texture(self.data["color"]["file"], srgb=True)
+        self.motion = self.texture(self.data["motion"]["file"])
+        self.strength, self.layout = (self.data["motion"][k] for k in ("strength", "layout"))
+        self.size = self.color.shape[1] // self.columns, self.color.shape[0] // self.rows
+        self.steps = len(self.times) - (not self.data["period"])
+
+    def texture(self, name, srgb=False):
+        values = load(self.path.parent / name)
+        return np.dstack([decode_srgb(values[..., :3]), values[..., 3]]) if srgb else values
+
+    def position(self, time):
+        return (time - self.times[0]) / (self.times[1] - self.times[0])
+
+    def sample(self, atlas, tile, uv, clamp=True, rows=None):
+        width, height = atlas.shape[1] / self.columns, atlas.shape[0] / (rows or self.rows)
+        x, y = uv[..., 0] * width - 0.5, uv[..., 1] * height - 0.5
+        if clamp:
+            x, y = np.clip(x, 0, width - 1), np.clip(y, 0, height - 1)
+        return bilinear(atlas, x + tile % self.columns * width, y + tile // self.columns * height)
+
+    def uv(self, size=None):
+        width, height = size or self.size
+        return np.dstack(
+            np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
+        )
+
+    def vectors(self, cell, uv=None, clamp=True, back=False):
+        """A cell's vectors in cell sizes, Y down; `back` is the second pair of a dual layout."""
+        tile, second, rows = cell, back, None
+        if self.layout == "stagger":
+            tile, second, rows = cell // 2, cell % 2, (self.rows + 1) // 2
+        stored = self.sample(self.motion, tile, self.uv() if uv is None else uv, clamp, rows)
+        return (2 * stored[..., 2 * second :][..., :2] - 1) * self.strength * (1, -1)
+
+    def mixed(self, atlas, position, uv, clamp=True, moving=True):
+        loops = self.data["period"]
+        position = position % self.steps if loops else np.clip(position, 0, self.steps)
+        cell = min(int(position), self.steps - 1)
+        following, t = (cell + 1) % len(self.times), position - cell
+        dual = self.layout == "dual"
+        out = self.vectors(cell, uv, clamp) * moving
+        back = self.vectors(cell if dual else following, uv, clamp, back=dual) * moving
+        first = self.sample(atlas, cell, uv - t * out, clamp)
+        return (1 - t) * first + t * self.sample(atlas, following, uv + (1 - t) * back, clamp)
+
+    def cell(self, position, size=None, uv=None, **how):
+        """The whole cell at `position`, in cells from the first: premultiplied."""
+        image = self.mixed(self.color, position, self.uv(size) if uv is None else uv, **how)
+        if self.data["color"]["alpha"] == "straight":
+            image[..., :3] *= image[..., 3:]
+        return image
+
+    def frame(self, time, size=None, **how):
+        """The source's whole frame at `time`."""
+        left, top, right, bottom = self.data["window"]
+        uv = (self.uv(size) - (left, top)) / (right - left, bottom - top)
+        inside = ((uv >= 0) & (uv <= 1)).all(axis=-1, keepdims=True)
+        return self.cell(self.position(time), uv=uv, **how) * inside
