@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .imaging.arrays import Image, Shelved
 from .imaging.grid import Grid
 from .imaging.motion import Motion
 from .imaging.playback import Cells, decibels
-from .imaging.quality import step_errors, without_harm
+from .imaging.quality import without_harm
 from .imaging.texels import decode_color, encode_color, encode_frame
 from .imaging.window import visible
 from .imaging.workers import each
@@ -73,11 +73,9 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
                 grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
             cells = _cells_of(color, grid, timeline, shelve)
 
-        advance = progress.stage("Measuring playback", 2)
-        evidence = [(step.held_out, step.fitted) for step in steps]
-        motion = without_harm(cells, motion, evidence, as_stored)
-        advance()
-        quality = _measure(cells, as_stored(motion), steps)
+        advance = progress.stage("Measuring playback", 1)
+        evidence = [step.held_out or step.fitted for step in steps]
+        motion, errors = without_harm(cells, motion, evidence, as_stored)
         advance()
 
     names = texture_names(settings)
@@ -93,9 +91,10 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry(names["color"], settings.alpha),
         motion=MotionEntry(names["motion"], layout, strength),
+        quality=_quality(errors, steps),
     )
     textures = {names["color"]: color, names["motion"]: motion_atlas}
-    return Flipbook(replace(manifest, quality=quality), textures)
+    return Flipbook(manifest, textures)
 
 
 def _fill_cells(timeline: Timeline, grid: Grid, progress: Progress) -> Image:
@@ -122,17 +121,12 @@ def _cells_of(atlas: Image, grid: Grid, timeline: Timeline, shelve: Shelf) -> Ce
     return Cells(images, timeline.settings.straight, timeline.plan.cycle is not None)
 
 
-def _measure(cells: Cells, motion: Motion, steps: Sequence[Step]) -> dict[str, Any] | None:
+def _quality(found: dict[int, list[float]], steps: Sequence[Step]) -> dict[str, Any] | None:
     """The manifest's `quality` entry, or None where there is no true frame to measure on."""
-
-    def errors(index: int) -> list[float] | None:
-        samples = steps[index].held_out or steps[index].fitted
-        return step_errors(cells, index, samples, motion.of_step(index), None) if samples else None
 
     def in_decibels(pair: Sequence[float]) -> dict[str, float]:
         return {"played": round(decibels(pair[0]), 2), "cross_fade": round(decibels(pair[1]), 2)}
 
-    found = {index: pair for index, pair in enumerate(each(errors, range(len(steps)))) if pair}
     if not found:
         return None
     held_out = [index for index in found if steps[index].held_out]

@@ -10,10 +10,10 @@ import numpy as np
 from .files.shelf import Shelf
 from .footage import Purpose
 from .imaging import flow
-from .imaging.arrays import Image, Size, presence, resize, size_of, within
+from .imaging.arrays import Image, Size, presence, resize, within
 from .imaging.color import with_alpha
 from .imaging.flow import Passage
-from .imaging.motion import settled
+from .imaging.motion import settled, stenciled, where_it_helps
 from .imaging.playback import Cells
 from .imaging.quality import Sample, step_errors
 from .timeline import Timeline
@@ -51,18 +51,23 @@ def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelv
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
     if velocities and fitted:
         candidates += [*velocities, tracked]
-    passages = [settled(candidate, first, last, motion_size) for candidate in candidates]
+    passages = [settled(candidate, first, last) for candidate in candidates]
     if len(passages) > 1:
         errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in passages))
         passages = [passages[int(np.argmin(errors))]]
+    (passage,) = passages
+    if fitted and quality == "draft":  # The fit does this itself, and better.
+        middle = len(frames) // 2
+        passage = where_it_helps(passage, [first, frames[middle], last], shares[middle])
+    passage = Passage(resize(passage.leaving, motion_size), resize(passage.arriving, motion_size))
 
     drawn = []
     if quality != "draft":
         for hop, ends, (start, end) in zip(hops, pairwise(frames), pairwise(shares), strict=True):
-            hop = settled(hop, *ends, size_of(hop.leaving))
+            hop = stenciled(hop, *ends)
             pieces = min(round((end - start) / SAMPLE_SPACING), 4)
             for part in np.arange(1, pieces) / pieces:
                 frame = flow.morph(*ends, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), shelve(frame)))
     held_out = [Sample(s, shelve(truth(s, Purpose.CHECK, cell))) for s in moments.held_out]
-    return Step(passages[0], fitted, drawn, held_out)
+    return Step(passage, fitted, drawn, held_out)

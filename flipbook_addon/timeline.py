@@ -13,6 +13,7 @@ from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
 from .imaging.arrays import Field, Picture, blank, mix, resize, size_of
 from .imaging.flow import Passage
+from .imaging.motion import stenciled
 from .imaging.window import cut
 from .planning import Plan
 from .settings import Settings
@@ -111,7 +112,7 @@ class Timeline:
         after = self._frame(math.ceil(place), purpose)
         frames = [before["color"], resize(after["color"], size_of(before["color"]))]
         (passage,) = flow.track(frames, 256)
-        passage = Passage(*map(flow.stencil, (passage.leaving, passage.arriving), frames))
+        passage = stenciled(passage, *frames)
         return morphed(before, after, flow.motion_at(passage, place % 1), place % 1)
 
     def _frame(self, place: int, purpose: Purpose) -> Picture:

@@ -171,7 +171,7 @@ def write_texture(path: Path, pixels: Image) -> None:
         # OpenImageIO tags every PNG with a gamma, which some importers would apply to vectors.
         order = {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}.get(channels)
         swapped = cv2.cvtColor(pixels, order) if order else pixels
-        path.write_bytes(cv2.imencode(".png", swapped, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].data)
+        path.write_bytes(cv2.imencode(".png", swapped)[1].data)
         return
     kind = {"float16": "half", "float32": "float"}.get(pixels.dtype.name, pixels.dtype.name)
     spec = oiio.ImageSpec(width, height, channels, kind)

@@ -11,6 +11,7 @@ from .arrays import Image, brightest, extend, weighted
 
 # Less than this rounds to zero in an 8-bit alpha channel.
 FAINTEST = 0.5 / 255
+_ALPHA_ON_COLOR = np.array([[0, 0, 0, 1, 0]] * 3 + [[0, 0, 0, 0, 1]], np.float32)
 
 
 def to_linear(encoded: Image) -> Image:
@@ -32,8 +33,7 @@ def with_alpha(color: Image, alpha: Image) -> Image:
 
 
 def premultiply(straight: Image) -> Image:
-    alpha = np.ascontiguousarray(straight[..., 3])
-    return with_alpha(weighted(straight, alpha), alpha)
+    return straight * cv2.transform(straight, _ALPHA_ON_COLOR)
 
 
 def unpremultiply(frame: Image, alpha: Image) -> Image:

@@ -37,11 +37,12 @@ class Level:
     rounds: int
     samples: int  # How many of a step's samples one round looks at.
     pace: float  # The first round's largest move, in this level's pixels.
+    smoothing: float  # Of each move, in motion texels.
 
 
 LEVELS = {
-    "standard": (Level(0.5, 14, 2, 0.9), Level(1, 18, 2, 0.7)),
-    "best": (Level(0.25, 12, 4, 0.6), Level(0.5, 30, 4, 0.9), Level(1, 50, 4, 0.7)),
+    "standard": (Level(0.5, 20, 2, 0.9, 1), Level(1, 30, 2, 0.7, 0.3)),
+    "best": (Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)),
 }
 
 # The fit's four channels: RGB over the dark backdrop, and gray over the light one. Their square
@@ -49,8 +50,9 @@ LEVELS = {
 _FLOOR = 5e-4
 _COMPOSITE = np.vstack([over(DARK), over(LIGHT).mean(axis=0)])
 _COMPOSITE[:, 4] += _FLOOR
-_CHANNEL_WEIGHTS = np.array([1.4, 1.4, 1.4, 2.0], np.float32)
+_CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
 _BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
+_HALF_ACROSS, _HALF_DOWN = np.array([0.5, 0, 0, 0]), np.array([0, 0.5, 0, 0])
 _ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants images.
 
 
@@ -114,8 +116,8 @@ class _Step:
             looked = [_read(cell, place) for cell, place in zip(cells, places, strict=True)]
             pull = self._pull(cv2.addWeighted(looked[0], 1 - share, looked[1], share, 0), truth())
             for end, sign in enumerate((-1, 1)):
-                across = _read(slopes[end][0], cv2.subtract(places[end], (0.5, 0, 0, 0)))
-                down = _read(slopes[end][1], cv2.subtract(places[end], (0, 0.5, 0, 0)))
+                across = _read(slopes[end][0], cv2.subtract(places[end], _HALF_ACROSS))
+                down = _read(slopes[end][1], cv2.subtract(places[end], _HALF_DOWN))
                 slope = cv2.merge([channel_sum(across * pull), channel_sum(down * pull)])
                 totals[end] = cv2.scaleAdd(slope, sign * share * (1 - share), totals[end])
         return [self._scatter(total, size_of(fields[0])) for total in totals]
@@ -223,10 +225,9 @@ def _descend(
             typical = np.sqrt(np.mean([np.mean(g * g) for g in gradients.values()]))
             noise = max(0.005 * float(typical), 1e-7)
         pace = level.pace * (1 - 0.85 * round_ / level.rounds)
-        smoothing = 0.5 if level.scale < 1 else 0
 
         def move(item: tuple[int, Image], pace: float = pace, noise: float = noise) -> None:
-            solvers[item[0]].move(blur(item[1], smoothing), pace, noise)  # noqa: B023
+            solvers[item[0]].move(blur(item[1], level.smoothing), pace, noise)
 
         each(move, gradients.items())
         advance(level.scale**2)

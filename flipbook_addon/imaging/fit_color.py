@@ -16,7 +16,7 @@ from .quality import Sample
 from .window import visible
 from .workers import each
 
-ROUNDS = 6
+ROUNDS = 5
 OVERSHOOT = 1.7  # The update is stable up to 2.
 
 

@@ -5,11 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .arrays import Field, Image, Size, blank, blur, pixel_positions, resize, size_of
-from .flow import Passage, stencil
+from .arrays import (
+    Field,
+    Image,
+    Size,
+    blur,
+    channel_sum,
+    look_up,
+    mix,
+    pixel_positions,
+    resize,
+    size_of,
+    weighted,
+)
+from .flow import Passage, motion_at, stencil
 from .grid import Grid
 from .texels import normalized, quantize
 
@@ -38,12 +51,35 @@ class Motion:
         return self.fields[first], self.fields[second]
 
 
-def settled(passage: Passage, first: Image, second: Image, size: Size) -> Passage:
-    """Stencil a passage by its two frames, extend it, smooth it and bring it to `size`."""
-    return Passage(
-        resize(blur(stencil(passage.leaving, first), 0.7), size),
-        resize(blur(stencil(passage.arriving, second), 0.7), size),
+def stenciled(passage: Passage, first: Image, second: Image) -> Passage:
+    return Passage(stencil(passage.leaving, first), stencil(passage.arriving, second))
+
+
+def settled(passage: Passage, first: Image, second: Image) -> Passage:
+    """Stencil a passage by its two frames, extend it, and smooth it.
+
+    An engine reads a vector where the pixel is drawn, not where it came from. So each field is
+    moved along to the moment where its cell's share of the picture is most at stake.
+    """
+    passage = stenciled(passage, first, second)
+    return Passage(*(blur(motion_at(passage, share), 0.7) for share in (0.3, 0.7)))
+
+
+def where_it_helps(passage: Passage, frames: Sequence[Image], share: float) -> Passage:
+    """Still the regions where a cross-fade is nearer the truth, such as a steady source of smoke.
+
+    `frames` are the step's first, the true one at `share`, and its last.
+    """
+    size = size_of(passage.leaving)
+    first, truth, last = (cv2.sqrt(np.clip(resize(frame, size), 0, 1)) for frame in frames)
+    pushed = look_up(first, passage.leaving * np.float32(-share))
+    pulled = look_up(last, passage.arriving * np.float32(1 - share))
+    moved, faded = (
+        blur(channel_sum((mix(early, late, share) - truth) ** 2), max(size) / 32)
+        for early, late in ((pushed, pulled), (first, last))
     )
+    helps = blur((moved <= 1.1 * faded + 1e-6).astype(np.float32), max(size) / 64)
+    return Passage(weighted(passage.leaving, helps), weighted(passage.arriving, helps))
 
 
 def from_passages(passages: Sequence[Passage], cells: int, *, dual: bool) -> Motion:
@@ -98,7 +134,3 @@ def decode(atlas: Image, strength: float, grid: Grid, layout: str, cells: int) -
     count = 2 * cells if layout == "dual" else cells
     fields = [(2 * normalized(_place(grid, layout, atlas, i)) - 1) * scale for i in range(count)]
     return Motion(fields, layout == "dual")
-
-
-def at_rest(size: Size) -> Passage:
-    return Passage(blank(size, 2), blank(size, 2))

@@ -56,16 +56,26 @@ def over(backdrop: float) -> Image:
     return np.hstack([np.eye(3), np.tile([-backdrop, backdrop], (3, 1))]).astype(np.float32)
 
 
+_OVER_EACH = [
+    np.vstack([over(gray), np.zeros(5)]).astype(np.float32) * 65535 for gray in (DARK, LIGHT)
+]
+_SRGB = to_srgb(np.linspace(0, 1, 65536, dtype=np.float32)[None])[0]
+
+
 def on_screen(frame: Image) -> Image:
-    """Return (2 * height, width, 3) sRGB values: `frame` over the dark and the light backdrop."""
-    return to_srgb(np.vstack([cv2.transform(frame, over(gray)) for gray in (DARK, LIGHT)]))
+    """Return (2 * height, width, 4): sRGB over the dark and the light backdrop, and a zero.
+
+    OpenCV is several times faster with four channels than with three.
+    """
+    light = np.vstack([cv2.transform(frame, matrix) for matrix in _OVER_EACH])
+    return _SRGB.take(light.astype(np.intp), mode="clip")
 
 
 def screen_error(frame: Image, truth_on_screen: Image) -> float:
     """Mean squared difference, at the truth's size, of what the screen would show."""
     width, height = size_of(truth_on_screen)
     shown = on_screen(resize(frame, (width, height // 2)))
-    return cv2.norm(shown, truth_on_screen, cv2.NORM_L2SQR) / shown.size
+    return cv2.norm(shown, truth_on_screen, cv2.NORM_L2SQR) / (0.75 * shown.size)
 
 
 def decibels(error: float) -> float:

@@ -39,28 +39,28 @@ def step_errors(
 def without_harm(
     cells: Cells,
     motion: Motion,
-    evidence: Sequence[Sequence[Sequence[Sample]]],
+    evidence: Sequence[Sequence[Sample]],
     as_stored: Callable[[Motion], Motion],
-) -> Motion:
+) -> tuple[Motion, dict[int, list[float]]]:
     """Weaken, then remove, the vectors of every step that plays worse than a cross-fade.
 
-    `evidence[step]` holds sets of samples, and the step must pass on each set.
+    Also return, for each step that has `evidence`, its error as played and as a cross-fade.
     """
     fields, strikes = list(motion.fields), [0] * len(motion.fields)
-    suspects = list(range(cells.steps))
+    errors: dict[int, list[float]] = {}
+    suspects = measurable = [step for step in range(cells.steps) if evidence[step]]
     while suspects:
         stored = as_stored(replace(motion, fields=fields))
 
-        def is_harmed(step: int, stored: Motion = stored) -> bool:
-            sets = filter(None, evidence[step])
-            errors = (step_errors(cells, step, s, stored.of_step(step), None) for s in sets)
-            return any(moved > faded * TIE + 1e-7 for moved, faded in errors)
+        def measure(step: int, stored: Motion = stored) -> list[float]:
+            return step_errors(cells, step, evidence[step], stored.of_step(step), None)
 
-        harmed = [s for s, bad in zip(suspects, each(is_harmed, suspects), strict=True) if bad]
+        errors.update(zip(suspects, each(measure, suspects), strict=True))
+        harmed = [step for step in suspects if errors[step][0] > errors[step][1] * TIE + 1e-7]
         changed = {end for step in harmed for end in motion.ends(step) if fields[end].any()}
         for end in changed:
             strikes[end] += 1
             fields[end] = fields[end] * np.float32(0.5 if strikes[end] < 3 else 0)
         # A field may serve two steps, so its other step is checked again too.
-        suspects = [step for step in range(cells.steps) if changed & set(motion.ends(step))]
-    return replace(motion, fields=fields)
+        suspects = [step for step in measurable if changed & set(motion.ends(step))]
+    return replace(motion, fields=fields), errors

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,6 +17,8 @@ MOST_WORKERS = 12  # Each holds a few frames, so this also bounds memory.
 
 # We split the work by cell. OpenCV's own threads would compete, and make DIS vary by machine.
 cv2.setNumThreads(1)
+# Freeing one large block makes glibc reuse memory, instead of mapping new pages for each image.
+np.empty(30 << 20, np.uint8)
 
 
 def each(

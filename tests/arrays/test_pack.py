@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from drawn import contents, disc, pack, refusal, write_sequence
+from reference import centroid, likeness, save_frame
+
+DRAFT = {"crop": "none", "quality": "draft"}
+
+
+def sliding(count, pixels=4.0):
+    return [disc(14 + pixels * n, 32) for n in range(count)]
+
+
+def places(book):
+    return [centroid(book.cell(index)[..., 3])[0] for index in range(len(book.times))]
+
+
+def test_six_frames_are_six_cells_in_order(tmp_path):
+    book = pack(write_sequence(tmp_path / "in", sliding(6)), tmp_path, **DRAFT)
+    assert book.times == [1, 2, 3, 4, 5, 6]
+    assert (book.columns, book.rows, book.size) == (8, 8, (64, 64))
+    assert places(book) == pytest.approx([14, 18, 22, 26, 30, 34], abs=0.05)
+    assert not book.color[:, 6 * 64 :, 3].any() and not book.color[64:, :, 3].any()
+
+
+def test_cells_between_frames_are_interpolated_along_the_motion(tmp_path):
+    source = write_sequence(tmp_path / "in", sliding(6, 6), first=10, step=2)
+    book = pack(source, tmp_path, grid="3x1", **DRAFT)
+    assert book.times == [10, 15, 20]
+    assert likeness(book.cell(1), disc(29, 32)) > 42
+
+
+def test_a_range_of_frames_and_one_frame_as_the_source(tmp_path):
+    source = write_sequence(tmp_path / "in", sliding(8))
+    write_sequence(source, sliding(3), pattern="other_{}.png")
+    book = pack(source / "f_0002.png", tmp_path, frames="3-5", **DRAFT)
+    assert book.path.name == "f.flipbook.json" and book.times == [3, 4, 5]
+    assert "runs from 1 to 8" in refusal("pack", source / "f_0002.png", frames="3-50")
+
+
+def test_auto_crop_never_enlarges_frames_unless_asked(tmp_path):
+    source = write_sequence(tmp_path / "in", [disc(60 + n, 40, 12, (128, 96)) for n in range(4)])
+    for cell, area in (({}, 452), ({"cell": "32x32"}, 452)):
+        book = pack(source, tmp_path, grid="2x2", quality="draft", **cell)
+        assert book.cell(0)[..., 3].sum() == pytest.approx(area, rel=0.01)
+        assert likeness(book.frame(2, (128, 96)), disc(61, 40, 12, (128, 96))) > 50
+    assert pack(source, tmp_path, grid="2x2", cell=256).cell(0)[..., 3].sum() > 3.9 * 452
+
+
+def sheet(path, columns, rows, cell, used):
+    """Cell n has a disc n pixels further right, drawn on the sheet's own fractional grid."""
+    size = round(columns * cell), round(rows * cell)
+    centers = [
+        (n % columns * cell + 12 + n * 0.5, (n // columns + 0.5) * cell) for n in range(used)
+    ]
+    save_frame(path, sum(disc(x, y, 8, size) for x, y in centers))
+    return path
+
+
+def test_a_sheet_with_fractional_cells_does_not_drift(tmp_path):
+    book = pack(sheet(tmp_path / "boom_5x5.png", 5, 5, 41.6, 25), tmp_path / "out", **DRAFT)
+    assert (book.columns, book.rows, book.size) == (5, 5, (41, 41))
+    assert np.array(places(book)) * 41.6 / 41 == pytest.approx(12 + np.arange(25) / 2, abs=0.03)
+    heights = [centroid(book.cell(index)[..., 3])[1] for index in range(25)]
+    assert heights == pytest.approx([20.5] * 25, abs=0.03)
+
+
+def test_a_sheets_empty_last_cells_are_not_frames(tmp_path):
+    path = sheet(tmp_path / "plain.png", 4, 3, 40, 10)
+    assert "--grid" in refusal("pack", path)
+    book = pack(path, tmp_path, grid="4x3", crop="none")
+    assert book.times == list(range(10))
+    assert "not measured" in book.report
+
+
+def test_a_sheet_can_be_thinned_to_a_smaller_grid(tmp_path):
+    book = pack(sheet(tmp_path / "fx_4x4_160x160.png", 4, 4, 40, 16), tmp_path, grid="2x2", **DRAFT)
+    assert book.times == [0, 5, 10, 15]
+    assert places(book) == pytest.approx([12, 14.5, 17, 19.5], abs=0.05)
+    assert book.vectors(1)[20, 14] * 40 == pytest.approx((2.5, 0), abs=0.4)
+
+
+def test_packing_into_the_frames_own_folder_twice(tmp_path):
+    source = write_sequence(tmp_path / "in", sliding(4))
+    pack(source, source, name="take2", **DRAFT)
+    once = contents(source)
+    pack(source, source, name="take2", **DRAFT)
+    assert contents(source) == once
+
+
+def test_empty_frames_are_refused(tmp_path):
+    source = write_sequence(tmp_path / "in", [np.zeros((16, 16, 4))] * 3)
+    assert "Every cell is empty" in refusal("pack", source, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
