@@ -13,7 +13,7 @@ from .files.shelf import Shelf
 from .footage import Purpose
 from .imaging import fit, fit_color
 from .imaging import motion as motions
-from .imaging.arrays import Image, Shelved
+from .imaging.arrays import Image, Shelved, blank
 from .imaging.grid import Grid
 from .imaging.motion import Motion
 from .imaging.playback import Cells, decibels
@@ -40,46 +40,17 @@ def texture_names(settings: Settings) -> dict[str, str]:
 
 def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
     settings, plan, footage = timeline.settings, timeline.plan, timeline.footage
-    grid, layout = Grid(*settings.grid), settings.motion_layout
-    motion_type = np.uint16 if settings.motion_bits == "16" else np.uint8
-
-    def as_stored(motion: Motion) -> Motion:
-        encoded = motions.encode(motion, grid, layout, motion_type)
-        return motions.decode(*encoded, grid, layout, len(plan.times))
-
-    with Shelf() as shelve:
-        color = _fill_cells(timeline, grid, progress)
-        cells = _cells_of(color, grid, timeline, shelve)
-        steps = each(
-            lambda step: gather(timeline, cells, step, settings.motion_size(plan.cell), shelve),
-            range(cells.steps),
-            progress.stage("Tracking motion", cells.steps),
-        )
-        samples = [sorted(step.fitted + step.drawn, key=lambda s: s.share) for step in steps]
-        motion = motions.from_passages(
-            [step.passage for step in steps], len(plan.times), dual=layout == "dual"
-        )
-        limit = None
-        if plan.gutter:
-            limit = motions.reach_limit(settings.motion_size(plan.cell), plan.gutter)
-            motion = motions.confined(motion, limit)
-        if levels := fit.LEVELS.get(settings.quality):
-            advance = progress.stage("Fitting vectors", fit.cost(levels))
-            motion = fit.fit_motion(cells, motion, samples, levels, shelve, limit, advance)
-        if settings.quality == "best":
-            advance = progress.stage("Fitting color", fit_color.ROUNDS * len(plan.times))
-            fitted = fit_color.fit_color(cells, as_stored(motion), samples, shelve, advance)
-            for index, cell in enumerate(fitted.images):
-                grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
-            cells = _cells_of(color, grid, timeline, shelve)
-
-        advance = progress.stage("Measuring playback", 1)
-        evidence = [step.held_out or step.fitted for step in steps]
-        motion, errors = without_harm(cells, motion, evidence, as_stored)
-        advance()
+    grid = Grid(*settings.grid)
+    color = _fill_cells(timeline, grid, progress)
+    if plan.is_ladder:
+        still = blank(settings.motion_size(plan.cell), 2)
+        motion, quality = Motion([still], dual=False), None
+    else:
+        with Shelf() as shelve:
+            motion, quality = _find_motion(timeline, color, shelve, progress)
 
     names = texture_names(settings)
-    motion_atlas, strength = motions.encode(motion, grid, layout, motion_type)
+    motion_atlas, strength = _encode(motion, settings)
     manifest = Manifest(
         name=settings.name,
         columns=grid.columns,
@@ -90,11 +61,60 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
         window=list(plan.window),
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry(names["color"], settings.alpha),
-        motion=MotionEntry(names["motion"], layout, strength),
-        quality=_quality(errors, steps),
+        motion=MotionEntry(names["motion"], settings.motion_layout, strength),
+        ladder=plan.is_ladder,
+        quality=quality,
     )
     textures = {names["color"]: color, names["motion"]: motion_atlas}
     return Flipbook(manifest, textures)
+
+
+def _encode(motion: Motion, settings: Settings) -> tuple[Image, float]:
+    kind = np.uint16 if settings.motion_bits == "16" else np.uint8
+    return motions.encode(motion, Grid(*settings.grid), settings.motion_layout, kind)
+
+
+def _find_motion(
+    timeline: Timeline, color: Image, shelve: Shelf, progress: Progress
+) -> tuple[Motion, dict[str, Any] | None]:
+    """Return the vectors and their measured quality. At the best quality, `color` is changed."""
+    settings, plan = timeline.settings, timeline.plan
+    grid, layout, size = (
+        Grid(*settings.grid),
+        settings.motion_layout,
+        settings.motion_size(plan.cell),
+    )
+
+    def as_stored(motion: Motion) -> Motion:
+        return motions.decode(*_encode(motion, settings), grid, layout, len(plan.times))
+
+    cells = _cells_of(color, grid, timeline, shelve)
+    steps = each(
+        lambda step: gather(timeline, cells, step, size, shelve),
+        range(cells.steps),
+        progress.stage("Tracking motion", cells.steps),
+    )
+    samples = [sorted(step.fitted + step.drawn, key=lambda s: s.share) for step in steps]
+    passages = [step.passage for step in steps]
+    motion = motions.from_passages(passages, len(plan.times), dual=layout == "dual")
+    limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
+    if limit is not None:
+        motion = motions.confined(motion, limit)
+    if levels := fit.LEVELS.get(settings.quality):
+        advance = progress.stage("Fitting vectors", fit.cost(levels))
+        motion = fit.fit_motion(cells, motion, samples, levels, shelve, limit, advance)
+    if settings.quality == "best":
+        advance = progress.stage("Fitting color", fit_color.ROUNDS * len(plan.times))
+        fitted = fit_color.fit_color(cells, as_stored(motion), samples, shelve, advance)
+        for index, cell in enumerate(fitted.images):
+            grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
+        cells = _cells_of(color, grid, timeline, shelve)
+
+    advance = progress.stage("Measuring playback", 1)
+    evidence = [step.held_out or step.fitted for step in steps]
+    motion, errors = without_harm(cells, motion, evidence, as_stored)
+    advance()
+    return motion, _quality(errors, steps)
 
 
 def _fill_cells(timeline: Timeline, grid: Grid, progress: Progress) -> Image:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,18 +13,20 @@ from typing import Any
 import bpy
 
 from . import pipeline
-from .capture import inspection, simulations
+from .capture import inspection, jitter, simulations, tracking
 from .capture.renderer import Renderer
-from .capture.shots import cost, render_shots
+from .capture.shots import Framing, cost, render_probes, render_shots
 from .files.renders import RenderFolder
 from .footage import Clip, Footage, Purpose, Shot
-from .imaging.arrays import Size
+from .imaging.arrays import Picture
 from .imaging.cycle import difference
-from .imaging.window import WHOLE, Window
-from .planning import Probe, cell_size, make_plan
+from .imaging.shutter import Shutter
+from .planning import Plan, Probe, cell_size, make_plan
 from .progress import Event, Progress
 from .settings import Settings
 from .timeline import Timeline, best_of, shots_needed
+
+Shoot = Callable[[Sequence[Shot]], Iterator[tuple[Shot, Picture]]]
 
 
 def bake(
@@ -32,8 +34,9 @@ def bake(
 ) -> Event:
     scene: Any = bpy.context.scene
     footage = inspection.footage(scene, settings)
-    cell = cell_size(footage, settings)
-    destination = pipeline.checked_destination(out, settings, [], extras)
+    cell_size(footage, settings)
+    jitter.check(scene, settings)
+    destination = pipeline.checked_destination(out, footage, settings, [], extras)
     if inspection.uses_compositor(scene):
         progress.note("The compositor is not applied; cells show the render itself.")
 
@@ -47,23 +50,38 @@ def bake(
             RenderFolder(scratch / "shots"),
         )
 
-        def render(label: str, window: Window, cell: Size, shots: Sequence[Shot]) -> Clip:
+        def render(label: str, shots: Sequence[Shot], shoot: Shoot) -> Clip:
             missing = [shot for shot in shots if shot not in renders]
             advance = progress.stage(label, sum(map(cost, missing)))
-            for shot, picture in render_shots(renderer, missing, window, cell):
+            for shot, picture in shoot(missing):
                 renders.write(shot, picture)
                 advance(cost(shot))
             available = set(shots)
             return lambda shot: renders.read(best_of(shot, available))
 
-        probe = partial(render, "Finding the effect", WHOLE, cell)
+        def probe(shots: Sequence[Shot]) -> Clip:
+            return render("Finding the effect", shots, partial(render_probes, renderer))
+
         if not footage.whole_frames and inspection.may_hold_whole_frames(scene):
             footage = replace(footage, whole_frames=_stands_still(footage, probe))
         plan = make_plan(footage, settings, probe)
-        clip = render("Rendering", plan.window, plan.cell, shots_needed(footage, plan, settings))
+        framing = _framing(renderer, footage, plan)
+        shoot = partial(render_shots, renderer, framing=framing, settings=settings)
+        clip = render("Rendering", shots_needed(footage, plan, settings), shoot)
         return pipeline.finish(
             Timeline(clip, footage, plan, settings), destination, progress, extras
         )
+
+
+def _framing(renderer: Renderer, footage: Footage, plan: Plan) -> Framing:
+    if plan.shutter.length:
+        renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
+    if not plan.shutter.length or footage.whole_frames:
+        return Framing(plan.window, plan.cell, lambda time: Shutter(time, 0))
+    tracking.show_all_that_renders(renderer.scene)
+    if inspection.may_end_with_its_range(renderer.scene):
+        renderer.limits, renderer.period = (footage.first, footage.last), plan.own_period
+    return Framing(plan.window, plan.cell, plan.shutter_at)
 
 
 def _stands_still(footage: Footage, probe: Probe) -> bool:

@@ -43,6 +43,7 @@ class Footage:
     whole_frames: bool = False  # Nothing true exists between frames.
     size: Size | None = None  # Of stored frames. A scene can be rendered at any size.
     has_velocity: bool = False
+    render_size: Size | None = None  # A scene's own resolution.
 
     @property
     def frame_count(self) -> int:

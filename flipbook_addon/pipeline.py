@@ -7,19 +7,22 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from . import report
 from .assembly import assemble, texture_names
+from .files import frame_list
 from .files.images import write_texture
 from .files.manifest import Manifest
 from .files.names import name_from
 from .files.output import Destination
 from .files.sources import open_source
-from .footage import Purpose, Shot
+from .footage import Footage, Purpose, Shot
 from .imaging.arrays import Picture
-from .imaging.color import develop
-from .imaging.window import cut
+from .imaging.texels import encode_frame
+from .imaging.window import cut, visible
 from .imaging.workers import each
-from .planning import cell_size, make_plan
+from .planning import EmptyFlipbook, cell_size, make_plan
 from .progress import Event, Progress
 from .settings import Settings
 from .timeline import Timeline
@@ -29,10 +32,19 @@ Extras = Mapping[str, Callable[[Path, Manifest], None]]
 
 
 def checked_destination(
-    out: Path, settings: Settings, sources: Collection[Path], extras: Extras | None = None
+    out: Path,
+    footage: Footage,
+    settings: Settings,
+    sources: Collection[Path],
+    extras: Extras | None = None,
 ) -> Destination:
-    destination = Destination(out, settings.name, sources)
-    destination.check([*texture_names(settings).values(), *(extras or {})])
+    if settings.output == "sequence":
+        destination = Destination(out, settings.name, sources, frame_list.SUFFIX)
+        numbers = range(round(footage.first), round(footage.last) + 1, round(footage.spacing))
+        destination.check([_frame_name(settings, number) for number in numbers])
+    else:
+        destination = Destination(out, settings.name, sources)
+        destination.check([*texture_names(settings).values(), *(extras or {})])
     return destination
 
 
@@ -40,6 +52,8 @@ def finish(
     timeline: Timeline, destination: Destination, progress: Progress, extras: Extras | None = None
 ) -> Event:
     """Assemble the flipbook and publish it. Return the event that reports the result."""
+    if timeline.settings.output == "sequence":
+        return _finish_sequence(timeline, destination, progress)
     book = assemble(timeline, progress)
     with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
         each(
@@ -58,13 +72,39 @@ def finish(
     }
 
 
+def _frame_name(settings: Settings, number: int) -> str:
+    return f"{settings.name}_frames/{settings.name}_{number:04}.png"
+
+
+def _finish_sequence(timeline: Timeline, destination: Destination, progress: Progress) -> Event:
+    settings, times = timeline.settings, timeline.plan.times
+    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
+
+        def write(time: float) -> bool:
+            frame = timeline.picture(time, Purpose.CELL)["color"]
+            path = Path(scratch) / _frame_name(settings, round(time))
+            path.parent.mkdir(exist_ok=True)
+            write_texture(path, encode_frame(frame, np.uint8, straight=settings.straight))
+            return bool(visible(frame).any())
+
+        if not any(each(write, times, progress.stage("Writing", len(times)))):
+            raise EmptyFlipbook(timeline.footage)
+        destination.publish(frame_list.FrameList(timeline.footage.fps), Path(scratch))
+    folder = (destination.folder / _frame_name(settings, 0)).parent
+    return {
+        "event": "done",
+        "message": f"Wrote {len(times)} frames to {folder}",
+        "frames": str(folder),
+    }
+
+
 def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event:
     source = open_source(path, settings)
     settings = replace(settings, name=settings.name or name_from(source.name))
     if source.grid and "grid" not in settings.asked:
         settings = replace(settings, grid=source.grid)
     cell_size(source.footage, settings)
-    destination = checked_destination(out, settings, source.files)
+    destination = checked_destination(out, source.footage, settings, source.files)
 
     def whole(shot: Shot) -> Picture:
         return {"color": source.frame(shot.time)}
@@ -74,7 +114,6 @@ def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event
     def clip(shot: Shot) -> Picture:
         if shot.purpose == Purpose.PROBE:
             return whole(shot)
-        light = cut(source.frame(shot.time), plan.window, plan.cell)
-        return {"color": develop(light) if light.max() > 1.001 else light}
+        return {"color": cut(source.frame(shot.time), plan.window, plan.cell)}
 
     return finish(Timeline(clip, source.footage, plan, settings), destination, progress)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
 from .imaging import window as windows
 from .imaging.arrays import Image, Size, resize, size_of, within
+from .imaging.shutter import OPENS_AT, Shutter
 from .imaging.window import WHOLE, Window
 from .imaging.workers import each
 from .settings import Settings, check_atlas
@@ -49,8 +50,20 @@ class Plan:
     cell: Size
     times: list[float]
     cycle: Cycle | None
+    shutter: Shutter  # Of the first cell; of the last, in a ladder.
+    is_ladder: bool = False  # Its times are then how long the shutter is open.
     window: Window = WHOLE
     gutter: float = 0
+
+    @property
+    def own_period(self) -> float | None:
+        """The period of a source that cycles by itself."""
+        return self.cycle.period if self.cycle and not self.cycle.overlap else None
+
+    def shutter_at(self, time: float) -> Shutter:
+        if self.is_ladder:
+            return replace(self.shutter, length=time)
+        return replace(self.shutter, moment=time)
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -67,6 +80,8 @@ def cell_size(footage: Footage, settings: Settings) -> Size:
             " least two frames. Set an end that is after the start."
         )
     cell = settings.cell_size(footage.aspect)
+    if settings.output == "sequence":
+        return cell if "cell" in settings.asked else footage.size or footage.render_size or cell
     if footage.size and "cell" not in settings.asked:
         width, height = within(footage.size, max(cell))
         cell = max(width, 8), max(height, 8)
@@ -76,14 +91,23 @@ def cell_size(footage: Footage, settings: Settings) -> Size:
 
 def make_plan(footage: Footage, settings: Settings, probe: Probe) -> Plan:
     cell = cell_size(footage, settings)
-    loop = _find_cycle(footage, settings, probe) if settings.loop else None
-    span = loop.period if loop else footage.last - footage.first
-    count = settings.grid[0] * settings.grid[1]
-    if footage.size:
-        count = max(min(count, round(span / footage.spacing) + (not loop)), 2)
-    times = np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
-    plan = Plan(cell, times, loop)
-    return _cropped(plan, footage, probe) if settings.crop == "auto" else plan
+    first, count = footage.first, settings.grid[0] * settings.grid[1]
+    looks = (settings.shutter_position, settings.shutter_shape)
+    if settings.output == "ladder":
+        span = footage.last - first
+        shutter = Shutter(first - OPENS_AT[settings.shutter_position] * span, span, *looks)
+        plan = Plan(cell, np.linspace(0, span, count).tolist(), None, shutter, is_ladder=True)
+    else:
+        loop = _find_cycle(footage, settings, probe) if settings.loop else None
+        span = loop.period if loop else footage.last - first
+        frames = max(round(span / footage.spacing) + (not loop), 2)
+        if settings.output == "sequence" or (footage.size and frames < count):
+            count = frames
+        times = np.linspace(first, first + span, count, endpoint=not loop).tolist()
+        length = (times[1] - first) * settings.shutter / 360 * (settings.blur != "none")
+        plan = Plan(cell, times, loop, Shutter(first, length, *looks))
+    cropped = settings.crop == "auto" and settings.output != "sequence"
+    return _cropped(plan, footage, probe) if cropped else plan
 
 
 def _find_cycle(footage: Footage, settings: Settings, probe: Probe) -> Cycle:
@@ -114,12 +138,15 @@ def _small(frame: Image, side: int) -> Image:
 
 
 def _cropped(plan: Plan, footage: Footage, probe: Probe) -> Plan:
-    times = list(plan.times)
+    times = np.linspace(footage.first, footage.last, 17).tolist() if plan.is_ladder else plan.times
     if plan.cycle and plan.cycle.overlap:
-        times += [time + plan.cycle.period for time in times]
+        times = times + [time + plan.cycle.period for time in times]
     times = [time for time in times if time <= footage.last] + [footage.last]
-    if len(times) < 9:  # A swing between two cells still has to fit.
+    # A swing between two cells still has to fit, and so does a streak.
+    if len(times) < 9 or plan.shutter.length:
         times += [(a + b) / 2 for a, b in pairwise(times)]
+    if plan.shutter.length and not (footage.whole_frames or plan.is_ladder):
+        times += [plan.shutter.span[0], plan.shutter_at(footage.last).span[1]]
     if footage.whole_frames:
         places = [(time - footage.first) / footage.spacing for time in times]
         nearby = [near(round(place, 5)) for place in places for near in (math.floor, math.ceil)]
@@ -143,11 +170,12 @@ def _cropped(plan: Plan, footage: Footage, probe: Probe) -> Plan:
     least = min(plan.cell[0] / footage.size[0], 1) if footage.size else narrowest
     tight = windows.around(content, footage.aspect, plan.cell, 0, least)
     travel = _speed(thumbnails, [shot.time for shot in shots]) * (plan.times[1] - plan.times[0])
+    travel *= not plan.is_ladder
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
     gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
     gutter = max(gutter, GUTTER_PIXELS / min(plan.cell))
     window = windows.around(content, footage.aspect, plan.cell, gutter, least)
-    return Plan(plan.cell, plan.times, plan.cycle, windows.snapped(window, plan.cell), gutter)
+    return replace(plan, window=windows.snapped(window, plan.cell), gutter=gutter)
 
 
 def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:

@@ -10,6 +10,7 @@ from bpy import props
 from .arguments import DEFAULT_OUT
 from .settings import OPTIONS, Option
 
+TYPES: Any = bpy.types
 # What an option that can be left out shows while it is off.
 PLACEHOLDERS = {"frames": (1, 48), "sheet_grid": (8, 8)}
 
@@ -24,6 +25,8 @@ def _property(option: Option) -> Any:
             for number, (value, tooltip) in enumerate(option.choices.items())
         ]
         return props.EnumProperty(items=items, default=default, **shared)
+    if option.block:
+        return props.PointerProperty(type=getattr(bpy.types, option.block), **shared)
     if option.form:
         low = 0 if option.form == "size" else low
         return props.IntVectorProperty(
@@ -89,6 +92,8 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         )
         if is_set and option.only in ("", kind):
             value = getattr(book, name)
+            if option.block:
+                value = value.name if value else ""
             # Blender's floats are single precision, and would fall just outside their limits.
             value = option.parse(option.text(value)) if isinstance(value, float) else value
             values[name] = tuple(value) if option.form else value
@@ -98,10 +103,13 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
 def register() -> None:
     bpy.utils.register_class(FlipbookSettings)
     bpy.utils.register_class(SceneFlipbooks)
-    bpy.types.Scene.flipbook = props.PointerProperty(type=SceneFlipbooks)  # type: ignore[attr-defined]
+    TYPES.Scene.flipbook = props.PointerProperty(type=SceneFlipbooks)
+    TYPES.Object.flipbook_blur_group = props.StringProperty(
+        name="Blur Group", description="Blur objects with the same group name as one", options=set()
+    )
 
 
 def unregister() -> None:
-    del bpy.types.Scene.flipbook  # type: ignore[attr-defined]
+    del TYPES.Object.flipbook_blur_group, TYPES.Scene.flipbook
     bpy.utils.unregister_class(SceneFlipbooks)
     bpy.utils.unregister_class(FlipbookSettings)

@@ -7,6 +7,8 @@ from .files.manifest import Manifest
 
 def summary(manifest: Manifest) -> list[str]:
     quality = manifest.quality
+    if manifest.ladder:
+        return [f"Its blur rises from none to {manifest.times[-1]:g} frames of motion."]
     if not quality:
         return ["Playback was not measured: the source has no frames between the cells."]
     figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"

@@ -34,6 +34,7 @@ class Option:
     choices: dict[str, str] = field(default_factory=dict)  # Value to tooltip.
     limits: tuple[float, float] = (-math.inf, math.inf)
     form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
+    block: str = ""  # For a name, the type of data-block that it names.
     only: str = ""  # "bake" or "pack", where the other has no use for it.
 
     @property
@@ -162,6 +163,134 @@ class Settings:
         "Choose the precision of the motion texture",
         "Textures",
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
+    )
+    output: str = option(
+        "flipbook",
+        "Output",
+        "Choose what to make",
+        "Textures",
+        choices={
+            "flipbook": "Make atlases that play the animation",
+            "sequence": "Save every frame as its own image, for film and video",
+            "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
+        },
+    )
+    blur: str = option(
+        "none",
+        "Motion Blur",
+        "Choose how subframes blur each cell",
+        "Motion Blur",
+        choices={
+            "none": "Render one moment for each cell",
+            "objects": "Give each object only the subframes that its own motion needs",
+            "scene": "Render everything at every subframe",
+        },
+    )
+    shutter: float = option(
+        180.0,
+        "Shutter",
+        "Keep the shutter open for this many degrees of one cell step; over 360 leaves trails",
+        "Motion Blur",
+        limits=(0, 3600),
+    )
+    shutter_position: str = option(
+        "center",
+        "Position",
+        "Choose where the streak lies",
+        "Motion Blur",
+        choices={
+            "center": "Blur equally before and after",
+            "trailing": "Lay the streak behind the object",
+            "leading": "Lay the streak ahead of the object",
+        },
+    )
+    shutter_shape: str = option(
+        "box",
+        "Shape",
+        "Choose how the exposures are weighted",
+        "Motion Blur",
+        choices={
+            "box": "Weight every moment the same",
+            "triangle": "Rise to the middle of the shutter, and fall again",
+            "fading": "Fade away from the cell's own moment",
+        },
+    )
+    peak_opacity: float = option(
+        0.0,
+        "Peak Opacity",
+        "Draw a sharp image of what moves over its trail, at this opacity",
+        "Motion Blur",
+        limits=(0, 1),
+    )
+    subframes: int = option(
+        0,
+        "Subframes",
+        "Use this many subframes for whatever moves; 0 counts them from its speed",
+        "Motion Blur",
+        limits=(0, 1024),
+    )
+    subframe_gap: float = option(
+        1.0,
+        "Largest Gap",
+        "Add subframes until nothing jumps more than this many pixels",
+        "Motion Blur",
+        limits=(0.1, 64),
+    )
+    max_subframes: int = option(
+        64, "Most Subframes", "Cap the counted subframes", "Motion Blur", limits=(2, 1024)
+    )
+    supersample: int = option(
+        1,
+        "Supersample",
+        "Render this many times as wide and as tall, so that thin lines do not crawl",
+        "Camera",
+        limits=(1, 4),
+        only="bake",
+    )
+    jitter: str = option(
+        "none",
+        "Jitter",
+        "Move the camera around the focus on each exposure, which softens all else",
+        "Camera",
+        choices={
+            "none": "Hold the camera still",
+            "toggle": "Alternate between two positions",
+            "disc": "Spread the positions over a disc",
+        },
+        only="bake",
+    )
+    jitter_angle: float = option(
+        0.5,
+        "Angle",
+        "Turn the camera by up to this many degrees",
+        "Camera",
+        limits=(0, 10),
+        only="bake",
+    )
+    focus_distance: float = option(
+        0.0,
+        "Focus Distance",
+        "Keep this distance sharp; 0 uses the camera's own focus, or else the middle object",
+        "Camera",
+        limits=(0, 1e6),
+        only="bake",
+    )
+    focus_object: str = option(
+        "", "Focus Object", "Keep this object sharp", "Camera", block="Object", only="bake"
+    )
+    echo: str = option(
+        "none",
+        "Echo",
+        "Repeat the previous image in each one",
+        "Camera",
+        choices={
+            "none": "Show no echo",
+            "blend": "Mix the previous image in",
+            "add": "Add the previous image's light",
+        },
+    )
+    echo_strength: float = option(
+        0.3, "Strength", "Set how much of the previous image shows", "Camera", limits=(0, 1)
     )
     loop_overlap: float = option(
         0.25,

@@ -11,12 +11,14 @@ import numpy as np
 
 from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
-from .imaging.arrays import Field, Picture, blank, mix, resize, size_of
+from .imaging.arrays import Field, Picture, blank, mix
+from .imaging.color import develop
 from .imaging.flow import Passage
-from .imaging.motion import stenciled
+from .imaging.shutter import with_echo
 from .imaging.window import cut
 from .planning import Plan
 from .settings import Settings
+from .whole_frames import WholeFrames, morphed
 
 FITTED_FRAMES = {"draft": 1, "standard": 3, "best": 7}  # In each step, at most.
 MOST_VELOCITY_HOPS = 4
@@ -31,26 +33,36 @@ class Moments:
     held_out: list[float]
 
 
-def morphed(first: Picture, second: Picture, motion: Field, share: float) -> Picture:
-    """Move every layer along the color's motion. The result has the first picture's size."""
-    return {
-        name: flow.morph(layer, resize(second[name], size_of(layer)), motion, share)
-        for name, layer in first.items()
-        if name in second
-    }
-
-
 class Timeline:
     def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
         self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
+        self._frames = WholeFrames(clip, footage, settings, plan.own_period)
         self._alignment: Callable[[int], Field] = cache(self._find_alignment)
 
     def picture(self, time: float, purpose: Purpose) -> Picture:
+        picture, settings = self._looped(time, purpose), self.settings
+        if settings.echo != "none" and not self.plan.is_ladder:
+            earlier = time - (self.plan.times[1] - self.plan.times[0])
+            if earlier < self.footage.first - 1e-6:
+                earlier = (
+                    earlier + self.plan.cycle.period if self.plan.cycle else self.footage.first
+                )
+            previous, added = self._looped(earlier, purpose), settings.echo == "add"
+            picture = {
+                name: with_echo(layer, previous[name], settings.echo_strength, added=added)
+                for name, layer in picture.items()
+                if name in previous
+            }
+        if picture["color"].max() > 1.001:
+            return picture | {"color": develop(picture["color"])}
+        return picture
+
+    def _looped(self, time: float, purpose: Purpose) -> Picture:
         loop = self.plan.cycle
-        if not loop or time >= self.footage.first + loop.overlap:
+        if not loop or not loop.overlap or time >= self.footage.first + loop.overlap:
             return self._source(time, purpose)
-        late, progress = self._source(time + loop.period, purpose), self._overlap_progress(time)
-        if not progress:
+        late = self._source(time + loop.period, purpose)
+        if (progress := (time - self.footage.first) / loop.overlap) <= 0:
             return late
         knot, part = divmod(progress * (ALIGNMENT_KNOTS - 1), 1)
         motion = mix(self._alignment(int(knot)), self._alignment(int(knot) + 1), part)
@@ -101,28 +113,12 @@ class Timeline:
         ]
 
     def _source(self, time: float, purpose: Purpose) -> Picture:
-        footage, loop = self.footage, self.plan.cycle
-        place = round((time - footage.first) / footage.spacing, 4)
-        in_bridge = bool(loop and loop.bridged and time > footage.last)
-        if not (footage.whole_frames or in_bridge):
-            return self.clip(Shot.at(time, purpose))
-        before = self._frame(math.floor(place), purpose)
-        if not place % 1:
-            return before
-        after = self._frame(math.ceil(place), purpose)
-        frames = [before["color"], resize(after["color"], size_of(before["color"]))]
-        (passage,) = flow.track(frames, 256)
-        passage = stenciled(passage, *frames)
-        return morphed(before, after, flow.motion_at(passage, place % 1), place % 1)
-
-    def _frame(self, place: int, purpose: Purpose) -> Picture:
-        footage = self.footage
-        time = footage.first + place % footage.frame_count * footage.spacing
+        loop = self.plan.cycle
+        if self.footage.whole_frames:
+            return self._frames.exposed(self.plan.shutter_at(time), purpose)
+        if loop and loop.bridged and time > self.footage.last:
+            return self._frames.at(time, purpose)
         return self.clip(Shot.at(time, purpose))
-
-    def _overlap_progress(self, time: float) -> float:
-        assert self.plan.cycle
-        return (time - self.footage.first) / self.plan.cycle.overlap
 
     def _find_alignment(self, knot: int) -> Field:
         """Alignment is found at a few moments only; one for each frame would shimmer."""
@@ -155,7 +151,7 @@ def shots_needed(footage: Footage, plan: Plan, settings: Settings) -> list[Shot]
     timeline = Timeline(record, footage, plan, settings)
     for time in plan.times:
         timeline.picture(time, Purpose.CELL)
-    for step in range(len(plan.spans)):
+    for step in range(len(plan.spans) if settings.output == "flipbook" else 0):
         moments = timeline.moments(step)
         for share in moments.fitted:
             timeline.between(step, share, Purpose.FIT)

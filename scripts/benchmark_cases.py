@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 from drawn import flags
 from outside import FLIPBOOK, blender_script
-from reference import Book, likeness, load_frame, save_frame
+from reference import Book, composite, likeness, load_frame, save_frame
 
 
 class Run(NamedTuple):
@@ -149,7 +149,63 @@ def quality() -> None:
             print(f"{label}, {level}, {layout}: {played:.1f} dB, cross-fade {faded:.1f} dB")
 
 
-CASES: dict[str, Callable[[], None]] = {case.__name__: case for case in (quality, pack, bake)}
+BULLET = """
+scene = scenes.stage(last=3, samples=32)
+scene.render.resolution_x = scene.render.resolution_y = 256
+scene.cycles.max_bounces = scene.cycles.diffuse_bounces = 8
+scenes.sun()
+scenes.shape("ball", 60, scenes.shader(lambda g: g.node("SubsurfaceScattering")), (0, 40, 0))
+scenes.glide(scenes.shape("ball", 2, scenes.glowing((1, 0.2, 0)), (-26, -20, 0)), right=26)
+"""
+
+
+def film(blend: Path, **options: Any) -> tuple[Run, Any]:
+    run = flipbook("bake", blend, output="sequence", **options)
+    return run, np.array([load_frame(p) for p in sorted(Path("out/case_frames").iterdir())])
+
+
+def blur() -> None:
+    """A small fast ball before a costly still one, scored along the streak and as a whole."""
+    truth = film(scene(BULLET + "scene.cycles.samples = 768"), blur="scene", subframes=96)[1]
+    blend = scene(BULLET)
+    print(f"sharp: {film(blend)[0].seconds:.1f} s")
+    for mode, count in (("scene", 0), ("scene", 12), ("objects", 0), ("objects", 12)):
+        run, frames = film(blend, blur=mode, subframes=count)
+        whole, streak = (
+            likeness(frames[:, r], truth[:, r]) for r in (slice(None), slice(122, 134))
+        )
+        print(f"{mode}, {count or 'counted'}: {run.seconds:.1f} s, {whole:.1f} and {streak:.1f} dB")
+
+
+FENCE = """
+scene = scenes.stage(last=16, samples=64)
+scene.render.resolution_x = scene.render.resolution_y = 128
+scene.camera.data.type, scene.cycles.filter_width = "PERSP", 1
+scenes.shape("ball", 14, location=(0, -20, 0))
+for x in range(-64, 65, 4):
+    wire = scenes.shape("square", 160, scenes.glowing(), (x, 60, 0))
+    wire.scale.x, wire.rotation_euler.y = 0.003, 0.05
+    scenes.glide(wire, right=0.23)
+"""
+
+
+def jitter() -> None:
+    """Thin wires that drift behind a ball in focus: their flicker, and their size as MPEG-4."""
+    blend = scene(FENCE)
+    for pattern in ("none", "toggle", "disc"):
+        shown = composite(film(blend, jitter=pattern, focus_object="ball")[1], 0)
+        # Steady motion changes a pixel steadily, so the second difference is the flicker.
+        flicker = 255 * np.sqrt(np.mean(np.diff(shown, 2, axis=0) ** 2))
+        video = cv2.VideoWriter("film.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 240, (128, 128))
+        for frame in shown:
+            video.write(np.rint(frame * 255).astype(np.uint8))
+        video.release()
+        print(f"{pattern}: flicker {flicker:.1f} levels, {Path('film.mp4').stat().st_size} bytes")
+
+
+CASES: dict[str, Callable[[], None]] = {
+    case.__name__: case for case in (quality, pack, bake, blur, jitter)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(CASES):

@@ -10,6 +10,7 @@ import bpy
 from .. import compat
 from ..errors import FlipbookError
 from ..footage import Footage
+from ..imaging.arrays import scaled_size
 from ..settings import Settings
 
 DRAWN_TYPES = {
@@ -71,7 +72,47 @@ def holds_whole_frames(scene: Any) -> bool:
 
 def may_hold_whole_frames(scene: Any) -> bool:
     """Whether only rendering can tell."""
-    return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE"))
+    return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE")) or any(
+        curve.data_path == "hide_render"
+        for o in objects(scene)
+        for curve in compat.animation_curves(o)
+    )
+
+
+def may_end_with_its_range(scene: Any) -> bool:
+    """Whether something may vanish outside the frame range, as a cache does."""
+    cached = modifiers(scene, "MESH_CACHE", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY")
+    return may_hold_whole_frames(scene) or any(cached) or bool(scene.rigidbody_world)
+
+
+def _has_volume(owner: Any) -> bool:
+    nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
+    outputs = [node for node in nodes if node.type in ("OUTPUT_MATERIAL", "OUTPUT_WORLD")]
+    return any(output.inputs["Volume"].is_linked for output in outputs)
+
+
+def is_volume(item: Any) -> bool:
+    return item.type == "VOLUME" or any(_has_volume(slot.material) for slot in item.material_slots)
+
+
+def can_render_apart(scene: Any) -> bool:
+    """Whether objects look the same rendered one at a time, and stay within their bounds."""
+    if _has_volume(scene.world) or scene.render.use_freestyle or scene.camera.data.type == "PANO":
+        return False
+    if scene.render.engine != "CYCLES" and scene.eevee.use_raytracing:
+        return False  # It traces against the picture, which would lack the other layers.
+    trees = [m.node_tree for m in bpy.data.materials if m.users and m.node_tree]
+    layer = view_layer(scene)
+    return not any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes) and not any(
+        item.holdout_get(view_layer=layer)
+        or item.is_holdout
+        or item.is_shadow_catcher
+        or item.type == "GREASEPENCIL"
+        or (item.type == "LIGHT" and item.visible_camera and item.data.type != "SUN")
+        or any(system.settings.type == "HAIR" for system in item.particle_systems)
+        for item in scene.objects
+        if not item.hide_render
+    )
 
 
 def footage(scene: Any, settings: Settings) -> Footage:
@@ -94,6 +135,9 @@ def footage(scene: Any, settings: Settings) -> Footage:
         / (render.resolution_y * render.pixel_aspect_y),
         whole_frames=holds_whole_frames(scene),
         has_velocity=True,
+        render_size=scaled_size(
+            (render.resolution_x, render.resolution_y), render.resolution_percentage / 100
+        ),
     )
 
 

@@ -25,6 +25,8 @@ class Renderer:
     def __init__(self, scene: Any, aspect: float, scratch: Path) -> None:
         self.scene, self.aspect, self.scratch = scene, aspect, scratch
         self.layer = inspection.view_layer(scene)
+        self.limits: tuple[float, float] | None = None
+        self.period: float | None = None
         if not hasattr(scene, "cycles"):
             addon_utils.enable("cycles", default_set=True)
         for layer in scene.view_layers:
@@ -32,6 +34,7 @@ class Renderer:
         # Even when nothing reads it, this pass changes the color of dying particles.
         self.layer.use_pass_vector = False
         self._take_layer_samples()
+        self.artists_samples = self.samples
         Overrides().set(
             scene.render,
             film_transparent=True,
@@ -71,10 +74,40 @@ class Renderer:
         # Adaptive sampling stops at a noise level, so that has to give way as well.
         overrides.set(cycles, adaptive_threshold=min(cycles.adaptive_threshold / share**0.5, 1))
 
-    def spend(self, overrides: Overrides, share: float) -> None:
+    def spend(self, overrides: Overrides, share: float, fewest: int = FEWEST_SAMPLES) -> None:
         """Use `share` of the present samples."""
-        fewest = min(self.samples, FEWEST_SAMPLES)
-        self.use_samples(overrides, max(round(self.samples * share), fewest))
+        self.use_samples(overrides, max(round(self.samples * share), min(self.samples, fewest)))
+
+    def reseed(self, overrides: Overrides, offset: int) -> None:
+        overrides.set(self.scene.cycles, seed=(self.scene.cycles.seed + offset) % 2**30)
+
+    def skip_centered_sample(self, overrides: Overrides) -> None:
+        """Cycles aims its first sample at the pixel's center, which aliases when there are few."""
+        count = self.samples
+        if self.is_cycles and count < self.artists_samples:
+            overrides.set(self.scene.cycles, samples=2 * count, use_sample_subset=True)
+            overrides.set(self.scene.cycles, sample_offset=count, sample_subset_length=count)
+
+    def widen_filter(self, overrides: Overrides, fineness: int) -> None:
+        """Keep a pixel as soft as the artist set it, when it is averaged from finer ones."""
+        owner, name = (
+            (self.scene.cycles, "filter_width")
+            if self.is_cycles
+            else (self.scene.render, "filter_size")
+        )
+        # Averaging finer pixels blurs as much as a filter of width 1 does.
+        width = getattr(owner, name)
+        if fineness > 1:
+            overrides.set(owner, **{name: fineness * math.sqrt(max(width**2 - 1, 0.25))})
+
+    def usable(self, time: float) -> float:
+        """The nearest moment to `time` that the scene's caches hold."""
+        if not self.limits:
+            return time
+        first, last = self.limits
+        if self.period and not first <= time <= last:
+            time = first + (time - first) % self.period
+        return min(max(time, first), last)
 
     def forget(self) -> None:
         """Drop persistent data. Kept across a change of passes, it gives false vectors."""
@@ -93,7 +126,8 @@ class Renderer:
         """
         frame = np.maximum(np.round(np.array(size) / (window.width, window.height)), 4)
         edges = np.clip(window, 0, 1) * np.tile(frame, 2)
-        low, high = np.floor(edges[:2] + 1e-3), np.ceil(edges[2:] - 1e-3)
+        low = np.minimum(np.floor(edges[:2] + 1e-3), frame - 4)
+        high = np.maximum(np.ceil(edges[2:] - 1e-3), low + 4)
         self._set_border(frame, low, high)
         self.go_to(time)
         try:

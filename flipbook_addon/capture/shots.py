@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
 from ..files.images import finite
 from ..footage import Purpose, Shot
-from ..imaging.arrays import Picture, Size, scaled_size, within
+from ..imaging.arrays import Image, Picture, Size, scaled_size, within
 from ..imaging.color import develop
+from ..imaging.shutter import Shutter
 from ..imaging.window import WHOLE, Window
+from ..settings import Settings
 from . import velocity
+from .exposure import Camera
 from .overrides import Overrides
-from .renderer import Renderer
+from .renderer import FEWEST_SAMPLES, Renderer
 from .view import view_transform
 
 # Shares of the scene's samples. The fit averages noise away, but it needs the cells' own detail.
 SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
 SMALL_SIDE = 128  # For probes and velocity.
+# EEVEE has no seed, so its exposures repeat their noise, and each must be clean by itself.
+FEWEST_EEVEE_SAMPLES = 16
+
+
+@dataclass(frozen=True)
+class Framing:
+    window: Window
+    cell: Size
+    shutter_at: Callable[[float], Shutter]
 
 
 def cost(shot: Shot) -> float:
@@ -26,40 +39,52 @@ def cost(shot: Shot) -> float:
     return SAMPLE_SHARES.get(shot.purpose, 0.03)
 
 
+def render_probes(renderer: Renderer, shots: Iterable[Shot]) -> Iterator[tuple[Shot, Picture]]:
+    longest = SMALL_SIDE / max(renderer.aspect, 1)
+    size = scaled_size((round(1000 * renderer.aspect), 1000), longest / 1000)
+    with Overrides() as overrides:
+        renderer.use_samples(overrides, 4 if renderer.is_cycles else 1)
+        overrides.set(renderer.scene.cycles, use_denoising=False)
+        for shot in shots:
+            yield shot, _developed(renderer, _read(renderer.passes(shot.time, WHOLE, size)))
+
+
 def render_shots(
-    renderer: Renderer, shots: Iterable[Shot], window: Window, cell: Size
+    renderer: Renderer, shots: Iterable[Shot], framing: Framing, settings: Settings
 ) -> Iterator[tuple[Shot, Picture]]:
     for purpose, group in groupby(shots, key=lambda shot: shot.purpose):
         renderer.forget()
         with Overrides() as overrides:
             if purpose == Purpose.VELOCITY:
                 velocity.set_up(renderer, overrides)
-                size = within(cell, SMALL_SIDE)
-                yield from ((s, _velocity(renderer, s.time, window, size)) for s in group)
-            elif purpose == Purpose.PROBE:
-                renderer.use_samples(overrides, 4 if renderer.is_cycles else 1)
-                overrides.set(renderer.scene.cycles, use_denoising=False)
-                longest = SMALL_SIDE / max(renderer.aspect, 1)
-                size = scaled_size((round(1000 * renderer.aspect), 1000), longest / 1000)
-                yield from ((s, _color(renderer, s.time, WHOLE, size)) for s in group)
+                size = within(framing.cell, SMALL_SIDE)
+                yield from ((s, _velocity(renderer, s.time, framing.window, size)) for s in group)
             else:
                 renderer.spend(overrides, SAMPLE_SHARES[purpose])
-                seed = renderer.scene.cycles.seed
-                for shot in group:
-                    if purpose != Purpose.CELL:  # The cells' noise again would look like detail.
-                        overrides.set(
-                            renderer.scene.cycles, seed=(seed + round(shot.time * 97)) % 2**30
-                        )
-                    yield shot, _color(renderer, shot.time, window, cell)
+                yield from ((s, _color(renderer, s, framing, settings)) for s in group)
 
 
-def _color(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:
-    light = finite(renderer.passes(time, window, size)["Combined"])
-    return {"color": develop(light, partial(view_transform, renderer.scene, renderer.scratch))}
+def _color(renderer: Renderer, shot: Shot, framing: Framing, settings: Settings) -> Picture:
+    fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
+    with Overrides() as overrides:
+        if shot.purpose != Purpose.CELL:
+            fewest //= 4
+            # The cells' own noise again would look like detail that stands still.
+            renderer.reseed(overrides, 1000 + round(shot.time * 997))
+        camera = Camera(renderer, settings, framing.window, framing.cell, _read, fewest)
+        return _developed(renderer, camera.expose(framing.shutter_at(shot.time)))
+
+
+def _read(passes: dict[str, Image]) -> Picture:
+    return {"color": finite(passes["Combined"])}
+
+
+def _developed(renderer: Renderer, light: Picture) -> Picture:
+    view = partial(view_transform, renderer.scene, renderer.scratch)
+    return light | {"color": develop(light["color"], view)}
 
 
 def _velocity(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:
     surfaces = velocity.of_surfaces(renderer, time, window, size)
-    gas = velocity.of_gas(renderer, window, size)
-    found = {"surfaces": surfaces, "gas": gas}
+    found = {"surfaces": surfaces, "gas": velocity.of_gas(renderer, window, size)}
     return {kind: image for kind, image in found.items() if image is not None}

@@ -61,12 +61,8 @@ def of_gas(renderer: Renderer, window: Window, size: Size) -> Image | None:
     if not found:
         return None
     here, there, area = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    corner, span = (window.left, window.top, 0), (window.width, window.height, 1)
-    sideways = np.array(scene.camera.matrix_world.normalized())[:3, 0]
-    start, end, aside = (
-        (geometry.project(points, depsgraph, renderer.aspect) - corner) / span
-        for points in (here, there, here + sideways)
-    )
+    lens = geometry.Lens.of(depsgraph, renderer.aspect, window)
+    start, end, aside = map(lens.project, (here, there, here + lens.to_world[:3, 0]))
     inside = (start > 0).all(axis=1) & (start[:, :2] < 1).all(axis=1)
     if not inside.any():
         return None

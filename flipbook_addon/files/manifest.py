@@ -40,6 +40,7 @@ class Manifest:
     period: float | None = None
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     aspect: float | None = None
+    ladder: bool = False
     quality: dict[str, Any] | None = None
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
 

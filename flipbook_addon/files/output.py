@@ -15,8 +15,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import FlipbookError
+from .frame_list import FrameList, read_frame_list
 from .manifest import SUFFIX, Manifest, read_manifest
 from .names import checked_name
+
+Record = Manifest | FrameList
 
 
 def digest(path: Path) -> str:
@@ -60,9 +63,12 @@ def _copy_durably(source: Path, target: Path) -> None:
 class Destination:
     """Where one flipbook goes. `sources` are files that must never be replaced or removed."""
 
-    def __init__(self, folder: Path, name: str, sources: Collection[Path] = ()) -> None:
+    def __init__(
+        self, folder: Path, name: str, sources: Collection[Path] = (), suffix: str = SUFFIX
+    ) -> None:
         self.folder, self.name = folder.absolute(), checked_name(name)
-        self.manifest = self.folder / f"{name}{SUFFIX}"
+        self.manifest = self.folder / f"{name}{suffix}"
+        self._read = read_manifest if suffix == SUFFIX else read_frame_list
         self.sources = {source.resolve() for source in sources}
 
     def check(self, names: Collection[str]) -> dict[str, str]:
@@ -77,7 +83,7 @@ class Destination:
         ours: dict[str, str] = {}
         if self.manifest.exists():
             try:
-                ours = read_manifest(self.manifest).files
+                ours = self._read(self.manifest).files
             except FlipbookError as error:
                 raise FlipbookError(
                     f"{self.manifest} is in the way, and this Flipbook cannot read it."
@@ -97,7 +103,7 @@ class Destination:
                 )
         return ours
 
-    def publish(self, manifest: Manifest, finished: Path) -> Path:
+    def publish(self, manifest: Record, finished: Path) -> Path:
         """Move in everything under the folder `finished`, and return the manifest's path.
 
         Several files cannot be renamed at once. So the manifest points at a complete spare copy
@@ -128,7 +134,7 @@ class Destination:
                 shutil.rmtree(leftover, ignore_errors=True)
         return self.manifest
 
-    def _stage(self, staging: Path, finished: Path, final: Manifest, interim: Manifest) -> None:
+    def _stage(self, staging: Path, finished: Path, final: Record, interim: Record) -> None:
         for name in final.files:
             _copy_durably(finished / name, staging / "new" / name)
         for name in final.textures():

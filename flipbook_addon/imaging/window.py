@@ -32,6 +32,11 @@ class Window(NamedTuple):
         corner, span = np.tile(outer[:2], 2), np.tile([outer.width, outer.height], 2)
         return Window(*((np.array(self) - corner) / span).tolist())
 
+    def placed_in(self, outer: Window) -> Window:
+        """The inverse of `seen_from`."""
+        corner, span = np.tile(outer[:2], 2), np.tile([outer.width, outer.height], 2)
+        return Window(*(corner + np.array(self) * span).tolist())
+
     def joined(self, other: Window) -> Window:
         low, high = np.minimum(self, other).tolist(), np.maximum(self, other).tolist()
         return Window(*low[:2], *high[2:])

@@ -22,9 +22,10 @@ def flipbook_material(manifest: Manifest, folder: Path) -> Any:
     material[KEY], material.surface_render_method = key, "BLENDED"
     g = Graph(compat.node_tree(material))
     g.tree.nodes.clear()
-    frame = g.node("Attribute", "Scene Frame", attribute_type="VIEW_LAYER")
-    frame.attribute_name = "frame_float"
-    inputs = {"UV": g.node("UVMap").outputs[0], "Frame": frame.outputs["Fac"]}
+    inputs = {"UV": g.node("UVMap").outputs[0]}
+    if not manifest.ladder:
+        frame = g.node("Attribute", "Scene Frame", attribute_type="VIEW_LAYER")
+        frame.attribute_name, inputs["Frame"] = "frame_float", frame.outputs["Fac"]
     shown = g.group(player, inputs=inputs)
     light = g.node("Emission", inputs={"Color": shown["Color"]})
     clear = g.math("SUBTRACT", 1, shown["Alpha"], label="1 - Alpha", clamp=True)

@@ -17,14 +17,19 @@ OUTPUTS = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT
 
 def _inputs(manifest: Manifest) -> dict[str, Port]:
     unit = (0.0, 1.0)
-    return {
-        "UV": Port("Vector", tooltip="Place the cell on the mesh"),
+    timing = {
         "Frame": Port("Float", manifest.times[0], "Show this moment of the source"),
         "Speed": Port("Float", 1.0, "Play faster or slower than the source"),
         "Phase": Port("Float", 0.0, "Show this share of the animation, such as an age", unit),
         "Use Phase": Port("Bool", False, "Follow Phase instead of Frame"),
         "Loop": Port("Bool", bool(manifest.period), "Start again instead of holding the end"),
         "Random Offset": Port("Float", 0.0, "Shift each object in time by up to this share", unit),
+    }
+    if manifest.ladder:
+        timing = {"Speed": Port("Float", 0.0, "Pick the blur, from none to the most baked", unit)}
+    return {
+        "UV": Port("Vector", tooltip="Place the cell on the mesh"),
+        **timing,
         "Motion": Port("Float", 1.0, "Follow the vectors; 0 is a plain cross-fade", unit),
         "Blend Cells": Port("Bool", True, "Draw the moments between cells"),
         "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
@@ -132,7 +137,10 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     motion = lookup("motion", manifest.motion.file, halved if layout == "stagger" else grid)
 
     def body(g: Graph, given: Any) -> dict[str, Value]:
-        timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
+        if manifest.ladder:
+            timing = {"Phase": given["Speed"]}
+        else:
+            timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
         timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
         time = g.group(common.time(), inputs=timing)
         cells = [time["Cell"], time["Next Cell"]]
