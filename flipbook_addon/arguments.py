@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import UsageError
-from .settings import OPTIONS, PAIR_FORMS, Option, Settings
+from .settings import OPTIONS, PAIR_FORMS, VARIANTS, Option, Settings
 
 DEFAULT_OUT = "flipbooks"
 
@@ -35,10 +35,12 @@ def placeholder(option: Option) -> str:
     return "TEXT" if isinstance(option.default, str) else "NUMBER"
 
 
-def _add_settings(parser: argparse.ArgumentParser, kind: str) -> None:
+def _add_settings(
+    parser: argparse.ArgumentParser, kind: str, names: Collection[str] = OPTIONS
+) -> None:
     groups: dict[str, Any] = {}
     for option in OPTIONS.values():
-        if option.only not in ("", kind):
+        if option.only not in ("", kind) or option.name not in names:
             continue
         if option.section not in groups:
             groups[option.section] = parser.add_argument_group(option.section.lower())
@@ -57,14 +59,21 @@ def parser() -> Parser:
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        each = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        each = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         each.add_argument("--json", action="store_true", help="Print events as JSON lines")
         each.add_argument("--verbose", action="store_true", help="Show Blender's own output")
         return each
 
     bake = command("bake", "render a scene into a flipbook")
-    bake.add_argument("scene", type=Path, nargs="?", metavar="SCENE.blend")
+    bake.add_argument("file", type=Path, nargs="?", metavar="SCENE.blend")
     bake.add_argument("--out", type=Path, metavar="DIR", help="Default: the one saved in the file")
+    bake.add_argument("--scene", metavar="NAME", help="Default: the one that the file opens on")
+    which = bake.add_mutually_exclusive_group()
+    which.add_argument("--flipbook", metavar="NAME", help="Bake this one of the scene's flipbooks")
+    which.add_argument("--all", action="store_true", help="Bake all of the scene's flipbooks")
+    bake.add_argument("--snapshot", action="store_true", help=argparse.SUPPRESS)
     bake.add_argument(
         "--scripts",
         choices=("on", "off"),
@@ -80,6 +89,13 @@ def parser() -> Parser:
     material = command("material", "add a flipbook's material to a .blend")
     material.add_argument("manifest", type=Path, metavar="MANIFEST")
     material.add_argument("--out", type=Path, required=True, metavar="LIBRARY.blend")
+    material.add_argument("--variant", choices=VARIANTS, default="blended")
+
+    adopt = command("import", "measure another tool's color and motion sheets, and add a manifest")
+    adopt.add_argument("color", type=Path, metavar="COLOR")
+    adopt.add_argument("motion", type=Path, metavar="MOTION")
+    adopt.add_argument("--out", type=Path, default=Path(DEFAULT_OUT), metavar="DIR")
+    _add_settings(adopt, "pack", ("name", "grid", "alpha", "fps"))
 
     demo = command("demo", "build an example scene and bake it")
     demo.add_argument("--out", type=Path, default=Path("flipbook-demo"), metavar="DIR")

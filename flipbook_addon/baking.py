@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import bpy
 
 from . import pipeline
-from .capture import inspection, jitter, simulations, tracking
+from .capture import inspection, jitter, selection, simulations, tracking
 from .capture.renderer import Renderer
 from .capture.shots import Framing, cost, render_probes, render_shots
 from .files.renders import RenderFolder
@@ -30,9 +31,13 @@ Shoot = Callable[[Sequence[Shot]], Iterator[tuple[Shot, Picture]]]
 
 
 def bake(
-    out: Path, settings: Settings, progress: Progress, extras: pipeline.Extras | None = None
+    scene: Any,
+    out: Path,
+    settings: Settings,
+    progress: Progress,
+    extras: pipeline.Extras | None = None,
 ) -> Event:
-    scene: Any = bpy.context.scene
+    selection.apply(scene, settings)
     footage = inspection.footage(scene, settings)
     cell_size(footage, settings)
     jitter.check(scene, settings)
@@ -40,7 +45,9 @@ def bake(
     if inspection.uses_compositor(scene):
         progress.note("The compositor is not applied; cells show the render itself.")
 
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as name:
+    with tempfile.TemporaryDirectory(prefix="flipbook-") as name, ExitStack() as context:
+        layer = inspection.view_layer(scene)
+        context.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
         scratch = Path(name)
         last = math.ceil(footage.last) + 1
         simulations.bake_unbaked(scene, last, scratch / "simulations", progress)
@@ -68,6 +75,7 @@ def bake(
         framing = _framing(renderer, footage, plan)
         shoot = partial(render_shots, renderer, framing=framing, settings=settings)
         clip = render("Rendering", shots_needed(footage, plan, settings), shoot)
+        context.close()
         return pipeline.finish(
             Timeline(clip, footage, plan, settings), destination, progress, extras
         )

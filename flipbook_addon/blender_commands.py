@@ -3,38 +3,18 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable
 
 import bpy
 
-from . import baking, demo, properties
-from .blend_files import already_open, open_blend
-from .capture import inspection
+from . import bake_command, demo
+from .blend_files import open_blend
 from .errors import FlipbookError, UsageError
 from .files.manifest import read_complete
-from .files.names import name_from
+from .nodes import asset
 from .nodes.material import flipbook_material
+from .nodes.player import existing_player
 from .progress import Progress
-from .settings import Settings
-
-
-def _bake(arguments: Namespace, progress: Progress) -> None:
-    if not hasattr(bpy.types.Scene, "flipbook"):
-        properties.register()
-    path = arguments.scene or already_open()
-    if arguments.scene or arguments.scripts or not bpy.data.filepath:
-        open_blend(path, arguments.scripts)
-    if arguments.scripts is None and (driver := inspection.blocked_driver()):
-        raise FlipbookError(
-            f"The driver on {driver} needs Python, which Blender blocks in this file. Add"
-            " '--scripts on' if you trust the file, or '--scripts off' to bake without it."
-        )
-    book = properties.active(bpy.context.scene)
-    settings = Settings().changed(**properties.chosen(book, "bake") | arguments.chosen)
-    settings = replace(settings, name=settings.name or name_from(path.stem))
-    out = arguments.out or Path(bpy.path.abspath(book.out))
-    progress.send(baking.bake(out, settings, progress))
 
 
 def _material(arguments: Namespace, progress: Progress) -> None:
@@ -45,8 +25,8 @@ def _material(arguments: Namespace, progress: Progress) -> None:
         open_blend(library, scripts="off")
     else:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    material = flipbook_material(manifest, arguments.manifest.absolute().parent)
-    material.use_fake_user = True
+    material = flipbook_material(manifest, arguments.manifest.parent.absolute(), arguments.variant)
+    asset.mark(material, existing_player(manifest, arguments.manifest.parent))
     library.parent.mkdir(parents=True, exist_ok=True)
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(library))
@@ -60,4 +40,8 @@ def _demo(arguments: Namespace, progress: Progress) -> None:
     progress.send(demo.run(arguments.out, arguments.chosen, progress))
 
 
-COMMANDS = {"bake": _bake, "material": _material, "demo": _demo}
+COMMANDS: dict[str, Callable[[Namespace, Progress], int | None]] = {
+    "bake": bake_command.run,
+    "material": _material,
+    "demo": _demo,
+}

@@ -5,20 +5,17 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-import traceback
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
 from .arguments import parse
 from .child import MARK, Child
-from .errors import FlipbookError
+from .errors import FlipbookError, guarded
 from .locations import OLDEST_BLENDER
 from .progress import Listener, Progress, Terminal, json_lines
 from .settings import Settings
-
-INTERRUPTED = 130
 
 
 def _pack(arguments: Namespace, progress: Progress) -> None:
@@ -28,29 +25,14 @@ def _pack(arguments: Namespace, progress: Progress) -> None:
     progress.send(pack(arguments.source, arguments.out, settings, progress))
 
 
-WITHOUT_BLENDER = {"pack": _pack}
+def _import(arguments: Namespace, progress: Progress) -> None:
+    from .adoption import adopt
+
+    settings = Settings().changed(**arguments.chosen)
+    progress.send(adopt(arguments.color, arguments.motion, arguments.out, settings))
 
 
-def guarded(work: Callable[[], int | None], listener: Listener, verbose: bool = False) -> int:
-    """Run `work`, and turn any failure into one error event and an exit code."""
-    try:
-        return work() or 0
-    except KeyboardInterrupt:
-        message, code = "Interrupted. Earlier output is unchanged.", INTERRUPTED
-    except FlipbookError as error:
-        message, code = str(error), error.exit_code
-    except MemoryError:
-        message, code = "Out of memory. Use a smaller cell or grid.", 1
-    except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-        message, code = f"{cause}. Check the disk's free space and permissions, and try again.", 1
-    except Exception as error:
-        if verbose:
-            traceback.print_exc()
-        message = f"Flipbook failed with {error!r}. Please report it, with the output of --verbose."
-        code = 1
-    listener({"event": "error", "message": message})
-    return code
+WITHOUT_BLENDER = {"pack": _pack, "import": _import}
 
 
 def _listener(words: Sequence[str], out: TextIO) -> Listener:

@@ -1,4 +1,4 @@
-"""Everything that differs between Blender 4.5 and 5."""
+"""Readings of Blender's data that several parts share, and all that differs between 4.5 and 5."""
 
 from __future__ import annotations
 
@@ -34,6 +34,20 @@ def compositor(scene: Any) -> Any:
 def works_in_rec709() -> bool:
     data: Any = bpy.data
     return not IS_5 or data.colorspace.working_space == "Linear Rec.709"
+
+
+def frame_aspect(render: Any) -> float:
+    return (
+        render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+    )
+
+
+def all_drivers() -> Iterator[tuple[Any, Any]]:
+    """Every driver in the file, as its data-block and its curve."""
+    for block in bpy.data.user_map():
+        for owner in (block, getattr(block, "node_tree", None)):
+            if animation := getattr(owner, "animation_data", None):
+                yield from ((block, curve) for curve in animation.drivers)
 
 
 def animation_curves(owner: Any) -> Iterator[Any]:

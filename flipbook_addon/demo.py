@@ -41,7 +41,7 @@ def run(out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
             shutil.copyfile(saved, path)
 
         extras = {scene_file: write_scene, preview_file: _write_preview}
-        result = baking.bake(out, settings, progress, extras)
+        result = baking.bake(bpy.context.scene, out, settings, progress, extras)
     result["message"] += (
         f"\nThe atlas is {out / f'{settings.name}_color.png'}, and the scene is {out / scene_file}."
         f"\nOpen {out / preview_file} in Blender and press Space to see it play."

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy import props
 
 from .arguments import DEFAULT_OUT
+from .files.names import name_from
+from .nodes import card
 from .settings import OPTIONS, Option
 
 TYPES: Any = bpy.types
@@ -28,7 +32,7 @@ def _property(option: Option) -> Any:
     if option.block:
         return props.PointerProperty(type=getattr(bpy.types, option.block), **shared)
     if option.form:
-        low = 0 if option.form == "size" else low
+        default = (default[0],) * 2 if option.form == "size" else default
         return props.IntVectorProperty(
             size=2, default=default, min=int(low), max=int(high), **shared
         )
@@ -53,6 +57,17 @@ FlipbookSettings.__annotations__ = {
         )
         for name in PLACEHOLDERS
     },
+    "use_cell_height": props.BoolProperty(
+        name="Height",
+        description="Set the cell's height instead of following the camera's frame",
+        options=set(),
+    ),
+    "source": props.StringProperty(
+        name="Source",
+        description="Pack this sheet, or the sequence that this frame or folder holds",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    ),
     "out": props.StringProperty(
         name="Folder",
         description="Write the flipbook to this folder",
@@ -66,11 +81,33 @@ FlipbookSettings.__annotations__ = {
 class SceneFlipbooks(bpy.types.PropertyGroup):
     """A panel cannot add an entry while it draws, so `only` serves until there is a list."""
 
+    @property
+    def active(self) -> Any:
+        stored: Any = source_scene(self.id_data).flipbook
+        found = books(stored.id_data)
+        return found[min(max(stored.index, 0), len(found) - 1)]
+
+
+def _slow_down(stored: Any, context: Any) -> None:
+    if "flipbook_span" in stored.id_data:
+        card.set_speed(stored.id_data, stored.slow_motion)
+
 
 SceneFlipbooks.__annotations__ = {
     "only": props.PointerProperty(type=FlipbookSettings),
     "entries": props.CollectionProperty(type=FlipbookSettings),
     "index": props.IntProperty(name="Flipbook", description="Choose a flipbook", options=set()),
+    # These two are used in the preview scene only.
+    "baked_scene": props.PointerProperty(type=bpy.types.Scene),
+    "slow_motion": props.FloatProperty(
+        name="Speed",
+        description="Play in slow motion, which shows what happens between cells",
+        default=0.25,
+        min=0.02,
+        max=1,
+        update=_slow_down,
+        options=set(),
+    ),
 }
 
 
@@ -78,9 +115,26 @@ def books(scene: Any) -> list[Any]:
     return list(scene.flipbook.entries) or [scene.flipbook.only]
 
 
-def active(scene: Any) -> Any:
-    found = books(scene)
-    return found[min(max(scene.flipbook.index, 0), len(found) - 1)]
+def source_scene(scene: Any) -> Any:
+    """The scene to bake, also while the preview scene is showing."""
+    return scene.flipbook.baked_scene or scene
+
+
+def name_of(book: Any, blend: Path) -> str:
+    return book.name or name_from(blend.stem or "untitled")
+
+
+def absolute(path: str, blend: Path) -> Path:
+    """Resolve a path from the panel. A file that was never saved borrows the user's home."""
+    beside = blend.parent if blend.is_absolute() else Path.home()
+    found = bpy.path.abspath(path or f"//{DEFAULT_OUT}", start=str(beside))
+    return Path(os.path.normpath(beside / Path(bpy.path.native_pathsep(found)).expanduser()))
+
+
+def copy(source: Any, target: Any) -> None:
+    for name in FlipbookSettings.__annotations__:
+        if source.is_property_set(name):
+            setattr(target, name, getattr(source, name))
 
 
 def chosen(book: Any, kind: str) -> dict[str, Any]:
@@ -90,12 +144,18 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         is_set = (
             getattr(book, f"use_{name}") if name in PLACEHOLDERS else book.is_property_set(name)
         )
-        if is_set and option.only in ("", kind):
-            value = getattr(book, name)
-            if option.block:
-                value = value.name if value else ""
+        value = getattr(book, name)
+        if option.form == "size":
+            is_set, value = (
+                is_set or book.use_cell_height,
+                (value[0], value[1] * book.use_cell_height),
+            )
+        elif option.block:
+            value = value.name if value else ""
+        elif isinstance(value, float):
             # Blender's floats are single precision, and would fall just outside their limits.
-            value = option.parse(option.text(value)) if isinstance(value, float) else value
+            value = float(f"{value:.6g}")
+        if is_set and value != "" and option.only in ("", kind):
             values[name] = tuple(value) if option.form else value
     return values
 

@@ -5,6 +5,18 @@ from __future__ import annotations
 from .files.manifest import Manifest
 
 
+def brief(manifest: Manifest) -> list[str]:
+    """The summary, cut down for a narrow panel."""
+    if not (quality := manifest.quality):
+        return summary(manifest)
+    return [
+        f"Playback: {quality['played']:.1f} dB"
+        + ("" if quality["held_out"] else " on fitted frames"),
+        f"Cross-Fade: {quality['cross_fade']:.1f} dB",
+        f"Worst Step: after cell {quality['worst_step']}",
+    ]
+
+
 def summary(manifest: Manifest) -> list[str]:
     quality = manifest.quality
     if manifest.ladder:

@@ -22,6 +22,11 @@ PAIR_FORMS = {
     "size": (r"(\d+)(?:\s*[x×]\s*(\d+))?", "SIZE|WxH", "256 or 256x128"),  # noqa: RUF001
     "range": (r"(-?\d+)\s*-\s*(-?\d+)", "A-B", "1-48"),
 }
+VARIANTS = {
+    "blended": "Draw it unlit, with alpha blending",
+    "additive": "Add its light to what is behind",
+    "lit": "Let the scene's lights shade it",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Option:
     limits: tuple[float, float] = (-math.inf, math.inf)
     form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
     block: str = ""  # For a name, the type of data-block that it names.
+    needs: str = ""  # The option that must be on for this one to matter.
     only: str = ""  # "bake" or "pack", where the other has no use for it.
 
     @property
@@ -101,7 +107,7 @@ class Settings:
     )
     frames: Pair | None = option(
         None,
-        "Frames",
+        "Custom Range",
         "Use these frames instead of the source's whole range",
         form="range",
         limits=(-LAST_FRAME, LAST_FRAME),
@@ -177,7 +183,7 @@ class Settings:
     )
     blur: str = option(
         "none",
-        "Motion Blur",
+        "Blur",
         "Choose how subframes blur each cell",
         "Motion Blur",
         choices={
@@ -191,6 +197,7 @@ class Settings:
         "Shutter",
         "Keep the shutter open for this many degrees of one cell step; over 360 leaves trails",
         "Motion Blur",
+        needs="blur",
         limits=(0, 3600),
     )
     shutter_position: str = option(
@@ -198,6 +205,7 @@ class Settings:
         "Position",
         "Choose where the streak lies",
         "Motion Blur",
+        needs="blur",
         choices={
             "center": "Blur equally before and after",
             "trailing": "Lay the streak behind the object",
@@ -209,6 +217,7 @@ class Settings:
         "Shape",
         "Choose how the exposures are weighted",
         "Motion Blur",
+        needs="blur",
         choices={
             "box": "Weight every moment the same",
             "triangle": "Rise to the middle of the shutter, and fall again",
@@ -220,6 +229,7 @@ class Settings:
         "Peak Opacity",
         "Draw a sharp image of what moves over its trail, at this opacity",
         "Motion Blur",
+        needs="blur",
         limits=(0, 1),
     )
     subframes: int = option(
@@ -227,6 +237,7 @@ class Settings:
         "Subframes",
         "Use this many subframes for whatever moves; 0 counts them from its speed",
         "Motion Blur",
+        needs="blur",
         limits=(0, 1024),
     )
     subframe_gap: float = option(
@@ -234,10 +245,16 @@ class Settings:
         "Largest Gap",
         "Add subframes until nothing jumps more than this many pixels",
         "Motion Blur",
+        needs="blur",
         limits=(0.1, 64),
     )
     max_subframes: int = option(
-        64, "Most Subframes", "Cap the counted subframes", "Motion Blur", limits=(2, 1024)
+        64,
+        "Most Subframes",
+        "Cap the counted subframes",
+        "Motion Blur",
+        needs="blur",
+        limits=(2, 1024),
     )
     supersample: int = option(
         1,
@@ -264,6 +281,7 @@ class Settings:
         "Angle",
         "Turn the camera by up to this many degrees",
         "Camera",
+        needs="jitter",
         limits=(0, 10),
         only="bake",
     )
@@ -272,11 +290,18 @@ class Settings:
         "Focus Distance",
         "Keep this distance sharp; 0 uses the camera's own focus, or else the middle object",
         "Camera",
+        needs="jitter",
         limits=(0, 1e6),
         only="bake",
     )
     focus_object: str = option(
-        "", "Focus Object", "Keep this object sharp", "Camera", block="Object", only="bake"
+        "",
+        "Focus Object",
+        "Keep this object sharp",
+        "Camera",
+        needs="jitter",
+        block="Object",
+        only="bake",
     )
     echo: str = option(
         "none",
@@ -290,20 +315,49 @@ class Settings:
         },
     )
     echo_strength: float = option(
-        0.3, "Strength", "Set how much of the previous image shows", "Camera", limits=(0, 1)
+        0.3,
+        "Strength",
+        "Set how much of the previous image shows",
+        "Camera",
+        needs="echo",
+        limits=(0, 1),
+    )
+    collection: str = option(
+        "",
+        "Collection",
+        "Show only this collection; lights still shine",
+        "Source",
+        block="Collection",
+        only="bake",
+    )
+    camera: str = option(
+        "",
+        "Camera",
+        "Use this camera instead of the scene's",
+        "Source",
+        block="Object",
+        only="bake",
+    )
+    view_layer: str = option(
+        "",
+        "View Layer",
+        "Render this layer; if empty, the first that is in use",
+        "Source",
+        only="bake",
     )
     loop_overlap: float = option(
         0.25,
         "Loop Overlap",
         "Spend this share of the frames on blending the end into the start, if they do not meet",
-        "Timing",
+        "Source",
+        needs="loop",
         limits=(0.02, 0.5),
     )
     fps: float = option(
         24.0,
         "Frame Rate",
         "Set the frames a second of a sequence or sheet",
-        "Timing",
+        "Pack Images",
         limits=(0.1, 1000),
         only="pack",
     )
@@ -311,7 +365,7 @@ class Settings:
         None,
         "Sheet Grid",
         "Read the source as a sheet with these columns and rows, whatever its name says",
-        "Timing",
+        "Pack Images",
         form="grid",
         limits=(1, MOST_CELLS),
         only="pack",

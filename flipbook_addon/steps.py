@@ -45,7 +45,9 @@ def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelv
     shares = [0, *moments.fitted, 1]
     frames = [first, *(truth(share, Purpose.FIT, size) for share in moments.fitted), last]
     fitted = [Sample(s, shelve(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
-    hops = flow.track(frames, FLOW_SIDE[quality])
+    # Between two cells that are the same, flow would find only the noise of the other renders.
+    still = np.array_equal(first, last)
+    hops = flow.track([first] * len(frames) if still else frames, FLOW_SIDE[quality])
 
     tracked, velocities = flow.join(hops), timeline.velocity_passages(step)
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from drawn import flags
-from outside import FLIPBOOK, blender_script
+from outside import FLIPBOOK, blender, blender_script
 from reference import Book, composite, likeness, load_frame, save_frame
 
 
@@ -150,12 +150,12 @@ def quality() -> None:
 
 
 BULLET = """
-scene = scenes.stage(last=3, samples=32)
-scene.render.resolution_x = scene.render.resolution_y = 256
+scene = scenes.stage(last=2, samples=32)
+scene.render.resolution_x = scene.render.resolution_y = 128
 scene.cycles.max_bounces = scene.cycles.diffuse_bounces = 8
 scenes.sun()
 scenes.shape("ball", 60, scenes.shader(lambda g: g.node("SubsurfaceScattering")), (0, 40, 0))
-scenes.glide(scenes.shape("ball", 2, scenes.glowing((1, 0.2, 0)), (-26, -20, 0)), right=26)
+scenes.glide(scenes.shape("ball", 2, scenes.glowing((1, 0.2, 0)), (-16, -20, 0)), right=32)
 """
 
 
@@ -166,19 +166,19 @@ def film(blend: Path, **options: Any) -> tuple[Run, Any]:
 
 def blur() -> None:
     """A small fast ball before a costly still one, scored along the streak and as a whole."""
-    truth = film(scene(BULLET + "scene.cycles.samples = 768"), blur="scene", subframes=96)[1]
+    truth = film(
+        scene(BULLET + "scene.cycles.samples = 512"), blur="scene", subframes=128, shutter=360
+    )[1]
     blend = scene(BULLET)
     print(f"sharp: {film(blend)[0].seconds:.1f} s")
     for mode, count in (("scene", 0), ("scene", 12), ("objects", 0), ("objects", 12)):
-        run, frames = film(blend, blur=mode, subframes=count)
-        whole, streak = (
-            likeness(frames[:, r], truth[:, r]) for r in (slice(None), slice(122, 134))
-        )
+        run, frames = film(blend, blur=mode, shutter=360, subframes=count)
+        whole, streak = (likeness(frames[:, r], truth[:, r]) for r in (slice(None), slice(61, 67)))
         print(f"{mode}, {count or 'counted'}: {run.seconds:.1f} s, {whole:.1f} and {streak:.1f} dB")
 
 
 FENCE = """
-scene = scenes.stage(last=16, samples=64)
+scene = scenes.stage(last=16, samples=256)
 scene.render.resolution_x = scene.render.resolution_y = 128
 scene.camera.data.type, scene.cycles.filter_width = "PERSP", 1
 scenes.shape("ball", 14, location=(0, -20, 0))
@@ -193,7 +193,7 @@ def jitter() -> None:
     """Thin wires that drift behind a ball in focus: their flicker, and their size as MPEG-4."""
     blend = scene(FENCE)
     for pattern in ("none", "toggle", "disc"):
-        shown = composite(film(blend, jitter=pattern, focus_object="ball")[1], 0)
+        shown = composite(film(blend, jitter=pattern, focus_object="ball")[1], 0.3)
         # Steady motion changes a pixel steadily, so the second difference is the flicker.
         flicker = 255 * np.sqrt(np.mean(np.diff(shown, 2, axis=0) ** 2))
         video = cv2.VideoWriter("film.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 240, (128, 128))
@@ -203,8 +203,24 @@ def jitter() -> None:
         print(f"{pattern}: flicker {flicker:.1f} levels, {Path('film.mp4').stat().st_size} bytes")
 
 
+def enable() -> None:
+    """Enabling the installed extension for the first time in a session, beside Node Wrangler."""
+    variables = os.environ | {"BLENDER_USER_RESOURCES": str(Path("blender").absolute())}
+    archive = os.environ["FLIPBOOK_TEST_ZIP"]
+    blender("-c", "extension", "install-file", "-r", "user_default", "-e", archive, env=variables)
+    for module in ("bl_ext.user_default.flipbook", "node_wrangler"):
+        code = (
+            f"import addon_utils, time; t = time.perf_counter(); addon_utils.enable({module!r},"
+            " default_set=True); print('took', round(1000 * (time.perf_counter() - t)))"
+        )
+        runs = [
+            blender("-b", "--factory-startup", "--python-expr", code, env=variables) for _ in "ab"
+        ]
+        print(f"{module}: {runs[-1].stdout.split('took ')[1].split()[0]} ms")
+
+
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (quality, pack, bake, blur, jitter)
+    case.__name__: case for case in (quality, pack, bake, blur, jitter, enable)
 }
 
 if __name__ == "__main__":

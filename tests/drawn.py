@@ -1,6 +1,7 @@
 """Frames with known motion, drawn from formulas, and a way to pack them."""
 
 import numpy as np
+from books import write_png
 from reference import Book, save_frame
 
 from flipbook_addon import cli
@@ -65,3 +66,16 @@ def refusal(*words, **options):
 
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def foreign_pair(folder, signs, strength):
+    """Another tool's sheets. `signs` are what red and green mean, as x right and y down."""
+
+    def truth(index):
+        return disc(18 + 4 * index, 42 - 3 * index, 12)
+
+    color, motion = folder / "spin_4x2.png", folder / "spin_motion.png"
+    save_frame(color, np.vstack([np.hstack([truth(4 * r + c) for c in range(4)]) for r in (0, 1)]))
+    stored = np.array([4, -3]) / 64 / strength * signs / 2 + 0.5
+    write_png(motion, np.full((64, 128, 3), (*stored, 0)))
+    return color, motion, truth

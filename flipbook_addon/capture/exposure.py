@@ -105,9 +105,7 @@ class Camera:
         window = Window(*(np.array(edges) / np.tile(self.size, 2)).tolist()).placed_in(self.window)
         time = renderer.usable(time)
         with Overrides() as overrides:
-            renderer.spend(overrides, 1 / layer.subframes, self.fewest_samples)
-            renderer.reseed(overrides, index)
-            renderer.skip_centered_sample(overrides)
+            renderer.take_share(overrides, index, layer.subframes, self.fewest_samples)
             renderer.widen_filter(overrides, fineness)
             self._hide_all_but(overrides, layer.names)
             if self.settings.jitter != "none":
@@ -147,7 +145,6 @@ class Camera:
         """Where a slow layer changes faster than it moves: under a shadow, or in a reflection."""
         renderer, size = self.renderer, within(self.size, CHANGE_PROBE_SIDE)
         slot, still = shutter.length / layer.subframes, layer.subframes == 1
-        threshold = VISIBLE_CHANGE * (1 if still else 2)
         starts = sorted({0, layer.subframes // 2, layer.subframes - 1})
         shares = (0, 0.33, 0.67, 1) if still else (0, 1)
         changed = np.zeros(size[::-1], bool)
@@ -155,15 +152,24 @@ class Camera:
             renderer.use_samples(overrides, min(renderer.samples, 4))
             overrides.set(renderer.scene.cycles, use_denoising=False)
             self._hide_all_but(overrides, layer.names)
+
+            def look(slots_in: float) -> Image:
+                time = renderer.usable(shutter.span[0] + slots_in * slot)
+                light = renderer.passes(time, self.window, size)["Combined"]
+                return np.sqrt(np.clip(blur(light, 1), 0, 1))
+
             for start in starts:
-                times = [shutter.span[0] + (start + share) * slot for share in shares]
-                lights = [renderer.passes(renderer.usable(t), self.window, size) for t in times]
-                looks = [blur(np.sqrt(np.clip(each["Combined"], 0, 1)), 1) for each in lights]
+                first, *later = (look(start + share) for share in shares)
+                with Overrides() as other_noise:
+                    # A moving light changes the noise everywhere, and that is not motion.
+                    renderer.reseed(other_noise, 1)
+                    noise = np.sqrt(blur(((look(start) - first) ** 2).max(axis=2), 3))
                 # The layer's own motion within a slot is about a pixel, and is allowed for.
                 reach = np.ones((1, 1) if still else (3, 3))
-                low, high = cv2.erode(looks[0], reach), cv2.dilate(looks[0], reach)
-                for look in looks[1:]:
-                    changed |= np.maximum(low - look, look - high).max(axis=2) > threshold
+                low, high = cv2.erode(first, reach), cv2.dilate(first, reach)
+                for each in later:
+                    change = blur(np.maximum(low - each, each - high).max(axis=2), 1)
+                    changed |= change > VISIBLE_CHANGE + 2.5 * noise
         return extent(np.dstack([changed.astype(np.float32)] * 4), padding=4)
 
     def _with_sharp_image(self, trail: Picture, moment: float, bodies: list[Body]) -> Picture:

@@ -35,9 +35,13 @@ def view_layer(scene: Any) -> Any:
 
 
 def objects(scene: Any) -> list[Any]:
-    """The scene's objects, and those of the collections that they instance."""
+    return with_instanced(scene.objects)
+
+
+def with_instanced(items: Any) -> list[Any]:
+    """These objects, and those of the collections that they instance."""
     found: set[Any] = set()
-    waiting = list(scene.objects)
+    waiting = list(items)
     while waiting:
         item = waiting.pop()
         if item not in found:
@@ -131,8 +135,7 @@ def footage(scene: Any, settings: Settings) -> Footage:
         first,
         last,
         fps=render.fps / render.fps_base,
-        aspect=(render.resolution_x * render.pixel_aspect_x)
-        / (render.resolution_y * render.pixel_aspect_y),
+        aspect=compat.frame_aspect(render),
         whole_frames=holds_whole_frames(scene),
         has_velocity=True,
         render_size=scaled_size(
@@ -151,11 +154,7 @@ def blocked_driver() -> str | None:
     """Name a driver that needs Python, if Blender has not been allowed to run this file's."""
     if not bpy.app.autoexec_fail:
         return None
-    for block in bpy.data.user_map():
-        for owner in (block, getattr(block, "node_tree", None)):
-            animation = getattr(owner, "animation_data", None)
-            for curve in animation.drivers if animation else ():
-                driver = curve.driver
-                if driver.type == "SCRIPTED" and not driver.is_valid and not curve.mute:
-                    return f"{curve.data_path} of '{block.name}'"
+    for block, curve in compat.all_drivers():
+        if curve.driver.type == "SCRIPTED" and not curve.driver.is_valid and not curve.mute:
+            return f"{curve.data_path} of '{block.name}'"
     return None

@@ -81,12 +81,21 @@ class Renderer:
     def reseed(self, overrides: Overrides, offset: int) -> None:
         overrides.set(self.scene.cycles, seed=(self.scene.cycles.seed + offset) % 2**30)
 
-    def skip_centered_sample(self, overrides: Overrides) -> None:
-        """Cycles aims its first sample at the pixel's center, which aliases when there are few."""
-        count = self.samples
-        if self.is_cycles and count < self.artists_samples:
-            overrides.set(self.scene.cycles, samples=2 * count, use_sample_subset=True)
-            overrides.set(self.scene.cycles, sample_offset=count, sample_subset_length=count)
+    def take_share(self, overrides: Overrides, index: int, count: int, fewest: int) -> None:
+        """Use only the samples of exposure `index` of `count`, and at least `fewest`.
+
+        In Cycles each exposure takes its own run of one sequence of samples. Its noise is then
+        its own, as with a new seed, but the runs together stay evenly spread, which seeds do not.
+        """
+        self.spend(overrides, 1 / count, fewest)
+        each = self.samples
+        if self.is_cycles and each < self.artists_samples:
+            # The very first sample aims at the pixel's center, which aliases when there are few.
+            skipped = each * count if each * count < self.artists_samples else 0
+            overrides.set(self.scene.cycles, samples=skipped + each * count, use_sample_subset=True)
+            overrides.set(
+                self.scene.cycles, sample_offset=skipped + each * index, sample_subset_length=each
+            )
 
     def widen_filter(self, overrides: Overrides, fineness: int) -> None:
         """Keep a pixel as soft as the artist set it, when it is averaged from finer ones."""

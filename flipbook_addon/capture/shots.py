@@ -55,7 +55,9 @@ def render_shots(
     for purpose, group in groupby(shots, key=lambda shot: shot.purpose):
         renderer.forget()
         with Overrides() as overrides:
-            if purpose == Purpose.VELOCITY:
+            if purpose == Purpose.PROBE:
+                yield from render_probes(renderer, group)
+            elif purpose == Purpose.VELOCITY:
                 velocity.set_up(renderer, overrides)
                 size = within(framing.cell, SMALL_SIDE)
                 yield from ((s, _velocity(renderer, s.time, framing.window, size)) for s in group)

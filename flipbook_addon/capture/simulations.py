@@ -11,6 +11,7 @@ import bpy
 
 from ..errors import FlipbookError
 from ..progress import Progress
+from ..snapshot import disk_cache_folder
 from . import inspection
 
 
@@ -26,11 +27,6 @@ def point_caches(scene: Any) -> Iterator[Any]:
     for modifier in inspection.modifiers(scene, "DYNAMIC_PAINT"):
         canvas = modifier.canvas_settings
         yield from (surface.point_cache for surface in (canvas.canvas_surfaces if canvas else ()))
-
-
-def disk_cache_folder(blend: Path) -> Path:
-    """Where Blender keeps a file's point caches. It follows the file's name."""
-    return blend.with_name(f"blendcache_{blend.stem}")
 
 
 def unbaked_domains(scene: Any) -> list[Any]:

@@ -38,9 +38,7 @@ def open_source(path: Path, settings: Settings) -> Source:
         raise FlipbookError(f"{path} does not exist. Give a folder of frames, a frame or a sheet.")
     if settings.sheet_grid:
         return _sheet(path, settings.sheet_grid, settings)
-    size = read_header(path).size
-    named = [(int(m[1]), int(m[2]), m.end()) for m in GRID_IN_NAME.finditer(path.stem)]
-    named = [(c, r, end) for c, r, end in named if _could_be_grid((c, r), size)]
+    named = _grids_in_name(path)
     nearby = (s for s in sequences.sequences_in(path.parent) if len(s.paths) > 1)
     siblings = next((s for s in nearby if any(map(path.samefile, s.paths.values()))), None)
     if named and siblings and re.search("[0-9]", path.stem[named[-1][2] :]):
@@ -58,6 +56,17 @@ def open_source(path: Path, settings: Settings) -> Source:
         f"{path} has no numbered frames beside it, and no grid in its name. For a sheet, give"
         " --grid COLUMNSxROWS, or name it like smoke_8x8.png."
     )
+
+
+def _grids_in_name(path: Path) -> list[tuple[int, int, int]]:
+    """Each possible grid's columns and rows, and where it ends in the name."""
+    size = read_header(path).size
+    found = [(int(m[1]), int(m[2]), m.end()) for m in GRID_IN_NAME.finditer(path.stem)]
+    return [each for each in found if _could_be_grid(each[:2], size)]
+
+
+def grid_in_name(path: Path) -> Pair | None:
+    return found[-1][:2] if (found := _grids_in_name(path)) else None
 
 
 def _could_be_grid(grid: Pair, size: Size) -> bool:

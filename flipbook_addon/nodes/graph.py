@@ -173,6 +173,19 @@ def find(blocks: Any, key: str) -> Any:
     return next((block for block in blocks if block.get(KEY) == key and not block.library), None)
 
 
+def merge_shared_groups() -> None:
+    """Appending brings its own copy of each shared group. Keep only one."""
+    for tree in list(bpy.data.node_groups):
+        key = tree.get(KEY, "/")
+        if (
+            "/" not in key
+            and not tree.library
+            and (kept := find(bpy.data.node_groups, key)) != tree
+        ):
+            tree.user_remap(kept)
+            bpy.data.node_groups.remove(tree)
+
+
 def new_group(name: str, key: str) -> Any:
     tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
     tree[KEY] = key

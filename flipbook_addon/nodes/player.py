@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+import uuid
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ..errors import FlipbookError
-from ..files.manifest import Manifest
+from ..files.manifest import SUFFIX, Manifest
 from . import common
-from .graph import COLOR, FLOAT, KEY, VECTOR, Graph, Port, Value, fill_group, find, new_group
+from .graph import (
+    COLOR,
+    FLOAT,
+    KEY,
+    VECTOR,
+    Graph,
+    Port,
+    Value,
+    fill_group,
+    find,
+    merge_shared_groups,
+    new_group,
+)
 
+NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
 OUTPUTS = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
 
 
@@ -123,12 +137,23 @@ def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value])
     ]
 
 
+def existing_player(manifest: Manifest, folder: Path) -> Any:
+    """This flipbook's group. One of the same name is another's, if that one is still elsewhere."""
+    namesakes = [t for t in bpy.data.node_groups if t.get(NAME) == manifest.name and not t.library]
+    same = [tree for tree in namesakes if Path(tree[FOLDER]) == folder.resolve()]
+    moved = [t for t in namesakes if not (Path(t[FOLDER]) / f"{manifest.name}{SUFFIX}").exists()]
+    return next(iter(same + moved), None)
+
+
 def player_group(manifest: Manifest, folder: Path) -> Any:
     """Build the flipbook's group, or rebuild it in place so that its users follow."""
     grid, layout = (manifest.columns, manifest.rows), manifest.motion.layout
+    merge_shared_groups()
+    tree = existing_player(manifest, folder)
+    identity = tree[KEY] if tree else f"player/{uuid.uuid4().hex}"
 
     def lookup(kind: str, file: str, tiles: tuple[int, int] = grid) -> Any:
-        key, is_color = f"{kind}/{manifest.name}", kind == "color"
+        key, is_color = f"{kind}/{identity}", kind == "color"
         image = packed_image(folder / file, key, is_color=is_color)
         return _lookup(image, tiles, key, is_color=is_color)
 
@@ -164,7 +189,8 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
         light = g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
         return {"Color": light, "Alpha": alpha}
 
-    tree = _own_group(f"{manifest.name} Flipbook", f"player/{manifest.name}")
+    tree = _own_group(f"{manifest.name} Flipbook", identity)
+    tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     fill_group(tree, _inputs(manifest), OUTPUTS, body)
     tree.interface.items_tree["UV"].hide_value = True
     return tree

@@ -1,42 +1,195 @@
-"""Operators that start and stop a bake."""
+"""Operators that start and stop the child Blender."""
 
 from __future__ import annotations
 
-import tempfile
+import os
+import shlex
+import subprocess
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from .. import properties
+from .. import compat, properties, snapshot
+from ..errors import FlipbookError
+from ..files.names import checked_name
+from ..settings import Settings, as_flags, check_atlas
 from . import job, paths, preview
+from .feedback import Operator
+
+BUSY = "Wait for the running bake, or cancel it"
 
 
-class FLIPBOOK_OT_bake(bpy.types.Operator):
-    """Render the scene into a flipbook, in a Blender of its own"""
+def why_not_bake(scene: Any, book: Any) -> str:
+    """The problems that are quick to see. The child checks the rest before it renders."""
+    try:
+        settings = Settings().changed(**properties.chosen(book, "bake"))
+        checked_name(paths.name_of(book))
+        if settings.output != "sequence":
+            check_atlas(settings.grid, settings.cell_size(compat.frame_aspect(scene.render)))
+    except FlipbookError as error:
+        return str(error).rstrip(".")
+    first, last = settings.frames or (scene.frame_start, scene.frame_end)
+    if last <= first:
+        return "The frame range needs at least two frames"
+    if not (book.camera or scene.camera or any(m.camera for m in scene.timeline_markers)):
+        return "The scene has no camera. Select the effect and use Set Up Camera"
+    if scene.render.engine not in ("CYCLES", compat.EEVEE):
+        return "Set the render engine to Cycles or EEVEE"
+    return ""
+
+
+class ChildOperator(Operator):
+    """From a button it returns at once and watches for Esc. From a script it waits."""
+
+    def words(self, context: Any, scratch: Path) -> list[str]:
+        raise NotImplementedError
+
+    def start(self, context: Any) -> None:
+        job.start(partial(self.words, context), preview.refresh)
+
+    def run(self, context: Any) -> None:
+        self.start(context)
+        job.wait()
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if bpy.app.background:
+            return self.execute(context)
+        if "CANCELLED" in self.attempt(self.start, context):
+            return {"CANCELLED"}
+        # A watcher of its own, so that this operator ends and stays out of the undo history.
+        bpy.ops.flipbook.watch("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+        return {"FINISHED"}
+
+
+class FLIPBOOK_OT_bake(ChildOperator):
+    """Render the scene into a flipbook, while you keep working"""
 
     bl_idname = "flipbook.bake"
     bl_label = "Bake"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return not job.is_running()
+    def why_not(cls, context: Any) -> str:
+        return (
+            BUSY
+            if job.is_running()
+            else why_not_bake(paths.scene_of(context), paths.book_of(context))
+        )
+
+    def words(self, context: Any, scratch: Path) -> list[str]:
+        return ["bake", *snapshot.save(scratch), f"--scene={paths.scene_of(context).name}"]
+
+
+class FLIPBOOK_OT_bake_all(ChildOperator):
+    """Bake every flipbook of this scene"""
+
+    bl_idname = "flipbook.bake_all"
+    bl_label = "Bake All"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        scene = paths.scene_of(context)
+        reasons = (why_not_bake(scene, book) for book in properties.books(scene))
+        return BUSY if job.is_running() else next(filter(None, reasons), "")
+
+    def words(self, context: Any, scratch: Path) -> list[str]:
+        return ["bake", *snapshot.save(scratch), f"--scene={paths.scene_of(context).name}", "--all"]
+
+
+class FLIPBOOK_OT_pack(ChildOperator):
+    """Make a flipbook from the image sequence or sheet, with the settings above"""
+
+    bl_idname = "flipbook.pack"
+    bl_label = "Pack"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        if job.is_running():
+            return BUSY
+        return "" if paths.book_of(context).source else "Choose a frame, a folder or a sheet"
+
+    def words(self, context: Any, scratch: Path) -> list[str]:
+        book = paths.book_of(context)
+        source, out = (str(paths.absolute(path)) for path in (book.source, book.out))
+        return ["pack", source, "--out", out, *as_flags(properties.chosen(book, "pack"))]
+
+    def start(self, context: Any) -> None:
+        ChildOperator.start(self, context)
+        job.status.packed_for = paths.name_of(paths.book_of(context))
+
+
+class FLIPBOOK_OT_watch(bpy.types.Operator):
+    """Cancel the bake when Esc is pressed"""
+
+    bl_idname = "flipbook.watch"
+    bl_label = "Watch Bake"
+    bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> Any:
-        book, scratch = properties.active(context.scene), Path(tempfile.mkdtemp(prefix="flipbook-"))
-        copy = scratch / "scene.blend"
-        bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True)
-        words = ["bake", str(copy), f"--name={paths.name_of(book)}"]
-        job.start([*words, "--out", str(paths.folder_of(book))], scratch, preview.refresh)
-        return {"FINISHED"}
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
 
-    def execute(self, context: Any) -> Any:
-        self.invoke(context, None)
-        job.wait()
-        if job.status.error:
-            self.report({"ERROR"}, job.status.error)
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def modal(self, context: Any, event: Any) -> Any:
+        if not job.is_running():
+            return {"FINISHED", "PASS_THROUGH"}
+        # Esc during playback means "stop playing".
+        if (
+            event.type == "ESC"
+            and event.value == "PRESS"
+            and not context.screen.is_animation_playing
+        ):
+            job.cancel()
+            return {"FINISHED"}
+        return {"PASS_THROUGH"}
 
 
-CLASSES = (FLIPBOOK_OT_bake,)
+class FLIPBOOK_OT_cancel(Operator):
+    """Stop the bake, and keep the earlier output"""
+
+    bl_idname = "flipbook.cancel"
+    bl_label = "Cancel"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return "" if job.is_running() else "Nothing is baking"
+
+    def run(self, context: Any) -> None:
+        job.cancel()
+
+
+def command_line(scene: Any, book: Any) -> str:
+    words = [bpy.app.binary_path or "blender", "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
+    words += [f"--scene={scene.name}"] * (len(bpy.data.scenes) > 1)
+    words += [f"--flipbook={paths.name_of(book)}"] * bool(scene.flipbook.entries)
+    words += ["--out", str(paths.absolute(book.out)), *as_flags(properties.chosen(book, "bake"))]
+    words += ["--scripts", "on"] * snapshot.scripts_are_allowed()
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+class FLIPBOOK_OT_copy_command(Operator):
+    """Copy the command that bakes this flipbook without a window"""
+
+    bl_idname = "flipbook.copy_command"
+    bl_label = "Copy Command Line"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return "" if bpy.data.filepath else "Save the file first"
+
+    def run(self, context: Any) -> None:
+        line = command_line(paths.scene_of(context), paths.book_of(context))
+        context.window_manager.clipboard = line
+        self.report({"INFO"}, line)
+        if bpy.data.is_dirty and not bpy.app.background:
+            self.report({"WARNING"}, "Copied. Save the file, since the command bakes it as saved")
+
+
+CLASSES = (
+    FLIPBOOK_OT_bake,
+    FLIPBOOK_OT_bake_all,
+    FLIPBOOK_OT_pack,
+    FLIPBOOK_OT_watch,
+    FLIPBOOK_OT_cancel,
+    FLIPBOOK_OT_copy_command,
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import queue
 import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from typing import Any
 import bpy
 
 from ..child import Child
+from ..errors import FlipbookError
 from ..progress import Event
 
 POLL_SECONDS = 0.1
@@ -24,7 +26,8 @@ class Status:
     stage: str = ""
     fraction: float = 0
     seconds_left: float | None = None
-    error: str = ""
+    packed_for: str = ""  # The flipbook whose settings a pack used.
+    errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     manifests: list[Path] = field(default_factory=list)
 
@@ -57,23 +60,29 @@ def is_running() -> bool:
     return _job is not None
 
 
-def start(words: Sequence[str], scratch: Path, on_done: Callable[[Path], None]) -> None:
-    """Run a command. `scratch` is deleted when it ends; `on_done` gets each manifest."""
+def start(words_for: Callable[[Path], Sequence[str]], on_done: Callable[[Path], None]) -> None:
+    """Run a command. `words_for` is given a scratch folder; `on_done` is given each manifest."""
     global _job, status
-    _job, status = Job(words, scratch, on_done), Status(stage="Starting")
+    scratch = Path(tempfile.mkdtemp(prefix="flipbook-"))
+    try:
+        _job, status = Job(words_for(scratch), scratch, on_done), Status(stage="Starting")
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
     bpy.app.timers.register(_poll, first_interval=POLL_SECONDS)
     atexit.register(_end)
 
 
 def fail(message: str) -> None:
-    global status
-    status = Status(error=message)
+    status.errors, status.notes = [message], []
 
 
 def wait() -> None:
     while _job:
         _job.reader.join(POLL_SECONDS)
         _poll()
+    if status.errors:
+        raise FlipbookError(" ".join(status.errors))
 
 
 def cancel() -> None:
@@ -115,15 +124,19 @@ def _poll() -> float | None:
             status.stage, status.fraction = event["stage"], event["fraction"]
             status.seconds_left = event["seconds_left"]
         elif event["event"] == "error":
-            status.error = event["message"]
+            status.errors.append(event["message"])
         elif event["event"] == "note":
             status.notes.append(event["message"])
         elif "manifest" in event:
             status.manifests.append(Path(event["manifest"]))
     if ended:
-        _end()
-        for manifest in status.manifests:
-            job.on_done(manifest)
+        try:
+            for manifest in status.manifests:
+                job.on_done(manifest)
+        except FlipbookError as error:
+            status.errors.append(str(error))
+        finally:
+            _end()
     _redraw()
     return None if ended else POLL_SECONDS
 

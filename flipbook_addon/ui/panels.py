@@ -2,30 +2,218 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import bpy
+import bpy.utils.previews
 
-from .. import properties
+from .. import compat, estimate, properties, report
+from ..errors import FlipbookError
 from ..progress import time_left
-from . import job
+from ..settings import OPTIONS, Settings
+from . import job, paths
+from .bake import FLIPBOOK_OT_bake
+from .feedback import paragraph
+from .setup import FLIPBOOK_PT_presets
+
+PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End")}
+_thumbnails: Any = None
 
 
-class FLIPBOOK_PT_main(bpy.types.Panel):
-    bl_space_type, bl_region_type = "VIEW_3D", "UI"
-    bl_category = bl_label = "Flipbook"
+def forget_thumbnails() -> None:
+    global _thumbnails
+    if _thumbnails is not None:
+        bpy.utils.previews.remove(_thumbnails)
+        _thumbnails = None
+
+
+def _thumbnail(path: Path) -> int:
+    global _thumbnails
+    key = f"{path}:{path.stat().st_mtime_ns}"
+    if _thumbnails is None or key not in _thumbnails:
+        forget_thumbnails()
+        _thumbnails = bpy.utils.previews.new()
+        _thumbnails.load(key, str(path), "IMAGE", force_reload=True)
+    return _thumbnails[key].icon_id
+
+
+def _draw_option(layout: Any, book: Any, name: str) -> None:
+    option, column = OPTIONS[name], layout.column(align=True)
+    if option.needs:
+        column.active = bool(getattr(book, option.needs)) and getattr(book, option.needs) != "none"
+    if option.default is None:
+        column.prop(book, f"use_{name}")
+        if not getattr(book, f"use_{name}"):
+            return
+    if option.form == "size":
+        column.prop(book, name, index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
+        row = column.row(align=True, heading="Height")
+        row.prop(book, "use_cell_height", text="")
+        if book.use_cell_height:
+            row.prop(book, name, index=1, text="")
+    elif option.form:
+        for index, label in enumerate(PAIR_LABELS[option.form]):
+            column.prop(book, name, index=index, text=label)
+    elif name == "view_layer":
+        column.prop_search(book, name, book.id_data, "view_layers")
+    else:
+        column.prop(book, name)
+
+
+def _draw_section(layout: Any, book: Any, section: str) -> None:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    for name, option in OPTIONS.items():
+        if option.section == section:
+            _draw_option(layout, book, name)
+
+
+class Sidebar(bpy.types.Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Flipbook"
+
+
+class FLIPBOOK_PT_main(Sidebar):
+    bl_label = "Flipbook"
+
+    def draw_header_preset(self, context: Any) -> None:
+        FLIPBOOK_PT_presets.draw_panel_header(self.layout)
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        for name in ("name", "grid", "cell", "quality", "crop", "alpha", "out"):
-            layout.prop(properties.active(context.scene), name)
+        scene, book = paths.scene_of(context), paths.book_of(context)
+        self._draw_actions(context, scene)
+        if scene.flipbook.entries:
+            row = layout.row()
+            stored = scene.flipbook
+            row.template_list("UI_UL_list", "flipbooks", stored, "entries", stored, "index", rows=2)
+            buttons = row.column(align=True)
+            buttons.operator("flipbook.add", text="", icon="ADD")
+            buttons.operator("flipbook.remove", text="", icon="REMOVE")
+        else:
+            row = layout.row(align=True)
+            row.prop(book, "name", text="", placeholder=paths.name_of(book))
+            row.operator("flipbook.add", text="", icon="ADD")
+        layout.prop(book, "out", text="")
+        settings = layout.column()
+        settings.use_property_split, settings.use_property_decorate = True, False
+        for name in ("grid", "cell", "quality", "loop", "frames"):
+            _draw_option(settings, book, name)
+        self._draw_estimate(scene, book)
+        layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
+
+    def _draw_actions(self, context: Any, scene: Any) -> None:
+        layout: Any = self.layout
+        status, row = job.status, layout.row(align=True)
+        row.scale_y = 1.5
         if job.is_running():
-            text = f"{job.status.stage}  {time_left(job.status.seconds_left)}"
-            layout.progress(factor=job.status.fraction, text=text)
-        layout.operator("flipbook.bake")
-        layout.operator("flipbook.preview")
-        if job.status.error:
-            layout.label(text=job.status.error, icon="ERROR")
+            row.operator("flipbook.cancel", icon="CANCEL")
+            left = time_left(status.seconds_left) or f"{status.fraction:.0%}"
+            layout.progress(factor=status.fraction, text=f"{status.stage}, {left}")
+        else:
+            row.operator("flipbook.bake", icon="RENDER_ANIMATION")
+            if len(scene.flipbook.entries) > 1:
+                row.operator("flipbook.bake_all")
+        row = layout.row(align=True)
+        row.operator("flipbook.preview", icon="PLAY")
+        row.operator("flipbook.compare")
+        if scene != context.scene:
+            if context.scene.get("flipbook_compares"):
+                layout.prop(context.scene.flipbook, "slow_motion", slider=True)
+            layout.operator("flipbook.leave_preview", icon="LOOP_BACK")
+        if not job.is_running() and (reason := FLIPBOOK_OT_bake.why_not(context)):
+            paragraph(layout, context, reason, "INFO")
+        for error in status.errors:
+            paragraph(layout.box(), context, error, "ERROR")
+        for note in status.notes:
+            paragraph(layout, context, note, "INFO")
+
+    def _draw_estimate(self, scene: Any, book: Any) -> None:
+        try:
+            settings = Settings().changed(**properties.chosen(book, "bake"))
+        except FlipbookError:
+            return  # The reason is shown under the Bake button.
+        first, last = settings.frames or (scene.frame_start, scene.frame_end)
+        column = self.layout.box().column(align=True)
+        column.scale_y = 0.8
+        for line in estimate.lines(settings, compat.frame_aspect(scene.render), first, last):
+            column.label(text=line)
 
 
-CLASSES = (FLIPBOOK_PT_main,)
+class Part(Sidebar):
+    bl_parent_id = "FLIPBOOK_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        _draw_section(self.layout, paths.book_of(context), self.bl_label)
+
+
+class FLIPBOOK_PT_result(Sidebar):
+    bl_parent_id = "FLIPBOOK_PT_main"
+    bl_label = "Result"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not paths.why_no_result(context)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        path = paths.result_of(context)
+        if not (manifest := paths.peek(path)):
+            return
+        column = layout.column(align=True)
+        for line in report.brief(manifest):
+            paragraph(column, context, line)
+        if (atlas := path.parent / manifest.color.file).is_file():
+            layout.template_icon(_thumbnail(atlas), scale=7)
+        layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
+
+
+class FLIPBOOK_PT_source(Part):
+    bl_label = "Source"
+
+
+class FLIPBOOK_PT_textures(Part):
+    bl_label = "Textures"
+
+
+class FLIPBOOK_PT_blur(Part):
+    bl_label = "Motion Blur"
+
+    def draw(self, context: Any) -> None:
+        Part.draw(self, context)
+        if context.object and paths.book_of(context).blur == "objects":
+            self.layout.prop(context.object, "flipbook_blur_group", placeholder=context.object.name)
+
+
+class FLIPBOOK_PT_camera(Part):
+    bl_label = "Camera"
+
+
+class FLIPBOOK_PT_pack(Part):
+    bl_label = "Pack Images"
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(paths.book_of(context), "source", text="", placeholder="Frame or Sheet")
+        Part.draw(self, context)
+        self.layout.operator("flipbook.pack", icon="RENDERLAYERS")
+
+
+class FLIPBOOK_PT_reuse(Part):
+    bl_label = "Reuse"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
+        self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
+        self.layout.operator("flipbook.copy_command", icon="CONSOLE")
+
+
+CLASSES = (
+    FLIPBOOK_PT_main,
+    FLIPBOOK_PT_result,
+    FLIPBOOK_PT_source,
+    FLIPBOOK_PT_textures,
+    FLIPBOOK_PT_blur,
+    FLIPBOOK_PT_camera,
+    FLIPBOOK_PT_pack,
+    FLIPBOOK_PT_reuse,
+)

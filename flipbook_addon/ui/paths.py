@@ -1,4 +1,4 @@
-"""Where a flipbook in the panel is written, and what is there now."""
+"""Which flipbook the panel is on, where it is written, and what is there now."""
 
 from __future__ import annotations
 
@@ -8,27 +8,34 @@ from typing import Any
 
 import bpy
 
-from ..arguments import DEFAULT_OUT
+from .. import properties
 from ..errors import FlipbookError
 from ..files.manifest import SUFFIX, Manifest, read_manifest
-from ..files.names import name_from
+from . import job
+
+
+def scene_of(context: Any) -> Any:
+    return properties.source_scene(context.scene)
+
+
+def book_of(context: Any) -> Any:
+    return scene_of(context).flipbook.active
+
+
+def absolute(path: str) -> Path:
+    return properties.absolute(path, Path(bpy.data.filepath))
 
 
 def name_of(book: Any) -> str:
-    return book.name or name_from(Path(bpy.data.filepath).stem or "untitled")
+    return properties.name_of(book, Path(bpy.data.filepath))
 
 
-def folder_of(book: Any) -> Path:
-    """A file that was never saved has no folder of its own, so it borrows the user's."""
-    beside = Path(bpy.data.filepath).parent if bpy.data.filepath else Path.home()
-    return (
-        beside
-        / Path(bpy.path.abspath(book.out or f"//{DEFAULT_OUT}", start=str(beside))).expanduser()
-    )
-
-
-def manifest_of(book: Any) -> Path:
-    return folder_of(book) / f"{name_of(book)}{SUFFIX}"
+def result_of(context: Any) -> Path:
+    """The current flipbook's manifest. A pack with no name of its own takes its source's."""
+    book = book_of(context)
+    if job.status.packed_for == name_of(book) and job.status.manifests:
+        return job.status.manifests[-1]
+    return absolute(book.out) / f"{name_of(book)}{SUFFIX}"
 
 
 @lru_cache(maxsize=16)
@@ -42,3 +49,7 @@ def peek(path: Path) -> Manifest | None:
         return _read(path, path.stat().st_mtime_ns)
     except (OSError, ValueError, FlipbookError):
         return None
+
+
+def why_no_result(context: Any) -> str:
+    return "" if peek(result_of(context)) else "Bake this flipbook first"

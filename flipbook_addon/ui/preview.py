@@ -6,34 +6,157 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy_extras.view3d_utils import region_2d_to_location_3d
+from mathutils import Matrix
 
-from .. import properties
 from ..files.manifest import read_complete
-from ..nodes.card import preview_scene
-from ..nodes.graph import find
-from ..nodes.player import player_group
+from ..nodes import card
+from ..nodes.graph import KEY
+from ..nodes.player import existing_player, player_group
 from . import paths
+from .feedback import Operator
+
+# How the artist had the view, to put back when they leave the preview.
+_view_before: dict[str, Any] = {}
 
 
 def refresh(path: Path) -> None:
-    """Bring a material that is in this file up to date with its new bake."""
+    """Bring this file's materials and preview up to date with a new bake."""
     manifest = read_complete(path)
-    if find(bpy.data.node_groups, f"player/{manifest.name}"):
-        player_group(manifest, path.parent)
+    if not existing_player(manifest, path.parent):
+        return
+    player, scene = player_group(manifest, path.parent), card.existing_scene()
+    if scene and scene.get("flipbook_shown") == player[KEY]:
+        card.fit_to(scene, manifest)
+    if not bpy.app.background:
+        bpy.ops.ed.undo_push(message="Update Flipbook")
 
 
-class FLIPBOOK_OT_preview(bpy.types.Operator):
-    """Show the flipbook on a card, as a game will draw it"""
+def _view(context: Any) -> Any:
+    space = context.space_data
+    return space if space and space.type == "VIEW_3D" and not bpy.app.background else None
+
+
+def _in_view(context: Any, cards: int) -> Matrix:
+    """Face the view, and fill the part of it that the toolbar and the sidebar leave open."""
+    regions, eye = (
+        {region.type: region for region in context.area.regions},
+        context.space_data.region_3d,
+    )
+    window = regions["WINDOW"]
+    covered = context.preferences.system.use_region_overlap
+    left, right = regions["TOOLS"].width * covered, window.width - regions["UI"].width * covered
+    middle, radius = (left + right) / 2, 0.45 * min((right - left) / cards, 0.8 * window.height)
+    center, edge = (
+        region_2d_to_location_3d(window, eye, (x, window.height / 2), eye.view_location)
+        for x in (middle, middle + radius)
+    )
+    return Matrix.LocRotScale(center, eye.view_rotation, ((edge - center).length,) * 3)
+
+
+def _show(context: Any, *, compare: bool) -> None:
+    path, source, view = paths.result_of(context), paths.scene_of(context), _view(context)
+    place = card.FACING_FRONT
+    if view:
+        eye = view.region_3d
+        if not _view_before:
+            _view_before.update(shading=view.shading.type, perspective=eye.view_perspective)
+            _view_before.update(overlays=view.overlay.show_overlays)
+        view.shading.type, view.overlay.show_overlays = "MATERIAL", False
+        if eye.view_perspective == "CAMERA":
+            eye.view_perspective = "PERSP"
+            eye.update()
+        place = _in_view(context, 3 if compare else 1)
+    scene = card.preview_scene(read_complete(path), path.parent, place, compare=compare)
+    scene.flipbook.baked_scene = source
+    if compare:
+        card.set_speed(scene, scene.flipbook.slow_motion)
+    if view:
+        context.window.scene = scene
+        if not context.screen.is_animation_playing:
+            with context.temp_override(scene=scene):
+                bpy.ops.screen.animation_play()
+
+
+class FLIPBOOK_OT_preview(Operator):
+    """Play the flipbook on a card, as a game will draw it"""
 
     bl_idname = "flipbook.preview"
     bl_label = "Preview"
+    bl_options = {"UNDO"}
 
-    def execute(self, context: Any) -> Any:
-        path = paths.manifest_of(properties.active(context.scene))
-        scene = preview_scene(read_complete(path), path.parent)
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return paths.why_no_result(context)
+
+    def run(self, context: Any) -> None:
+        _show(context, compare=False)
+
+
+class FLIPBOOK_OT_compare(Operator):
+    """Play no blending, a cross-fade and motion vectors side by side"""
+
+    bl_idname = "flipbook.compare"
+    bl_label = "Compare"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        manifest = paths.peek(paths.result_of(context))
+        return (
+            "A ladder has no motion"
+            if manifest and manifest.ladder
+            else paths.why_no_result(context)
+        )
+
+    def run(self, context: Any) -> None:
+        _show(context, compare=True)
+
+
+class FLIPBOOK_OT_leave_preview(Operator):
+    """Return to the scene that was baked"""
+
+    bl_idname = "flipbook.leave_preview"
+    bl_label = "Back to Scene"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return "The preview is not showing" if paths.scene_of(context) == context.scene else ""
+
+    def run(self, context: Any) -> None:
+        if view := _view(context):
+            if context.screen.is_animation_playing:
+                bpy.ops.screen.animation_cancel()
+            view.shading.type = _view_before.pop("shading", view.shading.type)
+            view.overlay.show_overlays = _view_before.pop("overlays", True)
+            eye = view.region_3d
+            eye.view_perspective = _view_before.pop("perspective", eye.view_perspective)
         if context.window:
-            context.window.scene = scene
-        return {"FINISHED"}
+            context.window.scene = paths.scene_of(context)
 
 
-CLASSES = (FLIPBOOK_OT_preview,)
+class FLIPBOOK_OT_open_folder(Operator):
+    """Show the flipbook's files"""
+
+    bl_idname = "flipbook.open_folder"
+    bl_label = "Open Folder"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return "" if paths.result_of(context).parent.is_dir() else "Bake this flipbook first"
+
+    def run(self, context: Any) -> None:
+        folder = str(paths.result_of(context).parent)
+        if bpy.app.background:
+            self.report({"INFO"}, folder)
+        else:
+            bpy.ops.wm.path_open(filepath=folder)
+
+
+CLASSES = (
+    FLIPBOOK_OT_preview,
+    FLIPBOOK_OT_compare,
+    FLIPBOOK_OT_leave_preview,
+    FLIPBOOK_OT_open_folder,
+)

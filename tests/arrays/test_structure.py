@@ -19,10 +19,20 @@ ALLOWED = {
     "imaging": ARRAYS,
     "files": {*BASICS, *ARRAYS, "OpenImageIO", "imaging", "footage"},
     "capture": {*BASICS, *ARRAYS, "bpy", "mathutils", "addon_utils", "compat"}
-    | {"imaging", "files", "footage", "progress"},
-    "nodes": {*BASICS, *LIGHT_FILES, "bpy", "compat"},
+    | {"imaging", "files", "footage", "progress", "snapshot"},
+    "nodes": {*BASICS, *LIGHT_FILES, "bpy", "mathutils", "compat"},
     "ui": {*BASICS, *LIGHT_FILES, "bpy", "mathutils", "compat", "nodes", "properties"}
-    | {"arguments", "child", "progress", "report"},
+    | {
+        "arguments",
+        "child",
+        "progress",
+        "report",
+        "estimate",
+        "snapshot",
+        "bl_operators",
+        "bl_ui",
+        "bpy_extras",
+    },
 }
 
 

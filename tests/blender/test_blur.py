@@ -28,20 +28,20 @@ def streak(book, sharp):
 
 @pytest.fixture
 def renders(monkeypatch):
-    """For each color render of a cell: the objects that the camera saw, its samples and seed."""
+    """For each color render of a cell: the objects seen, its samples and their start."""
     seen, original = [], Renderer.passes
 
     def counted(self, time, window, size):
         scene = self.scene
         if not self.layer.use_pass_vector and scene.cycles.seed < 1000:
             names = {o.name for o in scene.objects if o.type == "MESH" and o.visible_camera}
-            seen.append(
-                (
-                    names,
-                    scene.cycles.samples // (1 + scene.cycles.use_sample_subset),
-                    scene.cycles.seed,
-                )
+            cycles = scene.cycles
+            samples = (
+                (cycles.sample_subset_length, cycles.sample_offset)
+                if cycles.use_sample_subset
+                else (cycles.samples, 0)
             )
+            seen.append((names, *samples))
         return original(self, time, window, size)
 
     monkeypatch.setattr(Renderer, "passes", counted)
@@ -92,11 +92,11 @@ def test_shutter_shapes(tmp_path, shape_, center, variance):
     )
 
 
-def test_the_samples_are_split_among_subframes_with_new_seeds(tmp_path, renders):
+def test_the_samples_are_split_among_subframes_and_none_is_used_twice(tmp_path, renders):
     square(samples=96)
     film(tmp_path, 3, blur="scene", shutter=360)
-    assert [(samples, seed) for _, samples, seed in renders[:13]] == [
-        (8, n % 12) for n in range(13)
+    assert [(samples, start) for _, samples, start in renders[:13]] == [
+        (8, 8 * (n % 12)) for n in range(13)
     ]
 
 

@@ -6,8 +6,9 @@ import zipfile
 
 import numpy as np
 import pytest
+from books import noise_book
 from outside import ROOT, SMALL, blender, flipbook, run
-from reference import Book
+from reference import Book, likeness, load_frame
 
 
 def test_the_zip_validates_and_bundles_opencv_but_not_numpy():
@@ -93,3 +94,29 @@ def test_pip_installs_a_command_that_bakes_from_any_folder(origin, dice, tmp_pat
     assert result.returncode == 0, result.stderr
     assert Book(tmp_path / "out/dice.flipbook.json").cell(0)[..., 3].max() == 1
     shutil.rmtree(tmp_path / "env")
+
+
+def test_a_material_works_after_a_move_in_a_blender_without_the_add_on(tmp_path):
+    book = noise_book(tmp_path / "first")
+    assert (
+        flipbook("material", book.path, "--out", tmp_path / "first/library.blend").returncode == 0
+    )
+    library = (tmp_path / "first").rename(tmp_path / "second") / "library.blend"
+    code = f"""
+import bpy
+assert not hasattr(bpy.context.scene, "flipbook")
+with bpy.data.libraries.load({str(library)!r}) as (_, wanted):
+    wanted.materials = ["noise"]
+bpy.data.objects.remove(bpy.data.objects["Cube"])
+bpy.ops.mesh.primitive_plane_add()
+bpy.context.object.data.materials.append(wanted.materials[0])
+s = bpy.context.scene
+s.camera.location, s.camera.rotation_euler = (0, 0, 5), (0, 0, 0)
+s.camera.data.type, s.camera.data.ortho_scale = "ORTHO", 2
+s.render.engine, s.render.film_transparent, s.view_settings.view_transform = "CYCLES", True, "Standard"
+s.cycles.samples, s.cycles.use_denoising, s.render.dither_intensity = 1, False, 0
+s.render.resolution_x = s.render.resolution_y = 64
+"""  # noqa: E501
+    words = ["--python-exit-code", "1", "--python-expr", code, "-o", tmp_path / "f", "-f", "13"]
+    assert blender("-b", "--factory-startup", *words).returncode == 0
+    assert likeness(load_frame(tmp_path / "f0013.png"), book.frame(13, (64, 64))) > 45

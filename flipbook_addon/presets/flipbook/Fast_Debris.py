@@ -1,0 +1,8 @@
+import bpy
+
+book = bpy.context.scene.flipbook.active
+book.grid = (4, 4)
+book.cell[0] = 256
+book.quality = "standard"
+book.loop = False
+book.blur = "objects"

@@ -1,0 +1,8 @@
+import bpy
+
+book = bpy.context.scene.flipbook.active
+book.grid = (8, 4)
+book.cell[0] = 256
+book.quality = "standard"
+book.loop = True
+book.blur = "none"

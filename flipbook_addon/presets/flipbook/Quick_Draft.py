@@ -1,0 +1,8 @@
+import bpy
+
+book = bpy.context.scene.flipbook.active
+book.grid = (4, 4)
+book.cell[0] = 128
+book.quality = "draft"
+book.loop = False
+book.blur = "none"

@@ -1,0 +1,91 @@
+"""Hand the artist's session to a child Blender: a saved copy, and what a saved file leaves out."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from array import array
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import compat
+
+
+def disk_cache_folder(blend: Path) -> Path:
+    """Where Blender keeps a file's point caches. It follows the file's name."""
+    return blend.with_name(f"blendcache_{blend.stem}")
+
+
+def _cycles_preferences() -> Any:
+    addons: Any = bpy.context.preferences.addons
+    return addons["cycles"].preferences if "cycles" in addons else None
+
+
+def scripts_are_allowed() -> bool:
+    """Whether this session runs the file's Python. Blender has no way to ask but to try."""
+    if bpy.app.autoexec_fail:
+        return False
+    has_python = any(text.use_module for text in bpy.data.texts) or any(
+        curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+        for _, curve in compat.all_drivers()
+    )
+    if not has_python:
+        return False
+    trial: Any = bpy.data.scenes.new("Flipbook Trial")
+    try:
+        trial["ran"] = 0.0
+        trial.driver_add('["ran"]').driver.expression = "len(globals()) > 0"
+        trial.view_layers[0].update()
+        return bool(trial.evaluated_get(trial.view_layers[0].depsgraph)["ran"])
+    finally:
+        bpy.data.scenes.remove(trial)
+
+
+def save(folder: Path) -> list[str]:
+    """Write the snapshot, and return the words that make `flipbook bake` use it."""
+    origin = bpy.data.filepath
+    copy = folder / (Path(origin).name or "untitled.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, relative_remap=True, compress=False)
+    painted: dict[str, str] = {}
+    for image in (image for image in bpy.data.images if image.is_dirty and image.users):
+        pixels: Any = image.pixels
+        values = array("f", bytes(4 * len(pixels)))
+        pixels.foreach_get(values)
+        painted[image.name] = f"painted_{len(painted)}.floats"
+        (folder / painted[image.name]).write_bytes(values)
+    extras: dict[str, Any] = {"origin": origin, "painted": painted}
+    if cycles := _cycles_preferences():
+        extras["gpu"] = cycles.compute_device_type, [d.id for d in cycles.devices if d.use]
+    (folder / "session.json").write_text(json.dumps(extras), encoding="utf-8")
+    return [str(copy), "--snapshot", "--scripts", "on" if scripts_are_allowed() else "off"]
+
+
+def _extras(copy: Path) -> Any:
+    return json.loads(copy.with_name("session.json").read_bytes())
+
+
+def origin_of(copy: Path) -> Path:
+    return Path(_extras(copy)["origin"] or "untitled.blend")
+
+
+def bring_disk_caches(copy: Path) -> None:
+    """Do this before opening the copy. They are copied, since Blender may write to them."""
+    if (caches := disk_cache_folder(origin_of(copy))).is_absolute() and caches.is_dir():
+        shutil.copytree(caches, disk_cache_folder(copy), dirs_exist_ok=True)
+
+
+def restore(copy: Path) -> None:
+    """Do this after opening the copy."""
+    extras = _extras(copy)
+    for name, file in extras["painted"].items():
+        image: Any = bpy.data.images[name]
+        image.pixels.foreach_set(array("f", copy.with_name(file).read_bytes()))
+        image.pack()
+    if "gpu" in extras and (cycles := _cycles_preferences()):
+        cycles.compute_device_type, used = extras["gpu"]
+        if cycles.compute_device_type != "NONE":
+            cycles.refresh_devices()
+        for device in cycles.devices:
+            device.use = device.id in used

@@ -1,0 +1,52 @@
+"""How operators and panels tell the artist things."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ..errors import FlipbookError
+from . import job
+
+
+class Operator(bpy.types.Operator):
+    """An operator that says why it is disabled, and fails with a message and no traceback."""
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return ""
+
+    def run(self, context: Any) -> Any:
+        raise NotImplementedError
+
+    def attempt(self, action: Any, context: Any) -> Any:
+        try:
+            return action(context) or {"FINISHED"}
+        except FlipbookError as error:
+            message = str(error)
+        except (OSError, RuntimeError) as error:
+            message = str(error).strip().removeprefix("Error: ")
+        job.fail(message)
+        self.report({"ERROR"}, message)
+        return {"CANCELLED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.why_not(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: Any) -> Any:
+        return self.attempt(self.run, context)
+
+
+def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+    """Labels do not wrap, so break the text to the sidebar's width."""
+    pixels = context.region.width / context.preferences.system.ui_scale
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    width = max(int((pixels - (100 if icon != "NONE" else 75)) / 5.8), 12)
+    for index, line in enumerate(textwrap.wrap(text, width)):
+        column.label(text=line, icon=icon if not index or icon == "NONE" else "BLANK1")

@@ -1,0 +1,169 @@
+"""Operators that bring a flipbook into any file, and keep its material for others."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ..errors import FlipbookError
+from ..files.manifest import read_complete
+from ..files.names import name_from
+from ..nodes import asset
+from ..nodes.graph import KEY, find, merge_shared_groups
+from ..nodes.material import flipbook_material
+from ..settings import VARIANTS
+from . import job, paths
+from .bake import BUSY
+from .feedback import Operator
+
+MOTION_WORDS = ("motion", "mv", "vector", "flow")
+
+
+@bpy.app.handlers.persistent
+def on_append(*_: Any) -> None:
+    # Blender is still using what it has just appended, so the merge waits a moment.
+    if not bpy.app.timers.is_registered(merge_shared_groups):
+        bpy.app.timers.register(merge_shared_groups)
+
+
+def _color_then_motion(files: list[Path]) -> list[Path]:
+    def hints(path: Path) -> int:
+        return sum(path.stem.lower().count(word) for word in MOTION_WORDS)
+
+    if len(files) != 2:
+        raise FlipbookError("Select a .flipbook.json file, or a color sheet and its motion sheet.")
+    if hints(files[0]) == hints(files[1]):
+        raise FlipbookError("Cannot tell which sheet holds the vectors. Put 'motion' in its name.")
+    return sorted(files, key=hints)
+
+
+class FLIPBOOK_OT_import(Operator):
+    """Build a material from a manifest, or from another tool's color and motion sheets"""
+
+    bl_idname = "flipbook.import_flipbook"
+    bl_label = "Import Flipbook"
+    bl_options = {"UNDO"}
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        own: Any = self
+        chosen = paths.absolute(own.filepath)
+        if chosen.suffix.lower() == ".json":
+            self._build(chosen, context)
+            return
+        if job.is_running():
+            raise FlipbookError(BUSY)
+        pair = _color_then_motion([chosen.parent / file.name for file in own.files])
+        grid = [f"--grid={own.grid[0]}x{own.grid[1]}"] if all(own.grid) else []
+        job.start(
+            lambda scratch: ["import", *map(str, pair), "--out", str(scratch), *grid],
+            lambda manifest: self._build(manifest, context),
+        )
+        job.wait()
+
+    def _build(self, path: Path, context: Any) -> None:
+        own: Any = self
+        material = flipbook_material(read_complete(path), path.parent, own.variant)
+        material.use_fake_user = True
+        if own.assign and getattr(context.object, "type", "") == "MESH":
+            context.object.active_material = material
+        self.report({"INFO"}, f"The material '{material.name}' is ready")
+
+
+FLIPBOOK_OT_import.__annotations__ = {
+    "filepath": props.StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"}),
+    "files": props.CollectionProperty(
+        type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"}
+    ),
+    "filter_glob": props.StringProperty(
+        default="*.json;*.png;*.tga;*.tif;*.tiff;*.exr;*.jpg", options={"HIDDEN"}
+    ),
+    "variant": props.EnumProperty(
+        name="Material",
+        description="Choose how the flipbook is drawn",
+        items=[(name, name.title(), tooltip) for name, tooltip in VARIANTS.items()],
+    ),
+    "assign": props.BoolProperty(
+        name="Assign to Active", description="Replace the active object's material"
+    ),
+    "grid": props.IntVectorProperty(
+        name="Sheet Grid",
+        description="Set the columns and rows of sheets; 0 reads them from the file name",
+        size=2,
+        min=0,
+    ),
+}
+
+
+def _holds_only(library: Path, name: str) -> bool:
+    try:
+        with bpy.data.libraries.load(str(library)) as (found, _):  # type: ignore[attr-defined]
+            return list(found.materials) == [name] and not (found.scenes or found.objects)
+    except OSError:
+        return False
+
+
+class FLIPBOOK_OT_save_asset(Operator):
+    """Save the flipbook's material, with your edits and its textures, to an asset library"""
+
+    bl_idname = "flipbook.save_asset"
+    bl_label = "Save to Asset Library"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return "" if cls._active(context) else paths.why_no_result(context)
+
+    @staticmethod
+    def _active(context: Any) -> Any:
+        material = context.object.active_material if context.object else None
+        return material if material and "/" in material.get(KEY, "") else None
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        own: Any = self
+        own.directory = own.directory or _first_library(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        own: Any = self
+        if not (folder := own.directory or _first_library(context)):
+            raise FlipbookError("There is no asset library. Add one in Preferences > File Paths.")
+        path = paths.result_of(context)
+        material = self._active(context) or flipbook_material(read_complete(path), path.parent)
+        library = paths.absolute(folder) / f"{name_from(material.name)}.blend"
+        if library.exists() and not _holds_only(library, material.name):
+            raise FlipbookError(
+                f"{library} holds other work. Rename the material, or move the file."
+            )
+        library.parent.mkdir(parents=True, exist_ok=True)
+        was_asset = bool(material.asset_data)
+        asset.mark(material, find(bpy.data.node_groups, material[KEY].partition("/")[2]))
+        try:
+            bpy.data.libraries.write(str(library), {material}, path_remap="RELATIVE", compress=True)
+        finally:
+            if not was_asset:
+                material.asset_clear()
+        self.report({"INFO"}, f"Saved {library}")
+
+
+FLIPBOOK_OT_save_asset.__annotations__ = {"directory": props.StringProperty(subtype="DIR_PATH")}
+
+
+def _first_library(context: Any) -> str:
+    return next(
+        (each.path for each in context.preferences.filepaths.asset_libraries if each.path), ""
+    )
+
+
+def import_menu_entry(menu: Any, context: Any) -> None:
+    menu.layout.operator(FLIPBOOK_OT_import.bl_idname, text="Flipbook (.flipbook.json)")
+
+
+CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_save_asset)
