@@ -167,7 +167,10 @@ def film(blend: Path, **options: Any) -> tuple[Run, Any]:
 def blur() -> None:
     """A small fast ball before a costly still one, scored along the streak and as a whole."""
     truth = film(
-        scene(BULLET + "scene.cycles.samples = 512"), blur="scene", subframes=128, shutter=360
+        scene(BULLET + "scene.cycles.samples, scene.cycles.seed = 384, 5"),
+        blur="scene",
+        subframes=96,
+        shutter=360,
     )[1]
     blend = scene(BULLET)
     print(f"sharp: {film(blend)[0].seconds:.1f} s")

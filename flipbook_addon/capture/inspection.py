@@ -110,7 +110,7 @@ def can_render_apart(scene: Any) -> bool:
     return not any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes) and not any(
         item.holdout_get(view_layer=layer)
         or item.is_holdout
-        or item.is_shadow_catcher
+        or (item.is_shadow_catcher and item.type != "LIGHT")  # Lights have it on from the start.
         or item.type == "GREASEPENCIL"
         or (item.type == "LIGHT" and item.visible_camera and item.data.type != "SUN")
         or any(system.settings.type == "HAIR" for system in item.particle_systems)

@@ -117,6 +117,7 @@ def test_a_still_object_is_rendered_once_and_a_slow_one_less(tmp_path, renders):
     square(samples=128)
     glide(shape("disc", 20, location=(0, 10, 0)), right=-1.5, up=0)
     shape("ball", 30, location=(0, 40, 8))
+    scenes.sun()
     blurred = film(tmp_path, 3, blur="objects", shutter=360)
     counts = {
         name: sum(s > 4 and name in seen for seen, s, _ in renders)
