@@ -98,6 +98,7 @@ def parser() -> Parser:
     _add_settings(adopt, "pack", ("name", "grid", "alpha", "fps"))
 
     demo = command("demo", "build an example scene and bake it")
+    demo.add_argument("example", nargs="?", choices=("explosion", "splash"), default="explosion")
     demo.add_argument("--out", type=Path, default=Path("flipbook-demo"), metavar="DIR")
     _add_settings(demo, "bake")
     return top

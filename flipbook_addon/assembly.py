@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .files.manifest import ColorEntry, Manifest, MotionEntry
+from . import textures
+from .files.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
 from .files.shelf import Shelf
 from .footage import Purpose
 from .imaging import fit, fit_color
@@ -18,30 +19,37 @@ from .imaging.grid import Grid
 from .imaging.motion import Motion
 from .imaging.playback import Cells, decibels
 from .imaging.quality import without_harm
-from .imaging.texels import decode_color, encode_color, encode_frame
+from .imaging.texels import ceiling_of, decode_color, encode_color, encode_frame
 from .imaging.window import visible
 from .imaging.workers import each
+from .pass_atlases import Layers, packed_atlas
 from .planning import EmptyFlipbook
 from .progress import Progress
 from .settings import Settings
-from .steps import Step, gather
+from .steps import Step, as_followed, gather
 from .timeline import Timeline
 
 
 @dataclass(frozen=True)
 class Flipbook:
     manifest: Manifest
-    textures: dict[str, Image]  # Values as stored, by file name.
-
-
-def texture_names(settings: Settings) -> dict[str, str]:
-    return {kind: f"{settings.name}_{kind}.png" for kind in ("color", "motion")}
+    atlases: dict[str, Image]  # Values as stored, by kind.
 
 
 def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
     settings, plan, footage = timeline.settings, timeline.plan, timeline.footage
     grid = Grid(*settings.grid)
-    color = _fill_cells(timeline, grid, progress)
+    names = textures.file_names(settings)
+    with Shelf() as shelve:
+        color, layers = _fill_cells(timeline, grid, shelve, progress)
+        atlases, passes = {"color": color}, {}
+        if settings.sdf:
+            atlases["sdf"] = layers.distance_atlas()
+        advance = progress.stage("Filling passes", len(textures.pass_kinds(settings)))
+        for kind in textures.pass_kinds(settings):
+            atlases[kind], passes[kind] = layers.pass_atlas(kind, names[kind])
+            advance()
+    del layers
     if plan.is_ladder:
         still = blank(settings.motion_size(plan.cell), 2)
         motion, quality = Motion([still], dual=False), None
@@ -49,8 +57,11 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
         with Shelf() as shelve:
             motion, quality = _find_motion(timeline, color, shelve, progress)
 
-    names = texture_names(settings)
-    motion_atlas, strength = _encode(motion, settings)
+    atlases["motion"], strength = _encode(motion, settings)
+    packed = None
+    if channels := textures.packed_channels(settings):
+        atlases["packed"] = packed_atlas(atlases, channels, settings)
+        packed = PackedEntry(names["packed"], [f"{k}.{textures.LETTERS[c]}" for k, c in channels])
     manifest = Manifest(
         name=settings.name,
         columns=grid.columns,
@@ -63,15 +74,17 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
         color=ColorEntry(names["color"], settings.alpha),
         motion=MotionEntry(names["motion"], settings.motion_layout, strength),
         ladder=plan.is_ladder,
+        sdf=SdfEntry(names["sdf"], settings.sdf_spread) if settings.sdf else None,
+        passes=passes,
+        packed=packed,
         quality=quality,
     )
-    textures = {names["color"]: color, names["motion"]: motion_atlas}
-    return Flipbook(manifest, textures)
+    return Flipbook(manifest, atlases)
 
 
 def _encode(motion: Motion, settings: Settings) -> tuple[Image, float]:
-    kind = np.uint16 if settings.motion_bits == "16" else np.uint8
-    return motions.encode(motion, Grid(*settings.grid), settings.motion_layout, kind)
+    grid = Grid(*settings.grid)
+    return motions.encode(motion, grid, settings.motion_layout, settings.motion_type)
 
 
 def _find_motion(
@@ -88,13 +101,18 @@ def _find_motion(
     def as_stored(motion: Motion) -> Motion:
         return motions.decode(*_encode(motion, settings), grid, layout, len(plan.times))
 
-    cells = _cells_of(color, grid, timeline, shelve)
+    cells = followed = _cells_of(color, grid, timeline, shelve)
+    if settings.sdf:
+        images = each(
+            lambda c: shelve(as_followed(cells.premultiplied(c()), settings)), cells.images
+        )
+        followed = replace(cells, images=images, straight=False)
     steps = each(
-        lambda step: gather(timeline, cells, step, size, shelve),
+        lambda step: gather(timeline, followed, step, size, shelve),
         range(cells.steps),
         progress.stage("Tracking motion", cells.steps),
     )
-    samples = [sorted(step.fitted + step.drawn, key=lambda s: s.share) for step in steps]
+    samples = [step.targets for step in steps]
     passages = [step.passage for step in steps]
     motion = motions.from_passages(passages, len(plan.times), dual=layout == "dual")
     limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
@@ -102,8 +120,8 @@ def _find_motion(
         motion = motions.confined(motion, limit)
     if levels := fit.LEVELS.get(settings.quality):
         advance = progress.stage("Fitting vectors", fit.cost(levels))
-        motion = fit.fit_motion(cells, motion, samples, levels, shelve, limit, advance)
-    if settings.quality == "best":
+        motion = fit.fit_motion(followed, motion, samples, levels, shelve, limit, advance)
+    if settings.quality == "best" and not settings.sdf:
         advance = progress.stage("Fitting color", fit_color.ROUNDS * len(plan.times))
         fitted = fit_color.fit_color(cells, as_stored(motion), samples, shelve, advance)
         for index, cell in enumerate(fitted.images):
@@ -111,26 +129,30 @@ def _find_motion(
         cells = _cells_of(color, grid, timeline, shelve)
 
     advance = progress.stage("Measuring playback", 1)
-    evidence = [step.held_out or step.fitted for step in steps]
+    evidence = [step.evidence for step in steps]
     motion, errors = without_harm(cells, motion, evidence, as_stored)
     advance()
     return motion, _quality(errors, steps)
 
 
-def _fill_cells(timeline: Timeline, grid: Grid, progress: Progress) -> Image:
-    plan = timeline.plan
-    atlas = grid.new_atlas(plan.cell, np.zeros(4, np.uint8))
+def _fill_cells(
+    timeline: Timeline, grid: Grid, shelve: Shelf, progress: Progress
+) -> tuple[Image, Layers]:
+    """Return the color atlas, and the cells' other layers."""
+    plan, settings = timeline.plan, timeline.settings
+    atlas = grid.new_atlas(plan.cell, np.zeros(4, settings.texel_type))
 
-    def fill(index: int) -> bool:
-        frame = timeline.picture(plan.times[index], Purpose.CELL)["color"]
-        stored = encode_frame(frame, atlas.dtype, straight=timeline.settings.straight)
-        grid.cell(atlas, index)[:] = stored
-        return bool(visible(frame).any())
+    def fill(index: int) -> tuple[bool, dict[str, Shelved]]:
+        layers = dict(timeline.picture(plan.times[index], Purpose.CELL))
+        frame = layers.pop("color")
+        grid.cell(atlas, index)[:] = encode_frame(frame, atlas.dtype, straight=settings.straight)
+        return bool(visible(frame).any()), {name: shelve(layer) for name, layer in layers.items()}
 
     count = len(plan.times)
-    if not any(each(fill, range(count), progress.stage("Filling cells", count))):
+    filled = each(fill, range(count), progress.stage("Filling cells", count))
+    if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(timeline.footage)
-    return atlas
+    return atlas, Layers([layers for _, layers in filled], plan.cell, settings)
 
 
 def _cells_of(atlas: Image, grid: Grid, timeline: Timeline, shelve: Shelf) -> Cells:
@@ -138,7 +160,8 @@ def _cells_of(atlas: Image, grid: Grid, timeline: Timeline, shelve: Shelf) -> Ce
         return shelve(decode_color(np.ascontiguousarray(grid.cell(atlas, index))))
 
     images = each(read, range(len(timeline.plan.times)))
-    return Cells(images, timeline.settings.straight, timeline.plan.cycle is not None)
+    loops = timeline.plan.cycle is not None
+    return Cells(images, timeline.settings.straight, loops, ceiling_of(atlas.dtype))
 
 
 def _quality(found: dict[int, list[float]], steps: Sequence[Step]) -> dict[str, Any] | None:
@@ -154,7 +177,7 @@ def _quality(found: dict[int, list[float]], steps: Sequence[Step]) -> dict[str, 
     return {
         **in_decibels(np.mean([found[index] for index in counted], axis=0)),
         "held_out": bool(held_out),
-        "frames": sum(len(steps[index].held_out or steps[index].fitted) for index in counted),
+        "frames": sum(len(steps[index].evidence) for index in counted),
         "worst_step": max(found, key=lambda index: found[index][0]),
         "steps": [in_decibels(found[i]) if i in found else None for i in range(len(steps))],
     }

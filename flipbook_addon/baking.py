@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 
 from . import pipeline
-from .capture import inspection, jitter, selection, simulations, tracking
+from .capture import inspection, jitter, passes, selection, simulations, tracking
 from .capture.renderer import Renderer
 from .capture.shots import Framing, cost, render_probes, render_shots
 from .files.renders import RenderFolder
@@ -41,6 +41,7 @@ def bake(
     footage = inspection.footage(scene, settings)
     cell_size(footage, settings)
     jitter.check(scene, settings)
+    passes.check(scene, settings)
     destination = pipeline.checked_destination(out, footage, settings, [], extras)
     if inspection.uses_compositor(scene):
         progress.note("The compositor is not applied; cells show the render itself.")

@@ -12,7 +12,7 @@ from .blend_files import open_blend
 from .errors import FlipbookError, UsageError
 from .files.manifest import read_complete
 from .nodes import asset
-from .nodes.material import flipbook_material
+from .nodes.material import flipbook_material, follow_sun, suns
 from .nodes.player import existing_player
 from .progress import Progress
 
@@ -26,6 +26,8 @@ def _material(arguments: Namespace, progress: Progress) -> None:
     else:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     material = flipbook_material(manifest, arguments.manifest.parent.absolute(), arguments.variant)
+    if arguments.variant == "six-way" and (lamps := suns(bpy.context.scene)):
+        follow_sun(material, lamps[0])
     asset.mark(material, existing_player(manifest, arguments.manifest.parent))
     library.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -37,7 +39,7 @@ def _material(arguments: Namespace, progress: Progress) -> None:
 
 
 def _demo(arguments: Namespace, progress: Progress) -> None:
-    progress.send(demo.run(arguments.out, arguments.chosen, progress))
+    progress.send(demo.run(arguments.example, arguments.out, arguments.chosen, progress))
 
 
 COMMANDS: dict[str, Callable[[Namespace, Progress], int | None]] = {

@@ -9,6 +9,7 @@ import bpy
 
 IS_5 = bpy.app.version >= (5, 0, 0)
 EEVEE = "BLENDER_EEVEE" if IS_5 else "BLENDER_EEVEE_NEXT"
+EMISSION_PASS = "Emission" if IS_5 else "Emit"
 
 
 def set_file_format(image_settings: Any, file_format: str) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 import bpy
 
-from . import baking
-from .demos import explosion
+from . import baking, textures
+from .demos import explosion, splash
 from .files.manifest import Manifest
 from .nodes.card import preview_scene
 from .progress import Event, Progress
@@ -29,10 +29,11 @@ def _write_preview(path: Path, manifest: Manifest) -> None:
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
 
 
-def run(out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
-    settings = Settings(name="explosion").changed(**explosion.SETTINGS | chosen)
+def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
+    example: Any = {"explosion": explosion, "splash": splash}[name]
+    settings = Settings(name=name).changed(**example.SETTINGS | chosen)
     scene_file, preview_file = f"{settings.name}.blend", f"{settings.name}_preview.blend"
-    explosion.build()
+    example.build()
     with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
         saved = Path(scratch) / "scene.blend"
         bpy.ops.wm.save_as_mainfile(filepath=str(saved), compress=True)
@@ -43,7 +44,8 @@ def run(out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
         extras = {scene_file: write_scene, preview_file: _write_preview}
         result = baking.bake(bpy.context.scene, out, settings, progress, extras)
     result["message"] += (
-        f"\nThe atlas is {out / f'{settings.name}_color.png'}, and the scene is {out / scene_file}."
+        f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"
+        f" {out / scene_file}."
         f"\nOpen {out / preview_file} in Blender and press Space to see it play."
     )
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from . import textures
 from .settings import Pair, Settings
 
 
@@ -10,8 +11,10 @@ def texture_bytes(settings: Settings, cell: Pair) -> int:
     columns, rows = settings.grid
     width, height = settings.motion_size(cell)
     tiles = columns * ((rows + 1) // 2 if settings.motion_layout == "stagger" else rows)
-    motion = tiles * width * height * 4 * int(settings.motion_bits) // 8
-    return columns * rows * cell[0] * cell[1] * 4 + motion
+    texel_bytes = {"uint8": 4, "uint16": 8, "float16": 8}
+    others = (len(textures.file_names(settings)) - 1) * columns * rows * cell[0] * cell[1]
+    motion = tiles * width * height
+    return others * texel_bytes[settings.texel_type] + motion * texel_bytes[settings.motion_type]
 
 
 def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:

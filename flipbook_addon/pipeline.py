@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from . import report
-from .assembly import assemble, texture_names
+from . import report, textures
+from .assembly import assemble
 from .files import frame_list
 from .files.images import write_texture
 from .files.manifest import Manifest
@@ -18,7 +17,8 @@ from .files.names import name_from
 from .files.output import Destination
 from .files.sources import open_source
 from .footage import Footage, Purpose, Shot
-from .imaging.arrays import Picture
+from .imaging.arrays import Picture, presence, scaled_size, size_of
+from .imaging.color import develop
 from .imaging.texels import encode_frame
 from .imaging.window import cut, visible
 from .imaging.workers import each
@@ -44,7 +44,7 @@ def checked_destination(
         destination.check([_frame_name(settings, number) for number in numbers])
     else:
         destination = Destination(out, settings.name, sources)
-        destination.check([*texture_names(settings).values(), *(extras or {})])
+        destination.check([*textures.file_names(settings).values(), *(extras or {})])
     return destination
 
 
@@ -55,11 +55,12 @@ def finish(
     if timeline.settings.output == "sequence":
         return _finish_sequence(timeline, destination, progress)
     book = assemble(timeline, progress)
+    entries = book.manifest.entries()
     with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
         each(
-            lambda name: write_texture(Path(scratch) / name, book.textures[name]),
-            book.textures,
-            progress.stage("Writing", len(book.textures)),
+            lambda kind: write_texture(Path(scratch) / entries[kind].file, book.atlases[kind]),
+            entries,
+            progress.stage("Writing", len(entries)),
         )
         for name, write in (extras or {}).items():
             write(Path(scratch) / name, book.manifest)
@@ -73,7 +74,7 @@ def finish(
 
 
 def _frame_name(settings: Settings, number: int) -> str:
-    return f"{settings.name}_frames/{settings.name}_{number:04}.png"
+    return f"{settings.name}_frames/{settings.name}_{number:04}{settings.suffix}"
 
 
 def _finish_sequence(timeline: Timeline, destination: Destination, progress: Progress) -> Event:
@@ -84,7 +85,9 @@ def _finish_sequence(timeline: Timeline, destination: Destination, progress: Pro
             frame = timeline.picture(time, Purpose.CELL)["color"]
             path = Path(scratch) / _frame_name(settings, round(time))
             path.parent.mkdir(exist_ok=True)
-            write_texture(path, encode_frame(frame, np.uint8, straight=settings.straight))
+            write_texture(
+                path, encode_frame(frame, settings.texel_type, straight=settings.straight)
+            )
             return bool(visible(frame).any())
 
         if not any(each(write, times, progress.stage("Writing", len(times)))):
@@ -114,6 +117,12 @@ def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event
     def clip(shot: Shot) -> Picture:
         if shot.purpose == Purpose.PROBE:
             return whole(shot)
-        return {"color": cut(source.frame(shot.time), plan.window, plan.cell)}
+        frame = source.frame(shot.time)
+        picture = {"color": cut(frame, plan.window, plan.cell)}
+        if settings.sdf and shot.purpose == Purpose.CELL:
+            fineness = math.ceil(size_of(frame)[0] * plan.window.width / plan.cell[0] - 1e-3)
+            mask = cut(frame, plan.window, scaled_size(plan.cell, fineness))
+            picture["mask"] = presence(develop(mask) if mask.max() > 1.001 else mask)
+        return picture
 
     return finish(Timeline(clip, source.footage, plan, settings), destination, progress)

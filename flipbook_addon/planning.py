@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from . import textures
 from .errors import FlipbookError
 from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
@@ -17,7 +18,7 @@ from .imaging.arrays import Image, Size, resize, size_of, within
 from .imaging.shutter import OPENS_AT, Shutter
 from .imaging.window import WHOLE, Window
 from .imaging.workers import each
-from .settings import Settings, check_atlas
+from .settings import Settings
 
 GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
 GUTTER_PIXELS = 2
@@ -80,12 +81,12 @@ def cell_size(footage: Footage, settings: Settings) -> Size:
             " least two frames. Set an end that is after the start."
         )
     cell = settings.cell_size(footage.aspect)
-    if settings.output == "sequence":
-        return cell if "cell" in settings.asked else footage.size or footage.render_size or cell
-    if footage.size and "cell" not in settings.asked:
+    if settings.output == "sequence" and "cell" not in settings.asked:
+        cell = footage.size or footage.render_size or cell
+    elif footage.size and "cell" not in settings.asked:
         width, height = within(footage.size, max(cell))
         cell = max(width, 8), max(height, 8)
-    check_atlas(settings.grid, cell)
+    textures.check(settings, cell)
     return cell
 
 
@@ -107,7 +108,9 @@ def make_plan(footage: Footage, settings: Settings, probe: Probe) -> Plan:
         length = (times[1] - first) * settings.shutter / 360 * (settings.blur != "none")
         plan = Plan(cell, times, loop, Shutter(first, length, *looks))
     cropped = settings.crop == "auto" and settings.output != "sequence"
-    return _cropped(plan, footage, probe) if cropped else plan
+    # A distance field needs room to fall to nothing, or a glow would end at the card's edge.
+    margin = min((settings.sdf_spread * cell[0] + 1) / min(cell), 0.25) * settings.sdf
+    return _cropped(plan, footage, probe, margin) if cropped else plan
 
 
 def _find_cycle(footage: Footage, settings: Settings, probe: Probe) -> Cycle:
@@ -137,7 +140,7 @@ def _small(frame: Image, side: int) -> Image:
     return resize(frame, within(size_of(frame), side))
 
 
-def _cropped(plan: Plan, footage: Footage, probe: Probe) -> Plan:
+def _cropped(plan: Plan, footage: Footage, probe: Probe, least_gutter: float) -> Plan:
     times = np.linspace(footage.first, footage.last, 17).tolist() if plan.is_ladder else plan.times
     if plan.cycle and plan.cycle.overlap:
         times = times + [time + plan.cycle.period for time in times]
@@ -173,7 +176,7 @@ def _cropped(plan: Plan, footage: Footage, probe: Probe) -> Plan:
     travel *= not plan.is_ladder
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
     gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
-    gutter = max(gutter, GUTTER_PIXELS / min(plan.cell))
+    gutter = max(gutter, GUTTER_PIXELS / min(plan.cell), least_gutter)
     window = windows.around(content, footage.aspect, plan.cell, gutter, least)
     return replace(plan, window=windows.snapped(window, plan.cell), gutter=gutter)
 

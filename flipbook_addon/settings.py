@@ -25,8 +25,18 @@ PAIR_FORMS = {
 VARIANTS = {
     "blended": "Draw it unlit, with alpha blending",
     "additive": "Add its light to what is behind",
-    "lit": "Let the scene's lights shade it",
+    "lit": "Let the scene's lights shade it, by its normal pass if it has one",
+    "six-way": "Light it from its six-way pass, by one sun",
 }
+PASSES = {
+    "normal": "Bake the surface's direction, in the card's space",
+    "emission": "Bake the light that the effect gives off",
+    "depth": "Bake the distance from the camera",
+    "six-way": "Bake the response to six lights, for smoke that is lit in the game",
+}
+AOV = "aov:"
+SIX_WAY = ("six_way_positive", "six_way_negative")
+CHOICE_LABELS = {"png": "PNG", "png16": "PNG, 16 Bits", "tga": "TGA", "exr": "EXR", "dds": "DDS"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class Option:
         return "--" + self.name.replace("_", "-")
 
     def choice_label(self, value: str) -> str:
-        return value.upper() if value in ("png", "tga", "exr", "dds") else value.title()
+        return CHOICE_LABELS.get(value, value.title())
 
     def parse(self, text: str) -> Any:
         if self.form:
@@ -145,6 +155,18 @@ class Settings:
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
         },
     )
+    format: str = option(
+        "png",
+        "Format",
+        "Choose the textures' file format",
+        "Textures",
+        choices={
+            "png": "Write PNG with 8 bits a channel",
+            "png16": "Write PNG with 16 bits a channel",
+            "tga": "Write TGA with 8 bits a channel",
+            "exr": "Write half floats of the scene's own light, which keep fire above 1",
+        },
+    )
     motion_layout: str = option(
         "single",
         "Motion Layout",
@@ -180,6 +202,61 @@ class Settings:
             "sequence": "Save every frame as its own image, for film and video",
             "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
         },
+    )
+    sdf: bool = option(
+        False,
+        "Distance Field",
+        "Also store each cell's outline as distances, which stay crisp at any size",
+        "Distance Field",
+    )
+    sdf_threshold: float = option(
+        0.5,
+        "Threshold",
+        "Put the edge where alpha has this value",
+        "Distance Field",
+        needs="sdf",
+        limits=(0.01, 0.99),
+    )
+    sdf_spread: float = option(
+        0.125,
+        "Spread",
+        "Store distances up to this share of the cell's width, on each side of the edge",
+        "Distance Field",
+        needs="sdf",
+        limits=(0.005, 0.5),
+    )
+    sdf_oversample: int = option(
+        4,
+        "Oversample",
+        "Render this many times as wide and as tall as the cell, to find the edge",
+        "Distance Field",
+        needs="sdf",
+        limits=(1, 16),
+        only="bake",
+    )
+    passes: str = option(
+        "",
+        "Passes",
+        f"Bake more atlases, separated by commas: {', '.join(PASSES)}, or {AOV}NAME",
+        "Passes",
+        only="bake",
+    )
+    normal_green: str = option(
+        "up",
+        "Normal Green",
+        "Choose where the normal's green channel points",
+        "Passes",
+        choices={
+            "up": "Follow OpenGL, as Blender, Godot and Unity do",
+            "down": "Follow DirectX, as Unreal does",
+        },
+        only="bake",
+    )
+    channels: str = option(
+        "",
+        "Pack Channels",
+        "Also write up to four channels as one texture, such as motion.rg,normal.rg",
+        "Passes",
     )
     blur: str = option(
         "none",
@@ -386,6 +463,22 @@ class Settings:
     def straight(self) -> bool:
         return self.alpha == "straight"
 
+    @property
+    def pass_names(self) -> list[str]:
+        return listed_passes(self.passes)
+
+    @property
+    def suffix(self) -> str:
+        return "." + self.format.removesuffix("16")
+
+    @property
+    def texel_type(self) -> str:
+        return {"png16": "uint16", "exr": "float16"}.get(self.format, "uint8")
+
+    @property
+    def motion_type(self) -> str:
+        return "uint16" if (self.format, self.motion_bits) == ("png", "16") else self.texel_type
+
     def cell_size(self, frame_aspect: float) -> Pair:
         """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
         side, height = self.cell
@@ -406,6 +499,14 @@ OPTIONS = {
 }
 
 
+def listed_passes(text: str) -> list[str]:
+    """Each pass in `text`, once. A word that names none of ours names an AOV."""
+    ours = {name.replace("-", ""): name for name in PASSES}
+    words = filter(None, (word.strip() for word in text.split(",")))
+    names = (ours.get(re.sub("[-_]", "", w.lower()), AOV + w.removeprefix(AOV)) for w in words)
+    return list(dict.fromkeys(names))
+
+
 def as_flags(values: dict[str, Any]) -> list[str]:
     """The command-line words that give these options these values."""
     words = []
@@ -418,14 +519,3 @@ def as_flags(values: dict[str, Any]) -> list[str]:
         else:
             words += [described.flag, text]
     return words
-
-
-def check_atlas(grid: Pair, cell: Pair) -> None:
-    width, height = grid[0] * cell[0], grid[1] * cell[1]
-    if max(width, height) > LARGEST_ATLAS:
-        raise UsageError(
-            f"The atlas would be {width} x {height} px, and GPUs stop at {LARGEST_ATLAS}."
-            " Use a smaller cell or grid."
-        )
-    if not 2 <= grid[0] * grid[1] <= MOST_CELLS:
-        raise UsageError(f"A flipbook has 2 to {MOST_CELLS} cells. Change the grid.")

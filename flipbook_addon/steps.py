@@ -12,10 +12,12 @@ from .footage import Purpose
 from .imaging import flow
 from .imaging.arrays import Image, Size, presence, resize, within
 from .imaging.color import with_alpha
+from .imaging.distance import with_field
 from .imaging.flow import Passage
 from .imaging.motion import settled, stenciled, where_it_helps
 from .imaging.playback import Cells
 from .imaging.quality import Sample, step_errors
+from .settings import Settings
 from .timeline import Timeline
 
 FLOW_SIDE = {"draft": 128, "standard": 128, "best": 256}
@@ -26,24 +28,31 @@ SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples,
 @dataclass(frozen=True)
 class Step:
     passage: Passage  # At the motion texture's size.
-    fitted: list[Sample]  # True frames.
-    drawn: list[Sample]  # Interpolated between those, for the fit only.
-    held_out: list[Sample]
+    targets: list[Sample]  # For the fit: true frames, and others that are drawn between those.
+    evidence: list[Sample]  # True frames to measure on.
+    held_out: bool  # Whether the evidence was kept from the fit.
+
+
+def as_followed(frame: Image, settings: Settings) -> Image:
+    """What the vectors have to follow in a frame."""
+    return with_field(frame, settings.sdf_threshold, settings.sdf_spread) if settings.sdf else frame
 
 
 def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelve: Shelf) -> Step:
-    quality, moments = timeline.settings.quality, timeline.moments(step)
-    cell = timeline.plan.cell
+    """`cells` are as `as_followed` gives them."""
+    settings, moments = timeline.settings, timeline.moments(step)
+    quality, cell = settings.quality, timeline.plan.cell
     size = within(cell, max(FIT_SIDE[quality], *motion_size))
 
     def truth(share: float, purpose: Purpose, size: Size) -> Image:
         frame = resize(timeline.between(step, share, purpose)["color"], size)
         # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
-        return with_alpha(frame, presence(frame)) if cells.straight else frame
+        return with_alpha(frame, presence(frame)) if settings.straight else frame
 
     first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
     shares = [0, *moments.fitted, 1]
-    frames = [first, *(truth(share, Purpose.FIT, size) for share in moments.fitted), last]
+    true = [truth(share, Purpose.FIT, size) for share in moments.fitted]
+    frames = [first, *(as_followed(frame, settings) for frame in true), last]
     fitted = [Sample(s, shelve(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
@@ -71,5 +80,8 @@ def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelv
             for part in np.arange(1, pieces) / pieces:
                 frame = flow.morph(*ends, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), shelve(frame)))
-    held_out = [Sample(s, shelve(truth(s, Purpose.CHECK, cell))) for s in moments.held_out]
-    return Step(passage, fitted, drawn, held_out)
+    evidence = [Sample(s, shelve(truth(s, Purpose.CHECK, cell))) for s in moments.held_out] or [
+        Sample(s, shelve(frame)) for s, frame in zip(moments.fitted, true, strict=True)
+    ]
+    targets = sorted(fitted + drawn, key=lambda sample: sample.share)
+    return Step(passage, targets, evidence, bool(moments.held_out))

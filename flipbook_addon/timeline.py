@@ -13,6 +13,7 @@ from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
 from .imaging.arrays import Field, Picture, blank, mix
 from .imaging.color import develop
+from .imaging.distance import distance_layer
 from .imaging.flow import Passage
 from .imaging.shutter import with_echo
 from .imaging.window import cut
@@ -23,6 +24,7 @@ from .whole_frames import WholeFrames, morphed
 FITTED_FRAMES = {"draft": 1, "standard": 3, "best": 7}  # In each step, at most.
 MOST_VELOCITY_HOPS = 4
 ALIGNMENT_KNOTS = 4
+LIGHT = ("color", "emission", "glow")  # The layers that an echo can add to.
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,21 @@ class Moments:
 class Timeline:
     def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
         self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
-        self._frames = WholeFrames(clip, footage, settings, plan.own_period)
+        self._frames = WholeFrames(self._layers, footage, settings, plan.own_period)
         self._alignment: Callable[[int], Field] = cache(self._find_alignment)
+
+    def _layers(self, shot: Shot) -> Picture:
+        """The shot's layers, all at the cell's size, as these settings want them."""
+        picture, settings = dict(self.clip(shot)), self.settings
+        light, mask = picture.pop("light", None), picture.pop("mask", None)
+        if light is not None and settings.format == "exr":
+            picture["color"] = light
+        if shot.purpose != Purpose.CELL:
+            return {"color": picture["color"]}
+        if mask is not None:
+            looks = settings.sdf_threshold, settings.sdf_spread
+            picture["sdf"] = distance_layer(mask, self.plan.cell, *looks)
+        return picture
 
     def picture(self, time: float, purpose: Purpose) -> Picture:
         picture, settings = self._looped(time, purpose), self.settings
@@ -49,11 +64,12 @@ class Timeline:
                 )
             previous, added = self._looped(earlier, purpose), settings.echo == "add"
             picture = {
-                name: with_echo(layer, previous[name], settings.echo_strength, added=added)
+                name: with_echo(
+                    layer, previous[name], settings.echo_strength, added=added and name in LIGHT
+                )
                 for name, layer in picture.items()
-                if name in previous
             }
-        if picture["color"].max() > 1.001:
+        if settings.format != "exr" and picture["color"].max() > 1.001:
             return picture | {"color": develop(picture["color"])}
         return picture
 
@@ -118,7 +134,7 @@ class Timeline:
             return self._frames.exposed(self.plan.shutter_at(time), purpose)
         if loop and loop.bridged and time > self.footage.last:
             return self._frames.at(time, purpose)
-        return self.clip(Shot.at(time, purpose))
+        return self._layers(Shot.at(time, purpose))
 
     def _find_alignment(self, knot: int) -> Field:
         """Alignment is found at a few moments only; one for each frame would shimmer."""

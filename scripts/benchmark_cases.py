@@ -206,6 +206,18 @@ def jitter() -> None:
         print(f"{pattern}: flicker {flicker:.1f} levels, {Path('film.mp4').stat().st_size} bytes")
 
 
+def six_way() -> None:
+    """A turning puff of smoke in 4x4 cells of 64 px, against its color bake."""
+    blend = scene(
+        "puff = scenes.cloud(last=61, samples=256); scenes.sun()\n"
+        "scenes.animate(puff, 'rotation_euler', lambda frame: (0, 0, frame / 30))"
+    )
+    for quality in ("draft", "standard"):
+        options = {"grid": "4x4", "cell": 64, "quality": quality}
+        color = flipbook("bake", blend, **options)
+        compare(quality, flipbook("bake", blend, passes="six-way", **options), color, "color alone")
+
+
 def enable() -> None:
     """Enabling the installed extension for the first time in a session, beside Node Wrangler."""
     variables = os.environ | {"BLENDER_USER_RESOURCES": str(Path("blender").absolute())}
@@ -223,7 +235,7 @@ def enable() -> None:
 
 
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (quality, pack, bake, blur, jitter, enable)
+    case.__name__: case for case in (quality, pack, bake, blur, jitter, six_way, enable)
 }
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ def noise_book(
     size=(32, 32),
     seed=1,
     motion_type=np.uint8,
+    sdf=False,
 ):
     chance, (columns, rows) = np.random.default_rng(seed), grid
     color = smooth_noise(chance, (rows * size[1], columns * size[0]), 5)
@@ -52,6 +53,10 @@ def noise_book(
         "color": {"file": f"{name}_color.png", "alpha": alpha},
         "motion": {"file": f"{name}_motion.png", "layout": layout, "strength": 0.2},
     }
+    if sdf:
+        field = smooth_noise(chance, color.shape[:2], 12)[..., [0, 0, 0]]
+        write_png(folder / f"{name}_sdf.png", field)
+        manifest["sdf"] = {"file": f"{name}_sdf.png", "spread": 0.125}
     path = folder / f"{name}.flipbook.json"
     path.write_text(json.dumps(manifest))
     return Book(path)

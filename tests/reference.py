@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import OpenImageIO as oiio
 
 
 def decode_srgb(values):
@@ -17,7 +18,13 @@ def encode_srgb(light):
 
 
 def load(path):
-    """A PNG's stored values as RGBA from 0 to 1."""
+    """An image's stored values as RGBA from 0 to 1."""
+    if Path(path).suffix != ".png":
+        hints = oiio.ImageSpec()
+        hints.attribute("oiio:UnassociatedAlpha", 1)
+        values = oiio.ImageInput.open(str(path), hints).read_image("float")
+        lacking = np.broadcast_to([0, 0, 0, 1], (*values.shape[:2], 4))[..., values.shape[2] :]
+        return np.dstack([values, lacking]).astype(np.float64)
     stored = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     values = stored / np.iinfo(stored.dtype).max
     alpha = values[..., 3] if values.shape[2] == 4 else np.ones(values.shape[:2])
@@ -81,6 +88,7 @@ class Book:
 
     def texture(self, name, srgb=False):
         values = load(self.path.parent / name)
+        srgb = srgb and not name.endswith(".exr")
         return np.dstack([decode_srgb(values[..., :3]), values[..., 3]]) if srgb else values
 
     def position(self, time):
@@ -124,6 +132,26 @@ class Book:
         if self.data["color"]["alpha"] == "straight":
             image[..., :3] *= image[..., 3:]
         return image
+
+    def field(self, position, size=None, **how):
+        """The distance field at `position`, in cell widths, positive inside."""
+        stored = self.mixed(self.texture(self.data["sdf"]["file"]), position, self.uv(size), **how)
+        return (2 * stored[..., 0] - 1) * self.data["sdf"]["spread"]
+
+    def cut_out(self, position, size):
+        """The cell, premultiplied, with the distance field's edge one pixel wide."""
+        image = self.mixed(self.color, position, self.uv(size))
+        if self.data["color"]["alpha"] == "premultiplied":
+            image /= np.clip(image.max(axis=2, keepdims=True), 1e-6, 1)
+        image[..., 3] = 1
+        return image * np.clip(self.field(position, size) * size[0] + 0.5, 0, 1)[..., None]
+
+    def values(self, kind, position, size=None, **how):
+        """A pass at `position`: RGB in its own unit, and its fourth channel as stored."""
+        entry = self.data["passes"][kind]
+        atlas = self.texture(entry["file"], entry["srgb"])
+        image, (low, high) = self.mixed(atlas, position, self.uv(size), **how), entry["range"]
+        return np.dstack([low + image[..., :3] * (high - low), image[..., 3]])
 
     def frame(self, time, size=None, **how):
         """The source's whole frame at `time`."""

@@ -6,7 +6,7 @@ import bmesh
 import bpy
 import numpy as np
 from drawn import flags
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 from reference import Book, load_frame
 
 from flipbook_addon import cli, compat
@@ -80,6 +80,12 @@ def sun(rotation=(0.9, 0.3, 0.5), energy=3):
     return light
 
 
+def sun_from(direction, energy=3):
+    """The camera looks along Y, so the card's (right, up, front) is the world's (X, Z, -Y)."""
+    right, up, front = direction
+    return sun(Vector((right, -front, up)).to_track_quat("Z", "Y").to_euler(), energy)
+
+
 def animate(owner, path, value_at, frames=None):
     """Key `path` on each frame, with straight lines between."""
     scene = bpy.context.scene
@@ -119,6 +125,24 @@ def puff_material(density=0.25, emission=None):
         return g.node("VolumePrincipled", inputs={"Color": (0.8, 0.8, 0.8, 1), "Density": amount})
 
     return shader(build, "Volume")
+
+
+def cloud(last=2, samples=128):
+    """A lumpy puff of smoke, 32 px across."""
+
+    def build(g):
+        place = g.node("TexCoord").outputs["Object"]
+        lumps = g.node("TexNoise", inputs={"Vector": place, "Scale": 2.5, "Detail": 0}).outputs[0]
+        reach = g.math(
+            "SUBTRACT", g.math("MULTIPLY_ADD", lumps, 0.5, 0.6), g.vector("LENGTH", place)
+        )
+        amount = g.math("MULTIPLY", reach, 0.5, clamp=True)
+        return g.node("VolumePrincipled", inputs={"Color": (0.9, 0.8, 0.7, 1), "Density": amount})
+
+    stage(last=last, samples=samples).render.resolution_percentage = 50
+    item = shape("cube", 2, shader(build, "Volume"))
+    item.scale = (28, 28, 28)
+    return item
 
 
 def fire(last=12, engine="eevee", resolution=24, cache="//fluid_cache"):

@@ -19,6 +19,8 @@ from . import inspection, jitter, tracking
 from .overrides import Overrides
 from .renderer import Renderer
 
+Shoot = Callable[[float, Window, Size], Picture]  # Renders one exposure's layers of scene light.
+
 CHANGE_PROBE_SIDE = 96
 VISIBLE_CHANGE = 0.03  # In the square root of light, which is near enough to what a screen shows.
 
@@ -39,7 +41,7 @@ class Camera:
     settings: Settings
     window: Window
     size: Size
-    read: Callable[[dict[str, Image]], Picture]  # From a render's passes to layers of light.
+    shoot: Shoot
     fewest_samples: int
 
     def expose(self, shutter: Shutter) -> Picture:
@@ -110,7 +112,7 @@ class Camera:
             self._hide_all_but(overrides, layer.names)
             if self.settings.jitter != "none":
                 jitter.step_aside(renderer, overrides, time, offset, self.settings)
-            found = self.read(renderer.passes(time, window, scaled_size(size, fineness)))
+            found = self.shoot(time, window, scaled_size(size, fineness))
         picture = {name: blank(self.size) for name in found}
         for name, image in found.items():
             picture[name][top:bottom, left:right] = resize(image, size)

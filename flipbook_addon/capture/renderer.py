@@ -76,7 +76,12 @@ class Renderer:
 
     def spend(self, overrides: Overrides, share: float, fewest: int = FEWEST_SAMPLES) -> None:
         """Use `share` of the present samples."""
-        self.use_samples(overrides, max(round(self.samples * share), min(self.samples, fewest)))
+        count, cycles = self.samples, self.scene.cycles
+        if self.is_cycles and cycles.use_sample_subset:
+            count = cycles.sample_subset_length
+            self.reseed(overrides, cycles.sample_offset)
+            overrides.set(cycles, use_sample_subset=False)
+        self.use_samples(overrides, max(round(count * share), min(count, fewest)))
 
     def reseed(self, overrides: Overrides, offset: int) -> None:
         overrides.set(self.scene.cycles, seed=(self.scene.cycles.seed + offset) % 2**30)
@@ -126,6 +131,11 @@ class Renderer:
     def go_to(self, time: float) -> None:
         frame = math.floor(time)
         self.scene.frame_set(frame, subframe=time - frame)
+
+    def camera_matrix(self) -> Any:
+        """From the camera's space to the world, at the present moment and with no scale."""
+        camera = self.scene.camera.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        return camera.matrix_world.normalized()
 
     def passes(self, time: float, window: Window, size: Size) -> dict[str, Image]:
         """Return each pass, (height, width, channels) at `size`, and zero outside the frame.

@@ -7,24 +7,28 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
+import numpy as np
+
 from ..files.images import finite
 from ..footage import Purpose, Shot
-from ..imaging.arrays import Image, Picture, Size, scaled_size, within
-from ..imaging.color import develop
+from ..imaging.arrays import Image, Picture, Size, presence, resize, scaled_size, within
+from ..imaging.color import develop, with_alpha
 from ..imaging.shutter import Shutter
 from ..imaging.window import WHOLE, Window
 from ..settings import Settings
 from . import velocity
-from .exposure import Camera
+from .exposure import Camera, Shoot
 from .overrides import Overrides
+from .passes import Passes, color_only
 from .renderer import FEWEST_SAMPLES, Renderer
-from .view import view_transform
+from .view import exposure, view_transform
 
 # Shares of the scene's samples. The fit averages noise away, but it needs the cells' own detail.
 SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
 SMALL_SIDE = 128  # For probes and velocity.
 # EEVEE has no seed, so its exposures repeat their noise, and each must be clean by itself.
 FEWEST_EEVEE_SAMPLES = 16
+FEWEST_OUTLINE_SAMPLES = 16  # With fewer, noise in alpha would fray the edge.
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ def render_probes(renderer: Renderer, shots: Iterable[Shot]) -> Iterator[tuple[S
         renderer.use_samples(overrides, 4 if renderer.is_cycles else 1)
         overrides.set(renderer.scene.cycles, use_denoising=False)
         for shot in shots:
-            yield shot, _developed(renderer, _read(renderer.passes(shot.time, WHOLE, size)))
+            light = color_only(renderer, shot.time, WHOLE, size)["color"]
+            yield shot, {"color": _developed(renderer, light)}
 
 
 def render_shots(
@@ -63,27 +68,41 @@ def render_shots(
                 yield from ((s, _velocity(renderer, s.time, framing.window, size)) for s in group)
             else:
                 renderer.spend(overrides, SAMPLE_SHARES[purpose])
-                yield from ((s, _color(renderer, s, framing, settings)) for s in group)
+                shoot: Shoot = partial(color_only, renderer)
+                if purpose == Purpose.CELL and settings.pass_names:
+                    shoot = Passes(renderer, overrides, settings.pass_names)
+                yield from ((s, _color(renderer, s, framing, settings, shoot)) for s in group)
 
 
-def _color(renderer: Renderer, shot: Shot, framing: Framing, settings: Settings) -> Picture:
+def _color(
+    renderer: Renderer, shot: Shot, framing: Framing, settings: Settings, shoot: Shoot
+) -> Picture:
+    """Besides any passes, give `color` as it is displayed and `light` as the scene has it."""
     fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
+    outlined = settings.sdf and shot.purpose == Purpose.CELL
+    size = scaled_size(framing.cell, settings.sdf_oversample if outlined else 1)
     with Overrides() as overrides:
         if shot.purpose != Purpose.CELL:
             fewest //= 4
             # The cells' own noise again would look like detail that stands still.
             renderer.reseed(overrides, 1000 + round(shot.time * 997))
-        camera = Camera(renderer, settings, framing.window, framing.cell, _read, fewest)
-        return _developed(renderer, camera.expose(framing.shutter_at(shot.time)))
+        if outlined:
+            renderer.spend(overrides, settings.sdf_oversample**-2, FEWEST_OUTLINE_SAMPLES)
+        camera = Camera(renderer, settings, framing.window, size, shoot, fewest)
+        layers = camera.expose(framing.shutter_at(shot.time))
+    picture = {name: resize(layer, framing.cell) for name, layer in layers.items()}
+    if outlined:
+        picture["mask"] = presence(_developed(renderer, layers["color"]))
+    light = picture["color"]
+    picture["color"] = _developed(renderer, light)
+    light = with_alpha(light * exposure(renderer.scene), light[..., 3])
+    if not np.allclose(light, picture["color"], atol=1e-4):
+        picture["light"] = finite(light)
+    return picture
 
 
-def _read(passes: dict[str, Image]) -> Picture:
-    return {"color": finite(passes["Combined"])}
-
-
-def _developed(renderer: Renderer, light: Picture) -> Picture:
-    view = partial(view_transform, renderer.scene, renderer.scratch)
-    return light | {"color": develop(light["color"], view)}
+def _developed(renderer: Renderer, light: Image) -> Image:
+    return develop(light, partial(view_transform, renderer.scene, renderer.scratch))
 
 
 def _velocity(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:

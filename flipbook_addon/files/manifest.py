@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,30 @@ class MotionEntry:
 
 
 @dataclass(frozen=True)
+class SdfEntry:
+    file: str
+    spread: float
+
+
+@dataclass(frozen=True)
+class PassEntry:
+    file: str
+    range: list[float] = field(default_factory=lambda: [0.0, 1.0])  # What 0 and 1 stand for.
+    srgb: bool = False
+    green: str = "up"  # Of a normal.
+    color: list[float] = field(default_factory=lambda: [1.0, 1.0, 1.0])  # Of six-way's grays.
+
+
+@dataclass(frozen=True)
+class PackedEntry:
+    file: str
+    channels: list[str]
+
+
+ENTRIES = {"color": ColorEntry, "motion": MotionEntry, "sdf": SdfEntry, "packed": PackedEntry}
+
+
+@dataclass(frozen=True)
 class Manifest:
     name: str
     columns: int
@@ -41,6 +66,9 @@ class Manifest:
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     aspect: float | None = None
     ladder: bool = False
+    sdf: SdfEntry | None = None
+    passes: dict[str, PassEntry] = field(default_factory=dict)
+    packed: PackedEntry | None = None
     quality: dict[str, Any] | None = None
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
 
@@ -52,19 +80,25 @@ class Manifest:
     def frames_per_step(self) -> float:
         return (self.period or self.times[-1] - self.times[0]) / self.steps
 
+    def entries(self) -> dict[str, Any]:
+        """Each texture's entry, by its kind."""
+        return {kind: getattr(self, kind) for kind in ENTRIES if getattr(self, kind)} | self.passes
+
     def textures(self) -> list[str]:
-        return [self.color.file, self.motion.file]
+        return [entry.file for entry in self.entries().values()]
+
+    def with_files(self, file_for: Callable[[str, str], str]) -> Manifest:
+        """The same flipbook with other texture files. `file_for` is given a kind and its file."""
+        new = {k: replace(e, file=file_for(k, e.file)) for k, e in self.entries().items()}
+        passes = {kind: new.pop(kind) for kind in self.passes}
+        return replace(self, passes=passes, **new)
 
     def under(self, folder: str) -> Manifest:
-        """The same flipbook, with its textures in a subfolder."""
-
-        def moved(entry: Any) -> Any:
-            return replace(entry, file=f"{folder}/{entry.file}")
-
-        return replace(self, color=moved(self.color), motion=moved(self.motion))
+        return self.with_files(lambda kind, file: f"{folder}/{file}")
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2, allow_nan=False) + "\n"
+        data = {k: v for k, v in asdict(self).items() if v or k not in ("sdf", "passes", "packed")}
+        return json.dumps({"format": FORMAT, **data}, indent=2, allow_nan=False) + "\n"
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -78,8 +112,8 @@ def read_manifest(path: Path) -> Manifest:
         entries = {
             "name": path.name.removesuffix(".json").removesuffix(".flipbook"),
             **data,
-            "color": _known(ColorEntry, data["color"]),
-            "motion": _known(MotionEntry, data["motion"]),
+            **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
+            "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
         manifest = _known(Manifest, entries)
         _validate(manifest)
@@ -117,6 +151,7 @@ def _known(kind: Any, data: dict[str, Any]) -> Any:
 def _validate(manifest: Manifest) -> None:
     m = manifest
     numbers = [m.fps, m.motion.strength, m.period or 0, m.aspect or 0, *m.times, *m.window]
+    numbers += [n for entry in m.passes.values() for n in (*entry.range, *entry.color)]
     rules = {
         "a number is not finite": all(map(math.isfinite, numbers)),
         "a name is not text": all(isinstance(text, str) for text in (m.name, *m.textures())),
@@ -127,6 +162,11 @@ def _validate(manifest: Manifest) -> None:
         "'times' does not rise": len(m.times) < 2 or m.times[-1] > m.times[0],
         "'fps', 'period' or 'aspect' is not positive": min(m.fps, m.period or 1, m.aspect or 1) > 0,
         "'window' is not four numbers": len(m.window) == 4,
+        "the distance field's spread is not from 0 to 1": not m.sdf or 0 < m.sdf.spread <= 1,
+        "a pass has a wrong name, range or color": all(
+            kind not in ENTRIES and (len(e.range), len(e.color)) == (2, 3)
+            for kind, e in m.passes.items()
+        ),
         "'files' is not a table": isinstance(m.files, dict),
         "the alpha mode is unknown": m.color.alpha in OPTIONS["alpha"].choices,
         "the motion layout is unknown": m.motion.layout in OPTIONS["motion_layout"].choices,

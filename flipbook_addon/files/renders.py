@@ -24,14 +24,14 @@ class RenderFolder:
 
     def write(self, shot: Shot, picture: Picture) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        # Half floats hold light well, but not slow motion in fractions of a frame's width.
-        kind = np.float32 if shot.purpose == Purpose.VELOCITY else np.float16
         draft = self.folder / f"{uuid.uuid4().hex}.part"
         try:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 for name, layer in picture.items():
+                    # Half floats hold light well, but not depths or slow motion.
+                    exact = shot.purpose == Purpose.VELOCITY or name == "depth"
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                        np.save(file, layer.astype(kind))
+                        np.save(file, layer.astype(np.float32 if exact else np.float16))
             draft.replace(self.path(shot))
         finally:
             draft.unlink(missing_ok=True)

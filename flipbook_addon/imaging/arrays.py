@@ -20,6 +20,7 @@ Image = NDArray[Any]
 Field = NDArray[Any]
 Size = tuple[int, int]
 # One moment's layers by name, each a premultiplied RGBA image. "color" is always there.
+# A source may add "mask", a larger (height, width) alpha to find a distance field from.
 Picture = dict[str, Image]
 # An image that may be on disk until it is called for.
 Shelved = Callable[[], Image]

@@ -37,7 +37,8 @@ def fit_color(
         for offset, weight, residual in _residuals(cells, motion, samples, index):
             spread = _splat([residual * weight, weight], offset)
             change, mass = change + spread[0], mass + spread[1]
-        cell = np.clip(cell + OVERSHOOT * change / (mass + np.float32(1e-3)), 0, 1)
+        cell = np.clip(cell + OVERSHOOT * change / (mass + np.float32(1e-3)), 0, cells.ceiling)
+        np.minimum(cell[..., 3], 1, out=cell[..., 3])
         # What was empty stays empty, or the gutter would fill.
         near = cv2.dilate(visible(cells.premultiplied(original)).astype(np.uint8), np.ones((3, 3)))
         return shelve(np.where(near[..., None] > 0, cell, original))
@@ -66,7 +67,7 @@ def _residuals(
         pair, fields = cells.of_step(step), motion.of_step(step)
         for sample in samples[step]:
             truth = resize(sample.frame(), size_of(pair[0]))
-            truth = to_straight(truth) if cells.straight else truth
+            truth = to_straight(truth, cells.ceiling) if cells.straight else truth
             part = sample.share if end else 1 - sample.share
             yield (
                 fields[end] * np.float32(end - sample.share),

@@ -147,6 +147,7 @@ def morph(first: Image, second: Image, motion: Field, share: float) -> Image:
     """Draw the frame `share` of the way from `first` to `second`; see `motion_at`."""
     before = look_up(first, motion * np.float32(-share), cv2.INTER_CUBIC)
     after = look_up(second, motion * np.float32(1 - share), cv2.INTER_CUBIC)
-    between = np.maximum(mix(before, after, share), 0)
-    np.minimum(between[..., 3], 1, out=between[..., 3])
+    # A cubic lookup overshoots. Only an AOV is ever below zero by right.
+    between = np.maximum(mix(before, after, share), min(first.min(), second.min(), 0))
+    np.clip(between[..., 3], 0, 1, out=between[..., 3])
     return between

@@ -32,6 +32,7 @@ class Cells:
     images: Sequence[Shelved]
     straight: bool
     loop: bool
+    ceiling: float = 1  # The brightest color that the texture can store.
 
     @property
     def steps(self) -> int:

@@ -34,8 +34,12 @@ def encode_color(straight_or_premultiplied: Image, dtype: DTypeLike) -> Image:
     return quantize(image, dtype)
 
 
+def ceiling_of(dtype: DTypeLike) -> float:
+    return float(np.finfo(np.float16).max) if np.issubdtype(dtype, np.floating) else 1.0
+
+
 def encode_frame(frame: Image, dtype: DTypeLike, *, straight: bool) -> Image:
-    ceiling = float(np.finfo(np.float16).max) if np.issubdtype(dtype, np.floating) else 1.0
+    ceiling = ceiling_of(dtype)
     return encode_color(to_straight(frame, ceiling) if straight else frame.clip(0, ceiling), dtype)
 
 

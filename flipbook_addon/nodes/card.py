@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from mathutils import Matrix
+from mathutils import Euler, Matrix
 
 from .. import compat
 from ..files.manifest import Manifest
 from .graph import KEY, Graph, find
-from .material import flipbook_material, group_node, new_material
+from .material import flipbook_material, follow_sun, group_node, new_material, suns
 from .player import player_group
 
 SCENE_KEY = "preview"
@@ -63,6 +63,19 @@ def _place(scene: Any, data: Any, material: Any, matrix: Matrix) -> None:
     scene.collection.objects.link(item)
 
 
+def _sun(scene: Any, place: Matrix) -> Any:
+    """The preview's own sun. It stays from one preview to the next, as the artist turned it."""
+    if not suns(scene):
+        light: Any = bpy.data.lights.new("Flipbook Sun", "SUN")
+        light.energy = math.pi
+        sun = bpy.data.objects.new(light.name, light)
+        sun.rotation_euler = (
+            place.to_quaternion() @ Euler((-0.7, 0.9, 0)).to_quaternion()
+        ).to_euler()
+        scene.collection.objects.link(sun)
+    return suns(scene)[0]
+
+
 def _label_material() -> Any:
     material = bpy.data.materials.new("Flipbook Label")
     material[KEY] = "compare"
@@ -74,13 +87,22 @@ def _label_material() -> Any:
 
 
 def preview_scene(
-    manifest: Manifest, folder: Path, place: Matrix = FACING_FRONT, *, compare: bool = False
+    manifest: Manifest,
+    folder: Path,
+    place: Matrix = FACING_FRONT,
+    variant: str = "blended",
+    *,
+    compare: bool = False,
 ) -> Any:
     """Fill the preview scene with one card, or with three that compare the ways to blend."""
     scene, aspect = _emptied_scene(), manifest.aspect or 1
     if not compare:
-        player = group_node(material := flipbook_material(manifest, folder)).node_tree
+        player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
         _place(scene, card_mesh(manifest.name, aspect), material, place)
+        if variant in ("lit", "six-way"):
+            sun = _sun(scene, place)
+            if variant == "six-way":
+                follow_sun(material, sun)
     else:
         player, ink = player_group(manifest, folder), _label_material()
         for column, (label, (blends, motion)) in enumerate(COMPARED.items(), start=-1):

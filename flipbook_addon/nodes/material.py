@@ -2,41 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from .. import compat
+from ..errors import FlipbookError
 from ..files.manifest import Manifest
-from .graph import KEY, Graph, Socket, find
-from .player import player_group
+from ..settings import SIX_WAY
+from .graph import KEY, Graph, Socket, Value, find
+from .player import NAME, player_group
 
 AGE_ATTRIBUTE = "flipbook_age"
 
 
-def _unlit(g: Graph, shown: Any, clear: Any) -> Socket:
-    light = g.node("Emission", inputs={"Color": shown["Color"]})
+def _unlit(g: Graph, color: Socket, clear: Value) -> Socket:
+    light = g.node("Emission", inputs={"Color": color})
     behind = g.node("BsdfTransparent", inputs={"Color": clear})
     return g.node("AddShader", inputs={0: light.outputs[0], 1: behind.outputs[0]}).outputs[0]
 
 
-def _blended(g: Graph, shown: Any) -> Socket:
-    return _unlit(g, shown, g.math("SUBTRACT", 1, shown["Alpha"], label="1 - Alpha", clamp=True))
-
-
-def _additive(g: Graph, shown: Any) -> Socket:
-    return _unlit(g, shown, (1, 1, 1, 1))
+def _over(g: Graph, color: Socket, alpha: Socket) -> Socket:
+    return _unlit(g, color, g.math("SUBTRACT", 1, alpha, label="1 - Alpha", clamp=True))
 
 
 def _lit(g: Graph, shown: Any) -> Socket:
     color = g.vector("DIVIDE", shown["Color"], shown["Alpha"], label="Unpremultiply")
     surface = g.node("BsdfDiffuse", inputs={"Color": color})
+    if "Normal" in shown:
+        g.feed(surface.inputs["Normal"], shown["Normal"])
     inputs = {0: shown["Alpha"], 1: g.node("BsdfTransparent").outputs[0], 2: surface.outputs[0]}
-    return g.node("MixShader", inputs=inputs).outputs[0]
+    shaded = g.node("MixShader", inputs=inputs).outputs[0]
+    if "Emission" not in shown:
+        return shaded
+    glow = g.node("Emission", inputs={"Color": shown["Emission"]})
+    return g.node("AddShader", inputs={0: shaded, 1: glow.outputs[0]}).outputs[0]
 
 
-SURFACES = {"blended": _blended, "additive": _additive, "lit": _lit}
+SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
+    "blended": lambda g, shown: _over(g, shown["Color"], shown["Alpha"]),
+    "additive": lambda g, shown: _unlit(g, shown["Color"], (1, 1, 1, 1)),
+    "lit": _lit,
+    "six-way": lambda g, shown: _over(g, shown["Six-Way"], shown["Six-Way Alpha"]),
+}
 
 
 def new_material(name: str, player: Any, variant: str = "blended") -> Any:
@@ -64,6 +74,8 @@ def new_material(name: str, player: Any, variant: str = "blended") -> Any:
 
 def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended") -> Any:
     """Return the flipbook's material. If the file has it already, only the group is rebuilt."""
+    if variant == "six-way" and SIX_WAY[0] not in manifest.passes:
+        raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with that pass on.")
     player = player_group(manifest, folder)
     key = f"{variant}/{player[KEY]}"
     if not (material := find(bpy.data.materials, key)):
@@ -73,5 +85,27 @@ def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended"
     return material
 
 
+def follow_sun(material: Any, sun: Any) -> None:
+    """Drive a six-way material from a sun object, with drivers that need no Python."""
+    paths = {
+        "Sun Direction": [f"matrix_world[2][{axis}]" for axis in range(3)],
+        "Sun Color": [f"data.color[{channel}]" for channel in range(3)],
+        "Sun Strength": ["data.energy"],
+    }
+    for name, sources in paths.items():
+        socket = group_node(material).inputs[name]
+        socket.driver_remove("default_value")
+        for index, path in enumerate(sources):
+            driver = socket.driver_add("default_value", index if len(sources) > 1 else -1).driver
+            driver.type = "SUM"
+            target = driver.variables.new().targets[0]
+            target.id, target.data_path = sun, path
+
+
+def suns(scene: Any) -> list[Any]:
+    return [item for item in scene.objects if item.type == "LIGHT" and item.data.type == "SUN"]
+
+
 def group_node(material: Any) -> Any:
-    return next(n for n in material.node_tree.nodes if n.type == "GROUP" and KEY in n.node_tree)
+    groups = (node for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree)
+    return next(node for node in groups if NAME in node.node_tree)

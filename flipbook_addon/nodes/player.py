@@ -10,7 +10,8 @@ import bpy
 
 from ..errors import FlipbookError
 from ..files.manifest import SUFFIX, Manifest
-from . import common
+from ..settings import AOV, SIX_WAY
+from . import common, looks
 from .graph import (
     COLOR,
     FLOAT,
@@ -26,7 +27,23 @@ from .graph import (
 )
 
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
-OUTPUTS = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
+
+
+def _output_name(kind: str) -> str:
+    return f"{kind.removeprefix(AOV)} AOV" if kind.startswith(AOV) else kind.title()
+
+
+def _outputs(manifest: Manifest) -> dict[str, Port]:
+    ports = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
+    if manifest.sdf:
+        ports["Distance"] = Port("Float", tooltip="In cell widths, and negative inside")
+    for kind in manifest.passes:
+        if kind == SIX_WAY[0]:
+            ports["Six-Way"] = Port("Color", tooltip="Lit by the sun, and multiplied by its alpha")
+            ports["Six-Way Alpha"] = FLOAT
+        elif kind not in SIX_WAY:
+            ports[_output_name(kind)] = {"normal": VECTOR, "depth": FLOAT}.get(kind, COLOR)
+    return ports
 
 
 def _inputs(manifest: Manifest) -> dict[str, Port]:
@@ -48,6 +65,9 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
         "Blend Cells": Port("Bool", True, "Draw the moments between cells"),
         "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
         "Emission Strength": Port("Float", 1.0, "Brighten the color", (0, 1e6)),
+        "Opacity": Port("Float", 1.0, "Fade the flipbook, or mask it with a Distance Fill", unit),
+        **(looks.EDGE if manifest.sdf else {}),
+        **(looks.SUN if SIX_WAY[0] in manifest.passes else {}),
     }
 
 
@@ -137,6 +157,62 @@ def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value])
     ]
 
 
+def _tinted(g: Graph, given: Any, light: Value) -> Value:
+    light = g.vector("MULTIPLY", light, given["Tint"], label="Tint")
+    return g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
+
+
+def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
+    light, alpha, more = shown["color"]["Color"], shown["color"]["Alpha"], {}
+    straight = manifest.color.alpha == "straight"
+    if manifest.sdf:
+        if not straight:
+            red, green, blue = g.split(light)
+            cover = g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue, clamp=True)
+            cover = g.math("MAXIMUM", cover, alpha)
+            light = g.vector("DIVIDE", light, cover, label="Unpremultiply")
+        field, spread = g.split(shown["sdf"]["Color"])[0], manifest.sdf.spread
+        inputs = {"Field": field, "Spread": spread, "Color": _tinted(g, given, light)}
+        cut = g.group(looks.edge(), inputs=inputs | {k: given[k] for k in ("UV", *looks.EDGE)})
+        light, alpha = cut["Color"], cut["Alpha"]
+        more["Distance"] = g.math("MULTIPLY_ADD", field, -2 * spread, spread, label="Distance")
+    elif straight:
+        light = _tinted(g, given, g.vector("SCALE", light, alpha, label="Premultiply"))
+    else:
+        light = _tinted(g, given, light)
+    light = g.vector("SCALE", light, given["Opacity"], label="Fade")
+    return {"Color": light, "Alpha": g.math("MULTIPLY", alpha, given["Opacity"]), **more}
+
+
+def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
+    values, found = {}, {}
+    for kind, entry in manifest.passes.items():
+        low, high = entry.range
+        values[kind] = value = shown[kind]["Color"]
+        if (low, high) != (0, 1):
+            values[kind] = value = g.vector("MULTIPLY_ADD", value, high - low, low, label="Range")
+        if kind == "normal" and entry.green == "down":
+            value = g.vector("MULTIPLY_ADD", value, (1, -1, 1), (0, 1, 0), label="Green Up")
+        if kind == "normal":
+            value = looks.in_world(g, value)
+        elif kind == "emission":
+            cover = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
+            value = _tinted(g, given, g.vector("SCALE", value, cover, label="Premultiply"))
+        if kind not in SIX_WAY:
+            found[_output_name(kind)] = value
+    if SIX_WAY[0] in values:
+        inputs = dict(zip(("Positive", "Negative"), map(values.get, SIX_WAY), strict=True))
+        lit = g.group(looks.six_way(), inputs=inputs | {k: given[k] for k in looks.SUN})["Light"]
+        smoke, glow = (
+            g.vector("SCALE", manifest.passes[kind].color, shown[kind]["Alpha"], label=label)
+            for kind, label in zip(SIX_WAY, ("Smoke", "Glow"), strict=True)
+        )
+        light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit, smoke, glow))
+        found["Six-Way"] = g.vector("SCALE", light, given["Opacity"], label="Fade")
+        found["Six-Way Alpha"] = g.math("MULTIPLY", shown[SIX_WAY[0]]["Alpha"], given["Opacity"])
+    return found
+
+
 def existing_player(manifest: Manifest, folder: Path) -> Any:
     """This flipbook's group. One of the same name is another's, if that one is still elsewhere."""
     namesakes = [t for t in bpy.data.node_groups if t.get(NAME) == manifest.name and not t.library]
@@ -152,14 +228,15 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     tree = existing_player(manifest, folder)
     identity = tree[KEY] if tree else f"player/{uuid.uuid4().hex}"
 
-    def lookup(kind: str, file: str, tiles: tuple[int, int] = grid) -> Any:
-        key, is_color = f"{kind}/{identity}", kind == "color"
-        image = packed_image(folder / file, key, is_color=is_color)
+    def lookup(kind: str, entry: Any) -> Any:
+        key, is_color = f"{kind}/{identity}", kind in ("color", "emission")
+        image = packed_image(folder / entry.file, key, is_color=is_color)
+        halved = kind == "motion" and layout == "stagger"
+        tiles = (grid[0], (grid[1] + 1) // 2) if halved else grid
         return _lookup(image, tiles, key, is_color=is_color)
 
-    color = lookup("color", manifest.color.file)
-    halved = (grid[0], (grid[1] + 1) // 2)
-    motion = lookup("motion", manifest.motion.file, halved if layout == "stagger" else grid)
+    atlases = {k: lookup(k, entry) for k, entry in manifest.entries().items() if k != "packed"}
+    motion = atlases.pop("motion")
 
     def body(g: Graph, given: Any) -> dict[str, Value]:
         if manifest.ladder:
@@ -181,16 +258,11 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
             second = g.group(atlas, f"Next {label}", {"UV": moved["Next UV"], "Cell": cells[1]})
             return common.mixed(g, f"Blend {label}", blend, first, second)
 
-        shown = played(color, "Color")
-        light, alpha = shown["Color"], shown["Alpha"]
-        if manifest.color.alpha == "straight":
-            light = g.vector("SCALE", light, alpha, label="Premultiply")
-        light = g.vector("MULTIPLY", light, given["Tint"], label="Tint")
-        light = g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
-        return {"Color": light, "Alpha": alpha}
+        shown = {kind: played(atlas, _output_name(kind)) for kind, atlas in atlases.items()}
+        return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown)
 
     tree = _own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
-    fill_group(tree, _inputs(manifest), OUTPUTS, body)
+    fill_group(tree, _inputs(manifest), _outputs(manifest), body)
     tree.interface.items_tree["UV"].hide_value = True
     return tree

@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from . import bake, job, panels, preview, reuse, setup
+from . import bake, job, panels, preview, reuse, setup, shapes
 
 CLASSES: tuple[Any, ...] = tuple(
-    each for module in (bake, preview, setup, reuse, panels) for each in module.CLASSES
+    each for module in (bake, preview, setup, reuse, shapes, panels) for each in module.CLASSES
 )
 PRESETS = str(Path(__file__).parent.parent)
 
@@ -22,11 +22,13 @@ def register() -> None:
     bpy.app.handlers.load_pre.append(job.on_load)
     bpy.app.handlers.blend_import_post.append(reuse.on_append)
     bpy.types.TOPBAR_MT_file_import.append(reuse.import_menu_entry)
+    bpy.types.NODE_MT_add.append(shapes.add_menu_entry)
 
 
 def unregister() -> None:
     job.forget()
     panels.forget_thumbnails()
+    bpy.types.NODE_MT_add.remove(shapes.add_menu_entry)
     bpy.types.TOPBAR_MT_file_import.remove(reuse.import_menu_entry)
     bpy.app.handlers.blend_import_post.remove(reuse.on_append)
     bpy.app.handlers.load_pre.remove(job.on_load)

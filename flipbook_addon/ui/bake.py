@@ -11,10 +11,10 @@ from typing import Any
 
 import bpy
 
-from .. import compat, properties, snapshot
+from .. import compat, properties, snapshot, textures
 from ..errors import FlipbookError
 from ..files.names import checked_name
-from ..settings import Settings, as_flags, check_atlas
+from ..settings import Settings, as_flags
 from . import job, paths, preview
 from .feedback import Operator
 
@@ -26,8 +26,7 @@ def why_not_bake(scene: Any, book: Any) -> str:
     try:
         settings = Settings().changed(**properties.chosen(book, "bake"))
         checked_name(paths.name_of(book))
-        if settings.output != "sequence":
-            check_atlas(settings.grid, settings.cell_size(compat.frame_aspect(scene.render)))
+        textures.check(settings, settings.cell_size(compat.frame_aspect(scene.render)))
     except FlipbookError as error:
         return str(error).rstrip(".")
     first, last = settings.frames or (scene.frame_start, scene.frame_end)

@@ -10,8 +10,9 @@ import bpy.utils.previews
 
 from .. import compat, estimate, properties, report
 from ..errors import FlipbookError
+from ..nodes.material import suns
 from ..progress import time_left
-from ..settings import OPTIONS, Settings
+from ..settings import AOV, OPTIONS, PASSES, SIX_WAY, Settings, listed_passes
 from . import job, paths
 from .bake import FLIPBOOK_OT_bake
 from .feedback import paragraph
@@ -38,6 +39,15 @@ def _thumbnail(path: Path) -> int:
     return _thumbnails[key].icon_id
 
 
+def _draw_passes(column: Any, book: Any) -> None:
+    chosen = listed_passes(book.passes)
+    aovs = [AOV + aov.name for layer in book.id_data.view_layers for aov in layer.aovs]
+    grid = column.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for name in dict.fromkeys([*PASSES, *aovs, *chosen]):
+        text = name.title() if name in PASSES else name.removeprefix(AOV)
+        grid.operator("flipbook.toggle_pass", text=text, depress=name in chosen).name = name
+
+
 def _draw_option(layout: Any, book: Any, name: str) -> None:
     option, column = OPTIONS[name], layout.column(align=True)
     if option.needs:
@@ -55,6 +65,10 @@ def _draw_option(layout: Any, book: Any, name: str) -> None:
     elif option.form:
         for index, label in enumerate(PAIR_LABELS[option.form]):
             column.prop(book, name, index=index, text=label)
+    elif name == "passes":
+        _draw_passes(column, book)
+    elif name == "channels":
+        column.prop(book, name, placeholder="motion.rg,normal.rg")
     elif name == "view_layer":
         column.prop_search(book, name, book.id_data, "view_layers")
     else:
@@ -119,6 +133,8 @@ class FLIPBOOK_PT_main(Sidebar):
         if scene != context.scene:
             if context.scene.get("flipbook_compares"):
                 layout.prop(context.scene.flipbook, "slow_motion", slider=True)
+            elif lamps := suns(context.scene):
+                layout.column().prop(lamps[0], "rotation_euler", text="Sun")
             layout.operator("flipbook.leave_preview", icon="LOOP_BACK")
         if not job.is_running() and (reason := FLIPBOOK_OT_bake.why_not(context)):
             paragraph(layout, context, reason, "INFO")
@@ -165,6 +181,10 @@ class FLIPBOOK_PT_result(Sidebar):
             paragraph(column, context, line)
         if (atlas := path.parent / manifest.color.file).is_file():
             layout.template_icon(_thumbnail(atlas), scale=7)
+        for variant, kind in (("lit", "normal"), ("six-way", SIX_WAY[0])):
+            if kind in manifest.passes:
+                text = f"Preview {variant.title()}"
+                layout.operator("flipbook.preview", text=text, icon="LIGHT_SUN").variant = variant
         layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
 
 
@@ -174,6 +194,14 @@ class FLIPBOOK_PT_source(Part):
 
 class FLIPBOOK_PT_textures(Part):
     bl_label = "Textures"
+
+
+class FLIPBOOK_PT_distance(Part):
+    bl_label = "Distance Field"
+
+
+class FLIPBOOK_PT_passes(Part):
+    bl_label = "Passes"
 
 
 class FLIPBOOK_PT_blur(Part):
@@ -203,6 +231,7 @@ class FLIPBOOK_PT_reuse(Part):
 
     def draw(self, context: Any) -> None:
         self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
+        self.layout.operator("flipbook.follow_sun", icon="LIGHT_SUN")
         self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
         self.layout.operator("flipbook.copy_command", icon="CONSOLE")
 
@@ -212,6 +241,8 @@ CLASSES = (
     FLIPBOOK_PT_result,
     FLIPBOOK_PT_source,
     FLIPBOOK_PT_textures,
+    FLIPBOOK_PT_distance,
+    FLIPBOOK_PT_passes,
     FLIPBOOK_PT_blur,
     FLIPBOOK_PT_camera,
     FLIPBOOK_PT_pack,

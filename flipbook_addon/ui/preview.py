@@ -13,11 +13,21 @@ from ..files.manifest import read_complete
 from ..nodes import card
 from ..nodes.graph import KEY
 from ..nodes.player import existing_player, player_group
+from ..settings import VARIANTS
 from . import paths
 from .feedback import Operator
 
 # How the artist had the view, to put back when they leave the preview.
 _view_before: dict[str, Any] = {}
+
+
+def variant_property() -> Any:
+    return bpy.props.EnumProperty(
+        name="Material",
+        description="Choose how the flipbook is drawn",
+        items=[(name, name.title(), tooltip) for name, tooltip in VARIANTS.items()],
+        options={"SKIP_SAVE"},
+    )
 
 
 def refresh(path: Path) -> None:
@@ -54,7 +64,7 @@ def _in_view(context: Any, cards: int) -> Matrix:
     return Matrix.LocRotScale(center, eye.view_rotation, ((edge - center).length,) * 3)
 
 
-def _show(context: Any, *, compare: bool) -> None:
+def _show(context: Any, variant: str = "blended", *, compare: bool = False) -> None:
     path, source, view = paths.result_of(context), paths.scene_of(context), _view(context)
     place = card.FACING_FRONT
     if view:
@@ -62,12 +72,14 @@ def _show(context: Any, *, compare: bool) -> None:
         if not _view_before:
             _view_before.update(shading=view.shading.type, perspective=eye.view_perspective)
             _view_before.update(overlays=view.overlay.show_overlays)
+            _view_before.update(lights=view.shading.use_scene_lights)
         view.shading.type, view.overlay.show_overlays = "MATERIAL", False
+        view.shading.use_scene_lights = True
         if eye.view_perspective == "CAMERA":
             eye.view_perspective = "PERSP"
             eye.update()
         place = _in_view(context, 3 if compare else 1)
-    scene = card.preview_scene(read_complete(path), path.parent, place, compare=compare)
+    scene = card.preview_scene(read_complete(path), path.parent, place, variant, compare=compare)
     scene.flipbook.baked_scene = source
     if compare:
         card.set_speed(scene, scene.flipbook.slow_motion)
@@ -85,12 +97,14 @@ class FLIPBOOK_OT_preview(Operator):
     bl_label = "Preview"
     bl_options = {"UNDO"}
 
+    variant: variant_property()  # type: ignore[valid-type]
+
     @classmethod
     def why_not(cls, context: Any) -> str:
         return paths.why_no_result(context)
 
     def run(self, context: Any) -> None:
-        _show(context, compare=False)
+        _show(context, self.variant)
 
 
 class FLIPBOOK_OT_compare(Operator):
@@ -130,6 +144,7 @@ class FLIPBOOK_OT_leave_preview(Operator):
                 bpy.ops.screen.animation_cancel()
             view.shading.type = _view_before.pop("shading", view.shading.type)
             view.overlay.show_overlays = _view_before.pop("overlays", True)
+            view.shading.use_scene_lights = _view_before.pop("lights", False)
             eye = view.region_3d
             eye.view_perspective = _view_before.pop("perspective", eye.view_perspective)
         if context.window:

@@ -13,11 +13,11 @@ from ..files.manifest import read_complete
 from ..files.names import name_from
 from ..nodes import asset
 from ..nodes.graph import KEY, find, merge_shared_groups
-from ..nodes.material import flipbook_material
-from ..settings import VARIANTS
+from ..nodes.material import flipbook_material, follow_sun, suns
 from . import job, paths
 from .bake import BUSY
 from .feedback import Operator
+from .preview import variant_property
 
 MOTION_WORDS = ("motion", "mv", "vector", "flow")
 
@@ -71,6 +71,8 @@ class FLIPBOOK_OT_import(Operator):
         own: Any = self
         material = flipbook_material(read_complete(path), path.parent, own.variant)
         material.use_fake_user = True
+        if own.variant == "six-way" and (lamps := suns(context.scene)):
+            follow_sun(material, max(lamps, key=lambda sun: sun.select_get()))
         if own.assign and getattr(context.object, "type", "") == "MESH":
             context.object.active_material = material
         self.report({"INFO"}, f"The material '{material.name}' is ready")
@@ -84,11 +86,7 @@ FLIPBOOK_OT_import.__annotations__ = {
     "filter_glob": props.StringProperty(
         default="*.json;*.png;*.tga;*.tif;*.tiff;*.exr;*.jpg", options={"HIDDEN"}
     ),
-    "variant": props.EnumProperty(
-        name="Material",
-        description="Choose how the flipbook is drawn",
-        items=[(name, name.title(), tooltip) for name, tooltip in VARIANTS.items()],
-    ),
+    "variant": variant_property(),
     "assign": props.BoolProperty(
         name="Assign to Active", description="Replace the active object's material"
     ),
@@ -99,6 +97,32 @@ FLIPBOOK_OT_import.__annotations__ = {
         min=0,
     ),
 }
+
+
+class FLIPBOOK_OT_follow_sun(Operator):
+    """Make the selected cards' six-way materials follow the selected sun"""
+
+    bl_idname = "flipbook.follow_sun"
+    bl_label = "Follow Sun"
+    bl_options = {"UNDO"}
+
+    @staticmethod
+    def _chosen(context: Any) -> tuple[list[Any], list[Any]]:
+        slots = [slot for item in context.selected_objects for slot in item.material_slots]
+        used = [slot.material for slot in slots if slot.material and not slot.material.library]
+        six_way = [material for material in used if material.get(KEY, "").startswith("six-way/")]
+        return six_way, [sun for sun in suns(context.scene) if sun.select_get()]
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return (
+            "" if all(cls._chosen(context)) else "Select a sun and a card with a six-way material"
+        )
+
+    def run(self, context: Any) -> None:
+        materials, lamps = self._chosen(context)
+        for material in materials:
+            follow_sun(material, lamps[0])
 
 
 def _holds_only(library: Path, name: str) -> bool:
@@ -166,4 +190,4 @@ def import_menu_entry(menu: Any, context: Any) -> None:
     menu.layout.operator(FLIPBOOK_OT_import.bl_idname, text="Flipbook (.flipbook.json)")
 
 
-CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_save_asset)
+CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_follow_sun, FLIPBOOK_OT_save_asset)

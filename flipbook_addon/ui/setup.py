@@ -13,7 +13,7 @@ from mathutils import Euler, Vector
 
 from .. import compat, properties
 from ..errors import FlipbookError
-from ..settings import OPTIONS
+from ..settings import OPTIONS, PASSES, listed_passes
 from . import paths
 from .feedback import Operator
 
@@ -57,6 +57,22 @@ class FLIPBOOK_OT_remove(Operator):
         stored = paths.scene_of(context).flipbook
         stored.entries.remove(list(stored.entries).index(stored.active))
         stored.index = min(stored.index, len(stored.entries) - 1)
+
+
+class FLIPBOOK_OT_toggle_pass(Operator):
+    bl_idname = "flipbook.toggle_pass"
+    bl_label = "Toggle Pass"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name: bpy.props.StringProperty()  # type: ignore[valid-type]
+
+    @classmethod
+    def description(cls, context: Any, own: Any) -> str:
+        return PASSES.get(own.name, "Bake this AOV")
+
+    def run(self, context: Any) -> None:
+        book = paths.book_of(context)
+        book.passes = ",".join(sorted(set(listed_passes(book.passes)) ^ {self.name}))
 
 
 def _swept_bounds(context: Any, frames: range, inward: Any) -> tuple[Vector, Vector]:
@@ -154,6 +170,7 @@ class FLIPBOOK_OT_add_preset(AddPresetBase, bpy.types.Operator):  # type: ignore
 CLASSES = (
     FLIPBOOK_OT_add,
     FLIPBOOK_OT_remove,
+    FLIPBOOK_OT_toggle_pass,
     FLIPBOOK_OT_set_up_camera,
     FLIPBOOK_PT_presets,
     FLIPBOOK_OT_add_preset,

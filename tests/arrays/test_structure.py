@@ -28,6 +28,7 @@ ALLOWED = {
         "progress",
         "report",
         "estimate",
+        "textures",
         "snapshot",
         "bl_operators",
         "bl_ui",
