@@ -91,6 +91,11 @@ def parser() -> Parser:
     material.add_argument("--out", type=Path, required=True, metavar="LIBRARY.blend")
     material.add_argument("--variant", choices=VARIANTS, default="blended")
 
+    export = command("export", "write a finished flipbook's engine folder or review page")
+    export.add_argument("manifest", type=Path, metavar="MANIFEST")
+    export.add_argument("--out", type=Path, metavar="DIR", help="Default: beside the manifest")
+    _add_settings(export, "pack", ("engine", "review"))
+
     adopt = command("import", "measure another tool's color and motion sheets, and add a manifest")
     adopt.add_argument("color", type=Path, metavar="COLOR")
     adopt.add_argument("motion", type=Path, metavar="MOTION")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import textures
+from .files import dds
 from .files.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
 from .files.shelf import Shelf
 from .footage import Purpose
@@ -16,6 +17,7 @@ from .imaging import fit, fit_color
 from .imaging import motion as motions
 from .imaging.arrays import Image, Shelved, blank
 from .imaging.grid import Grid
+from .imaging.mips import last_clean_level
 from .imaging.motion import Motion
 from .imaging.playback import Cells, decibels
 from .imaging.quality import without_harm
@@ -73,6 +75,7 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry(names["color"], settings.alpha),
         motion=MotionEntry(names["motion"], settings.motion_layout, strength),
+        mips=last_clean_level(plan.cell),
         ladder=plan.is_ladder,
         sdf=SdfEntry(names["sdf"], settings.sdf_spread) if settings.sdf else None,
         passes=passes,
@@ -99,7 +102,10 @@ def _find_motion(
     )
 
     def as_stored(motion: Motion) -> Motion:
-        return motions.decode(*_encode(motion, settings), grid, layout, len(plan.times))
+        atlas, strength = _encode(motion, settings)
+        if settings.format == "dds":
+            atlas = dds.as_played(atlas, "motion", settings)
+        return motions.decode(atlas, strength, grid, layout, len(plan.times))
 
     cells = followed = _cells_of(color, grid, timeline, shelve)
     if settings.sdf:
@@ -129,6 +135,8 @@ def _find_motion(
         cells = _cells_of(color, grid, timeline, shelve)
 
     advance = progress.stage("Measuring playback", 1)
+    if settings.format == "dds":
+        cells = _cells_of(dds.as_played(color, "color", settings), grid, timeline, shelve)
     evidence = [step.evidence for step in steps]
     motion, errors = without_harm(cells, motion, evidence, as_stored)
     advance()

@@ -42,7 +42,7 @@ def bake(
     cell_size(footage, settings)
     jitter.check(scene, settings)
     passes.check(scene, settings)
-    destination = pipeline.checked_destination(out, footage, settings, [], extras)
+    destination = pipeline.checked_destination(out, footage, settings, [], progress, extras)
     if inspection.uses_compositor(scene):
         progress.note("The compositor is not applied; cells show the render itself.")
 

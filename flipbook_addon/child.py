@@ -17,7 +17,7 @@ from .progress import Event
 
 MARK = "@flipbook "  # Sets our events apart from all else that Blender prints.
 PACKAGES_VARIABLE = "FLIPBOOK_PACKAGES"
-BUNDLED = ("cv2",)
+BUNDLED = ("cv2", "ispc_texcomp")
 ENTRY = Path(__file__).with_name("child_entry.py")
 
 

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from .arguments import parse
 from .child import MARK, Child
-from .errors import FlipbookError, guarded
+from .errors import FlipbookError, UsageError, guarded
 from .locations import OLDEST_BLENDER
 from .progress import Listener, Progress, Terminal, json_lines
 from .settings import Settings
@@ -32,7 +32,16 @@ def _import(arguments: Namespace, progress: Progress) -> None:
     progress.send(adopt(arguments.color, arguments.motion, arguments.out, settings))
 
 
-WITHOUT_BLENDER = {"pack": _pack, "import": _import}
+def _export(arguments: Namespace, progress: Progress) -> None:
+    from .exporting import export
+
+    settings = Settings().changed(**arguments.chosen)
+    if settings.engine == "none" and not settings.review:
+        raise UsageError("There is nothing to export. Give --engine NAME, --review, or both.")
+    progress.send(export(arguments.manifest, arguments.out or arguments.manifest.parent, settings))
+
+
+WITHOUT_BLENDER = {"pack": _pack, "import": _import, "export": _export}
 
 
 def _listener(words: Sequence[str], out: TextIO) -> Listener:

@@ -6,15 +6,22 @@ from . import textures
 from .settings import Pair, Settings
 
 
+def _texel_bytes(kind: str, settings: Settings) -> int:
+    if settings.format == "dds":
+        return 1 if textures.is_compressed(kind, settings) else 4
+    return (
+        4 if (settings.motion_type if kind == "motion" else settings.texel_type) == "uint8" else 8
+    )
+
+
 def texture_bytes(settings: Settings, cell: Pair) -> int:
     """GPU memory for the atlases, without mipmaps."""
     columns, rows = settings.grid
     width, height = settings.motion_size(cell)
     tiles = columns * ((rows + 1) // 2 if settings.motion_layout == "stagger" else rows)
-    texel_bytes = {"uint8": 4, "uint16": 8, "float16": 8}
-    others = (len(textures.file_names(settings)) - 1) * columns * rows * cell[0] * cell[1]
-    motion = tiles * width * height
-    return others * texel_bytes[settings.texel_type] + motion * texel_bytes[settings.motion_type]
+    total = tiles * width * height * _texel_bytes("motion", settings)
+    others = sum(_texel_bytes(k, settings) for k in textures.file_names(settings) if k != "motion")
+    return total + others * columns * rows * cell[0] * cell[1]
 
 
 def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:

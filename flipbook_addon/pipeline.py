@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from . import report, textures
+from . import exporting, report, textures
 from .assembly import assemble
-from .files import frame_list
+from .files import dds, frame_list
 from .files.images import write_texture
 from .files.manifest import Manifest
 from .files.names import name_from
@@ -36,6 +36,7 @@ def checked_destination(
     footage: Footage,
     settings: Settings,
     sources: Collection[Path],
+    progress: Progress,
     extras: Extras | None = None,
 ) -> Destination:
     if settings.output == "sequence":
@@ -45,6 +46,7 @@ def checked_destination(
     else:
         destination = Destination(out, settings.name, sources)
         destination.check([*textures.file_names(settings).values(), *(extras or {})])
+        exporting.check(out, settings, progress)
     return destination
 
 
@@ -54,20 +56,24 @@ def finish(
     """Assemble the flipbook and publish it. Return the event that reports the result."""
     if timeline.settings.output == "sequence":
         return _finish_sequence(timeline, destination, progress)
-    book = assemble(timeline, progress)
+    book, settings = assemble(timeline, progress), timeline.settings
     entries = book.manifest.entries()
     with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
-        each(
-            lambda kind: write_texture(Path(scratch) / entries[kind].file, book.atlases[kind]),
-            entries,
-            progress.stage("Writing", len(entries)),
-        )
+
+        def save(kind: str) -> None:
+            if settings.format == "dds":
+                dds.write(Path(scratch) / entries[kind].file, book.atlases[kind], kind, settings)
+            else:
+                write_texture(Path(scratch) / entries[kind].file, book.atlases[kind])
+
+        each(save, entries, progress.stage("Writing", len(entries)))
         for name, write in (extras or {}).items():
             write(Path(scratch) / name, book.manifest)
         path = destination.publish(book.manifest, Path(scratch))
-    return {
-        "event": "done",
-        "message": "\n".join([f"Wrote {path}", *report.summary(book.manifest)]),
+    exported = exporting.export(path, path.parent, settings)
+    lines = [f"Wrote {path}", *exported["message"].splitlines(), *report.summary(book.manifest)]
+    return exported | {
+        "message": "\n".join(lines),
         "manifest": str(path),
         "quality": book.manifest.quality,
     }
@@ -107,7 +113,7 @@ def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event
     if source.grid and "grid" not in settings.asked:
         settings = replace(settings, grid=source.grid)
     cell_size(source.footage, settings)
-    destination = checked_destination(out, source.footage, settings, source.files)
+    destination = checked_destination(out, source.footage, settings, source.files, progress)
 
     def whole(shot: Shot) -> Picture:
         return {"color": source.frame(shot.time)}

@@ -135,6 +135,21 @@ class Settings:
             "best": "Fit for longer and to more frames, and adjust the color cells too",
         },
     )
+    engine: str = option(
+        "none",
+        "Engine",
+        "Also write a folder with all that this game engine needs",
+        choices={
+            "none": "Write only the textures and the manifest",
+            "godot": "Write shaders, materials, scenes and import settings for Godot 4",
+            "unity": "Write HLSL, a URP particle material and import settings",
+            "unreal": "Write HLSL, and an editor script that builds the material",
+            "web": "Write a GLSL function and a three.js material",
+        },
+    )
+    review: bool = option(
+        False, "Review Page", "Also write one HTML file that plays the flipbook, to send to others"
+    )
     crop: str = option(
         "auto",
         "Crop",
@@ -165,6 +180,7 @@ class Settings:
             "png16": "Write PNG with 16 bits a channel",
             "tga": "Write TGA with 8 bits a channel",
             "exr": "Write half floats of the scene's own light, which keep fire above 1",
+            "dds": "Write BC7 color and BC5 vectors with mips, ready for the GPU",
         },
     )
     motion_layout: str = option(
@@ -488,7 +504,8 @@ class Settings:
         return (side, shorter) if frame_aspect >= 1 else (shorter, side)
 
     def motion_size(self, cell: Pair) -> Pair:
-        width, height = (max(round(side * self.motion_scale), 4) for side in cell)
+        block = 4 if self.format == "dds" else 1
+        width, height = (max(round(side * self.motion_scale / block) * block, 4) for side in cell)
         return width, height
 
 

@@ -20,11 +20,22 @@ def kinds(settings: Settings) -> list[str]:
     return ["color", "motion", *["sdf"] * settings.sdf, *pass_kinds(settings)]
 
 
+def file_name(name: str, kind: str, suffix: str) -> str:
+    return f"{name}_{name_from(kind)[:64]}{suffix}"
+
+
 def file_names(settings: Settings) -> dict[str, str]:
     return {
-        kind: f"{settings.name}_{name_from(kind)[:64]}{settings.suffix}"
+        kind: file_name(settings.name, kind, settings.suffix)
         for kind in [*kinds(settings), *["packed"] * bool(settings.channels)]
     }
+
+
+def is_compressed(kind: str, settings: Settings) -> bool:
+    """In DDS. Block compression has no mode that keeps four unrelated channels, or fine steps."""
+    if kind == "motion":
+        return settings.motion_layout == "single"
+    return kind in ("color", "emission", "normal", *SIX_WAY)
 
 
 def packed_channels(settings: Settings) -> list[tuple[str, int]]:
@@ -53,8 +64,15 @@ def check(settings: Settings, cell: Pair) -> None:
             raise UsageError(
                 "A sequence has color only. Turn off the distance field, passes and channels."
             )
+        if settings.engine != "none" or settings.review or settings.format == "dds":
+            raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
         return
     _check_atlas(settings.grid, cell)
+    if settings.format == "dds" and any(
+        n * px % 4 for n, px in zip(settings.grid, cell, strict=True)
+    ):
+        width, height = (side + -side % 4 for side in cell)
+        raise UsageError(f"A DDS atlas's sides must divide by 4. Use a cell of {width}x{height}.")
     if len({name.lower() for name in file_names(settings).values()}) < len(file_names(settings)):
         raise UsageError("Two of the AOVs would get the same file name. Rename one.")
     channels = packed_channels(settings)

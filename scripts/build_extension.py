@@ -16,7 +16,7 @@ from pathlib import Path
 import toolchain
 
 # OpenCV 4.11 takes both NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
-WHEELS = ["opencv-python-headless==4.11.0.86"]
+WHEELS = ["opencv-python-headless==4.11.0.86", "ispc-texcomp==1.0.1"]
 WHEEL_TAGS = {
     "windows-x64": ["win_amd64"],
     "macos-arm64": ["macosx_13_0_arm64"],

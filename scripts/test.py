@@ -10,6 +10,7 @@ programs  whole programs from outside: the command line, the window, Godot and C
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,10 @@ import toolchain
 
 OLDEST = ["numpy==1.26.4", *build_extension.WHEELS, "OpenImageIO==3.0.*", "pytest", "hypothesis"]
 NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
-PROGRAMS = {"git": "git", "Xvfb": "xvfb", "xdotool": "xdotool", "import": "imagemagick"}
+PROGRAMS = {
+    **{name: name for name in ("git", "xdotool", "chromium", "npm", "spirv-cross")},
+    **{"Xvfb": "xvfb", "import": "imagemagick", "glslangValidator": "glslang-tools"},
+}
 
 # A command, and the environment variables that it runs under.
 Step = tuple[Sequence[str | Path], dict[str, str]]
@@ -75,7 +79,9 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
     if lacking := debian_root.provide_programs(PROGRAMS):
         print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
     command = _pytest(toolchain.environment(NEWEST), "programs", extra, "-p", "no:pytest-blender")
-    return [(command, _with_extension(scratch))]
+    godot = shutil.which("godot") or toolchain.private_program("godot")
+    found = {"GODOT": str(godot or "godot"), "THREE": str(toolchain.three_js())}
+    return [(command, _with_extension(scratch) | found)]
 
 
 # The longest come first, since two run at a time.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -21,10 +22,12 @@ TOOLS = locations.tools_folder()
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))
 RUNTIME: list[str] = PROJECT["project"]["dependencies"]
 GROUPS: dict[str, list[str]] = PROJECT["dependency-groups"]
+THREE = "three@0.188.0"
 SID_PACKAGES = (
     *("blender", "godot", "python3-numpy", "python3-openimageio", "python3-pyopencolorio"),
     *("python3-cattr", "python3-requests"),  # Blender's `extension` command needs these two.
     *("libgl1-mesa-dri", "libegl1", "libegl-mesa0", "libglx-mesa0", "libgl1", "libopengl0"),
+    *("mesa-vulkan-drivers", "libvulkan1"),
 )
 BOOKWORM_PACKAGES = (
     *("python3", "libx11-6", "libxi6", "libxxf86vm1", "libxfixes3", "libxrender1", "libsm6"),
@@ -78,6 +81,16 @@ def blender() -> Path | None:
     choice = f"a private one, {private}" if private else "the bpy wheel"
     print(f"Blender 4.5 or later is not installed; using {choice}.", file=sys.stderr)
     return private
+
+
+def three_js() -> Path:
+    """Return the folder of three.js's modules. It is missing if there is no npm to fetch them."""
+    folder = folder_for("npm", THREE)
+    modules = folder / "node_modules/three/build"
+    if not modules.exists() and (npm := shutil.which("npm")):
+        options = ["--silent", "--no-audit", "--no-fund", "--ignore-scripts"]
+        subprocess.run([npm, "install", *options, "--prefix", folder, THREE], check=True)
+    return modules
 
 
 def wheel_environment(requirements: Sequence[str]) -> Path:

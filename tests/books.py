@@ -17,6 +17,14 @@ def write_png(path, rgba, dtype=np.uint8):
     path.write_bytes(cv2.imencode(".png", stored.astype(dtype))[1].tobytes())
 
 
+def primaries(folder, cell=64):
+    """Opaque cells of red, green and blue in turn, so that any bleeding shows."""
+    book = noise_book(folder, "rgb", cells=9, size=(cell, cell))
+    colors = np.eye(3)[(np.arange(3) + np.arange(3)[:, None]) % 3]
+    write_png(folder / "rgb_color.png", colors.repeat(cell, 0).repeat(cell, 1))
+    return Book(book.path)
+
+
 def noise_book(
     folder,
     name="noise",
@@ -32,6 +40,8 @@ def noise_book(
 ):
     chance, (columns, rows) = np.random.default_rng(seed), grid
     color = smooth_noise(chance, (rows * size[1], columns * size[0]), 5)
+    if sdf:  # Inside a distance field's edge, alpha is never near zero.
+        color[..., 3] = 0.5 + color[..., 3] / 2
     if alpha == "premultiplied":
         color[..., :3] *= color[..., 3:]
     color[..., :3] = encode_srgb(color[..., :3])

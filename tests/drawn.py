@@ -1,5 +1,7 @@
 """Frames with known motion, drawn from formulas, and a way to pack them."""
 
+from pathlib import Path
+
 import numpy as np
 from books import write_png
 from reference import Book, save_frame
@@ -79,3 +81,9 @@ def foreign_pair(folder, signs, strength):
     stored = np.array([4, -3]) / 64 / strength * signs / 2 + 0.5
     write_png(motion, np.full((64, 128, 3), (*stored, 0)))
     return color, motion, truth
+
+
+def export(book, engine):
+    code, events = command("export", book.path, engine=engine)
+    assert code == 0, events[-1]
+    return Path(events[-1]["engine_folder"])

@@ -121,6 +121,16 @@ def read_stored(path: Path) -> tuple[Image, bool]:
     return pixels, is_exr or (is_tiff and not spec.get_int_attribute("oiio:UnassociatedAlpha"))
 
 
+def read_texture(path: Path) -> Image:
+    """Return (height, width, 4) stored values as a GPU has them: no blue is 0, no alpha is 1."""
+    if path.suffix != ".dds":
+        return read_stored(path)[0]
+    with _opened(path) as file:
+        pixels = _read(path, file, 0, list(range(file.spec().nchannels)), "uint8")
+    lacking = np.array([0, 0, 0, 255], np.uint8)[pixels.shape[2] :]
+    return np.dstack([pixels, np.broadcast_to(lacking, (*pixels.shape[:2], len(lacking)))])
+
+
 def _in_display_window(pixels: Image, spec: Any) -> Image:
     if (spec.roi.xbegin, spec.roi.xend, spec.roi.ybegin, spec.roi.yend) == (
         *(spec.roi_full.xbegin, spec.roi_full.xend, spec.roi_full.ybegin, spec.roi_full.yend),

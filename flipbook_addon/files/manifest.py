@@ -65,6 +65,7 @@ class Manifest:
     period: float | None = None
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     aspect: float | None = None
+    mips: int = 0  # The last mip level at which color cells are wholly apart.
     ladder: bool = False
     sdf: SdfEntry | None = None
     passes: dict[str, PassEntry] = field(default_factory=dict)

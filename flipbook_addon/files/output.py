@@ -53,6 +53,20 @@ def locked(path: Path) -> Iterator[None]:
             return
 
 
+def write_whole(path: Path, data: bytes) -> None:
+    """Write one file, so that it is either as it was or complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _copy_durably(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
@@ -140,10 +154,7 @@ class Destination:
         for name in final.textures():
             _copy_durably(finished / name, staging / "spare" / name)
         for name, manifest in (("final.json", final), ("interim.json", interim)):
-            with (staging / name).open("w", encoding="utf-8") as file:
-                file.write(manifest.to_json())
-                file.flush()
-                os.fsync(file.fileno())
+            write_whole(staging / name, manifest.to_json().encode())
 
     def _remove(self, stale: dict[str, str]) -> None:
         """Delete an earlier bake's files that this one has no use for, if nobody changed them."""

@@ -9,6 +9,7 @@ import bpy
 import bpy.utils.previews
 
 from .. import compat, estimate, properties, report
+from ..engines.values import stock_limit
 from ..errors import FlipbookError
 from ..nodes.material import suns
 from ..progress import time_left
@@ -110,9 +111,9 @@ class FLIPBOOK_PT_main(Sidebar):
         layout.prop(book, "out", text="")
         settings = layout.column()
         settings.use_property_split, settings.use_property_decorate = True, False
-        for name in ("grid", "cell", "quality", "loop", "frames"):
+        for name in ("grid", "cell", "quality", "engine", "review", "loop", "frames"):
             _draw_option(settings, book, name)
-        self._draw_estimate(scene, book)
+        self._draw_estimate(context, scene, book)
         layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
 
     def _draw_actions(self, context: Any, scene: Any) -> None:
@@ -143,7 +144,7 @@ class FLIPBOOK_PT_main(Sidebar):
         for note in status.notes:
             paragraph(layout, context, note, "INFO")
 
-    def _draw_estimate(self, scene: Any, book: Any) -> None:
+    def _draw_estimate(self, context: Any, scene: Any, book: Any) -> None:
         try:
             settings = Settings().changed(**properties.chosen(book, "bake"))
         except FlipbookError:
@@ -153,6 +154,10 @@ class FLIPBOOK_PT_main(Sidebar):
         column.scale_y = 0.8
         for line in estimate.lines(settings, compat.frame_aspect(scene.render), first, last):
             column.label(text=line)
+        if limit := stock_limit(
+            settings.engine, settings.grid, settings.motion_layout, settings.sdf
+        ):
+            paragraph(self.layout, context, limit, "INFO")
 
 
 class Part(Sidebar):

@@ -17,7 +17,8 @@ ALLOWED = {
     "files.manifest": BASICS,
     "files.names": BASICS,
     "imaging": ARRAYS,
-    "files": {*BASICS, *ARRAYS, "OpenImageIO", "imaging", "footage"},
+    "files": {*BASICS, *ARRAYS, "OpenImageIO", "ispc_texcomp", "imaging", "footage", "textures"},
+    "engines": {*BASICS, *LIGHT_FILES},
     "capture": {*BASICS, *ARRAYS, "bpy", "mathutils", "addon_utils", "compat"}
     | {"imaging", "files", "footage", "progress", "snapshot"},
     "nodes": {*BASICS, *LIGHT_FILES, "bpy", "mathutils", "compat"},
@@ -29,6 +30,7 @@ ALLOWED = {
         "report",
         "estimate",
         "textures",
+        "engines",
         "snapshot",
         "bl_operators",
         "bl_ui",

@@ -4,6 +4,7 @@ import pytest
 import scenes
 from books import noise_book
 from cards import appended, card_stage, on_card, show
+from drawn import crossing, pack, write_sequence
 from reference import likeness
 from scenes import light_of
 
@@ -26,6 +27,14 @@ def test_every_layout_and_the_loops_seam(tmp_path, layout, bits):
     show(book)
     for time in (10.5, 13, 25.25, 29, -3):
         assert likeness(light_of(time, tmp_path), book.frame(time, SIZE)) > 45
+
+
+@pytest.mark.parametrize("name", ["png16", "tga", "exr", "dds"])
+def test_every_file_format(tmp_path, name):
+    frames = write_sequence(tmp_path / "in", [crossing(n / 24) for n in range(13)])
+    book = pack(frames, tmp_path, grid="2x2", quality="draft", format=name)
+    show(book)
+    assert likeness(light_of(7, tmp_path), book.cell(1.5, SIZE)) > 45
 
 
 def test_a_one_shot_holds_at_both_ends(tmp_path):

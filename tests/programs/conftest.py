@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from browser import chromium
 from outside import blender_script
 
 
@@ -13,6 +14,12 @@ def with_extension(tmp_path_factory):
     words = ["-c", "extension", "install-file", "-r", "user_default", "-e"]
     subprocess.run([os.environ["BLENDER"], *words, os.environ["FLIPBOOK_TEST_ZIP"]], env=variables)
     return variables
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,1 @@
+"""A manifest in, and the text files that each game engine needs out."""

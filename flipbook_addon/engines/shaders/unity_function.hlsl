@@ -1,0 +1,12 @@
+#ifndef FLIPBOOK_@identifier@_INCLUDED
+#define FLIPBOOK_@identifier@_INCLUDED
+
+float4 PlayFlipbook_@identifier@(
+    Texture2D Atlas, SamplerState AtlasSampler, Texture2D Motion, SamplerState MotionSampler,
+    Texture2D Field, SamplerState FieldSampler, float2 UV, float Phase,
+    float4 Edge, float3 OutlineColor, float3 GlowColor)
+{
+    @playback@
+}
+
+#endif

@@ -1,0 +1,78 @@
+"""DDS files: block-compressed for the GPU, with a whole chain of mips."""
+
+from __future__ import annotations
+
+import struct
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import ispc_texcomp
+import numpy as np
+
+from ..imaging.arrays import Image, size_of
+from ..imaging.mips import chain
+from ..imaging.workers import each
+from ..settings import Settings
+from ..textures import is_compressed
+from .images import read_texture
+
+# DXGI_FORMAT numbers.
+RGBA8, BC5, BC7, BC7_SRGB = 28, 83, 98, 99
+BAND = 64  # Rows that one worker compresses at a time.
+
+
+def encoding_of(kind: str, settings: Settings) -> int:
+    if not is_compressed(kind, settings):
+        return RGBA8
+    return {"color": BC7_SRGB, "emission": BC7_SRGB, "motion": BC5}.get(kind, BC7)
+
+
+def _blocks(pixels: Image, encoding: int) -> bytes:
+    """Encode one level, which is (height, width, 4) bytes."""
+    if encoding == RGBA8:
+        return pixels.tobytes()
+    width, height = size_of(pixels)
+    # BC5 takes two packed channels. Given four, it returns garbage and no error.
+    used = pixels[..., : 2 if encoding == BC5 else 4]
+    padded = np.pad(used, ((0, -height % 4), (0, -width % 4), (0, 0)), mode="edge")
+    profile = ispc_texcomp.BC7EncSettings.from_profile("alpha_basic")
+
+    def compress(top: int) -> bytes:
+        band = padded[top : top + BAND]
+        surface = ispc_texcomp.RGBASurface(band.tobytes(), *size_of(band), band.strides[0])
+        if encoding == BC5:
+            return ispc_texcomp.compress_blocks_bc5(surface)[: band.shape[0] * band.shape[1]]
+        return ispc_texcomp.compress_blocks_bc7(surface, profile)
+
+    return b"".join(each(compress, range(0, len(padded), BAND)))
+
+
+def _write(path: Path, levels: Iterator[Image], encoding: int) -> None:
+    first = next(levels)
+    width, height = size_of(first)
+    data = [_blocks(first, encoding), *(_blocks(level, encoding) for level in levels)]
+    pitch_flag, pitch = (0x8, 4 * width) if encoding == RGBA8 else (0x80000, len(data[0]))
+    flags, is_mipmapped_texture, is_2d = 0x21007 | pitch_flag, 0x401008, 3
+    header = struct.pack("<4s7I44x", b"DDS ", 124, flags, height, width, pitch, 0, len(data))
+    header += struct.pack("<2I4s20xI16x", 32, 0x4, b"DX10", is_mipmapped_texture)
+    header += struct.pack("<5I", encoding, is_2d, 0, 1, 0)
+    path.write_bytes(b"".join([header, *data]))
+
+
+def _rgba(pixels: Image) -> Image:
+    return np.pad(pixels, ((0, 0), (0, 0), (0, 4 - pixels.shape[2])), constant_values=255)
+
+
+def write(path: Path, atlas: Image, kind: str, settings: Settings) -> None:
+    encoding = encoding_of(kind, settings)
+    straight = settings.straight if kind == "color" else kind == "emission"
+    _write(path, chain(_rgba(atlas), srgb=encoding == BC7_SRGB, straight=straight), encoding)
+
+
+def as_played(atlas: Image, kind: str, settings: Settings) -> Image:
+    """Return 8-bit (height, width, 4): the atlas as a GPU reads it after compression."""
+    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
+        path = Path(scratch) / "trial.dds"
+        _write(path, iter([_rgba(atlas)]), encoding_of(kind, settings))
+        return read_texture(path)

@@ -1,0 +1,50 @@
+"""Real Chromium with software GL, and no network: pages get their files from a folder."""
+
+import base64
+import shutil
+from contextlib import contextmanager
+from urllib.parse import unquote, urlparse
+
+import cv2
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+FLAGS = [
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-background-networking",
+]
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium")
+    assert program, "install Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@contextmanager
+def page_of(browser, path, served=False):
+    """Open an HTML file. Any error in it, or any request beyond its folder, fails the test."""
+    page, problems = browser.new_page(viewport={"width": 1200, "height": 1100}, offline=True), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda note: note.type == "error" and problems.append(note.text))
+    page.on("requestfailed", lambda request: problems.append(request.url))
+    page.route(
+        "http://localhost/**",
+        lambda route: route.fulfill(
+            path=path.parent / unquote(urlparse(route.request.url).path[1:])
+        ),
+    )
+    try:
+        page.goto(f"http://localhost/{path.name}" if served else path.as_uri())
+        yield page
+    finally:
+        page.close()
+        assert not problems
+
+
+def pixels(data_url):
+    data = np.frombuffer(base64.b64decode(data_url.partition(",")[2]), np.uint8)
+    return cv2.imdecode(data, cv2.IMREAD_UNCHANGED)[..., 2::-1] / 255

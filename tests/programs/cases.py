@@ -1,0 +1,24 @@
+"""Flipbooks that between them use everything a player has to handle."""
+
+from books import noise_book
+from reference import composite
+
+SIZE = 64
+AWKWARD = "a b'#%@columns@ $x {y} é火"
+CASES = {
+    "spare": {"name": AWKWARD},
+    "dual_loop": {"layout": "dual", "loop": True, "alpha": "premultiplied", "grid": (4, 2)},
+    "stagger": {"layout": "stagger", "size": (48, 24)},
+    "field": {"sdf": True},
+    "field_premultiplied": {"sdf": True, "alpha": "premultiplied"},
+}
+POSITIONS = (0, 2.5, 3, 5.75, 7, 7.5)
+
+
+def book_for(case, folder):
+    return noise_book(folder, **{"name": case} | CASES[case])
+
+
+def expected(book, position, gray, size=(SIZE, SIZE)):
+    play = book.cut_out if "sdf" in book.data else book.cell
+    return composite(play(position, size), gray)

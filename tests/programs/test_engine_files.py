@@ -1,0 +1,79 @@
+"""Unity's and Unreal's other files, read by parsers that did not write them."""
+
+import ast
+import json
+
+import pytest
+import yaml
+from books import noise_book
+from cases import AWKWARD
+from drawn import command, contents, disc, export, pack, refusal, write_sequence
+
+
+def metas(folder):
+    return {p.name[:-5]: yaml.safe_load(p.read_bytes()) for p in folder.glob("*.meta")}
+
+
+def test_unitys_ids_survive_a_rebake_and_its_material_finds_its_textures(tmp_path):
+    before = metas(export(noise_book(tmp_path, AWKWARD), "unity"))
+    folder = export(noise_book(tmp_path, AWKWARD, grid=(4, 4), seed=2, sdf=True), "unity")
+    after, other = metas(folder), metas(export(noise_book(tmp_path, "other"), "unity"))
+    assert all(after[file]["guid"] == meta["guid"] for file, meta in before.items())
+    assert len({m["guid"] for m in (*after.values(), *other.values())}) == len(after) + len(other)
+    for kind in ("color", "motion", "sdf"):
+        importer = after[f"{AWKWARD}_{kind}.png"]["TextureImporter"]
+        assert importer["mipmaps"]["sRGBTexture"] == (kind == "color")
+        assert bool(importer["platformSettings"][0]["textureCompression"]) == (kind == "color")
+        assert importer["nPOTScale"] == importer["alphaIsTransparency"] == 0
+    material = yaml.load((folder / f"{AWKWARD}.mat").read_bytes(), yaml.BaseLoader)["Material"]
+    assert material["m_Name"] == AWKWARD
+    assert material["m_Shader"]["guid"] == after[f"{AWKWARD}.shader"]["guid"]
+    motion = material["m_SavedProperties"]["m_TexEnvs"][1]["_Motion"]["m_Texture"]
+    assert motion["guid"] == after[f"{AWKWARD}_motion.png"]["guid"]
+    readme = (folder / "README.txt").read_text(encoding="utf-8")
+    assert "Use the exported material" in readme
+    readme = (tmp_path / "other_unity/README.txt").read_text()
+    assert "Motion Vector Scale: 0.2\n" in readme and "Tex Index: 0 to 7," in readme
+
+
+def test_unreals_script_holds_a_name_as_data(tmp_path):
+    book = noise_book(tmp_path)
+    book.path.write_text(json.dumps(book.data | {"name": "../x\"''');import os#\n" + AWKWARD}))
+    folder = export(book, "unreal")
+    assert folder.parent == tmp_path
+    script = ast.parse((folder / "import_flipbook.py").read_bytes())
+    (assigned,) = [
+        n for n in script.body if isinstance(n, ast.Assign) and n.targets[0].id == "BAKE"
+    ]
+    bake = json.loads(ast.literal_eval(assigned.value.args[0]))
+    assert bake["identifier"].isidentifier() and (folder / bake["code"]).exists()
+    assert {kind: t["srgb"] for kind, t in bake["textures"].items()} == {"color": 1, "motion": 0}
+    assert all((folder / texture["file"]).exists() for texture in bake["textures"].values())
+
+
+@pytest.fixture
+def frames(tmp_path):
+    return write_sequence(tmp_path / "in", [disc(20 + n, 32) for n in range(6)])
+
+
+def test_unreals_limits_are_said_before_the_work(frames, tmp_path):
+    _, events = command("pack", frames, out=tmp_path, engine="unreal", grid="3x2", format="dds")
+    assert events[0]["event"] == "note" and "only square grids" in events[0]["message"]
+    assert (tmp_path / "f_unreal/f_motion.png").exists()
+    _, events = command("pack", frames, out=tmp_path, engine="unreal", grid="2x2")
+    assert "note" not in {event["event"] for event in events}
+
+
+@pytest.mark.parametrize("file", ["f_review.html", "f_godot/f_3d.tres"])
+def test_an_export_never_replaces_other_work(frames, tmp_path, file):
+    path = tmp_path / "out" / file
+    path.parent.mkdir(parents=True)
+    path.write_text("mine")
+    options = {"out": tmp_path / "out", "engine": "godot", "review": True}
+    assert "did not write it" in refusal("pack", frames, **options)
+    assert list(contents(tmp_path / "out").values()) == [b"mine"]
+
+
+def test_what_cannot_be_exported(frames, tmp_path):
+    assert "cannot load EXR" in refusal("pack", frames, out=tmp_path, engine="web", format="exr")
+    assert "--engine NAME" in refusal("export", pack(frames, tmp_path, quality="draft").path)

@@ -1,0 +1,86 @@
+"""Real Godot imports the exported folders, from deep inside a project, and draws them."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from books import primaries
+from cases import CASES, POSITIONS, SIZE, book_for, expected
+from drawn import crossing, export, pack, write_sequence
+from outside import run
+from reference import load, psnr
+from window import display
+
+RENDERERS = {"gl_compatibility": "opengl3", "forward_plus": "vulkan"}
+FORMATS = ("dds", "exr", "tga")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """The project's folder, and each flipbook with the start of its scenes' paths."""
+    folder = tmp_path_factory.mktemp("godot")
+    books = {case: book_for(case, folder / case) for case in CASES}
+    books["rgb"] = primaries(folder / "rgb")
+    frames = write_sequence(folder / "frames", [crossing(n / 28) for n in range(29)])
+    for name in FORMATS:
+        books[name] = pack(frames, folder, name=name, format=name, grid="4x2", quality="draft")
+    for case, book in books.items():
+        shutil.move(export(book, "godot"), folder / "project/some/where" / case)
+        book.scenes = f"res://some/where/{case}/{book.path.name.removesuffix('.flipbook.json')}"
+    (folder / "project/project.godot").write_text("config_version=5\n")
+    shutil.copy(Path(__file__).with_name("godot_shots.gd"), folder / "project")
+    godot(folder, "--headless", "--import")
+    return folder, books
+
+
+def godot(folder, *words, **variables):
+    homes = {f"XDG_{kind}_HOME": str(folder / "home") for kind in ("CONFIG", "DATA", "CACHE")}
+    variables = os.environ | homes | variables
+    result = run(os.environ["GODOT"], "--path", folder / "project", *words, env=variables)
+    assert result.returncode == 0 and "ERROR" not in result.stderr, result.stdout + result.stderr
+    return result.stdout
+
+
+def render(folder, renderer, shots):
+    (folder / "project/shots.json").write_text(json.dumps(shots))
+    words = ["--rendering-method", renderer, "--rendering-driver", RENDERERS[renderer]]
+    words += ["--audio-driver", "Dummy", "--resolution", "64x64", "--fixed-fps", "240"]
+    with display() as screen:
+        log = godot(folder, *words, "--script", "godot_shots.gd", DISPLAY=screen)
+    assert ("Vulkan" in log) == (renderer == "forward_plus"), log
+    return [load(folder / f"shot_{index}.png")[..., :3] for index in range(len(shots))]
+
+
+def shot(book, use, position, gray=0.03, size=SIZE):
+    scene = f"{book.scenes}_{use}.tscn"
+    return {"scene": scene, "phase": position / book.steps, "gray": gray, "size": size}
+
+
+@pytest.mark.parametrize("renderer", RENDERERS)
+def test_2d_3d_and_particles_match_the_player(project, renderer):
+    folder, books = project
+    wanted = [
+        (case, use, position, (0, 0.7, 0.03)[index % 3])
+        for case in (*CASES, *FORMATS)
+        for use in ("2d", "3d", "particles")
+        for index, position in enumerate(POSITIONS[1:4] if use == "particles" else POSITIONS)
+    ]
+    images = render(folder, renderer, [shot(books[case], *rest) for case, *rest in wanted])
+    scores = {
+        (case, use, position): round(psnr(image, expected(books[case], position, gray)), 1)
+        for image, (case, use, position, gray) in zip(images, wanted, strict=True)
+    }
+    assert not {key: score for key, score in scores.items() if score < 38}
+
+
+def test_no_neighbor_shows_at_a_distance_and_it_plays_by_itself(project):
+    folder, books = project
+    shots = [shot(books["rgb"], use, 4, size=n) for use in ("2d", "3d") for n in (24, 7, 3)]
+    untouched = {"scene": books["dds"].scenes + "_3d.tscn", "gray": 0, "size": SIZE, "wait": 40}
+    *small, early, late = render(folder, "gl_compatibility", [untouched, untouched, *shots])[::-1]
+    for image in small:
+        assert np.abs(image - (0, 0, 1)).max() < 0.01
+    assert psnr(early, late) < 30
