@@ -4,9 +4,11 @@ Nothing heavy is imported here. The command line works without Blender, and an a
 never loads OpenCV.
 """
 
-from collections.abc import Callable
+import sys
+from contextlib import ExitStack
+from itertools import pairwise
 
-_undo: list[Callable[[], object]] = []
+_undo = ExitStack()
 
 
 def _command(words: list[str]) -> int:
@@ -22,11 +24,14 @@ def register() -> None:
 
     for part in (properties, ui):
         part.register()
-        _undo.append(part.unregister)
+        _undo.callback(part.unregister)
     handle = bpy.utils.register_cli_command("flipbook", _command)
-    _undo.append(lambda: bpy.utils.unregister_cli_command(handle))
+    _undo.callback(bpy.utils.unregister_cli_command, handle)
+    if {("-c", "flipbook"), ("--command", "flipbook")} & set(pairwise(sys.argv)):
+        from .blend_files import fluids_paused
+
+        _undo.enter_context(fluids_paused())  # Blender opens the file before it calls us.
 
 
 def unregister() -> None:
-    while _undo:
-        _undo.pop()()
+    _undo.close()

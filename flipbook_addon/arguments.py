@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import UsageError
+from .files.cache import FARM_FOLDER
 from .settings import OPTIONS, PAIR_FORMS, VARIANTS, Option, Settings
 
 DEFAULT_OUT = "flipbooks"
+MOST_CHUNKS = 1024
 
 
 class Parser(argparse.ArgumentParser):
@@ -54,6 +56,19 @@ def _add_settings(
         )
 
 
+def _chunk_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_CHUNKS):
+        raise UsageError(f"There cannot be '{text}' chunks. Use 1 to {MOST_CHUNKS}.")
+    return int(text)
+
+
+def _chunk(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= _chunk_count(match[2]):
+        raise UsageError(f"--chunk cannot be '{text}'. Write it like 3/16, counting from 1.")
+    return int(match[1]), int(match[2])
+
+
 def parser() -> Parser:
     top = Parser(prog="flipbook", description="Bake animations into motion-vector flipbooks.")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -66,20 +81,32 @@ def parser() -> Parser:
         each.add_argument("--verbose", action="store_true", help="Show Blender's own output")
         return each
 
-    bake = command("bake", "render a scene into a flipbook")
-    bake.add_argument("file", type=Path, nargs="?", metavar="SCENE.blend")
-    bake.add_argument("--out", type=Path, metavar="DIR", help="Default: the one saved in the file")
-    bake.add_argument("--scene", metavar="NAME", help="Default: the one that the file opens on")
-    which = bake.add_mutually_exclusive_group()
-    which.add_argument("--flipbook", metavar="NAME", help="Bake this one of the scene's flipbooks")
-    which.add_argument("--all", action="store_true", help="Bake all of the scene's flipbooks")
-    bake.add_argument("--snapshot", action="store_true", help=argparse.SUPPRESS)
-    bake.add_argument(
-        "--scripts",
-        choices=("on", "off"),
-        help="Run the file's own Python, or go on without it. Default: as Blender is set",
-    )
-    _add_settings(bake, "bake")
+    def scene_command(name: str, summary: str, files: int | str = "?") -> argparse.ArgumentParser:
+        each = command(name, summary)
+        each.add_argument("files", type=Path, nargs=files, metavar="SCENE.blend")
+        saved = "Default: the one saved in the file"
+        each.add_argument("--out", type=Path, metavar="DIR", help=saved, required=name == "farm")
+        each.add_argument("--scene", metavar="NAME", help="Default: the one that the file opens on")
+        which = each.add_mutually_exclusive_group()
+        which.add_argument("--flipbook", metavar="NAME", help="Take this one of its flipbooks")
+        which.add_argument("--all", action="store_true", help="Take all of the scene's flipbooks")
+        each.add_argument(
+            "--scripts",
+            choices=("on", "off"),
+            help="Run the file's own Python, or go on without it. Default: as Blender is set",
+        )
+        usual = "the user's own" if name == "bake" else f"{FARM_FOLDER} in the output folder"
+        each.add_argument(
+            "--cache", type=Path, metavar="DIR", help=f"Keep renders here. Default: {usual}"
+        )
+        # These three are for the panel and for batches.
+        each.add_argument("--snapshot", action="store_true", help=argparse.SUPPRESS)
+        each.add_argument("--file-index", type=int, help=argparse.SUPPRESS)
+        each.add_argument("--taken", type=Path, action="append", default=[], help=argparse.SUPPRESS)
+        _add_settings(each, "bake")
+        return each
+
+    scene_command("bake", "render scenes into flipbooks", "*")
 
     pack = command("pack", "make a flipbook from a numbered sequence or a sheet")
     pack.add_argument("source", type=Path, metavar="SOURCE", help="A folder, a frame or a sheet")
@@ -106,6 +133,24 @@ def parser() -> Parser:
     demo.add_argument("example", nargs="?", choices=("explosion", "splash"), default="explosion")
     demo.add_argument("--out", type=Path, default=Path("flipbook-demo"), metavar="DIR")
     _add_settings(demo, "bake")
+
+    kept = command("cache", "show how much the kept renders take, or clear them")
+    kept.add_argument("action", nargs="?", choices=("size", "clear"), default="size")
+    kept.add_argument("--cache", type=Path, metavar="DIR", help="Default: the user's own")
+
+    farm = scene_command("farm", "write a bake as a job for a render farm", 1)
+    farm.add_argument("--scheduler", choices=("openjd", "flamenco"), default="openjd")
+    farm.add_argument("--chunks", type=_chunk_count, default=16, metavar="N", help="Default: 16")
+    farm.add_argument(
+        "--program", default="flipbook", metavar="PATH", help="The command on the farm's machines"
+    )
+    scene_command("prepare", "farm step 1: bake the simulations and frame the effect")
+    render = scene_command("render", "farm step 2: render one chunk")
+    render.add_argument("--chunk", type=_chunk, default=(1, 1), metavar="K/N", help="Such as 3/16")
+    assemble = scene_command("assemble", "farm step 3: make the flipbook from all chunks")
+    assemble.add_argument(
+        "--chunks", type=_chunk_count, metavar="N", help="Default: as the last chunk said"
+    )
     return top
 
 
@@ -118,6 +163,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
             word = f"{joined.pop()}={word}"
         joined.append(word)
     arguments = parser().parse_args(joined)
+    if isinstance(getattr(arguments, "files", None), Path):
+        arguments.files = [arguments.files]
     arguments.chosen = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
     Settings().changed(**arguments.chosen)
     return arguments

@@ -1,28 +1,32 @@
-"""`flipbook bake` inside Blender: which files, scenes and flipbooks, and with what settings."""
+"""`flipbook bake` and its farm steps, inside Blender: which flipbooks, with what settings."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from . import baking, properties, snapshot
-from .blend_files import already_open, open_blend
+from . import baking, chunks, properties, snapshot
+from .blend_files import already_open, open_to_bake
 from .capture import inspection
 from .errors import FlipbookError, UsageError, guarded
+from .files import cache
 from .progress import Progress
 from .settings import Settings
+
+FARM_STEPS = {"prepare": chunks.prepare, "render": chunks.render, "assemble": chunks.assemble}
 
 
 def _open(path: Path, arguments: Namespace) -> Any:
     """Open the file as the arguments ask, and return the scene to bake."""
     if arguments.snapshot:
         snapshot.bring_disk_caches(path)
-    open_blend(path, arguments.scripts)
+    open_to_bake(path, arguments.scripts)
     if arguments.snapshot:
         snapshot.restore(path)
     return _scene(arguments)
@@ -65,20 +69,35 @@ def _wanted(scene: Any, origin: Path, arguments: Namespace) -> list[tuple[Path, 
     return wanted
 
 
+def _carry_out(scene: Any, order: baking.Order, arguments: Namespace, progress: Progress) -> None:
+    written = (order.out / order.settings.name).resolve()
+    if str(written).lower() in (str(each.resolve()).lower() for each in arguments.taken):
+        raise FlipbookError(
+            f"An earlier file of this batch was baked as {written}. Name the flipbooks apart,"
+            " or leave out --out."
+        )
+    if arguments.command == "bake":
+        result = baking.bake(scene, order, progress)
+    else:
+        with baking.Bake(scene, order, progress) as job:
+            result = FARM_STEPS[arguments.command](job, arguments)
+    progress.send(result | {"out": str(written.parent), "name": written.name})
+
+
 def run(arguments: Namespace, progress: Progress) -> int:
-    if not hasattr(bpy.types.Scene, "flipbook"):
-        properties.register()
-    path = arguments.file or already_open()
-    is_open = not (arguments.file or arguments.scripts) and bpy.data.filepath
+    path = arguments.files[arguments.file_index or 0] if arguments.files else already_open()
+    is_open = not (arguments.files or arguments.scripts) and bpy.data.filepath
     origin = snapshot.origin_of(path) if arguments.snapshot else path.absolute()
-    scene = _scene(arguments) if is_open else _open(path, arguments)
+    reopen = partial(_open, path, arguments)
+    scene = _scene(arguments) if is_open else reopen()
     codes = []
     for index, (out, settings) in enumerate(_wanted(scene, origin, arguments)):
+        usual = cache.default_folder() if arguments.command == "bake" else out / cache.FARM_FOLDER
+        order = baking.Order(origin, reopen, settings, out, (arguments.cache or usual).absolute())
 
-        def bake(index: int = index, out: Path = out, settings: Settings = settings) -> None:
+        def work(index: int = index, order: baking.Order = order) -> None:
             # A bake leaves the scene changed, so each one starts from the file again.
-            fresh = _open(path, arguments) if index else scene
-            progress.send(baking.bake(fresh, out, settings, progress))
+            _carry_out(reopen() if index else scene, order, arguments, progress)
 
-        codes.append(guarded(bake, progress.send, arguments.verbose))
+        codes.append(guarded(work, progress.send, arguments.verbose))
     return max(codes)

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import math
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from . import pipeline
-from .capture import inspection, jitter, passes, selection, simulations, tracking
+from . import pipeline, snapshot
+from .blend_files import open_blend
+from .capture import dependencies, inspection, jitter, passes, selection, simulations, tracking
+from .capture.fingerprint import fingerprint
 from .capture.renderer import Renderer
 from .capture.shots import Framing, cost, render_probes, render_shots
+from .files import cache
+from .files.output import Destination, locked
 from .files.renders import RenderFolder
+from .files.whole import write_whole
 from .footage import Clip, Footage, Purpose, Shot
 from .imaging.arrays import Picture
 from .imaging.cycle import difference
@@ -30,56 +38,155 @@ from .timeline import Timeline, best_of, shots_needed
 Shoot = Callable[[Sequence[Shot]], Iterator[tuple[Shot, Picture]]]
 
 
-def bake(
-    scene: Any,
-    out: Path,
-    settings: Settings,
-    progress: Progress,
-    extras: pipeline.Extras | None = None,
-) -> Event:
-    selection.apply(scene, settings)
-    footage = inspection.footage(scene, settings)
-    cell_size(footage, settings)
-    jitter.check(scene, settings)
-    passes.check(scene, settings)
-    destination = pipeline.checked_destination(out, footage, settings, [], progress, extras)
-    if inspection.uses_compositor(scene):
-        progress.note("The compositor is not applied; cells show the render itself.")
+@dataclass(frozen=True)
+class Order:
+    """One flipbook to make."""
 
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as name, ExitStack() as context:
-        layer = inspection.view_layer(scene)
-        context.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
-        scratch = Path(name)
-        last = math.ceil(footage.last) + 1
-        simulations.bake_unbaked(scene, last, scratch / "simulations", progress)
-        simulations.play_zones(scene, last, progress)
-        renderer, renders = (
-            Renderer(scene, footage.aspect, scratch),
-            RenderFolder(scratch / "shots"),
+    origin: Path  # The artist's file.
+    reopen: Callable[[], Any]  # Loads the scene anew, and returns it.
+    settings: Settings
+    out: Path
+    cache: Path
+    extras: pipeline.Extras | None = None
+
+
+class Bake(ExitStack):
+    """Checks the scene at once. It simulates and renders only for shots that are not kept."""
+
+    def __init__(self, scene: Any, order: Order, progress: Progress) -> None:
+        super().__init__()
+        self.scene, self.order, self.progress = scene, order, progress
+        self.settings = settings = order.settings
+        inspection.view_layer(scene)
+        self.runs_scripts = snapshot.scripts_are_allowed()
+        self.version = fingerprint(scene, runs_scripts=self.runs_scripts)
+        selection.apply(scene, settings)
+        self.footage = footage = inspection.footage(scene, settings)
+        cell = cell_size(footage, settings)
+        jitter.check(scene, settings)
+        passes.check(scene, settings)
+        dependencies.check(scene, range(int(footage.first), int(footage.last) + 1))
+        self.destination: Destination = pipeline.checked_destination(
+            order.out, footage, settings, [order.origin], progress, order.extras
         )
+        if inspection.uses_compositor(scene):
+            progress.note("The compositor is not applied; cells show the render itself.")
+        key = hashlib.sha256(ascii([cell, settings.for_rendering()]).encode()).hexdigest()[:16]
+        self.renders = RenderFolder(order.cache / self.version / key)
+        self.rendered, self.simulated = 0, False
 
-        def render(label: str, shots: Sequence[Shot], shoot: Shoot) -> Clip:
-            missing = [shot for shot in shots if shot not in renders]
-            advance = progress.stage(label, sum(map(cost, missing)))
-            for shot, picture in shoot(missing):
-                renders.write(shot, picture)
-                advance(cost(shot))
-            available = set(shots)
-            return lambda shot: renders.read(best_of(shot, available))
+    @property
+    def is_planned(self) -> bool:
+        return (self.renders.folder / "plan.json").exists()
 
-        def probe(shots: Sequence[Shot]) -> Clip:
-            return render("Finding the effect", shots, partial(render_probes, renderer))
+    @cached_property
+    def plan(self) -> Plan:
+        """Made once and stored, so that every machine of a farm frames the effect the same."""
+        path = self.renders.folder / "plan.json"
+        cache.claim(self.renders.folder.parent, self.order.origin)
+        self.renders.folder.mkdir(exist_ok=True)
+        with locked(path.with_name("lock")):
+            if not self.is_planned:
+                footage = self.footage
+                if not footage.whole_frames and inspection.may_hold_whole_frames(self.scene):
+                    footage = replace(footage, whole_frames=_stands_still(footage, self._probe))
+                plan = asdict(make_plan(footage, self.settings, self._probe))
+                write_whole(path, json.dumps([footage.whole_frames, plan]).encode())
+        whole_frames, stored = json.loads(path.read_bytes())
+        self.footage = replace(self.footage, whole_frames=whole_frames)
+        return Plan.from_dict(stored)
 
-        if not footage.whole_frames and inspection.may_hold_whole_frames(scene):
-            footage = replace(footage, whole_frames=_stands_still(footage, probe))
-        plan = make_plan(footage, settings, probe)
-        framing = _framing(renderer, footage, plan)
-        shoot = partial(render_shots, renderer, framing=framing, settings=settings)
-        clip = render("Rendering", shots_needed(footage, plan, settings), shoot)
-        context.close()
-        return pipeline.finish(
-            Timeline(clip, footage, plan, settings), destination, progress, extras
-        )
+    @cached_property
+    def shots(self) -> list[Shot]:
+        plan = self.plan
+        return shots_needed(self.footage, plan, self.settings)
+
+    def missing(self, shots: Sequence[Shot]) -> list[Shot]:
+        return [shot for shot in shots if shot not in self.renders]
+
+    def render(self, shots: Sequence[Shot]) -> None:
+        missing = self.missing(shots)
+        if any(shot.purpose != Purpose.PROBE for shot in set(shots) - set(missing)):
+            self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
+        if missing:
+            framing = _framing(self.renderer, self.footage, self.plan)
+            shoot = partial(render_shots, self.renderer, framing=framing, settings=self.settings)
+            self._keep("Rendering", missing, shoot)
+
+    def finish(self) -> Event:
+        """Make the flipbook from the kept renders, which must all be there."""
+        timeline = Timeline(self._clip(self.shots), self.footage, self.plan, self.settings)
+        self.close()
+        result = pipeline.finish(timeline, self.destination, self.progress, self.order.extras)
+        return result | {"rendered": self.rendered}
+
+    def _probe(self, shots: Sequence[Shot]) -> Clip:
+        if missing := self.missing(shots):
+            self._keep("Finding the effect", missing, partial(render_probes, self.renderer))
+        return self._clip(shots)
+
+    def _keep(self, label: str, shots: Sequence[Shot], shoot: Shoot) -> None:
+        advance = self.progress.stage(label, sum(map(cost, shots)))
+        for shot, picture in shoot(shots):
+            self.renders.write(shot, picture)
+            self.rendered += 1
+            advance(cost(shot))
+
+    def _clip(self, shots: Sequence[Shot]) -> Clip:
+        available = set(shots)
+        return lambda shot: self.renders.read(best_of(shot, available))
+
+    def simulate(self) -> None:
+        """Bake the simulations that can be kept for other processes, and open the result."""
+        if self.simulated or simulations.has_linked_unbaked(self.scene):
+            return
+        self.simulated = True
+        if simulations.needs_baking(self.scene):
+            self._open_simulated(self._last_frame)
+
+    @property
+    def _last_frame(self) -> int:
+        return math.ceil(self.footage.last) + 1
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="flipbook-")))
+        last = self._last_frame
+        self.simulate()
+        if simulations.needs_baking(self.scene):  # What a saved file could not keep.
+            self._simulate(self.scene, last, scratch / "scene.blend")
+        self.enter_context(_in_scene(self.scene))
+        simulations.play_zones(self.scene, last, self.progress)
+        return Renderer(self.scene, self.footage.aspect, scratch)
+
+    def _simulate(self, scene: Any, last: int, blend: Path) -> None:
+        with _in_scene(scene):
+            simulations.bake_into_copy(scene, last, blend, self.progress)
+
+    def _open_simulated(self, last: int) -> None:
+        """A simulation is baked once and kept, since a second run may not come out the same."""
+        folder, name = self.renders.folder.with_name(f"simulated-to-{last}"), self.scene.name
+        with locked(folder.with_suffix(".lock")):
+            if not (folder / "complete").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                self._simulate(self.order.reopen(), last, folder / "scene.blend")
+                (folder / "complete").touch()
+        open_blend(folder / "scene.blend", "on" if self.runs_scripts else "off")
+        self.scene = bpy.data.scenes[name]
+        selection.apply(self.scene, self.settings)
+
+
+def bake(scene: Any, order: Order, progress: Progress) -> Event:
+    with Bake(scene, order, progress) as job:
+        job.render(job.shots)
+        result = job.finish()
+    cache.trim(order.cache)
+    return result
+
+
+def _in_scene(scene: Any) -> Any:
+    return bpy.context.temp_override(scene=scene, view_layer=inspection.view_layer(scene))
 
 
 def _framing(renderer: Renderer, footage: Footage, plan: Plan) -> Framing:

@@ -3,11 +3,37 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
 
+from . import compat
 from .errors import FlipbookError, UsageError
+
+
+@bpy.app.handlers.persistent
+def _pause_fluids(*_: object) -> None:
+    for item in bpy.data.objects:
+        for modifier in filter(compat.is_unbaked_domain, item.modifiers):
+            modifier.show_viewport = False
+
+
+@contextmanager
+def fluids_paused() -> Iterator[None]:
+    """Merely opening a file runs its unbaked fluids, which write into the artist's cache."""
+    handlers = bpy.app.handlers.version_update  # The only ones that come before that.
+    handlers.append(_pause_fluids)
+    try:
+        yield
+    finally:
+        handlers.remove(_pause_fluids)
+
+
+def open_to_bake(path: Path, scripts: str | None) -> None:
+    with fluids_paused():
+        open_blend(path, scripts)
 
 
 def open_blend(path: Path, scripts: str | None = None) -> None:

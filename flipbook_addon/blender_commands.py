@@ -7,10 +7,11 @@ from collections.abc import Callable
 
 import bpy
 
-from . import bake_command, demo
+from . import bake_command, demo, properties
 from .blend_files import open_blend
 from .errors import FlipbookError, UsageError
 from .files.manifest import read_complete
+from .locations import OLDEST_BLENDER
 from .nodes import asset
 from .nodes.material import flipbook_material, follow_sun, suns
 from .nodes.player import existing_player
@@ -42,8 +43,13 @@ def _demo(arguments: Namespace, progress: Progress) -> None:
     progress.send(demo.run(arguments.example, arguments.out, arguments.chosen, progress))
 
 
-COMMANDS: dict[str, Callable[[Namespace, Progress], int | None]] = {
-    "bake": bake_command.run,
-    "material": _material,
-    "demo": _demo,
-}
+def run(arguments: Namespace, progress: Progress) -> int | None:
+    if bpy.app.version < OLDEST_BLENDER:
+        raise FlipbookError(
+            f"This is Blender {bpy.app.version_string}, and Flipbook needs 4.5 or later."
+            " Set the BLENDER environment variable to a newer one."
+        )
+    if not hasattr(bpy.types.Scene, "flipbook"):
+        properties.register()
+    others: dict[str, Callable[..., int | None]] = {"material": _material, "demo": _demo}
+    return others.get(arguments.command, bake_command.run)(arguments, progress)

@@ -7,13 +7,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .errors import FlipbookError
 from .locations import find_blender
-from .progress import Event
+from .progress import Event, Listener
 
 MARK = "@flipbook "  # Sets our events apart from all else that Blender prints.
 PACKAGES_VARIABLE = "FLIPBOOK_PACKAGES"
@@ -94,3 +95,15 @@ class Child:
         self.process.wait()
         assert self.process.stdin
         self.process.stdin.close()
+
+
+def run_child(words: Sequence[str], listener: Listener) -> int:
+    """Run a command to its end, and return its exit code."""
+    with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as scratch:
+        child = Child(words, Path(scratch), verbose="--verbose" in words)
+        try:
+            for event in child.events():
+                listener(event)
+        finally:
+            child.stop()
+    return child.exit_code

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TextIO
 
+from . import farms
 from .arguments import parse
-from .child import MARK, Child
-from .errors import FlipbookError, UsageError, guarded
-from .locations import OLDEST_BLENDER
+from .batch import bake_each
+from .child import MARK, run_child
+from .errors import UsageError, guarded
+from .files import cache
 from .progress import Listener, Progress, Terminal, json_lines
 from .settings import Settings
 
@@ -41,7 +41,33 @@ def _export(arguments: Namespace, progress: Progress) -> None:
     progress.send(export(arguments.manifest, arguments.out or arguments.manifest.parent, settings))
 
 
-WITHOUT_BLENDER = {"pack": _pack, "import": _import, "export": _export}
+def _cache(arguments: Namespace, progress: Progress) -> None:
+    root = arguments.cache or cache.default_folder()
+    found = cache.entries(root)
+    total = sum(entry.size for entry in found)
+    if arguments.action == "clear":
+        for entry in found:
+            cache.remove(entry)
+        lines = [f"Removed {cache.size_text(total)} from {root}"]
+    else:
+        lines = [f"{cache.size_text(entry.size):>11}  {entry.scene}" for entry in found]
+        lines.append(f"{cache.size_text(total):>11}  in {root}")
+    progress.send(
+        {"event": "done", "message": "\n".join(lines), "bytes": total, "folder": str(root)}
+    )
+
+
+def _farm(arguments: Namespace, progress: Progress) -> None:
+    progress.send(farms.write_job(arguments))
+
+
+WITHOUT_BLENDER = {
+    "pack": _pack,
+    "import": _import,
+    "export": _export,
+    "cache": _cache,
+    "farm": _farm,
+}
 
 
 def _listener(words: Sequence[str], out: TextIO) -> Listener:
@@ -55,31 +81,19 @@ def run(words: Sequence[str], listener: Listener, *, own_blender: bool = False) 
         arguments = parse(words)
         if arguments.command in WITHOUT_BLENDER:
             return WITHOUT_BLENDER[arguments.command](arguments, Progress(listener))
+        if (
+            arguments.command == "bake"
+            and len(arguments.files) > 1
+            and arguments.file_index is None
+        ):
+            return bake_each(words, arguments.files, listener)
         if own_blender:
-            _check_version()
-            from .blender_commands import COMMANDS
+            from . import blender_commands
 
-            return COMMANDS[arguments.command](arguments, Progress(listener))
-        with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as scratch:
-            child = Child(words, Path(scratch), verbose=arguments.verbose)
-            try:
-                for event in child.events():
-                    listener(event)
-            finally:
-                child.stop()
-        return child.exit_code
+            return blender_commands.run(arguments, Progress(listener))
+        return run_child(words, listener)
 
     return guarded(work, listener, "--verbose" in words)
-
-
-def _check_version() -> None:
-    import bpy
-
-    if bpy.app.version < OLDEST_BLENDER:
-        raise FlipbookError(
-            f"This is Blender {bpy.app.version_string}, and Flipbook needs 4.5 or later."
-            " Set the BLENDER environment variable to a newer one."
-        )
 
 
 def main() -> int:

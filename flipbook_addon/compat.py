@@ -43,6 +43,13 @@ def frame_aspect(render: Any) -> float:
     )
 
 
+def is_unbaked_domain(modifier: Any) -> bool:
+    if modifier.type != "FLUID" or modifier.fluid_type != "DOMAIN":
+        return False
+    settings = modifier.domain_settings
+    return settings.cache_type == "REPLAY" or not settings.has_cache_baked_data
+
+
 def all_drivers() -> Iterator[tuple[Any, Any]]:
     """Every driver in the file, as its data-block and its curve."""
     for block in bpy.data.user_map():

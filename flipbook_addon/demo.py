@@ -42,7 +42,9 @@ def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Eve
             shutil.copyfile(saved, path)
 
         extras = {scene_file: write_scene, preview_file: _write_preview}
-        result = baking.bake(bpy.context.scene, out, settings, progress, extras)
+        # Its renders are not worth keeping.
+        order = baking.Order(saved, lambda: bpy.context.scene, settings, out, Path(scratch), extras)
+        result = baking.bake(bpy.context.scene, order, progress)
     result["message"] += (
         f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"
         f" {out / scene_file}."

@@ -15,11 +15,12 @@ import numpy as np
 from . import report, textures
 from .engines import godot, unity, unreal, values, web
 from .engines.templates import Files
-from .errors import FlipbookError, UsageError
+from .errors import UsageError
 from .files.images import read_texture, write_texture
 from .files.manifest import ColorEntry, Manifest, MotionEntry, PassEntry, read_complete
 from .files.names import name_from
-from .files.output import Destination, write_whole
+from .files.output import Destination
+from .files.whole import check_ours, write_whole
 from .imaging.texels import decode_color, normalized
 from .progress import Event, Progress
 from .settings import Settings
@@ -54,13 +55,7 @@ def _destination(out: Path, name: str, engine: str, sources: list[Path]) -> Dest
 
 def _page_path(out: Path, name: str) -> Path:
     path = out.absolute() / f"{name}_review.html"
-    if path.exists():
-        with path.open("rb") as file:
-            if file.read(len(web.PAGE_START)) != web.PAGE_START.encode():
-                raise FlipbookError(
-                    f"{path} is in the way, and Flipbook did not write it."
-                    " Move it, or choose another name or folder."
-                )
+    check_ours(path, web.PAGE_SIGNATURE)
     return path
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,17 @@ class Plan:
     is_ladder: bool = False  # Its times are then how long the shutter is open.
     window: Window = WHOLE
     gutter: float = 0
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Plan:
+        """The inverse of `asdict`, after a trip through JSON."""
+        parts: dict[str, Any] = {
+            "cell": tuple(data["cell"]),
+            "cycle": data["cycle"] and Cycle(**data["cycle"]),
+            "shutter": Shutter(**data["shutter"]),
+            "window": Window(*data["window"]),
+        }
+        return cls(**data | parts)
 
     @property
     def own_period(self) -> float | None:

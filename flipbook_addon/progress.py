@@ -73,7 +73,7 @@ class Terminal:
             return
         if self.live:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
-        if event["event"] == "done":
+        if event["event"] in ("done", "summary"):
             print(event["message"], file=self.out, flush=True)
         else:
             print(f"{event['event']}: {event['message']}", file=sys.stderr, flush=True)

@@ -52,6 +52,7 @@ class Option:
     block: str = ""  # For a name, the type of data-block that it names.
     needs: str = ""  # The option that must be on for this one to matter.
     only: str = ""  # "bake" or "pack", where the other has no use for it.
+    renders: bool = True  # False where a change leaves every kept render as good as it was.
 
     @property
     def flag(self) -> str:
@@ -104,7 +105,7 @@ def option(default: Any, label: str, tooltip: str, section: str = "Main", **more
 
 @dataclass(frozen=True)
 class Settings:
-    name: str = option("", "Name", "Name the files; if empty, use the source's name")
+    name: str = option("", "Name", "Name the files; if empty, use the source's name", renders=False)
     grid: Pair = option(
         (8, 8), "Grid", "Set the columns and rows of cells", form="grid", limits=(1, MOST_CELLS)
     )
@@ -134,6 +135,7 @@ class Settings:
             "draft": "Use the velocity pass and optical flow, with no fit",
             "best": "Fit for longer and to more frames, and adjust the color cells too",
         },
+        renders=False,
     )
     engine: str = option(
         "none",
@@ -146,9 +148,13 @@ class Settings:
             "unreal": "Write HLSL, and an editor script that builds the material",
             "web": "Write a GLSL function and a three.js material",
         },
+        renders=False,
     )
     review: bool = option(
-        False, "Review Page", "Also write one HTML file that plays the flipbook, to send to others"
+        False,
+        "Review Page",
+        "Also write one HTML file that plays the flipbook, to send to others",
+        renders=False,
     )
     crop: str = option(
         "auto",
@@ -169,6 +175,7 @@ class Settings:
             "straight": "Store color apart from alpha, for ordinary alpha blending",
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
         },
+        renders=False,
     )
     format: str = option(
         "png",
@@ -182,6 +189,7 @@ class Settings:
             "exr": "Write half floats of the scene's own light, which keep fire above 1",
             "dds": "Write BC7 color and BC5 vectors with mips, ready for the GPU",
         },
+        renders=False,
     )
     motion_layout: str = option(
         "single",
@@ -193,6 +201,7 @@ class Settings:
             "dual": "Store one vector for the step out and one for the step back",
             "stagger": "Store two cells in each tile, for a texture half as tall",
         },
+        renders=False,
     )
     motion_scale: float = option(
         0.5,
@@ -200,6 +209,7 @@ class Settings:
         "Set the motion texture's size, as a share of the color atlas's",
         "Textures",
         limits=(0.05, 1),
+        renders=False,
     )
     motion_bits: str = option(
         "8",
@@ -207,6 +217,7 @@ class Settings:
         "Choose the precision of the motion texture",
         "Textures",
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
+        renders=False,
     )
     output: str = option(
         "flipbook",
@@ -232,6 +243,7 @@ class Settings:
         "Distance Field",
         needs="sdf",
         limits=(0.01, 0.99),
+        renders=False,
     )
     sdf_spread: float = option(
         0.125,
@@ -267,12 +279,14 @@ class Settings:
             "down": "Follow DirectX, as Unreal does",
         },
         only="bake",
+        renders=False,
     )
     channels: str = option(
         "",
         "Pack Channels",
         "Also write up to four channels as one texture, such as motion.rg,normal.rg",
         "Passes",
+        renders=False,
     )
     blur: str = option(
         "none",
@@ -406,6 +420,7 @@ class Settings:
             "blend": "Mix the previous image in",
             "add": "Add the previous image's light",
         },
+        renders=False,
     )
     echo_strength: float = option(
         0.3,
@@ -414,6 +429,7 @@ class Settings:
         "Camera",
         needs="echo",
         limits=(0, 1),
+        renders=False,
     )
     collection: str = option(
         "",
@@ -495,6 +511,9 @@ class Settings:
     def motion_type(self) -> str:
         return "uint16" if (self.format, self.motion_bits) == ("png", "16") else self.texel_type
 
+    def for_rendering(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name, each in OPTIONS.items() if each.renders}
+
     def cell_size(self, frame_aspect: float) -> Pair:
         """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
         side, height = self.cell
@@ -531,8 +550,6 @@ def as_flags(values: dict[str, Any]) -> list[str]:
         described = OPTIONS[name]
         if isinstance(value, bool):
             words.append(described.flag if value else f"--no-{described.flag[2:]}")
-        elif (text := described.text(value)).startswith("-"):
-            words.append(f"{described.flag}={text}")
         else:
-            words += [described.flag, text]
+            words.append(f"{described.flag}={described.text(value)}")
     return words

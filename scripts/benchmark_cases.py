@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from books import png
 from drawn import flags
-from outside import FLIPBOOK, blender, blender_script
+from outside import FLIPBOOK, blender, blender_script, install_extension, run
 from reference import Book, composite, likeness, load_frame, save_frame
 
 
@@ -147,6 +148,24 @@ def quality() -> None:
                 for moving in (True, False)
             )
             print(f"{label}, {level}, {layout}: {played:.1f} dB, cross-fade {faded:.1f} dB")
+        _engine_costs(label, given, truth)
+
+
+def _engine_costs(label: str, given: Path, truth: list[Any]) -> None:
+    def score(book: Book, **how: Any) -> float:
+        return likeness([book.frame(t, (128, 128), **how) for t in range(1, 121, 2)], truth)
+
+    flipbook("pack", given, grid="4x4")
+    plain = result()
+    flipbook("pack", given, grid="4x4", format="dds")
+    compressed, vectors_only = result(), result()
+    vectors_only.color = plain.color
+    changes = {
+        "unclamped": score(plain, clamp=False),
+        "BC5": score(vectors_only),
+        "BC5 and BC7": score(compressed),
+    }
+    print(f"{label}:", ", ".join(f"{k} {v - score(plain):+.2f} dB" for k, v in changes.items()))
 
 
 BULLET = """
@@ -160,8 +179,8 @@ scenes.glide(scenes.shape("ball", 2, scenes.glowing((1, 0.2, 0)), (-16, -20, 0))
 
 
 def film(blend: Path, **options: Any) -> tuple[Run, Any]:
-    run = flipbook("bake", blend, output="sequence", **options)
-    return run, np.array([load_frame(p) for p in sorted(Path("out/case_frames").iterdir())])
+    cost = flipbook("bake", blend, output="sequence", **options)
+    return cost, np.array([load_frame(p) for p in sorted(Path("out/case_frames").iterdir())])
 
 
 def blur() -> None:
@@ -175,9 +194,11 @@ def blur() -> None:
     blend = scene(BULLET)
     print(f"sharp: {film(blend)[0].seconds:.1f} s")
     for mode, count in (("scene", 0), ("scene", 12), ("objects", 0), ("objects", 12)):
-        run, frames = film(blend, blur=mode, shutter=360, subframes=count)
+        cost, frames = film(blend, blur=mode, shutter=360, subframes=count)
         whole, streak = (likeness(frames[:, r], truth[:, r]) for r in (slice(None), slice(61, 67)))
-        print(f"{mode}, {count or 'counted'}: {run.seconds:.1f} s, {whole:.1f} and {streak:.1f} dB")
+        print(
+            f"{mode}, {count or 'counted'}: {cost.seconds:.1f} s, {whole:.1f} and {streak:.1f} dB"
+        )
 
 
 FENCE = """
@@ -206,6 +227,23 @@ def jitter() -> None:
         print(f"{pattern}: flicker {flicker:.1f} levels, {Path('film.mp4').stat().st_size} bytes")
 
 
+SIX_WAY_LIKENESS = """
+import cards, reference
+from flipbook_addon.nodes.material import follow_sun
+book, found = reference.Book("out/case.flipbook.json"), {}
+for direction in ((1, 0, 0), (1, 1, 1), (-1, 1, -1)):
+    bpy.ops.wm.open_mainfile(filepath="scene.blend")
+    bpy.data.objects.remove(bpy.data.objects["Sun"])
+    bpy.context.scene.render.resolution_percentage = 100
+    scenes.sun_from(direction, 8)
+    truth = scenes.light_of(1, Path.cwd())
+    cards.show(book, variant="six-way")
+    follow_sun(bpy.data.materials["case Six-Way"], scenes.sun_from(direction, 8))
+    found[direction] = f"{reference.likeness(scenes.light_of(1, Path.cwd()), truth):.1f} dB"
+print("likeness", found, "likeness")
+"""
+
+
 def six_way() -> None:
     """A turning puff of smoke in 4x4 cells of 64 px, against its color bake."""
     blend = scene(
@@ -213,16 +251,26 @@ def six_way() -> None:
         "scenes.animate(puff, 'rotation_euler', lambda frame: (0, 0, frame / 30))"
     )
     for quality in ("draft", "standard"):
-        options = {"grid": "4x4", "cell": 64, "quality": quality}
+        options = {"grid": "4x4", "cell": 64, "quality": quality, "crop": "none"}
         color = flipbook("bake", blend, **options)
         compare(quality, flipbook("bake", blend, passes="six-way", **options), color, "color alone")
+    print(blender_script(SIX_WAY_LIKENESS).split("likeness")[1].strip())
+
+
+def large() -> None:
+    """2,500 frames into an 8192 px atlas, against 157 frames into one a sixteenth of the size."""
+    usual = flipbook("pack", smoke(157, 256), grid="8x8")
+    ours = flipbook("pack", smoke(2500, 256), grid="32x32")
+    compare(f"large ({ours})", ours, usual, "the usual size")
+    png(Path("huge_8x8.png"), np.zeros((1, 1), np.uint8), 6, size=(100_000, 100_000))
+    started = time.perf_counter()
+    refusal = run(*FLIPBOOK, "pack", "huge_8x8.png").stderr.strip()
+    print(f"{time.perf_counter() - started:.2f} s to say: {refusal}")
 
 
 def enable() -> None:
     """Enabling the installed extension for the first time in a session, beside Node Wrangler."""
-    variables = os.environ | {"BLENDER_USER_RESOURCES": str(Path("blender").absolute())}
-    archive = os.environ["FLIPBOOK_TEST_ZIP"]
-    blender("-c", "extension", "install-file", "-r", "user_default", "-e", archive, env=variables)
+    variables = install_extension(Path("blender"))
     for module in ("bl_ext.user_default.flipbook", "node_wrangler"):
         code = (
             f"import addon_utils, time; t = time.perf_counter(); addon_utils.enable({module!r},"
@@ -235,7 +283,7 @@ def enable() -> None:
 
 
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (quality, pack, bake, blur, jitter, six_way, enable)
+    case.__name__: case for case in (quality, pack, bake, blur, jitter, six_way, large, enable)
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import sys
 
 import toolchain
 
-WITHOUT_BLENDER = {"pack", "import", "export", "cache", "-h", "--help", "--version"}
+WITHOUT_BLENDER = {"pack", "import", "export", "cache", "farm", "-h", "--help", "--version"}
 
 
 def main(arguments: list[str]) -> int:

@@ -27,7 +27,12 @@ OLDEST = ["numpy==1.26.4", *build_extension.WHEELS, "OpenImageIO==3.0.*", "pytes
 NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
 PROGRAMS = {
     **{name: name for name in ("git", "xdotool", "chromium", "npm", "spirv-cross")},
-    **{"Xvfb": "xvfb", "import": "imagemagick", "glslangValidator": "glslang-tools"},
+    **{
+        "Xvfb": "xvfb",
+        "import": "imagemagick",
+        "glslangValidator": "glslang-tools",
+        "bwrap": "bubblewrap",
+    },
 }
 
 # A command, and the environment variables that it runs under.

@@ -1,6 +1,8 @@
 """Flipbooks of seeded noise. Every texel differs, so any slip in a player shows."""
 
 import json
+import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -70,3 +72,14 @@ def noise_book(
     path = folder / f"{name}.flipbook.json"
     path.write_text(json.dumps(manifest))
     return Book(path)
+
+
+def chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def png(path, rows, color_type, *more, size=None):
+    header = struct.pack(">2I5B", *(size or rows.shape[1::-1]), 8, color_type, 0, 0, 0)
+    data = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
+    parts = [chunk(b"IHDR", header), *more, chunk(b"IDAT", data), chunk(b"IEND", b"")]
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(parts))

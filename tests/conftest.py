@@ -1,12 +1,14 @@
 import os
-import tempfile
 
 import pytest
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_folders():
-    """Keep renders and never-saved files' output out of the user's own folders."""
-    with tempfile.TemporaryDirectory(prefix="flipbook-home-") as home:
-        os.environ["FLIPBOOK_CACHE"] = home
-        yield
+def private_cache(tmp_path_factory):
+    """Keep renders out of the user's own folders."""
+    os.environ["FLIPBOOK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("FLIPBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))

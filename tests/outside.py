@@ -32,3 +32,12 @@ def blender_script(code):
     result = blender(*words)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def install_extension(folder):
+    """Return environment variables for a Blender that has the built zip installed and enabled."""
+    variables = os.environ | {"BLENDER_USER_RESOURCES": str(folder.absolute())}
+    del variables["PYTHONPATH"]
+    words = ["-c", "extension", "install-file", "-r", "user_default", "-e"]
+    blender(*words, os.environ["FLIPBOOK_TEST_ZIP"], env=variables, check=True)
+    return variables

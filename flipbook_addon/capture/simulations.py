@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+from .. import compat
 from ..errors import FlipbookError
 from ..progress import Progress
 from ..snapshot import disk_cache_folder
@@ -30,25 +31,33 @@ def point_caches(scene: Any) -> Iterator[Any]:
 
 
 def unbaked_domains(scene: Any) -> list[Any]:
-    return [
-        modifier
-        for modifier in inspection.fluid_domains(scene)
-        if modifier.domain_settings.cache_type == "REPLAY"
-        or not modifier.domain_settings.has_cache_baked_data
-    ]
+    return list(filter(compat.is_unbaked_domain, inspection.fluid_domains(scene)))
 
 
-def bake_unbaked(scene: Any, last: int, folder: Path, progress: Progress) -> None:
-    """Bake point caches and fluids up to frame `last`, with all their files under `folder`."""
-    domains = unbaked_domains(scene)
-    caches = [c for c in point_caches(scene) if not (c.is_baked or c.use_external)]
+def _unbaked_caches(scene: Any) -> list[Any]:
+    return [cache for cache in point_caches(scene) if not (cache.is_baked or cache.use_external)]
+
+
+def needs_baking(scene: Any) -> bool:
+    return bool(unbaked_domains(scene) or _unbaked_caches(scene))
+
+
+def bake_into_copy(scene: Any, last: int, blend: Path, progress: Progress) -> None:
+    """Save the file as `blend`, with its point caches and fluids baked up to frame `last`.
+
+    Its folder gets all the caches, and the session goes on as that file.
+    """
+    domains, caches = unbaked_domains(scene), _unbaked_caches(scene)
     advance = progress.stage("Baking simulations", len(domains) + bool(caches))
     for index, domain in enumerate(domains):
         # The folder comes first: a change of type empties whatever folder is set.
-        domain.domain_settings.cache_directory = str(folder / f"fluid_{index}")
+        domain.domain_settings.cache_directory = f"{blend.parent / 'fluid'}_{index}"
         domain.domain_settings.cache_type = "ALL"
-    if any(cache.use_disk_cache for cache in caches):
-        _move_house(folder / "scene.blend")
+        domain.show_viewport = True
+    # Disk caches follow the file's name. Turning one off instead would delete it.
+    if (original := disk_cache_folder(Path(bpy.data.filepath))).is_dir():
+        shutil.copytree(original, disk_cache_folder(blend), dirs_exist_ok=True)
+    _save_as(blend)
     if caches:
         for cache in caches:
             cache.use_library_path = False
@@ -57,16 +66,20 @@ def bake_unbaked(scene: Any, last: int, folder: Path, progress: Progress) -> Non
         advance()
     for domain in domains:
         _bake_fluid(domain, last)
+        # A farm's machines may each have the folder somewhere else.
+        domain.domain_settings.cache_directory = bpy.path.relpath(
+            domain.domain_settings.cache_directory
+        )
         advance()
+    _save_as(blend)
 
 
-def _move_house(blend: Path) -> None:
-    """Continue as a copy of the file, since turning a disk cache off would delete it."""
-    blend.parent.mkdir(parents=True, exist_ok=True)
-    original = disk_cache_folder(Path(bpy.data.filepath))
-    if original.is_dir():
-        shutil.copytree(original, disk_cache_folder(blend), dirs_exist_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=str(blend), relative_remap=True)
+def _save_as(blend: Path) -> None:
+    blend.unlink(missing_ok=True)  # Or Blender keeps a backup.
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(blend), relative_remap=True)
+    except RuntimeError as error:
+        raise FlipbookError(f"Cannot write {blend}. Check that its disk has free space.") from error
 
 
 def _bake_fluid(domain: Any, last: int) -> None:
@@ -76,6 +89,11 @@ def _bake_fluid(domain: Any, last: int) -> None:
         bpy.ops.fluid.bake_all()
     if not settings.has_cache_baked_data:
         raise FlipbookError(f"The fluid in '{item.name}' did not bake. Bake it in Blender first.")
+
+
+def has_linked_unbaked(scene: Any) -> bool:
+    """Whether a bake would be lost on saving, since it belongs to another file."""
+    return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
 
 
 def _has_zone(tree: Any) -> bool:

@@ -11,7 +11,7 @@ from .templates import Files, constants, filled, seconds, source
 from .values import typed_values
 
 PLAYED = ("color", "motion", "sdf")
-PAGE_START = "".join(source("review.html").splitlines(keepends=True)[:2])
+PAGE_SIGNATURE = '<meta name="generator" content="Flipbook">'
 
 
 def _playback(manifest: Manifest) -> str:

@@ -21,6 +21,9 @@ from ..settings import LARGEST_ATLAS
 SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr")
 BRIGHTEST = 60000.0  # Still finite as a half float.
 
+# Our own limit is checked from the header, and its message is clearer.
+oiio.attribute("limits:imagesize_MB", 0)
+
 
 @dataclass(frozen=True)
 class Header:

@@ -18,6 +18,7 @@ from ..errors import FlipbookError
 from .frame_list import FrameList, read_frame_list
 from .manifest import SUFFIX, Manifest, read_manifest
 from .names import checked_name
+from .whole import in_the_way, write_whole
 
 Record = Manifest | FrameList
 
@@ -51,20 +52,6 @@ def locked(path: Path) -> Iterator[None]:
                 with suppress(OSError):
                     path.unlink()
             return
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write one file, so that it is either as it was or complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _copy_durably(source: Path, target: Path) -> None:
@@ -111,10 +98,7 @@ class Destination:
                     " Choose another name or folder."
                 )
             if path.is_dir() or (os.path.lexists(path) and name not in ours):
-                raise FlipbookError(
-                    f"{path} is in the way, and Flipbook did not write it."
-                    " Move it, or choose another name or folder."
-                )
+                raise in_the_way(path)
         return ours
 
     def publish(self, manifest: Record, finished: Path) -> Path:

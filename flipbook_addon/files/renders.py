@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import uuid
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import FlipbookError
 from ..footage import Purpose, Shot
 from ..imaging.arrays import Picture
 
@@ -20,7 +22,12 @@ class RenderFolder:
         return self.folder / f"{shot.purpose}_{shot.time:.5f}.npz"
 
     def __contains__(self, shot: Shot) -> bool:
-        return zipfile.is_zipfile(self.path(shot))
+        """Whether the shot is there and whole, by its checksums."""
+        try:
+            with zipfile.ZipFile(self.path(shot)) as archive:
+                return archive.testzip() is None
+        except (FileNotFoundError, EOFError, zipfile.BadZipFile, zlib.error):
+            return False
 
     def write(self, shot: Shot, picture: Picture) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -33,6 +40,11 @@ class RenderFolder:
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                         np.save(file, layer.astype(np.float32 if exact else np.float16))
             draft.replace(self.path(shot))
+        except OSError as error:
+            raise FlipbookError(
+                f"Cannot keep a render in {self.folder}: {error.strerror}. Free some space, as"
+                " with 'flipbook cache clear', or choose another folder with --cache."
+            ) from error
         finally:
             draft.unlink(missing_ok=True)
 

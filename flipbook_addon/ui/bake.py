@@ -13,6 +13,7 @@ import bpy
 
 from .. import compat, properties, snapshot, textures
 from ..errors import FlipbookError
+from ..files import cache
 from ..files.names import checked_name
 from ..settings import Settings, as_flags
 from . import job, paths, preview
@@ -157,6 +158,25 @@ class FLIPBOOK_OT_cancel(Operator):
         job.cancel()
 
 
+class FLIPBOOK_OT_clear_cache(Operator):
+    """Delete the kept renders of every scene. Finished flipbooks stay"""
+
+    bl_idname = "flipbook.clear_cache"
+    bl_label = "Clear Render Cache"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str:
+        return BUSY if job.is_running() else ""
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def run(self, context: Any) -> None:
+        for entry in cache.entries(cache.default_folder()):
+            cache.remove(entry)
+        paths.cache_size.cache_clear()
+
+
 def command_line(scene: Any, book: Any) -> str:
     words = [bpy.app.binary_path or "blender", "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
     words += [f"--scene={scene.name}"] * (len(bpy.data.scenes) > 1)
@@ -190,5 +210,6 @@ CLASSES = (
     FLIPBOOK_OT_pack,
     FLIPBOOK_OT_watch,
     FLIPBOOK_OT_cancel,
+    FLIPBOOK_OT_clear_cache,
     FLIPBOOK_OT_copy_command,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import bpy.utils.previews
 from .. import compat, estimate, properties, report
 from ..engines.values import stock_limit
 from ..errors import FlipbookError
+from ..files.cache import size_text
 from ..nodes.material import suns
 from ..progress import time_left
 from ..settings import AOV, OPTIONS, PASSES, SIX_WAY, Settings, listed_passes
@@ -241,6 +243,15 @@ class FLIPBOOK_PT_reuse(Part):
         self.layout.operator("flipbook.copy_command", icon="CONSOLE")
 
 
+class FLIPBOOK_PT_cache(Part):
+    bl_label = "Render Cache"
+
+    def draw(self, context: Any) -> None:
+        size = paths.cache_size(int(time.monotonic() / 10))
+        self.layout.label(text=f"Kept Renders: {size_text(size)}")
+        self.layout.operator("flipbook.clear_cache", icon="TRASH")
+
+
 CLASSES = (
     FLIPBOOK_PT_main,
     FLIPBOOK_PT_result,
@@ -252,4 +263,5 @@ CLASSES = (
     FLIPBOOK_PT_camera,
     FLIPBOOK_PT_pack,
     FLIPBOOK_PT_reuse,
+    FLIPBOOK_PT_cache,
 )

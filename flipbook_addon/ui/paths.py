@@ -10,6 +10,7 @@ import bpy
 
 from .. import properties
 from ..errors import FlipbookError
+from ..files import cache
 from ..files.manifest import SUFFIX, Manifest, read_manifest
 from . import job
 
@@ -49,6 +50,12 @@ def peek(path: Path) -> Manifest | None:
         return _read(path, path.stat().st_mtime_ns)
     except (OSError, ValueError, FlipbookError):
         return None
+
+
+@lru_cache(maxsize=1)
+def cache_size(moment: int) -> int:
+    """Bytes of kept renders. It is counted again only for a new `moment`."""
+    return sum(entry.size for entry in cache.entries(cache.default_folder()))
 
 
 def why_no_result(context: Any) -> str:

@@ -11,13 +11,23 @@ ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "flipbook_addon"
 BASICS = {"errors", "settings"}
 ARRAYS = {"numpy", "cv2"}
-LIGHT_FILES = {"files.manifest", "files.names"}
+LIGHT_FILES = {"files.manifest", "files.names", "files.cache", "files.whole"}
 ALLOWED = {
     "settings": {"errors"},
     "files.manifest": BASICS,
     "files.names": BASICS,
     "imaging": ARRAYS,
-    "files": {*BASICS, *ARRAYS, "OpenImageIO", "ispc_texcomp", "imaging", "footage", "textures"},
+    "files": {
+        *BASICS,
+        *ARRAYS,
+        "OpenImageIO",
+        "ispc_texcomp",
+        "imaging",
+        "footage",
+        "textures",
+        "locations",
+    },
+    "farms": {*BASICS, *LIGHT_FILES, "progress"},
     "engines": {*BASICS, *LIGHT_FILES},
     "capture": {*BASICS, *ARRAYS, "bpy", "mathutils", "addon_utils", "compat"}
     | {"imaging", "files", "footage", "progress", "snapshot"},

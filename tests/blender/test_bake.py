@@ -5,6 +5,8 @@ import scenes
 from reference import centroid, composite, likeness, psnr
 from scenes import animate, bake, glide, light_of, press_f12, shape, stage
 
+from flipbook_addon import compat
+
 
 def mean_vector(book, cell):
     """The mean vector where the cell is opaque, in pixels a step, Y down."""
@@ -160,3 +162,45 @@ def test_the_dice_beat_a_cross_fade_and_the_fit_beats_the_draft(tmp_path):
     scores = [likeness([book.frame(time) for time in times], truth) for book in (draft, fitted)]
     assert faded + 4 < scores[0] < scores[1] - 2
     assert fitted.data["quality"]["played"] == pytest.approx(scores[1], abs=3)
+
+
+def test_the_border_the_percentage_the_compositor_and_the_sequencer_are_set_aside(tmp_path):
+    scene = stage(last=3)
+    glide(shape("disc", 40))
+    clean = bake(tmp_path, grid="2x1")
+    scene = bpy.context.scene
+    scene.render.use_border, scene.render.border_max_x = True, 0.3
+    scene.render.resolution_percentage, scene.render.use_stamp = 10, True
+    length = {"length": 9} if compat.IS_5 else {"frame_end": 9}
+    scene.sequence_editor_create().strips.new_effect("Slate", "COLOR", 1, frame_start=0, **length)
+    if compat.IS_5:
+        scene.compositing_node_group = bpy.data.node_groups.new("Grade", "CompositorNodeTree")
+    else:
+        scene.use_nodes = True
+    compat.compositor(scene).nodes.new("CompositorNodeInvert")
+    book = bake(tmp_path, grid="2x1", name="untidy")
+    assert (book.color == clean.color).all()
+    assert "compositor is not applied" in book.events[0]["message"]
+
+
+def test_view_layers_and_camera_markers(tmp_path):
+    scene = stage(last=3)
+    shape("disc", 10, location=(-10, 0, 0))
+    extra = shape("disc", 10, location=(10, 0, 0))
+    scene.collection.children.link(apart := bpy.data.collections.new("Apart"))
+    scene.collection.objects.unlink(extra)
+    apart.objects.link(extra)
+    scene.view_layers[0].layer_collection.children["Apart"].exclude = True
+    scene.view_layers.new("Both")
+    second = scenes.add("Second", scene.camera.data, rotation_euler=scene.camera.rotation_euler)
+    second.location = (0, -100, 8)
+    for frame, camera in ((1, scene.camera), (3, second)):
+        scene.timeline_markers.new("Cut", frame=frame).camera = camera
+    for options, places in (
+        ({}, [(22, 32), (22, 40)]),
+        ({"view_layer": "Both"}, [(32, 32), (32, 40)]),
+        ({"camera": "Second"}, [(22, 40), (22, 40)]),
+    ):
+        book = bake(tmp_path, grid="2x1", **options)
+        found = [centroid(book.cell(cell)[..., 3]) for cell in (0, 1)]
+        assert found == pytest.approx(np.array(places), abs=0.1)

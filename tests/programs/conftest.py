@@ -1,19 +1,11 @@
-import os
-import subprocess
-
 import pytest
 from browser import chromium
-from outside import blender_script
+from outside import blender_script, install_extension
 
 
 @pytest.fixture(scope="session")
 def with_extension(tmp_path_factory):
-    """Environment variables for a Blender that has the built zip installed and enabled."""
-    variables = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path_factory.mktemp("blender"))}
-    del variables["PYTHONPATH"]
-    words = ["-c", "extension", "install-file", "-r", "user_default", "-e"]
-    subprocess.run([os.environ["BLENDER"], *words, os.environ["FLIPBOOK_TEST_ZIP"]], env=variables)
-    return variables
+    return install_extension(tmp_path_factory.mktemp("blender"))
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 from books import noise_book
-from outside import ROOT, SMALL, blender, flipbook, run
+from outside import ROOT, SMALL, blender, blender_script, flipbook, run
 from reference import Book, likeness, load_frame
 
 
@@ -30,6 +30,18 @@ def test_both_ways_to_bake_agree_and_leave_the_file_alone(dice, with_extension, 
     assert np.abs(first.cell(1) - second.cell(1)).max() < 0.02
     assert dice.read_bytes() == before
     assert len(list((tmp_path / "a").iterdir())) == 3
+
+
+def test_neither_way_writes_into_an_unbaked_fluids_cache(with_extension, tmp_path):
+    blender_script(
+        "scenes.fire(last=2, engine='cycles', resolution=12); scenes.shape('disc', 1)\n"
+        f"scenes.save(Path({str(tmp_path)!r}))"
+    )
+    shutil.rmtree(tmp_path / "fluid_cache", ignore_errors=True)
+    inside = ["-b", tmp_path / "scene.blend", "-c", "flipbook", "bake", *SMALL]
+    assert flipbook("bake", tmp_path / "scene.blend", *SMALL).returncode == 0
+    assert blender(*inside, "--cache", tmp_path / "other", env=with_extension).returncode == 0
+    assert not (tmp_path / "fluid_cache").exists()
 
 
 def test_blender_does_not_bake_its_default_cube_for_a_missing_file(with_extension, tmp_path):

@@ -1,0 +1,43 @@
+"""Write docs/options.md from the settings. A test checks that it is up to date.
+
+python scripts/options_table.py
+"""
+
+from __future__ import annotations
+
+import toolchain
+
+from flipbook_addon.arguments import placeholder
+from flipbook_addon.settings import OPTIONS, Option
+
+PAGE = toolchain.REPOSITORY / "docs/options.md"
+OPENING = """# Options
+
+Flags override the settings saved in a .blend, which override these defaults. A switch such as
+`--loop` has an opposite, `--no-loop`. Changing an option marked "repack" renders nothing again.
+"""
+
+
+def row(option: Option) -> str:
+    is_switch, (low, high) = isinstance(option.default, bool), option.limits
+    value = "" if is_switch or option.choices else f" {placeholder(option)}".replace("|", "\\|")
+    default = "off" if is_switch else "" if option.default is None else option.text(option.default)
+    notes = [f"{low:.9g} to {high:.9g}"] * (high < 1e6) + [f"{option.only} only"] * bool(
+        option.only
+    )
+    notes += ["repack"] * (not option.renders)
+    meaning = option.tooltip + f" ({', '.join(notes)})" * bool(notes) + "."
+    choices = [f"`{choice}`: {text}." for choice, text in option.choices.items()]
+    return f"| `{option.flag}{value}` | {default} | {'<br>'.join([meaning, *choices])} |"
+
+
+def page() -> str:
+    lines = [OPENING]
+    for section in dict.fromkeys(option.section for option in OPTIONS.values()):
+        lines += [f"## {section}\n", "| Flag | Default | Meaning |", "|---|---|---|"]
+        lines += [*(row(option) for option in OPTIONS.values() if option.section == section), ""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,93 @@
+"""How each picture in the docs is made. scripts/pictures.py runs this in a scratch folder."""
+
+from __future__ import annotations
+
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from benchmark_cases import film, measured, scene
+from outside import FLIPBOOK, ROOT, install_extension, run
+from reference import Book, composite
+from window import blender_window, until
+
+PICTURES = ROOT / "docs/pictures"
+
+
+def captioned(frames: dict[str, Any]) -> Any:
+    """Premultiplied frames side by side over a dark gray, as 8-bit BGR."""
+    tiles = []
+    for caption, frame in frames.items():
+        shown = np.rint(composite(frame, 0.03)[..., ::-1] * 255).astype(np.uint8)
+        tile = np.pad(shown, ((0, 24), (1, 1), (0, 0)), constant_values=24)
+        font = cv2.FONT_HERSHEY_SIMPLEX, 0.45, (230, 230, 230), 1, cv2.LINE_AA
+        tiles.append(cv2.putText(tile, caption, (6, len(tile) - 8), *font))
+    return np.hstack(tiles)
+
+
+@cache
+def demo(name: str = "explosion") -> Book:
+    measured(*FLIPBOOK, "demo", name, "--out", "flipbooks")
+    return Book(f"flipbooks/{name}.flipbook.json")
+
+
+def slow_motion() -> None:
+    book = demo()
+    for index, position in enumerate(np.arange(2, 8, 0.125)):
+        frames = {
+            "No blending": book.cell(int(position)),
+            "Cross-fade": book.cell(position, moving=False),
+            "Motion vectors": book.cell(position),
+        }
+        cv2.imwrite(f"slow_{index:02}.png", captioned(frames))
+    options = ["+dither", "-colors", 64, "-layers", "optimize"]
+    run("convert", "-delay", 6, "slow_*.png", *options, PICTURES / "slow_motion.gif", check=True)
+
+
+def distance_field() -> None:
+    book, size = demo("splash"), (320, 320)
+    frames = {"64 px cells, by alpha": book.cell(6.5, size), "By distance": book.cut_out(6.5, size)}
+    cv2.imwrite(str(PICTURES / "distance_field.png"), captioned(frames))
+
+
+def panel() -> None:
+    demo()
+    blend = Path("flipbooks/explosion.blend").rename("explosion.blend")
+    with blender_window(blend, Path.cwd(), install_extension(Path("blender"))) as window:
+        window.ask("bpy.context.scene.flipbook.active.grid = 4, 4", "0")
+        window.open_sidebar()
+        window.click(0.75, 80)
+        window.send("key", "Escape")
+        window.ask("bpy.context.scene.frame_set(75)", "0")
+        left, top, width, height = window.bounds("UI")
+        until(lambda: (window.screenshot()[top:, 100 : left - 100, 2] > 240).sum() > 3000)
+        time.sleep(5)
+        cv2.imwrite(
+            str(PICTURES / "panel.png"), window.screenshot()[top : top + height, : left + width]
+        )
+
+
+def blur_modes() -> None:
+    blend = scene("scenes.dice(last=9, samples=96).render.resolution_percentage = 250")
+    trail = {"blur": "scene", "shutter": 900, "shutter_position": "trailing"}
+    modes: dict[str, dict[str, Any]] = {
+        "none": {},
+        "scene": {"blur": "scene", "shutter": 360},
+        "objects": {"blur": "objects", "shutter": 360},
+        "fading trail": trail | {"shutter_shape": "fading"},
+        "sharp over a trail": trail | {"peak_opacity": 1},
+        "echo": {"echo": "blend"},
+    }
+    frames = {name: film(blend, frames="5-6", **options)[1][1] for name, options in modes.items()}
+    cv2.imwrite(str(PICTURES / "blur_modes.png"), captioned(frames))
+
+
+if __name__ == "__main__":
+    PICTURES.mkdir(exist_ok=True)
+    for recipe in (slow_motion, distance_field, panel, blur_modes):
+        if recipe.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            recipe()

@@ -1,0 +1,239 @@
+"""Kept renders are used again exactly when they are still right."""
+
+import os
+import shutil
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from drawn import command, contents, write_sequence
+from scenes import bake_file, glide, save, shape, stage
+
+from flipbook_addon.files import cache
+
+
+def rendered(path, **options):
+    return bake_file(path, **{"grid": "2x1", "cell": 16} | options).events[-1]["rendered"]
+
+
+def flat(folder, color, count=1, pattern="f_{:04}.png"):
+    return write_sequence(folder, [np.full((4, 4, 4), (*color, 1.0))] * count, pattern=pattern)
+
+
+def image_material(path, source="FILE"):
+    image = bpy.data.images.load(str(path))
+    image.source = source
+
+    def build(g):
+        node = g.node("TexImage", image=image)
+        node.image_user.frame_duration = 3
+        return g.node("Emission", inputs={0: node.outputs[0]})
+
+    return scenes.shader(build)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A scene with a texture, an image sequence, and a linked object that has its own texture."""
+    stage()
+    shape("cube", 8, image_material(flat(tmp_path / "far", (0, 0, 1)) / "f_0001.png"))
+    save(tmp_path, "library")
+    stage(last=3)
+    save(tmp_path)
+    glide(shape("disc", 20, image_material(flat(tmp_path / "maps", (1, 0, 0)) / "f_0001.png")))
+    film = flat(tmp_path / "film", (0, 1, 0), 3) / "f_0001.png"
+    shape("square", 10, image_material(film, "SEQUENCE"), (20, 0, 0))
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.objects = ["cube"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    bpy.ops.file.make_paths_relative()
+    return save(tmp_path)
+
+
+def test_a_repack_renders_nothing(project, tmp_path):
+    scene = bpy.context.scene
+    scene.view_settings.view_transform = "AgX"
+    save(tmp_path)
+    options = {"crop": "auto", "quality": "standard", "loop": True}
+    assert rendered(project, **options) > 0
+    for change in (
+        {"alpha": "premultiplied", "motion_layout": "dual", "motion_scale": 1},
+        {"format": "exr", "name": "other"},
+        {"format": "dds", "engine": "godot", "review": True},
+    ):
+        assert rendered(project, **options | change) == 0
+    bpy.context.scene.flipbook.active.alpha = "premultiplied"
+    bpy.context.scene.frame_set(3)
+    bpy.data.objects["disc"].select_set(True)
+    bpy.data.materials.new("Unused").use_fake_user = True
+    assert rendered(save(tmp_path), **options) == 0
+    moved = shutil.copytree(tmp_path, tmp_path.with_name("moved"))
+    assert rendered(moved / project.name, **options) == 0
+
+
+def same_size_and_date(path, color):
+    status = path.stat()
+    flat(path.parent, color)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def edit_library(folder):
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "library.blend"))
+    bpy.data.objects["cube"].location.x = 9
+    save(folder, "library")
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "scene.blend"))
+
+
+def disc():
+    return bpy.data.objects["disc"]
+
+
+def emission():
+    return disc().active_material.node_tree.nodes["Emission"]
+
+
+EDITS = {
+    "material": lambda _: setattr(emission().inputs[1], "default_value", 0.99),
+    "link": lambda _: emission().id_data.links.remove(emission().inputs[0].links[0]),
+    "slot": lambda _: setattr(
+        disc(), "active_material", bpy.data.objects["square"].active_material
+    ),
+    "vertex": lambda _: setattr(disc().data.vertices[3].co, "x", 5),
+    "key": lambda _: disc().keyframe_insert("location", frame=2.5),
+    "samples": lambda _: setattr(bpy.context.scene.cycles, "samples", 9),
+    "exposure": lambda _: setattr(bpy.context.scene.view_settings, "exposure", 1),
+    "hidden": lambda _: setattr(disc(), "hide_render", True),
+    "texture": lambda folder: same_size_and_date(folder / "maps/f_0001.png", (0, 1, 0)),
+    "later frame": lambda folder: flat(folder / "film", (1, 1, 0), pattern="f_0003.png"),
+    "library": edit_library,
+    "library's texture": lambda folder: flat(folder / "far", (1, 1, 1)),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_any_edit_renders_everything_again(project, tmp_path, edit):
+    everything = rendered(project)
+    assert rendered(save(tmp_path)) == 0
+    EDITS[edit](tmp_path)
+    assert rendered(save(tmp_path)) == everything > 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"cell": 24}, {"supersample": 2}, {"passes": "depth"}, {"sdf": True}, {"blur": "scene"}],
+)
+def test_a_setting_that_affects_rendering_is_noticed(project, change):
+    everything = rendered(project)
+    assert rendered(project, **change) >= everything
+
+
+def test_a_damaged_render_is_made_again(project, tmp_path):
+    rendered(project)
+    whole = contents(tmp_path / "out")
+    first, second = cache.default_folder().rglob("cell_*")
+    first.write_bytes(first.read_bytes()[:-40])
+    second.write_bytes(second.read_bytes()[:90] + b"noise" + second.read_bytes()[95:])
+    assert rendered(project) == 2 and contents(tmp_path / "out") == whole
+
+
+def test_the_panel_reuses_renders_and_can_clear_them(project):
+    book = bpy.context.scene.flipbook.active
+    book.grid, book.cell, book.quality = (2, 1), (16, 16), "draft"
+    bpy.ops.flipbook.bake()
+    bpy.ops.flipbook.preview()
+    book.alpha = "premultiplied"
+    bpy.context.scene.frame_set(2)
+    bpy.ops.flipbook.bake()
+    (entry,) = cache.entries(cache.default_folder())
+    assert entry.scene == str(project) and command("cache")[1][0]["bytes"] == entry.size > 1000
+    mine = cache.default_folder() / ("a" * 24) / "mine.txt"
+    mine.parent.mkdir()
+    mine.touch()
+    bpy.ops.flipbook.clear_cache()
+    assert list(cache.default_folder().iterdir()) == [mine.parent] and mine.exists()
+
+
+def test_a_simulation_is_baked_once(tmp_path):
+    stage(last=6)
+    cube = shape("cube", 16)
+    with bpy.context.temp_override(object=cube, active_object=cube):
+        bpy.ops.rigidbody.object_add()
+    path = save(tmp_path)
+    stages = [{e.get("stage") for e in bake_file(path, cell=size).events} for size in (16, 24)]
+    assert ["Baking simulations" in each for each in stages] == [True, False]
+    assert "Rendering" in stages[1]
+
+
+@pytest.mark.parametrize(
+    ("file", "named"),
+    [
+        ("maps/f_0001.png", "f_0001.png"),
+        ("film/f_0002.png", "f_0002.png"),
+        ("far/f_0001.png", "far"),
+        ("library.blend", "The linked 'cube'"),
+    ],
+)
+def test_a_missing_file_stops_the_bake_before_it_renders(project, tmp_path, file, named):
+    (tmp_path / file).unlink()
+    message, stages = scenes.refusal("bake", project, out=tmp_path / "out")
+    assert "is missing" in message and named in message and not stages
+
+
+def test_a_missing_file_that_no_render_uses_does_not(project, tmp_path):
+    emission().id_data.links.remove(emission().inputs[0].links[0])
+    bpy.data.objects["square"].hide_render = True
+    scenes.add("Reference", None).empty_display_type = "IMAGE"
+    bpy.data.objects["Reference"].data = bpy.data.images.load(str(tmp_path / "maps/f_0001.png"))
+    save(tmp_path)
+    for folder in ("maps", "film"):
+        shutil.rmtree(tmp_path / folder)
+    assert rendered(project)
+
+
+def test_a_missing_volume_or_disk_cache(tmp_path):
+    stage(last=3)
+    cloth = shape("square", 20).modifiers.new("Cloth", "CLOTH")
+    save(tmp_path)
+    cloth.point_cache.use_disk_cache, cloth.point_cache.frame_end = True, 4
+    bpy.ops.ptcache.bake_all(bake=True)
+    everything = rendered(save(tmp_path))
+    os.utime(max((tmp_path / "blendcache_scene").iterdir()))
+    assert rendered(tmp_path / "scene.blend") == everything
+    shutil.rmtree(tmp_path / "blendcache_scene")
+    assert "cache of 'square' is missing" in scenes.refusal("bake", tmp_path / "scene.blend")[0]
+    stage()
+    scenes.add("Puff", bpy.data.volumes.new("Puff")).data.filepath = "//puff.vdb"
+    assert "puff.vdb" in scenes.refusal("bake", save(tmp_path))[0]
+
+
+@pytest.mark.mantaflow
+def test_a_baked_fluids_cache_is_watched(tmp_path):
+    settings = scenes.fire(last=3, engine="cycles", resolution=12, cache=str(tmp_path / "smoke"))
+    settings.cache_type = "ALL"
+    shape("disc", 1)
+    with bpy.context.temp_override(object=settings.id_data, active_object=settings.id_data):
+        bpy.ops.fluid.bake_all()
+    path = save(tmp_path)
+    assert rendered(path) and not rendered(path)
+    (frame,) = (tmp_path / "smoke/data").glob("*0002*")
+    os.utime(frame)
+    assert rendered(path)
+    frame.unlink()
+    assert "Frame 2 of the fluid cache" in scenes.refusal("bake", path)[0]
+
+
+def test_assemble_names_what_is_wrong_with_each_chunk(project, tmp_path):
+    options = {"out": tmp_path / "farm", "grid": "2x2", "cell": 16}
+    assert "No chunk has been rendered" in scenes.refusal("assemble", project, **options)[0]
+    scenes.run("render", project, chunk="2/4", **options)
+    bpy.ops.wm.open_mainfile(filepath=str(project))
+    EDITS["material"](tmp_path)
+    save(tmp_path)
+    scenes.run("render", project, chunk="3/4", **options | {"cell": 24})
+    scenes.run("render", project, chunk="1/4", **options)
+    message, stages = scenes.refusal("assemble", project, **options)
+    assert "another version of the scene, or of Blender: chunk 2/4." in message
+    assert "other settings: chunk 3/4. Missing: chunk 4/4." in message
+    assert "1/4" not in message and not stages
+    assert "counting from 1" in scenes.refusal("render", project, chunk="0/4")[0]

@@ -1,0 +1,146 @@
+"""Kills, full disks and races never leave a mix of old and new."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from books import png
+from drawn import contents, crossing, pack, write_sequence
+from outside import FLIPBOOK, flipbook, run
+from reference import Book
+
+
+def as_played(folder, name):
+    """All that a reader of the manifest gets."""
+    book = Book(folder / f"{name}.flipbook.json")
+    return book.color.tobytes(), book.motion.tobytes(), book.strength, book.times
+
+
+def test_twenty_kills_and_a_resumed_bake(dice, tmp_path):
+    def words(out, grid):
+        cache = tmp_path / f"{out}_cache"
+        return [
+            "bake",
+            dice,
+            "--out",
+            tmp_path / out,
+            "--cache",
+            cache,
+            "--grid",
+            grid,
+            "--cell",
+            48,
+        ]
+
+    assert flipbook(*words("killed", "2x2")).returncode == 0
+    assert flipbook(*words("whole", "4x4")).returncode == 0
+    either = [as_played(tmp_path / out, "dice") for out in ("killed", "whole")]
+    chance, kept = random.Random(8), set()
+    for _ in range(20):
+        command = [*FLIPBOOK, *map(str, words("killed", "4x4")), "--json"]
+        variables = os.environ | {"TMPDIR": str(tmp_path)}
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, start_new_session=True, env=variables
+        ) as process:
+            process.stdout.readline()
+            time.sleep(chance.uniform(0, 0.6))
+            os.killpg(process.pid, signal.SIGKILL)
+        assert as_played(tmp_path / "killed", "dice") in either
+        kept.add(len(list((tmp_path / "killed_cache").rglob("*.npz"))))
+    assert len(kept) > 2, "the kills must fall among the renders"
+    resumed = flipbook(*words("killed", "4x4"))
+    assert "Reusing" in resumed.stderr
+    assert contents(tmp_path / "killed") == contents(tmp_path / "whole")
+
+
+@pytest.fixture(scope="module")
+def frames(tmp_path_factory):
+    return write_sequence(tmp_path_factory.mktemp("in"), [crossing(n / 12) for n in range(13)])
+
+
+DIE_AT_RENAME = """
+import os, sys
+from flipbook_addon import cli
+left = int(sys.argv.pop(1))
+def watch(event, details):
+    global left
+    if event == "os.rename" and not (left := left - 1):
+        os.kill(os.getpid(), 9)
+sys.addaudithook(watch)
+cli.main()
+"""
+
+
+def test_a_kill_at_each_rename(frames, tmp_path):
+    for out, grid in (("old", "2x2"), ("new", "3x2")):
+        pack(frames, tmp_path / out, grid=grid, quality="draft")
+    either, seen = [as_played(tmp_path / out, "f") for out in ("old", "new")], set()
+    for count in range(1, 20):
+        out = shutil.copytree(tmp_path / "old", tmp_path / f"try_{count}")
+        words = ["pack", frames, "--out", out, "--grid", "3x2", "--quality", "draft"]
+        variables = os.environ | {"TMPDIR": str(tmp_path)}
+        if run(sys.executable, "-c", DIE_AT_RENAME, count, *words, env=variables).returncode == 0:
+            break
+        seen.add(either.index(as_played(out, "f")))
+        pack(frames, out, grid="3x2", quality="draft")
+        assert contents(out) == contents(tmp_path / "new")
+    assert seen == {0, 1}
+
+
+ON_A_FULL_DISK = """
+import shutil, sys
+from pathlib import Path
+sys.path.append("tests")
+from drawn import contents, pack, refusal
+disk, frames, dice = map(Path, sys.argv[1:])
+pack(frames, disk / "out", name="dice", grid="2x2", quality="draft")
+earlier = contents(disk / "out")
+for room in (0, 8, 24, 40):
+    (disk / "filler").unlink(missing_ok=True)
+    (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 1024 * room))
+    assert "No space left" in refusal("pack", frames, out=disk / "out", name="dice", grid="4x3")
+    assert contents(disk / "out") == earlier
+options = {"out": disk / "out", "cache": disk / "cache", "grid": "4x4", "cell": 64}
+assert "No space left" in refusal("bake", dice, **options)
+assert contents(disk / "out") == earlier
+"""
+
+
+def test_a_full_disk(frames, dice, tmp_path):
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", 2**20, "--tmpfs", tmp_path]
+    result = run(*small_disk, sys.executable, "-c", ON_A_FULL_DISK, tmp_path, frames, dice)
+    assert result.returncode == 0, result.stderr
+
+
+def test_bakes_into_one_folder_at_once(frames, tmp_path):
+    def packed(job):
+        name, grid, out = job
+        words = ["--name", name, "--grid", grid, "--quality", "draft", "--out", tmp_path / out]
+        return flipbook("pack", frames, *words).returncode
+
+    jobs = [(name, grid) for name in "ab" for grid in ("2x2", "3x2", "4x2")]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        assert not any(pool.map(packed, [(*job, "shared") for job in jobs]))
+    for name in "ab":
+        grid = "{columns}x{rows}".format(**Book(tmp_path / f"shared/{name}.flipbook.json").data)
+        packed((name, grid, "alone"))
+    assert contents(tmp_path / "shared") == contents(tmp_path / "alone")
+
+
+def test_a_file_that_claims_to_be_huge_is_refused_under_a_memory_cap(tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+
+    path = tmp_path / "huge_8x8.png"
+    png(path, np.zeros((1, 1), np.uint8), 6, size=(100_000, 100_000))
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    result = flipbook("pack", path, cwd=tmp_path, preexec_fn=cap, env=variables)
+    assert result.returncode == 1 and "huge_8x8.png is 100000 x 100000" in result.stderr
