@@ -41,7 +41,9 @@ def _property(option: Option) -> Any:
     if isinstance(default, int):
         return props.IntProperty(default=default, min=int(low), max=int(high), **shared)
     if isinstance(default, float):
-        return props.FloatProperty(default=default, min=low, max=high, **shared)
+        return props.FloatProperty(
+            default=default, min=low, max=high, precision=2 + (0 < low < 0.01), **shared
+        )
     return props.StringProperty(default=default, **shared)
 
 

@@ -76,7 +76,7 @@ class Graph:
         return self.node("CombineXYZ", label, dict(enumerate(parts))).outputs[0]
 
     def group(self, tree: Any, label: str = "", inputs: Mapping[str, Value] = {}) -> Any:
-        return self.node("Group", label, inputs, node_tree=tree, width=200).outputs
+        return self.node("Group", label, inputs, node_tree=tree, width=230).outputs
 
     def arrange(self) -> None:
         """Columns by distance from the output; in each, nodes stand level with what they feed."""
