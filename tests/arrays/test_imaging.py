@@ -133,3 +133,8 @@ def test_the_shelf_gives_back_what_overflowed_its_memory():
         fetchers = [shelve(image) for image in images]
         assert all(np.array_equal(fetchers[i](), images[i]) for i in (5, 0, 3, 4, 1, 2))
         assert fetchers[0]() is images[0] and fetchers[5]() is not images[5]
+
+
+def test_a_one_channel_pass_can_be_cut_between_pixels():
+    depth = window.cut(np.full((16, 16, 1), 7, np.float32), Window(0.11, 0.2, 0.83, 0.9), (8, 6))
+    assert depth.reshape(6, 8) == pytest.approx(7)
