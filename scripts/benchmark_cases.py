@@ -171,9 +171,14 @@ def _engine_costs(label: str, given: Path, truth: list[Any]) -> None:
 BULLET = """
 scene = scenes.stage(last=2, samples=32)
 scene.render.resolution_x = scene.render.resolution_y = 128
-scene.cycles.max_bounces = scene.cycles.diffuse_bounces = 8
-scenes.sun()
-scenes.shape("ball", 60, scenes.shader(lambda g: g.node("SubsurfaceScattering")), (0, 40, 0))
+def marble(g):
+    place = g.node("TexCoord").outputs["Object"]
+    for _ in range(12):
+        inputs = {"Vector": place, "Scale": 0.05, "Detail": 8, "Roughness": 0.2}
+        noise = g.node("TexNoise", inputs=inputs)
+        place = g.vector("MULTIPLY_ADD", noise.outputs["Color"], 4, place)
+    return g.node("Emission", inputs={0: noise.outputs["Color"]})
+scenes.shape("ball", 60, scenes.shader(marble), (0, 40, 0))
 scenes.glide(scenes.shape("ball", 2, scenes.glowing((1, 0.2, 0)), (-16, -20, 0)), right=32)
 """
 

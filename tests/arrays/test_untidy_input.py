@@ -130,7 +130,7 @@ SPOILERS = {
     "Cannot read": truncate,
     "Replace the file": lambda path: path.write_bytes(b""),
     "is 48 x 64 px": lambda path: save_frame(path, FRAMES[0][:, :48]),
-    "limit of 16384": lambda path: png(path, np.zeros((1, 1), np.uint8), 6, size=(100_000,) * 2),
+    "limit of 16384": lambda path: png(path, np.zeros((1, 20_000), np.uint8), 0),
 }
 
 

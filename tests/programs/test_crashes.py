@@ -143,4 +143,6 @@ def test_a_file_that_claims_to_be_huge_is_refused_under_a_memory_cap(tmp_path):
     png(path, np.zeros((1, 1), np.uint8), 6, size=(100_000, 100_000))
     variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     result = flipbook("pack", path, cwd=tmp_path, preexec_fn=cap, env=variables)
-    assert result.returncode == 1 and "huge_8x8.png is 100000 x 100000" in result.stderr
+    assert result.returncode == 1 and "huge_8x8.png" in result.stderr
+    # Newer OpenImageIO refuses it before we see the size.
+    assert "100000 x 100000" in result.stderr or "header claims" in result.stderr
