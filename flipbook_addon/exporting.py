@@ -33,6 +33,9 @@ FORMATS = {
     "unreal": (".png", ".tga", ".exr"),
     "web": (".png",),
 }
+# A re-bake needs no change to these, so an artist's edits to them are kept.
+MATERIALS = (".tres", ".tscn", ".gdshader", ".mat")
+IMPORT_SETTINGS = (".import", ".meta")
 
 
 def _for_engine(manifest: Manifest, engine: str) -> tuple[Manifest, Files]:
@@ -81,7 +84,7 @@ def check(out: Path, settings: Settings, progress: Progress) -> None:
         progress.note(limit)
 
 
-def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> Path:
+def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> Destination:
     copy, files = _for_engine(manifest, engine)
     originals = [folder / file for file in manifest.textures()]
     with tempfile.TemporaryDirectory(prefix="flipbook-") as name:
@@ -93,7 +96,9 @@ def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> Path
                 write_texture(scratch / file, read_texture(original))
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())
-        return _destination(out, copy.name, engine, originals).publish(copy, scratch).parent
+        destination = _destination(out, copy.name, engine, originals)
+        destination.publish(copy, scratch, MATERIALS + IMPORT_SETTINGS)
+    return destination
 
 
 def _embedded(path: Path, kind: str) -> dict[str, Any]:
@@ -119,13 +124,12 @@ def _to_page(manifest: Manifest, folder: Path, out: Path) -> Path:
 
 def export(path: Path, out: Path, settings: Settings) -> Event:
     """Write what `settings` ask for from the manifest at `path`, and say where each part is."""
-    manifest, written = read_complete(path), {}
+    manifest, written, kept = read_complete(path), {}, []
     if settings.engine != "none":
-        written["engine_folder"] = str(_to_engine(manifest, path.parent, out, settings.engine))
+        destination = _to_engine(manifest, path.parent, out, settings.engine)
+        written["engine_folder"], kept = str(destination.folder), destination.edited(MATERIALS)
     if settings.review:
         written["review"] = str(_to_page(manifest, path.parent, out))
-    return {
-        "event": "done",
-        "message": "\n".join(f"Wrote {p}" for p in written.values()),
-        **written,
-    }
+    lines = [f"Wrote {each}" for each in written.values()]
+    lines += [f"Kept your edits to {name}. Delete it to get a new one." for name in kept]
+    return {"event": "done", "message": "\n".join(lines), **written}

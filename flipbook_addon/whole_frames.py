@@ -70,7 +70,11 @@ class WholeFrames:
         opacity = np.clip(travel * (end - start) / (4 * STILL_PIXELS), 0, 1) * settings.peak_opacity
         opacity = opacity.astype(np.float32)
         cover = presence(sharp["color"]) * opacity
-        return {name: over(weighted(sharp[name], opacity), total[name], cover) for name in total}
+        return {
+            # A distance field covers the whole cell.
+            name: over(weighted(sharp[name], opacity), layer, opacity if name == "sdf" else cover)
+            for name, layer in total.items()
+        }
 
     def _place(self, time: float) -> float:
         place = round((time - self.footage.first) / self.footage.spacing, 4)

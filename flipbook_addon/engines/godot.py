@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from ..files.manifest import Manifest
-from .templates import Files, constants, source, stable_hash
+from .templates import Files, constants, filled, stable_hash
 
 SHADERS = {
     "flipbook.gdshaderinc": "flipbook.glsl",
@@ -13,10 +13,6 @@ SHADERS = {
     "flipbook_2d.gdshader": "godot_2d.gdshader",
     "flipbook_3d.gdshader": "godot_3d.gdshader",
 }
-UNIFORMS = (
-    *("cells", "seconds", "strength", "motion_layout", "loops"),
-    *("straight", "srgb", "has_field", "spread"),
-)
 SPRITE_PIXELS = 256
 
 
@@ -29,14 +25,9 @@ def _sections(*parts: str) -> str:
 
 
 def _material(manifest: Manifest, shader: str, **more: str) -> str:
-    values, entries = constants(manifest), manifest.entries()
+    entries = manifest.entries()
     kinds = [kind for kind in ("color", "motion", "sdf") if kind in entries]
-    uniforms = {
-        **{f"{kind}_atlas": f'ExtResource("{kind}")' for kind in kinds},
-        "grid": f"Vector2({manifest.columns}, {manifest.rows})",
-        **{name: values[name] for name in UNIFORMS},
-        **more,
-    }
+    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in kinds} | more
     lines = [f"shader_parameter/{name} = {value}" for name, value in uniforms.items()]
     return _sections(
         '[gd_resource type="ShaderMaterial" format=3]',
@@ -85,7 +76,7 @@ def _import_settings(name: str, kind: str) -> str:
 
 def files(manifest: Manifest) -> Files:
     name = manifest.name
-    found = {file: source(template) for file, template in SHADERS.items()}
+    found = {file: filled(template, constants(manifest)) for file, template in SHADERS.items()}
     found[f"{name}_2d.tres"] = _material(manifest, "flipbook_2d.gdshader")
     found[f"{name}_3d.tres"] = _material(manifest, "flipbook_3d.gdshader")
     found[f"{name}_particles.tres"] = _material(

@@ -101,8 +101,20 @@ class Destination:
                 raise in_the_way(path)
         return ours
 
-    def publish(self, manifest: Record, finished: Path) -> Path:
+    def edited(self, suffixes: tuple[str, ...]) -> list[str]:
+        """Our files with these suffixes that are no longer as we wrote them."""
+        return [
+            name
+            for name, written in self.check([]).items()
+            if name.endswith(suffixes)
+            and (self.folder / name).is_file()
+            and digest(self.folder / name) != written
+        ]
+
+    def publish(self, manifest: Record, finished: Path, editable: tuple[str, ...] = ()) -> Path:
         """Move in everything under the folder `finished`, and return the manifest's path.
+
+        A file with an `editable` suffix stays as it is, if someone has changed it.
 
         Several files cannot be renamed at once. So the manifest points at a complete spare copy
         while they are, and describes one whole flipbook whenever the process dies.
@@ -115,6 +127,8 @@ class Destination:
         self.folder.mkdir(parents=True, exist_ok=True)
         with locked(self.folder / f".{self.name}.lock"):
             earlier = self.check(files)
+            kept = {name: earlier[name] for name in self.edited(editable) if name in files}
+            files |= kept
             staging = self.folder / f".{self.name}.{uuid.uuid4().hex[:12]}.staging"
             interim = replace(manifest.under(f"{staging.name}/spare"), files=earlier | files)
             try:
@@ -123,7 +137,7 @@ class Destination:
                 shutil.rmtree(staging, ignore_errors=True)
                 raise
             (staging / "interim.json").replace(self.manifest)
-            for name in files:
+            for name in files.keys() - kept.keys():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / "new" / name).replace(self.folder / name)
             self._remove({name: earlier[name] for name in earlier.keys() - files.keys()})

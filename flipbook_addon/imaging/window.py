@@ -108,7 +108,9 @@ def cut(image: Image, window: Window, size: Size) -> Image:
         canvas[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
         return resize(canvas, size)
     rows = _blend_rows(image, _coverage(edges[1], edges[3], height, size[1]))
-    columns = _blend_rows(np.atleast_3d(cv2.transpose(rows)), _coverage(edges[0], edges[2], width, size[0]))
+    columns = _blend_rows(
+        np.atleast_3d(cv2.transpose(rows)), _coverage(edges[0], edges[2], width, size[0])
+    )
     return cv2.transpose(columns)
 
 

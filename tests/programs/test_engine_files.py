@@ -77,3 +77,15 @@ def test_an_export_never_replaces_other_work(frames, tmp_path, file):
 def test_what_cannot_be_exported(frames, tmp_path):
     assert "cannot load EXR" in refusal("pack", frames, out=tmp_path, engine="web", format="exr")
     assert "--engine NAME" in refusal("export", pack(frames, tmp_path, quality="draft").path)
+
+
+def test_an_edited_material_is_kept_and_still_follows_each_rebake(frames, tmp_path):
+    material, options = tmp_path / "f_godot/f_3d.tres", {"engine": "godot", "quality": "draft"}
+    pack(frames, tmp_path, **options)
+    edited = material.read_text() + "shader_parameter/speed = 2.0\n"
+    material.write_text(edited)
+    for grid in ("3x1", "2x1"):
+        book = pack(frames, tmp_path, grid=grid, **options)
+        shader = material.with_name("flipbook_material.gdshaderinc").read_text()
+        assert material.read_text() == edited and f"{book.strength:.7g}" in shader
+        assert "Kept your edits to f_3d.tres" in book.report

@@ -21,19 +21,15 @@ group_uniforms Baked;
 uniform sampler2D color_atlas : source_color, filter_linear_mipmap, repeat_disable;
 uniform sampler2D motion_atlas : filter_linear_mipmap, repeat_disable;
 uniform sampler2D sdf_atlas : filter_linear_mipmap, repeat_disable;
-uniform vec2 grid = vec2(8.0);
-uniform float cells = 64.0;
-uniform float seconds = 1.0;
-uniform float strength = 0.0;
-uniform int motion_layout : hint_enum("Single", "Dual", "Stagger") = 0;
-uniform bool loops = false;
-uniform bool straight = true;
-uniform bool srgb = true;
-uniform bool has_field = false;
-uniform float spread = 0.125;
 // Godot makes this darker exactly where it works in linear light, which tells us that it does.
 uniform vec3 mid_gray : source_color = vec3(0.5);
 group_uniforms;
+
+// These are not uniforms, so that a material that an artist has edited still follows a re-bake.
+const float SECONDS = @seconds@;
+const bool SRGB = @srgb@;
+const bool HAS_FIELD = @has_field@;
+const float SPREAD = @spread@;
 
 bool works_in_srgb() {
     return mid_gray.r > 0.4;
@@ -44,18 +40,18 @@ vec3 as_linear(vec3 chosen) {
 }
 
 float phase_at(float now, float age) {
-    return phase + (timing == 0 ? fract(now * speed / seconds) : (timing == 2 ? age * speed : 0.0));
+    return phase + (timing == 0 ? fract(now * speed / SECONDS) : (timing == 2 ? age * speed : 0.0));
 }
 
 // Premultiplied, and ready for the target. `backdrop` matters only where that blends in sRGB.
 vec4 shade(vec2 uv, float at, vec4 modulation, vec3 backdrop) {
-    Flipbook book = Flipbook(grid, cells, strength, motion_layout, loops, straight);
+    Flipbook book = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @motion_layout@, @loops@, @straight@);
     FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, at);
-    vec4 color = flipbook_play(book, color_atlas, moment, srgb && works_in_srgb());
-    if (has_field) {
+    vec4 color = flipbook_play(book, color_atlas, moment, SRGB && works_in_srgb());
+    if (HAS_FIELD) {
         FlipbookEdge edge = FlipbookEdge(
             softness, thickness, outline, as_linear(outline_color), glow, as_linear(glow_color));
-        color = flipbook_cut(book, color, flipbook_play(book, sdf_atlas, moment, false).r, spread, uv, edge);
+        color = flipbook_cut(book, color, flipbook_play(book, sdf_atlas, moment, false).r, SPREAD, uv, edge);
     } else {
         color = flipbook_premultiplied(book, color);
     }
