@@ -37,7 +37,8 @@ def emulated_python() -> Path:
     launcher = toolchain.TOOLS / "bin/python-amd64"
     # Child processes must come back through the launcher, since the kernel cannot run them.
     variables = [f"PYTHONHOME={root}/usr", f"PYTHONPATH={packages}", f"PYTHONEXECUTABLE={launcher}"]
-    emulator = ["qemu-x86_64", "-L", str(root), f"{root}/usr/bin/python3.11"]
+    # Debian 12's qemu crashes on the texture compressor's AVX2 code, so the processor has none.
+    emulator = ["qemu-x86_64", "-cpu", "Nehalem", "-L", str(root), f"{root}/usr/bin/python3.11"]
     return debian_root.write_launcher(launcher, ["env", *variables, *emulator])
 
 
