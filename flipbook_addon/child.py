@@ -24,7 +24,7 @@ ENTRY = Path(__file__).with_name("child_entry.py")
 
 def _program() -> list[str]:
     bpy = sys.modules.get("bpy")
-    blender = (bpy and bpy.app.binary_path) or find_blender()
+    blender = bpy.app.binary_path if bpy else find_blender()
     if blender:
         return [str(blender), "--background", "--python-exit-code", "1", "--python", str(ENTRY)]
     if bpy or importlib.util.find_spec("bpy"):
