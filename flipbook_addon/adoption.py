@@ -31,7 +31,7 @@ def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
         settings.grid if "grid" in settings.asked else grid_in_name(color) or grid_in_name(motion)
     )
     if not grid:
-        raise FlipbookError(f"{color.name} has no grid in its name. Give its columns and rows.")
+        raise FlipbookError(f"{color.name} has no grid in its name. Give it with --grid.")
     source = open_source(color, replace(settings, sheet_grid=grid))
     name = settings.name or name_from(color.stem)
     files = f"{name}_color.png", f"{name}_motion.png"

@@ -12,6 +12,7 @@ from .errors import UsageError
 from .files.cache import FARM_FOLDER
 from .settings import OPTIONS, PAIR_FORMS, VARIANTS, Option, Settings
 
+VERSION = "0.1.0"
 DEFAULT_OUT = "flipbooks"
 MOST_CHUNKS = 1024
 
@@ -71,6 +72,7 @@ def _chunk(text: str) -> tuple[int, int]:
 
 def parser() -> Parser:
     top = Parser(prog="flipbook", description="Bake animations into motion-vector flipbooks.")
+    top.add_argument("--version", action="version", version=f"Flipbook {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -162,7 +164,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         if joined and joined[-1] == "--frames" and re.match(r"-\d", word):
             word = f"{joined.pop()}={word}"
         joined.append(word)
-    arguments = parser().parse_args(joined)
+    arguments, unknown = parser().parse_known_args(joined)
+    if unknown:
+        name = arguments.command
+        raise UsageError(f"'{name}' does not take {unknown[0]}. See 'flipbook {name} --help'.")
     if isinstance(getattr(arguments, "files", None), Path):
         arguments.files = [arguments.files]
     arguments.chosen = {name: value for name, value in vars(arguments).items() if name in OPTIONS}

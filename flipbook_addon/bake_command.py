@@ -76,6 +76,8 @@ def _carry_out(scene: Any, order: baking.Order, arguments: Namespace, progress: 
             f"An earlier file of this batch was baked as {written}. Name the flipbooks apart,"
             " or leave out --out."
         )
+    for note in order.settings.idle_notes(arguments.chosen):
+        progress.note(note)
     if arguments.command == "bake":
         result = baking.bake(scene, order, progress)
     else:

@@ -56,7 +56,7 @@ class Child:
             env={
                 **os.environ,
                 PACKAGES_VARIABLE: _package_folders(),
-                "FLIPBOOK_SCRATCH": str(scratch),
+                **dict.fromkeys(("FLIPBOOK_SCRATCH", "TMPDIR", "TEMP"), str(scratch)),
             },
             encoding="utf-8",
             errors="replace",

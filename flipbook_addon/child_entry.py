@@ -7,7 +7,6 @@ import importlib.util
 import os
 import shutil
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
@@ -19,7 +18,6 @@ def end_with_parent() -> None:
 
 
 def main() -> None:
-    tempfile.tempdir = os.environ["FLIPBOOK_SCRATCH"]
     threading.Thread(target=end_with_parent, daemon=True).start()
     import bpy
 
@@ -34,7 +32,10 @@ def main() -> None:
     sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
     cli = importlib.import_module("flipbook_addon.cli")
-    sys.exit(cli.main_as_child(sys.argv[sys.argv.index("--") + 1 :]))
+    code = cli.main_as_child(sys.argv[sys.argv.index("--") + 1 :])
+    if not bpy.app.binary_path:
+        os._exit(code)  # After a render, the bpy module can hang while it shuts down.
+    sys.exit(code)
 
 
 if __name__ == "__main__":

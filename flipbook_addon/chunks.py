@@ -78,6 +78,6 @@ def assemble(job: Bake, arguments: Namespace) -> Event:
     if not job.is_planned or job.missing(job.shots):
         raise FlipbookError(
             f"Cannot assemble {job.settings.name}. {' '.join(_gaps(job, arguments.chunks))}"
-            " Run 'flipbook render' for each, with the same file and flags."
+            " Give 'assemble' the same file and flags as 'render', or render those chunks again."
         )
     return job.finish()

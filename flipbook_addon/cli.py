@@ -22,6 +22,8 @@ def _pack(arguments: Namespace, progress: Progress) -> None:
     from .pipeline import pack  # OpenCV takes a moment to load, and --help does not need it.
 
     settings = Settings().changed(**arguments.chosen)
+    for note in settings.idle_notes(arguments.chosen):
+        progress.note(note)
     progress.send(pack(arguments.source, arguments.out, settings, progress))
 
 
@@ -102,7 +104,7 @@ def main() -> int:
 
 def main_as_blender_command(words: Sequence[str]) -> int:
     """`blender -c flipbook ...`. Standard output is kept for results; Blender's log is dropped."""
-    if "-h" in words or "--help" in words:
+    if {"-h", "--help", "--version"} & set(words):
         return run(words, _listener(words, sys.stdout))
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as out:

@@ -97,7 +97,7 @@ def cell_size(footage: Footage, settings: Settings) -> Size:
         cell = footage.size or footage.render_size or cell
     elif footage.size and "cell" not in settings.asked:
         width, height = within(footage.size, max(cell))
-        cell = max(width, 8), max(height, 8)
+        cell = settings.storable((max(width, 8), max(height, 8)))
     textures.check(settings, cell)
     return cell
 

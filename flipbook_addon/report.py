@@ -24,16 +24,17 @@ def summary(manifest: Manifest) -> list[str]:
     if not quality:
         return ["Playback was not measured: the source has no frames between the cells."]
     figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
+    frames = f"{quality['frames']} frame{'s' * (quality['frames'] != 1)}"
     basis = (
-        f"measured on {quality['frames']} frames that the fit did not use."
+        f"measured on {frames} that the fit did not use."
         if quality["held_out"]
-        else f"measured on the {quality['frames']} frames that the fit used, since none were left"
+        else f"measured on the {frames} that the fit used, since none were left"
         " over. Other moments will be somewhat lower."
     )
     step = quality["worst_step"]
     following = (step + 1) % len(manifest.times)
     worst = (
-        f"Worst step: cell {step} to {following} (frame {manifest.times[step]:.6g} to"
-        f" {manifest.times[following]:.6g}), {quality['steps'][step]['played']:.1f} dB."
+        f"Worst step: cell {step} to {following} (frame {round(manifest.times[step], 2):.9g} to"
+        f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
     )
     return [f"{figures}, {basis}", worst]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -162,7 +163,7 @@ class Settings:
         "Choose the part of the frame that a cell shows",
         "Textures",
         choices={
-            "auto": "Fit the cell to the effect, and leave a gutter for warping",
+            "auto": "Zoom in on the effect, and leave a gutter for warping",
             "none": "Show exactly the source frame, with no gutter",
         },
     )
@@ -520,7 +521,24 @@ class Settings:
         if height:
             return side, height
         shorter = max(round(side / max(frame_aspect, 1 / frame_aspect)), 8)
-        return (side, shorter) if frame_aspect >= 1 else (shorter, side)
+        return self.storable((side, shorter) if frame_aspect >= 1 else (shorter, side))
+
+    def storable(self, cell: Pair) -> Pair:
+        """Round a cell that was worked out, where its atlas would not divide into DDS blocks."""
+        width, height = (
+            side + -side % 4 if self.format == "dds" and side * count % 4 else side
+            for side, count in zip(cell, self.grid, strict=True)
+        )
+        return width, height
+
+    def idle_notes(self, given: Iterable[str]) -> list[str]:
+        """Say which of the `given` options do nothing, since another is off."""
+        idle = [OPTIONS[name] for name in given if OPTIONS[name].needs and self.output != "ladder"]
+        return [
+            f"{each.flag} has no effect without {OPTIONS[each.needs].flag}."
+            for each in idle
+            if getattr(self, each.needs) in (False, "none")
+        ]
 
     def motion_size(self, cell: Pair) -> Pair:
         block = 4 if self.format == "dds" else 1

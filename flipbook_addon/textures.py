@@ -68,10 +68,8 @@ def check(settings: Settings, cell: Pair) -> None:
             raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
         return
     _check_atlas(settings.grid, cell)
-    if settings.format == "dds" and any(
-        n * px % 4 for n, px in zip(settings.grid, cell, strict=True)
-    ):
-        width, height = (side + -side % 4 for side in cell)
+    if settings.storable(cell) != cell:
+        width, height = settings.storable(cell)
         raise UsageError(f"A DDS atlas's sides must divide by 4. Use a cell of {width}x{height}.")
     if len({name.lower() for name in file_names(settings).values()}) < len(file_names(settings)):
         raise UsageError("Two of the AOVs would get the same file name. Rename one.")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,10 +125,12 @@ def pack() -> None:
     """253 frames of smoke into 8x8 cells, against a plain optical-flow packer."""
     for size, qualities in ((256, ("draft", "standard", "best")), (512, ("standard",))):
         folder = smoke(253, size)
-        baseline = plain_flow_packer(folder)
-        for quality in qualities:
-            ours = flipbook("pack", folder, cell=size, quality=quality)
-            compare(f"{quality}, {size} px ({ours})", ours, baseline, "plain flow")
+        runs = {name: flipbook("pack", folder, cell=size, quality=name) for name in qualities}
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as apart:
+            baseline = apart.submit(plain_flow_packer, folder).result()
+        for name, ours in runs.items():
+            compare(f"{name}, {size} px ({ours})", ours, baseline, "plain flow")
 
 
 def quality() -> None:

@@ -14,7 +14,8 @@ PAGE = toolchain.REPOSITORY / "docs/options.md"
 OPENING = """# Options
 
 Flags override the settings saved in a .blend, which override these defaults. A switch such as
-`--loop` has an opposite, `--no-loop`. Changing an option marked "repack" renders nothing again.
+`--loop` has an opposite, `--no-loop`. A change to an option marked "repack" reuses every kept
+render. `flipbook COMMAND --help` also lists that command's own flags, such as `--out`.
 """
 
 

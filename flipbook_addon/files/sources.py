@@ -36,6 +36,8 @@ def open_source(path: Path, settings: Settings) -> Source:
         return _sequence(sequences.only_sequence(path), settings)
     if not path.is_file():
         raise FlipbookError(f"{path} does not exist. Give a folder of frames, a frame or a sheet.")
+    if path.suffix.lower() == ".blend":
+        raise FlipbookError(f"{path} is a scene, and 'pack' takes images. Use 'flipbook bake'.")
     if settings.sheet_grid:
         return _sheet(path, settings.sheet_grid, settings)
     named = _grids_in_name(path)
@@ -54,7 +56,7 @@ def open_source(path: Path, settings: Settings) -> Source:
         return _sheet(path, settings.grid, settings)
     raise FlipbookError(
         f"{path} has no numbered frames beside it, and no grid in its name. For a sheet, give"
-        " --grid COLUMNSxROWS, or name it like smoke_8x8.png."
+        " --sheet-grid COLUMNSxROWS, or name it like smoke_8x8.png."
     )
 
 

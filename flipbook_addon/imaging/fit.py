@@ -53,6 +53,8 @@ _COMPOSITE[:, 4] += _FLOOR
 _CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
 _BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
 _HALF_ACROSS, _HALF_DOWN = np.array([0.5, 0, 0, 0]), np.array([0, 0.5, 0, 0])
+FREE_STRETCH = 1.5  # How much a vector may change for free, in pixels for each pixel.
+STIFFNESS = 250  # Of the penalty past that, in units of the gradients' noise floor.
 _ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants images.
 
 
@@ -137,6 +139,21 @@ class _Step:
         image = np.zeros(self.size[::-1], np.complex64)  # One (x, y) pair in each element.
         np.put(image, self.pixels, values.view(np.complex64))
         return resize(image.view(np.float32).reshape(*image.shape, 2), size)
+
+
+def _tension(field: Image, texel: float) -> Image:
+    """The slope of a penalty on neighboring vectors that differ by more than FREE_STRETCH.
+
+    Such a tear can score well at the cell's pixels, and show as a crack when it is magnified.
+    `field` is in pixels, and a texel is `texel` pixels wide.
+    """
+    slope = np.zeros_like(field)
+    for values, total in ((field, slope), (field.swapaxes(0, 1), slope.swapaxes(0, 1))):
+        stretch = (values[1:] - values[:-1]) / np.float32(texel)
+        excess = stretch - np.clip(stretch, -FREE_STRETCH, FREE_STRETCH)
+        total[1:] += excess
+        total[:-1] -= excess
+    return slope
 
 
 class _Adam:
@@ -227,7 +244,13 @@ def _descend(
         pace = level.pace * (1 - 0.85 * round_ / level.rounds)
 
         def move(item: tuple[int, Image], pace: float = pace, noise: float = noise) -> None:
-            solvers[item[0]].move(blur(item[1], level.smoothing), pace, noise)
+            solver = solvers[item[0]]
+            tension = _tension(solver.field, size[0] / solver.field.shape[1])
+            solver.move(
+                cv2.scaleAdd(tension, STIFFNESS * noise, blur(item[1], level.smoothing)),
+                pace,
+                noise,
+            )
 
         each(move, gradients.items())
         advance(level.scale**2)

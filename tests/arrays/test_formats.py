@@ -59,7 +59,7 @@ def test_channels_are_packed_in_the_order_given(frames, tmp_path):
         ({"channels": "motion.rg", "motion_layout": "stagger"}, "Staggered"),
         ({"format": "tga", "motion_bits": 16}, "TGA has no 16-bit"),
         ({"output": "sequence", "sdf": True}, "color only"),
-        ({"format": "dds", "grid": "3x2", "cell": 30}, "cell of 32x32"),
+        ({"format": "dds", "grid": "3x2", "cell": "30x30"}, "cell of 32x30"),
     ],
 )
 def test_settings_that_do_not_go_together(frames, tmp_path, options, cause):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from drawn import contents, disc, pack, refusal, write_sequence
+from drawn import command, contents, disc, pack, refusal, write_sequence
 from reference import centroid, likeness, save_frame
 
 DRAFT = {"crop": "none", "quality": "draft"}
@@ -66,7 +66,7 @@ def test_a_sheet_with_fractional_cells_does_not_drift(tmp_path):
 
 def test_a_sheets_empty_last_cells_are_not_frames(tmp_path):
     path = sheet(tmp_path / "plain.png", 4, 3, 40, 10)
-    assert "--grid" in refusal("pack", path)
+    assert "--sheet-grid" in refusal("pack", path)
     book = pack(path, tmp_path, grid="4x3", crop="none")
     assert book.times == list(range(10))
     assert "not measured" in book.report
@@ -91,3 +91,10 @@ def test_empty_frames_are_refused(tmp_path):
     source = write_sequence(tmp_path / "in", [np.zeros((16, 16, 4))] * 3)
     assert "Every cell is empty" in refusal("pack", source, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_flag_that_does_nothing_is_pointed_out(tmp_path):
+    source = write_sequence(tmp_path / "in", sliding(3))
+    _, events = command("pack", source, out=tmp_path, shutter=270, **DRAFT)
+    assert events[0]["message"] == "--shutter has no effect without --blur."
+    assert "'flipbook pack --help'" in refusal("pack", source, passes="normal")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from flipbook_addon.arguments import VERSION
+
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "flipbook_addon"
 BASICS = {"errors", "settings"}
@@ -85,4 +87,4 @@ def test_the_package_and_the_extension_have_one_version():
         tomllib.loads((ROOT / name).read_text(encoding="utf-8"))
         for name in ("pyproject.toml", "blender_manifest.toml")
     )
-    assert project["project"]["version"] == extension["version"]
+    assert project["project"]["version"] == extension["version"] == VERSION
