@@ -24,6 +24,7 @@ from .settings import Settings
 MOST_STEPS = 12
 # Vectors that leave more than this share of the error do not describe these cells.
 CONVINCING = 0.97
+STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vectors at rest.
 
 
 def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
@@ -53,13 +54,13 @@ def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
     # Tools measure vectors in cells, in pixels or in whole atlases.
     shapes = sorted({1.0, source.footage.aspect, grid[1] / grid[0]})
     scale, left = calibrate(cells, [(field(i), field(i + 1)) for i in steps], shapes)
-    if left > CONVINCING:
+    strength = float(np.abs(scale).max())
+    if left > CONVINCING or strength > STRONGEST:
         raise FlipbookError(
             f"The vectors in {motion.name} do not follow the cells of {color.name} at any strength."
             " Check that the two belong together, and check the grid."
         )
 
-    strength = float(np.abs(scale).max())
     ours = vectors * (scale * (1, -1) / strength).astype(np.float32)
     kind = np.uint8 if stored.dtype == np.uint8 else np.uint16
     pixels, associated = read_stored(color)

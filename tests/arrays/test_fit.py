@@ -14,8 +14,6 @@ from flipbook_addon.imaging.quality import Sample, without_harm
 EXACT = {"grid": "3x2", "crop": "none"}
 UNSEEN = np.arange(1.5, 31, 2)
 
-from flipbook_addon.imaging.fit import _tension
-
 
 def keep(image):
     return lambda: image
@@ -133,6 +131,6 @@ def test_a_dissolve_between_unrelated_pictures_plays_no_worse_than_a_cross_fade(
 
 def test_tension_pulls_a_tear_together_and_leaves_a_slope_alone():
     ramp = np.tile(np.arange(8, dtype=np.float32)[:, None] * (2, 0), (4, 1, 1)).astype(np.float32)
-    assert not _tension(ramp, texel=2).any()
+    assert not fit._tension(ramp, texel=2).any()
     ramp[:, 4:, 0] += 10
-    assert _tension(ramp, texel=2)[0, :, 0] == pytest.approx([0, 0, 0, -4.5, 4.5, 0, 0, 0])
+    assert fit._tension(ramp, texel=2)[0, :, 0] == pytest.approx([0, 0, 0, -4.5, 4.5, 0, 0, 0])
