@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -59,7 +60,9 @@ class Bake(ExitStack):
         self.settings = settings = order.settings
         inspection.view_layer(scene)
         self.runs_scripts = snapshot.scripts_are_allowed()
-        self.version = fingerprint(scene, runs_scripts=self.runs_scripts)
+        # A simulated copy refers back to the project's textures, so it serves only that project.
+        home = _way_home(order) if simulations.needs_baking(scene) else ""
+        self.version = fingerprint(scene, home, runs_scripts=self.runs_scripts)
         selection.apply(scene, settings)
         self.footage = footage = inspection.footage(scene, settings)
         cell = cell_size(footage, settings)
@@ -183,6 +186,13 @@ def bake(scene: Any, order: Order, progress: Progress) -> Event:
         result = job.finish()
     cache.trim(order.cache)
     return result
+
+
+def _way_home(order: Order) -> str:
+    """From the cache to the artist's folder: the same wherever a farm mounts the two."""
+    folder = order.origin.absolute().parent
+    same_drive = folder.drive == order.cache.drive
+    return Path(os.path.relpath(folder, order.cache) if same_drive else folder).as_posix()
 
 
 def _in_scene(scene: Any) -> Any:

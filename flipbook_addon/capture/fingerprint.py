@@ -73,7 +73,7 @@ def _settle(scene: Any) -> None:
             scene.frame_set(scene.frame_start)
 
 
-def fingerprint(scene: Any, *, runs_scripts: bool) -> str:
+def fingerprint(scene: Any, place: str, *, runs_scripts: bool) -> str:
     """This drops the scene's flipbook settings, which count apart."""
     _settle(scene)
     roots = {scene}
@@ -88,5 +88,5 @@ def fingerprint(scene: Any, *, runs_scripts: bool) -> str:
     program = bpy.app.version_string, bpy.app.build_hash, ourselves
     outside = list(_outside_files(scene, dependencies.reachable(roots)))
     return hashlib.sha256(
-        ascii([program, runs_scripts, scene.name, stored, outside]).encode()
+        ascii([program, place, runs_scripts, scene.name, stored, outside]).encode()
     ).hexdigest()[:24]

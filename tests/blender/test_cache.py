@@ -165,6 +165,18 @@ def test_a_simulation_is_baked_once(tmp_path):
     assert "Rendering" in stages[1]
 
 
+def test_a_copied_project_does_not_borrow_the_originals_simulated_file(tmp_path):
+    stage(last=3)
+    cube = shape("cube", 16, image_material(flat(tmp_path / "a/maps", (0, 1, 0)) / "f_0001.png"))
+    with bpy.context.temp_override(object=cube, active_object=cube):
+        bpy.ops.rigidbody.object_add()
+    save(tmp_path / "a")
+    bpy.ops.file.make_paths_relative()
+    rendered(save(tmp_path / "a"))
+    moved = (tmp_path / "a").rename(tmp_path / "b") / "scene.blend"
+    assert bake_file(moved, cell=24).cell(0)[12, 12] == pytest.approx([0, 1, 0, 1], abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("file", "named"),
     [
