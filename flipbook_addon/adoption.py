@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from .files.images import as_frame, read_stored, write_texture
 from .files.manifest import ColorEntry, Manifest, MotionEntry
 from .files.names import name_from
 from .files.output import Destination
+from .files.scratch import scratch_folder
 from .files.sources import grid_in_name, open_source
 from .imaging.arrays import Field, resize, within
 from .imaging.calibrate import calibrate
@@ -75,11 +75,11 @@ def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
         fps=settings.fps,
         aspect=source.footage.aspect,
     )
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
-        write_texture(Path(scratch) / files[0], pixels)
+    with scratch_folder() as scratch:
+        write_texture(scratch / files[0], pixels)
         rgb = np.dstack([ours / 2 + 0.5, np.zeros(ours.shape[:2], np.float32)])
-        write_texture(Path(scratch) / files[1], quantize(rgb, kind))
-        path = destination.publish(manifest, Path(scratch))
+        write_texture(scratch / files[1], quantize(rgb, kind))
+        path = destination.publish(manifest, scratch)
     red, green = "right" if scale[0] > 0 else "left", "down" if scale[1] > 0 else "up"
     message = (
         f"Wrote {path}\nIn {motion.name}, red points {red}, green points {green}, and the strength"

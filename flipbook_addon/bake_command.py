@@ -16,6 +16,7 @@ from .blend_files import already_open, open_to_bake
 from .capture import inspection
 from .errors import FlipbookError, UsageError, guarded
 from .files import cache
+from .locations import renders_folder
 from .progress import Progress
 from .settings import Settings
 
@@ -94,7 +95,7 @@ def run(arguments: Namespace, progress: Progress) -> int:
     scene = _scene(arguments) if is_open else reopen()
     codes = []
     for index, (out, settings) in enumerate(_wanted(scene, origin, arguments)):
-        usual = cache.default_folder() if arguments.command == "bake" else out / cache.FARM_FOLDER
+        usual = renders_folder() if arguments.command == "bake" else out / cache.FARM_FOLDER
         order = baking.Order(origin, reopen, settings, out, (arguments.cache or usual).absolute())
 
         def work(index: int = index, order: baking.Order = order) -> None:

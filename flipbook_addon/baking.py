@@ -7,7 +7,6 @@ import json
 import math
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -19,13 +18,25 @@ import bpy
 
 from . import pipeline, snapshot
 from .blend_files import open_blend
-from .capture import dependencies, inspection, jitter, passes, selection, simulations, tracking
+from .capture import (
+    dependencies,
+    devices,
+    inspection,
+    jitter,
+    mantaflow,
+    passes,
+    selection,
+    simulations,
+    tracking,
+)
 from .capture.fingerprint import fingerprint
 from .capture.renderer import Renderer
 from .capture.shots import Framing, cost, render_probes, render_shots
 from .files import cache
-from .files.output import Destination, locked
+from .files.locks import locked
+from .files.output import Destination
 from .files.renders import RenderFolder
+from .files.scratch import scratch_folder
 from .files.whole import write_whole
 from .footage import Clip, Footage, Purpose, Shot
 from .imaging.arrays import Picture
@@ -69,6 +80,7 @@ class Bake(ExitStack):
         jitter.check(scene, settings)
         passes.check(scene, settings)
         dependencies.check(scene, range(int(footage.first), int(footage.last) + 1))
+        mantaflow.check()
         self.destination: Destination = pipeline.checked_destination(
             order.out, footage, settings, [order.origin], progress, order.extras
         )
@@ -153,13 +165,16 @@ class Bake(ExitStack):
 
     @cached_property
     def renderer(self) -> Renderer:
-        scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="flipbook-")))
+        if note := devices.choose(self.scene, self.settings.device):
+            self.progress.note(note)
+        scratch = self.enter_context(scratch_folder())
         last = self._last_frame
         self.simulate()
         if simulations.needs_baking(self.scene):  # What a saved file could not keep.
             self._simulate(self.scene, last, scratch / "scene.blend")
         self.enter_context(_in_scene(self.scene))
         simulations.play_zones(self.scene, last, self.progress)
+        devices.apply(self.scene, self.settings.device)
         return Renderer(self.scene, self.footage.aspect, scratch)
 
     def _simulate(self, scene: Any, last: int, blend: Path) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 import bpy
 
-from . import bake_command, demo, properties
+from . import bake_command, compat, demo, properties
 from .blend_files import open_blend
+from .capture import mantaflow
 from .errors import FlipbookError, UsageError
 from .files.manifest import read_complete
 from .locations import OLDEST_BLENDER
@@ -51,5 +52,7 @@ def run(arguments: Namespace, progress: Progress) -> int | None:
         )
     if not hasattr(bpy.types.Scene, "flipbook"):
         properties.register()
+    compat.cycles_preferences()  # Cycles renders the velocity, whatever renders the color.
     others: dict[str, Callable[..., int | None]] = {"material": _material, "demo": _demo}
-    return others.get(arguments.command, bake_command.run)(arguments, progress)
+    with mantaflow.watched():
+        return others.get(arguments.command, bake_command.run)(arguments, progress)

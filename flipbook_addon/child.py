@@ -1,109 +1,152 @@
-"""Run a command in a Blender of its own, and read its events."""
+"""Run a command in a Blender of its own, and read its events.
+
+The two talk through files in a scratch folder, and the child ends when it can take the lock that
+its parent holds there. Pipes would not do: on Windows, a thread that waits on standard input keeps
+NumPy from loading, and the Microsoft Store's launcher passes on no output.
+"""
 
 from __future__ import annotations
 
 import importlib.util
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
-from collections import deque
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-from .errors import FlipbookError
-from .locations import find_blender
-from .progress import Event, Listener
+from . import locations
+from .errors import LAST_WORDS, FlipbookError
+from .files.scratch import scratch_folder
+from .progress import Event, Listener, json_lines
 
-MARK = "@flipbook "  # Sets our events apart from all else that Blender prints.
-PACKAGES_VARIABLE = "FLIPBOOK_PACKAGES"
-BUNDLED = ("cv2", "ispc_texcomp")
-ENTRY = Path(__file__).with_name("child_entry.py")
-
-
-def _program() -> list[str]:
-    bpy = sys.modules.get("bpy")
-    blender = bpy.app.binary_path if bpy else find_blender()
-    if blender:
-        return [str(blender), "--background", "--python-exit-code", "1", "--python", str(ENTRY)]
-    if bpy or importlib.util.find_spec("bpy"):
-        return [sys.executable, "-P", str(ENTRY)]
-    raise FlipbookError(
-        "Blender 4.5 or later was not found. Install it from blender.org, or set the BLENDER"
-        " environment variable to its path."
-    )
+REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
+BUNDLED = ("cv2", "ispc_texcomp", "filelock")
+PACKAGE = Path(__file__).parent
+POLL_SECONDS = 0.03
 
 
-def _package_folders() -> str:
-    """Where our compiled packages are. Any Python can load them, Blender's included."""
+def _parents_lock(scratch: Path) -> Any:
+    from filelock import FileLock  # It takes longer to load than the whole add-on.
+
+    return FileLock(scratch / LOCK, thread_local=False)
+
+
+def _package_folders() -> list[str]:
+    """Where our dependencies are. Any Python can load them, Blender's included."""
     specs = [importlib.util.find_spec(name) for name in BUNDLED]
-    folders = {str(Path(spec.origin).parent.parent) for spec in specs if spec and spec.origin}
-    return os.pathsep.join(sorted(folders))
+    return sorted({str(Path(spec.origin).parent.parent) for spec in specs if spec and spec.origin})
+
+
+def _command(scratch: Path) -> list[str]:
+    entry = PACKAGE / ("extension_entry.py" if locations.EXTENSION else "standalone_entry.py")
+    bpy = sys.modules.get("bpy")
+    if blender := bpy.app.binary_path if bpy else locations.find_blender():
+        program = locations.launch_words(Path(blender), [scratch, PACKAGE, *_package_folders()])
+        start = [*program, "--background", "--python-exit-code", "1", "--python"]
+    elif bpy or importlib.util.find_spec("bpy"):
+        start = [sys.executable, "-P"]
+    else:
+        raise FlipbookError(
+            "Blender 4.5 or later was not found. Install it from blender.org, or set the BLENDER"
+            " environment variable to its path."
+        )
+    return [*start, str(entry), "--", str(scratch / REQUEST)]
 
 
 class Child:
-    """A running command. It ends by itself if this process does, since its input then closes."""
+    """A running command. Nothing here waits or starts a thread, so a panel's timer can drive it."""
 
-    def __init__(self, words: Sequence[str], scratch: Path, *, verbose: bool = False) -> None:
+    def __init__(self, words: Sequence[str], scratch: Path) -> None:
         """The child's temporary files go in `scratch`, for the caller to delete however it ends."""
-        self.verbose = verbose
-        self.process = subprocess.Popen(
-            [*_program(), "--", *words],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={
-                **os.environ,
-                PACKAGES_VARIABLE: _package_folders(),
-                **dict.fromkeys(("FLIPBOOK_SCRATCH", "TMPDIR", "TEMP"), str(scratch)),
-            },
-            encoding="utf-8",
-            errors="replace",
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.exit_code: int | None = None
+        self._scratch, self._verbose, self._unread = scratch, "--verbose" in words, b""
+        request = {"words": words, "extension": locations.EXTENSION, "path": _package_folders()}
+        (scratch / REQUEST).write_text(json.dumps(request), encoding="ascii")
+        (scratch / EVENTS).touch()
+        variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
+        variables["FLIPBOOK_CACHE"] = str(locations.renders_folder())
+        with ExitStack() as stack:
+            stack.enter_context(_parents_lock(scratch))
+            self.process = subprocess.Popen(
+                _command(scratch),
+                stdin=subprocess.DEVNULL,
+                stdout=stack.enter_context((scratch / LOG).open("ab")),
+                stderr=subprocess.STDOUT,
+                env=os.environ | variables,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+            self._events = stack.enter_context((scratch / EVENTS).open("rb"))
+            self._log = stack.enter_context((scratch / LOG).open("rb"))
+            self._held = stack.pop_all()
 
-    def events(self) -> Iterator[Event]:
-        """Yield events until the child ends. If it dies with no error event, make one."""
-        assert self.process.stdout
-        last_lines: deque[str] = deque(maxlen=3)
-        exit_code = None
-        with self.process.stdout as lines:
-            for line in lines:
-                noise, mark, message = line.partition(MARK)
-                if not mark:
-                    if self.verbose:
-                        print(noise, end="", file=sys.stderr)
-                    last_lines.extend(filter(None, [noise.strip()]))
-                elif (event := json.loads(message))["event"] == "exit":
-                    exit_code = event["code"]
-                else:
-                    yield event
-        status = self.process.wait()
-        self.stop()
-        # Blender may crash while it shuts down, after the work is done.
-        self.exit_code = 1 if exit_code is None else exit_code
-        if exit_code is None:
-            yield {
-                "event": "error",
-                "message": f"Blender stopped unexpectedly (status {status}). Check that the scene"
-                f" renders and that memory is not short. It last said: {' | '.join(last_lines)}",
-            }
+    def poll(self) -> list[Event]:
+        """Return the events since the last call. At the end, this sets `exit_code`."""
+        status = self.process.poll()  # First, so that nothing it wrote before it ended is missed.
+        if self._verbose:
+            print(self._log.read().decode(errors="replace"), end="", file=sys.stderr)
+        *lines, self._unread = (self._unread + self._events.read()).split(b"\n")
+        events = [json.loads(line) for line in lines]
+        if events and events[-1]["event"] == "exit":
+            self.exit_code = events.pop()["code"]
+        elif status is not None:
+            self.exit_code = 1
+            events.append({"event": "error", "message": self._last_words(status)})
+        return events
+
+    def _last_words(self, status: int) -> str:
+        log = (self._scratch / LOG).read_text(encoding="utf-8", errors="replace")
+        lines = [line.strip() for line in log.splitlines() if line.strip()]
+        if causes := [line for line in lines if line.startswith(LAST_WORDS)]:
+            return causes[0].removeprefix(LAST_WORDS)
+        return (
+            f"Blender stopped unexpectedly (status {status}). Check that the scene renders, and"
+            " that neither memory nor the temporary folder's disk is full."
+            f" It last said: {' | '.join(lines[-3:])}"
+        )
 
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
-        assert self.process.stdin
-        self.process.stdin.close()
+        self._held.close()  # If that was only a launcher, this ends the Blender behind it.
 
 
 def run_child(words: Sequence[str], listener: Listener) -> int:
     """Run a command to its end, and return its exit code."""
-    with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as scratch:
-        child = Child(words, Path(scratch), verbose="--verbose" in words)
+    with scratch_folder() as scratch:
+        child = Child(words, scratch)
         try:
-            for event in child.events():
-                listener(event)
+            while child.exit_code is None:
+                time.sleep(POLL_SECONDS)
+                for event in child.poll():
+                    listener(event)
         finally:
             child.stop()
     return child.exit_code
+
+
+def serve(request: Path, run: Callable[[Sequence[str], Listener], int]) -> None:
+    """The child's side: carry out the request, unless the parent ends first."""
+    scratch = request.parent
+    lock = _parents_lock(scratch)
+
+    def end_with_parent() -> None:
+        with lock:
+            shutil.rmtree(scratch, ignore_errors=True)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    tempfile.tempdir = str(scratch)  # Flatpak drops TMPDIR.
+    with (scratch / EVENTS).open("a", encoding="ascii") as events:
+        listener = json_lines(events)
+        code = run(json.loads(request.read_bytes())["words"], listener)
+        sys.stdout.flush()
+        # The parent now ends this process, since Blender can hang or crash as it shuts down.
+        listener({"event": "exit", "code": code})

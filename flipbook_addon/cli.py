@@ -6,14 +6,17 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import TextIO
 
 from . import farms
 from .arguments import parse
 from .batch import bake_each
-from .child import MARK, run_child
+from .child import run_child, serve
 from .errors import UsageError, guarded
 from .files import cache
+from .locations import renders_folder
 from .progress import Listener, Progress, Terminal, json_lines
 from .settings import Settings
 
@@ -44,12 +47,11 @@ def _export(arguments: Namespace, progress: Progress) -> None:
 
 
 def _cache(arguments: Namespace, progress: Progress) -> None:
-    root = arguments.cache or cache.default_folder()
+    root = arguments.cache or renders_folder()
     found = cache.entries(root)
     total = sum(entry.size for entry in found)
     if arguments.action == "clear":
-        for entry in found:
-            cache.remove(entry)
+        cache.clear(root)
         lines = [f"Removed {cache.size_text(total)} from {root}"]
     else:
         lines = [f"{cache.size_text(entry.size):>11}  {entry.scene}" for entry in found]
@@ -99,6 +101,8 @@ def run(words: Sequence[str], listener: Listener, *, own_blender: bool = False) 
 
 
 def main() -> int:
+    for stream in (sys.stdout, sys.stderr):  # Redirected on Windows, they have a local code page.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     return run(sys.argv[1:], _listener(sys.argv[1:], sys.stdout))
 
 
@@ -107,13 +111,10 @@ def main_as_blender_command(words: Sequence[str]) -> int:
     if {"-h", "--help", "--version"} & set(words):
         return run(words, _listener(words, sys.stdout))
     sys.stdout.flush()
-    with os.fdopen(os.dup(1), "w", encoding="utf-8") as out:
+    with os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace") as out:
         os.dup2(2 if "--verbose" in words else os.open(os.devnull, os.O_WRONLY), 1)
         return run(words, _listener(words, out), own_blender=True)
 
 
-def main_as_child(words: Sequence[str]) -> int:
-    listener = json_lines(sys.stdout, prefix=f"\n{MARK}")
-    code = run(words, listener, own_blender=True)
-    listener({"event": "exit", "code": code})
-    return code
+def main_as_child(request: Path) -> None:
+    serve(request, partial(run, own_blender=True))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import addon_utils
 import bpy
 
 IS_5 = bpy.app.version >= (5, 0, 0)
@@ -30,6 +31,25 @@ def compositor(scene: Any) -> Any:
     if IS_5:
         return scene.compositing_node_group
     return scene.node_tree if scene.use_nodes else None
+
+
+def new_compositor(scene: Any) -> tuple[Any, Any]:
+    """Give `scene` an empty compositor. Return its tree, and the socket that takes the result."""
+    if IS_5:
+        tree: Any = bpy.data.node_groups.new("Flipbook Compositor", "CompositorNodeTree")
+        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+        scene.compositing_node_group = tree
+        return tree, tree.nodes.new("NodeGroupOutput").inputs[0]
+    scene.use_nodes = True
+    scene.node_tree.nodes.clear()
+    return scene.node_tree, scene.node_tree.nodes.new("CompositorNodeComposite").inputs[0]
+
+
+def cycles_preferences() -> Any:
+    addons = bpy.context.preferences.addons  # type: ignore[union-attr]
+    if "cycles" not in addons:
+        addon_utils.enable("cycles", default_set=True)
+    return addons["cycles"].preferences
 
 
 def works_in_rec709() -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import bpy
 from . import baking, textures
 from .demos import explosion, splash
 from .files.manifest import Manifest
+from .files.scratch import scratch_folder
 from .nodes.card import preview_scene
 from .progress import Event, Progress
 from .settings import Settings
@@ -34,8 +34,8 @@ def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Eve
     settings = Settings(name=name).changed(**example.SETTINGS | chosen)
     scene_file, preview_file = f"{settings.name}.blend", f"{settings.name}_preview.blend"
     example.build()
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
-        saved = Path(scratch) / "scene.blend"
+    with scratch_folder() as scratch:
+        saved = scratch / "scene.blend"
         bpy.ops.wm.save_as_mainfile(filepath=str(saved), compress=True)
 
         def write_scene(path: Path, manifest: Manifest) -> None:
@@ -43,7 +43,7 @@ def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Eve
 
         extras = {scene_file: write_scene, preview_file: _write_preview}
         # Its renders are not worth keeping.
-        order = baking.Order(saved, lambda: bpy.context.scene, settings, out, Path(scratch), extras)
+        order = baking.Order(saved, lambda: bpy.context.scene, settings, out, scratch, extras)
         result = baking.bake(bpy.context.scene, order, progress)
     result["message"] += (
         f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"

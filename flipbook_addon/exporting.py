@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import shutil
-import tempfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from .files.images import read_texture, write_texture
 from .files.manifest import ColorEntry, Manifest, MotionEntry, PassEntry, read_complete
 from .files.names import name_from
 from .files.output import Destination
+from .files.scratch import scratch_folder
 from .files.whole import check_ours, write_whole
 from .imaging.texels import decode_color, normalized
 from .progress import Event, Progress
@@ -87,8 +87,7 @@ def check(out: Path, settings: Settings, progress: Progress) -> None:
 def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> Destination:
     copy, files = _for_engine(manifest, engine)
     originals = [folder / file for file in manifest.textures()]
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         for original, file in zip(originals, copy.textures(), strict=True):
             if file.endswith(original.suffix.lower()):
                 shutil.copyfile(original, scratch / file)
@@ -123,13 +122,17 @@ def _to_page(manifest: Manifest, folder: Path, out: Path) -> Path:
 
 
 def export(path: Path, out: Path, settings: Settings) -> Event:
-    """Write what `settings` ask for from the manifest at `path`, and say where each part is."""
-    manifest, written, kept = read_complete(path), {}, []
+    return export_from(read_complete(path), path.parent, out, settings)
+
+
+def export_from(manifest: Manifest, folder: Path, out: Path, settings: Settings) -> Event:
+    """Write what `settings` ask for from the textures in `folder`, and say where each part is."""
+    written, kept = {}, []
     if settings.engine != "none":
-        destination = _to_engine(manifest, path.parent, out, settings.engine)
+        destination = _to_engine(manifest, folder, out, settings.engine)
         written["engine_folder"], kept = str(destination.folder), destination.edited(MATERIALS)
     if settings.review:
-        written["review"] = str(_to_page(manifest, path.parent, out))
+        written["review"] = str(_to_page(manifest, folder, out))
     lines = [f"Wrote {each}" for each in written.values()]
     lines += [f"Kept your edits to {name}. Delete it to get a new one." for name in kept]
     return {"event": "done", "message": "\n".join(lines), **written}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from .files.images import write_texture
 from .files.manifest import Manifest
 from .files.names import name_from
 from .files.output import Destination
+from .files.scratch import scratch_folder
 from .files.sources import open_source
 from .footage import Footage, Purpose, Shot
 from .imaging.arrays import Picture, presence, scaled_size, size_of
@@ -58,19 +58,20 @@ def finish(
         return _finish_sequence(timeline, destination, progress)
     book, settings = assemble(timeline, progress), timeline.settings
     entries = book.manifest.entries()
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
+    with scratch_folder() as scratch:
 
         def save(kind: str) -> None:
             if settings.format == "dds":
-                dds.write(Path(scratch) / entries[kind].file, book.atlases[kind], kind, settings)
+                dds.write(scratch / entries[kind].file, book.atlases[kind], kind, settings)
             else:
-                write_texture(Path(scratch) / entries[kind].file, book.atlases[kind])
+                write_texture(scratch / entries[kind].file, book.atlases[kind])
 
         each(save, entries, progress.stage("Writing", len(entries)))
         for name, write in (extras or {}).items():
-            write(Path(scratch) / name, book.manifest)
-        path = destination.publish(book.manifest, Path(scratch))
-    exported = exporting.export(path, path.parent, settings)
+            write(scratch / name, book.manifest)
+        path = destination.publish(book.manifest, scratch)
+        # From our own copy, since another bake may be replacing the published one.
+        exported = exporting.export_from(book.manifest, scratch, path.parent, settings)
     lines = [f"Wrote {path}", *exported["message"].splitlines(), *report.summary(book.manifest)]
     return exported | {
         "message": "\n".join(lines),
@@ -85,11 +86,11 @@ def _frame_name(settings: Settings, number: int) -> str:
 
 def _finish_sequence(timeline: Timeline, destination: Destination, progress: Progress) -> Event:
     settings, times = timeline.settings, timeline.plan.times
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
+    with scratch_folder() as scratch:
 
         def write(time: float) -> bool:
             frame = timeline.picture(time, Purpose.CELL)["color"]
-            path = Path(scratch) / _frame_name(settings, round(time))
+            path = scratch / _frame_name(settings, round(time))
             path.parent.mkdir(exist_ok=True)
             write_texture(
                 path, encode_frame(frame, settings.texel_type, straight=settings.straight)
@@ -98,7 +99,7 @@ def _finish_sequence(timeline: Timeline, destination: Destination, progress: Pro
 
         if not any(each(write, times, progress.stage("Writing", len(times)))):
             raise EmptyFlipbook(timeline.footage)
-        destination.publish(frame_list.FrameList(timeline.footage.fps), Path(scratch))
+        destination.publish(frame_list.FrameList(timeline.footage.fps), scratch)
     folder = (destination.folder / _frame_name(settings, 0)).parent
     return {
         "event": "done",

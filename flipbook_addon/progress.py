@@ -61,7 +61,7 @@ def json_lines(stream: TextIO, prefix: str = "") -> Listener:
 class Terminal:
     """A bar on standard error, and results on `out`. A log gets a line every few seconds."""
 
-    BAR, LOG_SECONDS = 24, 5
+    BAR, WIDTH, LOG_SECONDS = 24, 68, 5
 
     def __init__(self, out: TextIO) -> None:
         self.out, self.live = out, sys.stderr.isatty()
@@ -72,7 +72,7 @@ class Terminal:
             self._draw(event)
             return
         if self.live:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            print(f"\r{'':<{self.WIDTH}}\r", end="", file=sys.stderr, flush=True)
         if event["event"] in ("done", "summary"):
             print(event["message"], file=self.out, flush=True)
         else:
@@ -84,7 +84,8 @@ class Terminal:
         line = f"{line}  {time_left(event['seconds_left'])}".rstrip()
         now = time.monotonic()
         if self.live:
-            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+            # Padded, since Windows' console prints the code that would clear a line.
+            print(f"\r{line:<{self.WIDTH}}", end="", file=sys.stderr, flush=True)
         elif event["stage"] != self.stage or now - self.logged > self.LOG_SECONDS:
             print(line, file=sys.stderr, flush=True)
             # A stage's first line has no estimate yet, so the next one follows sooner.

@@ -37,7 +37,10 @@ PASSES = {
 }
 AOV = "aov:"
 SIX_WAY = ("six_way_positive", "six_way_negative")
-CHOICE_LABELS = {"png": "PNG", "png16": "PNG, 16 Bits", "tga": "TGA", "exr": "EXR", "dds": "DDS"}
+CHOICE_LABELS = {
+    **{value: value.upper() for value in ("png", "tga", "exr", "dds", "cpu", "gpu", "cuda", "hip")},
+    **{"png16": "PNG, 16 Bits", "optix": "OptiX", "oneapi": "oneAPI"},
+}
 
 
 @dataclass(frozen=True)
@@ -454,6 +457,24 @@ class Settings:
         "Render this layer; if empty, the first that is in use",
         "Source",
         only="bake",
+    )
+    device: str = option(
+        "auto",
+        "Device",
+        "Choose what Cycles renders on",
+        "Source",
+        choices={
+            "auto": "Follow the scene and Blender's preferences",
+            "cpu": "Render on the processor",
+            "gpu": "Render on the GPU in the preferences, or else on the one whose driver is here",
+            "optix": "Render on an NVIDIA GPU, with OptiX",
+            "cuda": "Render on an NVIDIA GPU, with CUDA",
+            "hip": "Render on an AMD GPU",
+            "oneapi": "Render on an Intel GPU",
+            "metal": "Render on an Apple GPU",
+        },
+        only="bake",
+        renders=False,
     )
     loop_overlap: float = option(
         0.25,

@@ -18,11 +18,6 @@ def disk_cache_folder(blend: Path) -> Path:
     return blend.with_name(f"blendcache_{blend.stem}")
 
 
-def _cycles_preferences() -> Any:
-    addons: Any = bpy.context.preferences.addons
-    return addons["cycles"].preferences if "cycles" in addons else None
-
-
 def scripts_are_allowed() -> bool:
     """Whether this session runs the file's Python. Blender has no way to ask but to try."""
     if bpy.app.autoexec_fail:
@@ -56,8 +51,9 @@ def save(folder: Path) -> list[str]:
         painted[image.name] = f"painted_{len(painted)}.floats"
         (folder / painted[image.name]).write_bytes(values)
     extras: dict[str, Any] = {"origin": origin, "painted": painted}
-    if cycles := _cycles_preferences():
-        extras["gpu"] = cycles.compute_device_type, [d.id for d in cycles.devices if d.use]
+    if "cycles" in bpy.context.preferences.addons:
+        cycles = compat.cycles_preferences()
+        extras["gpu"] = cycles.get_compute_device_type(), [d.id for d in cycles.devices if d.use]
     (folder / "session.json").write_text(json.dumps(extras), encoding="utf-8")
     return [str(copy), "--snapshot", "--scripts", "on" if scripts_are_allowed() else "off"]
 
@@ -83,9 +79,9 @@ def restore(copy: Path) -> None:
         image: Any = bpy.data.images[name]
         image.pixels.foreach_set(array("f", copy.with_name(file).read_bytes()))
         image.pack()
-    if "gpu" in extras and (cycles := _cycles_preferences()):
+    if "gpu" in extras:
+        cycles = compat.cycles_preferences()
         cycles.compute_device_type, used = extras["gpu"]
         if cycles.compute_device_type != "NONE":
-            cycles.refresh_devices()
-        for device in cycles.devices:
-            device.use = device.id in used
+            for device in cycles.get_devices_for_type(cycles.compute_device_type):
+                device.use = device.id in used

@@ -15,12 +15,14 @@ from pathlib import Path
 
 import toolchain
 
-# OpenCV 4.11 takes both NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
-WHEELS = ["opencv-python-headless==4.11.0.86", "ispc-texcomp==1.0.1"]
+# This OpenCV is the first to take NumPy 2 as well as 1, and the last to run before macOS 13.
+# NumPy itself is Blender's, and is never bundled.
+WHEELS = ["opencv-python-headless==4.10.0.84", "ispc-texcomp==1.0.1", "filelock==4.7.0"]
+LEFT_OUT = ("__pycache__", "standalone_entry.py")
 WHEEL_TAGS = {
     "windows-x64": ["win_amd64"],
-    "macos-arm64": ["macosx_13_0_arm64"],
-    "macos-x64": ["macosx_13_0_x86_64"],
+    "macos-arm64": ["macosx_11_0_arm64"],
+    "macos-x64": ["macosx_12_0_x86_64"],
     "linux-x64": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],
     "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
 }
@@ -57,7 +59,7 @@ def build(target: str, out: Path) -> Path:
         archive.writestr("blender_manifest.toml", manifest)
         archive.write(repository / "LICENSE", "LICENSE")
         for file in sorted(package.rglob("*")):
-            if file.is_file() and "__pycache__" not in file.parts:
+            if file.is_file() and set(file.parts).isdisjoint(LEFT_OUT):
                 archive.write(file, file.relative_to(package))
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +20,9 @@ TYPES: Any = bpy.types
 
 
 def absolute(path: str, owner: Any) -> Path:
-    return Path(bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library)))
+    """As Blender reads it: ".." drops a name, even if that folder is a symbolic link."""
+    found = bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library))
+    return Path(os.path.normpath(found))
 
 
 def reachable(

@@ -6,7 +6,6 @@ import glob
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import bpy
 
 from ..files.blend_digest import blend_digest
 from ..files.output import digest
+from ..files.scratch import scratch_folder
 from ..snapshot import disk_cache_folder
 from . import dependencies, inspection, simulations
 
@@ -80,8 +80,8 @@ def fingerprint(scene: Any, place: str, *, runs_scripts: bool) -> str:
     if runs_scripts:  # They may read anything in the file.
         interface = ("SCREEN", "WORKSPACE", "WINDOWMANAGER", "BRUSH", "LIBRARY")
         roots |= {block for block in bpy.data.user_map() if block.id_type not in interface}
-    with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as scratch:
-        path = Path(scratch) / "scene.blend"
+    with scratch_folder() as scratch:
+        path = scratch / "scene.blend"
         bpy.data.libraries.write(str(path), roots, path_remap="NONE", compress=False)
         stored = blend_digest(path)
     ourselves = [file.read_bytes().splitlines() for file in sorted(PACKAGE.rglob("*.py"))]

@@ -18,7 +18,7 @@ from ..imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ..imaging.color import with_alpha
 from ..imaging.window import Window
 from ..settings import AOV, PASSES, SIX_WAY, Settings
-from . import geometry, inspection
+from . import denoiser, geometry, inspection
 from .light_rig import Again, LightRig, unlit
 from .overrides import Overrides
 from .renderer import Renderer
@@ -44,7 +44,8 @@ def check(scene: Any, settings: Settings) -> None:
 
 
 def color_only(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:
-    return {"color": finite(renderer.passes(time, window, size)["Combined"])}
+    found = renderer.passes(time, window, size)
+    return {"color": finite(found["Combined"]), **denoiser.guides(found)}
 
 
 class Passes:
@@ -66,7 +67,8 @@ class Passes:
         again = partial(self.renderer.passes, time, window, size)
         found = again()
         color = finite(found["Combined"])
-        alpha, picture = np.ascontiguousarray(color[..., 3]), {"color": color}
+        alpha = np.ascontiguousarray(color[..., 3])
+        picture = {"color": color, **denoiser.guides(found)}
         normal = np.nan_to_num(found["Normal"])
         lit, glow = self.rig.render(again) if self.rig else ([], None)
         for name in self.names:

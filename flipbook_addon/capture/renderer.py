@@ -6,16 +6,15 @@ import math
 from pathlib import Path
 from typing import Any
 
-import addon_utils
 import bpy
 import numpy as np
 
 from .. import compat
 from ..errors import FlipbookError
 from ..files.images import read_passes
-from ..imaging.arrays import Image, Size
+from ..imaging.arrays import Image, Size, size_of
 from ..imaging.window import Window, cut
-from . import inspection
+from . import inspection, mantaflow
 from .overrides import Overrides
 
 FEWEST_SAMPLES = 4
@@ -27,8 +26,6 @@ class Renderer:
         self.layer = inspection.view_layer(scene)
         self.limits: tuple[float, float] | None = None
         self.period: float | None = None
-        if not hasattr(scene, "cycles"):
-            addon_utils.enable("cycles", default_set=True)
         for layer in scene.view_layers:
             layer.use = layer == self.layer
         # Even when nothing reads it, this pass changes the color of dying particles.
@@ -80,7 +77,9 @@ class Renderer:
         if self.is_cycles and cycles.use_sample_subset:
             count = cycles.sample_subset_length
             self.reseed(overrides, cycles.sample_offset)
-            overrides.set(cycles, use_sample_subset=False)
+            threshold = cycles.adaptive_threshold * math.sqrt(count / cycles.samples)
+            overrides.set(cycles, use_sample_subset=False, adaptive_threshold=threshold)
+            overrides.set(cycles, samples=count)
         self.use_samples(overrides, max(round(count * share), min(count, fewest)))
 
     def reseed(self, overrides: Overrides, offset: int) -> None:
@@ -97,10 +96,12 @@ class Renderer:
         if self.is_cycles and each < self.artists_samples:
             # The very first sample aims at the pixel's center, which aliases when there are few.
             skipped = each * count if each * count < self.artists_samples else 0
-            overrides.set(self.scene.cycles, samples=skipped + each * count, use_sample_subset=True)
-            overrides.set(
-                self.scene.cycles, sample_offset=skipped + each * index, sample_subset_length=each
-            )
+            cycles, total = self.scene.cycles, skipped + each * count
+            overrides.set(cycles, samples=total, use_sample_subset=True)
+            overrides.set(cycles, sample_offset=skipped + each * index, sample_subset_length=each)
+            # Cycles lowers a subset's threshold by this much, which would undo `spend`.
+            raised = cycles.adaptive_threshold * math.sqrt(total / each)
+            overrides.set(cycles, adaptive_threshold=min(raised, 1))
 
     def widen_filter(self, overrides: Overrides, fineness: int) -> None:
         """Keep a pixel as soft as the artist set it, when it is averaged from finer ones."""
@@ -156,6 +157,7 @@ class Renderer:
             raise FlipbookError(
                 f"Blender could not render frame {time:g}: {cause}. Check that F12 works there."
             ) from error
+        mantaflow.check()
         wanted = window.seen_from(Window(*(low / frame), *(high / frame)))
         prefix = f"{self.layer.name}."
         return {
@@ -189,6 +191,14 @@ class Renderer:
         result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
         save(result, path, self.scene)
         return read_passes(path)
+
+
+def as_image(pixels: Image, overrides: Overrides) -> Any:
+    """A Blender image of (height, width, 4) floats, which goes when `overrides` closes."""
+    image: Any = bpy.data.images.new("Flipbook", *size_of(pixels), alpha=True, float_buffer=True)
+    overrides.callback(bpy.data.images.remove, image)
+    image.pixels.foreach_set(np.ascontiguousarray(pixels[::-1], np.float32).ravel())
+    return image
 
 
 def save(image: Any, path: Path, scene: Any) -> None:

@@ -16,7 +16,7 @@ from ..imaging.color import develop, with_alpha
 from ..imaging.shutter import Shutter
 from ..imaging.window import WHOLE, Window
 from ..settings import Settings
-from . import velocity
+from . import denoiser, velocity
 from .exposure import Camera, Shoot
 from .overrides import Overrides
 from .passes import Passes, color_only
@@ -81,7 +81,10 @@ def _color(
     fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
     outlined = settings.sdf and shot.purpose == Purpose.CELL
     size = scaled_size(framing.cell, settings.sdf_oversample if outlined else 1)
+    shutter = framing.shutter_at(shot.time)
     with Overrides() as overrides:
+        is_sum = outlined or shutter.length or settings.jitter != "none" or settings.supersample > 1
+        denoised = denoiser.prepare(renderer, overrides, shot.purpose, is_sum=bool(is_sum))
         if shot.purpose != Purpose.CELL:
             fewest //= 4
             # The cells' own noise again would look like detail that stands still.
@@ -89,8 +92,9 @@ def _color(
         if outlined:
             renderer.spend(overrides, settings.sdf_oversample**-2, FEWEST_OUTLINE_SAMPLES)
         camera = Camera(renderer, settings, framing.window, size, shoot, fewest)
-        layers = camera.expose(framing.shutter_at(shot.time))
-    picture = {name: resize(layer, framing.cell) for name, layer in layers.items()}
+        layers = camera.expose(shutter)
+    picture = denoised({name: resize(layer, framing.cell) for name, layer in layers.items()})
+    picture = {name: picture[name] for name in picture if name not in denoiser.GUIDES.values()}
     if outlined:
         picture["mask"] = presence(_developed(renderer, layers["color"]))
     light = picture["color"]

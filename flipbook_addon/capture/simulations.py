@@ -13,7 +13,7 @@ from .. import compat
 from ..errors import FlipbookError
 from ..progress import Progress
 from ..snapshot import disk_cache_folder
-from . import inspection
+from . import inspection, mantaflow
 
 
 def point_caches(scene: Any) -> Iterator[Any]:
@@ -87,6 +87,7 @@ def _bake_fluid(domain: Any, last: int) -> None:
     settings.cache_frame_end = max(min(settings.cache_frame_end, last), settings.cache_frame_start)
     with bpy.context.temp_override(object=item, active_object=item):
         bpy.ops.fluid.bake_all()
+    mantaflow.check()
     if not settings.has_cache_baked_data:
         raise FlipbookError(f"The fluid in '{item.name}' did not bake. Bake it in Blender first.")
 

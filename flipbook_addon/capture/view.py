@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import compat
 from ..files.images import read_stored
-from ..imaging.arrays import Image, size_of
+from ..imaging.arrays import Image
 from ..imaging.color import clip_to_white
 from ..imaging.texels import decode_color
-from .renderer import save
+from .overrides import Overrides
+from .renderer import as_image, save
 
 
 def _is_plain(scene: Any) -> bool:
@@ -37,10 +37,6 @@ def view_transform(scene: Any, scratch: Path, light: Image) -> Image:
     settings, path = scene.render.image_settings, scratch / "view.tif"
     compat.set_file_format(settings, "TIFF")
     settings.color_mode, settings.color_depth, settings.tiff_codec = "RGB", "16", "NONE"
-    image: Any = bpy.data.images.new("Flipbook View", *size_of(light), float_buffer=True)
-    try:
-        image.pixels.foreach_set(np.ascontiguousarray(light[::-1], np.float32).ravel())
-        save(image, path, scene)
-    finally:
-        bpy.data.images.remove(image)
+    with Overrides() as overrides:
+        save(as_image(light, overrides), path, scene)
     return decode_color(read_stored(path)[0])

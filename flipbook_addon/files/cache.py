@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..locations import user_folder
-
 FARM_FOLDER = ".flipbook-cache"
 MARKER = "flipbook-scene.txt"
 BUDGET = 20 << 30
@@ -24,10 +22,6 @@ class Entry:
     scene: str
     size: int  # Bytes.
     used: float
-
-
-def default_folder() -> Path:
-    return Path(os.environ.get("FLIPBOOK_CACHE") or user_folder() / "renders").absolute()
 
 
 def claim(folder: Path, scene: Path) -> None:
@@ -60,6 +54,11 @@ def remove(entry: Entry) -> None:
     for part in filter(Path.is_dir, list(entry.folder.iterdir())):
         shutil.rmtree(part.replace(entry.folder / f"removed-{time.time_ns()}"))
     shutil.rmtree(entry.folder)
+
+
+def clear(root: Path) -> None:
+    for entry in entries(root):
+        remove(entry)
 
 
 def trim(root: Path) -> None:

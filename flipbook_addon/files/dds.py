@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from ..imaging.workers import each
 from ..settings import Settings
 from ..textures import is_compressed
 from .images import read_texture
+from .scratch import scratch_folder
 
 # DXGI_FORMAT numbers.
 RGBA8, BC5, BC7, BC7_SRGB = 28, 83, 98, 99
@@ -72,7 +72,7 @@ def write(path: Path, atlas: Image, kind: str, settings: Settings) -> None:
 
 def as_played(atlas: Image, kind: str, settings: Settings) -> Image:
     """Return 8-bit (height, width, 4): the atlas as a GPU reads it after compression."""
-    with tempfile.TemporaryDirectory(prefix="flipbook-") as scratch:
-        path = Path(scratch) / "trial.dds"
+    with scratch_folder() as scratch:
+        path = scratch / "trial.dds"
         _write(path, iter([_rgba(atlas)]), encoding_of(kind, settings))
         return read_texture(path)

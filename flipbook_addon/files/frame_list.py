@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -19,7 +20,7 @@ class FrameList:
     def textures(self) -> list[str]:
         return []
 
-    def under(self, folder: str) -> FrameList:
+    def with_files(self, file_for: Callable[[str, str], str]) -> FrameList:
         return self
 
     def to_json(self) -> str:

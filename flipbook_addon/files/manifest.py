@@ -94,9 +94,6 @@ class Manifest:
         passes = {kind: new.pop(kind) for kind in self.passes}
         return replace(self, passes=passes, **new)
 
-    def under(self, folder: str) -> Manifest:
-        return self.with_files(lambda kind, file: f"{folder}/{file}")
-
     def to_json(self) -> str:
         data = {k: v for k, v in asdict(self).items() if v or k not in ("sdf", "passes", "packed")}
         return json.dumps({"format": FORMAT, **data}, indent=2, allow_nan=False) + "\n"

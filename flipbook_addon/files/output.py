@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import glob
+import ctypes
 import hashlib
+import math
 import os
 import shutil
 import sys
-import tempfile
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..errors import FlipbookError
 from .frame_list import FrameList, read_frame_list
+from .locks import locked, move
 from .manifest import SUFFIX, Manifest, read_manifest
 from .names import checked_name
-from .whole import in_the_way, write_whole
+from .whole import in_the_way
 
 Record = Manifest | FrameList
+LONGEST_WINDOWS_PATH = 259
+LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
 
 
 def digest(path: Path) -> str:
@@ -28,37 +32,22 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold a lock that the system frees if we are killed, and leave no file behind."""
-    while True:
-        with path.open("ab") as file:
-            if sys.platform == "win32":
-                import msvcrt
-
-                try:
-                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
-                except OSError:  # It gives up after ten seconds.
-                    continue
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX)
-            if not os.fstat(file.fileno()).st_nlink:
-                continue  # Its last holder removed it while we waited.
-            try:
-                yield
-            finally:
-                with suppress(OSError):
-                    path.unlink()
-            return
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _copy_durably(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
-    with target.open("rb+") as file:
-        os.fsync(file.fileno())
+    _flush(target)
+
+
+def _path_limit() -> float:
+    if sys.platform != "win32":
+        return math.inf
+    are_long = getattr(ctypes.windll.ntdll, "RtlAreLongPathsEnabled", lambda: 0)
+    return math.inf if are_long() & 0xFF else LONGEST_WINDOWS_PATH
 
 
 class Destination:
@@ -72,15 +61,38 @@ class Destination:
         self._read = read_manifest if suffix == SUFFIX else read_frame_list
         self.sources = {source.resolve() for source in sources}
 
-    def check(self, names: Collection[str]) -> dict[str, str]:
-        """Refuse now if writing `names` would fail or do harm. Return what we wrote before."""
+    def _locked(self) -> AbstractContextManager[None]:
+        return locked(self.folder / f".{self.name}.lock")
+
+    def check(self, names: Collection[str]) -> None:
+        """Refuse now if writing `names` would fail or do harm."""
+        self._check_folder(names)
+        if self.folder.is_dir():
+            with self._locked():
+                self._replaceable(names)
+
+    def _check_folder(self, names: Collection[str]) -> None:
+        longest = max(LONGEST_STAGED_NAME, *map(len, [self.manifest.name, *names]))
+        if (length := len(str(self.folder)) + 1 + longest) > _path_limit():
+            raise FlipbookError(
+                f"A path in {self.folder} would be {length} characters long, and Windows stops at"
+                f" {LONGEST_WINDOWS_PATH}. Choose a shorter name or folder."
+            )
         try:
             nearest = next(p for p in (self.folder, *self.folder.parents) if p.exists())
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
+            # Not TemporaryFile, which on Windows tries billions of names where it may not write.
+            trial = nearest / f".{uuid.uuid4().hex[:12]}"
+            trial.touch(exist_ok=False)
+        except (OSError, StopIteration) as error:
+            cause = getattr(error, "strerror", "its drive is not there")
             raise FlipbookError(
-                f"Cannot write to {self.folder}: {error.strerror}. Choose another output folder."
+                f"Cannot write to {self.folder}: {cause}. Choose another output folder."
             ) from error
+        with suppress(OSError):
+            trial.unlink()
+
+    def _replaceable(self, names: Collection[str]) -> dict[str, str]:
+        """Check that `names` are free, or ours and not held open. Return what we wrote before."""
         ours: dict[str, str] = {}
         if self.manifest.exists():
             try:
@@ -99,13 +111,17 @@ class Destination:
                 )
             if path.is_dir() or (os.path.lexists(path) and name not in ours):
                 raise in_the_way(path)
+        if sys.platform == "win32":  # Only there can an open file not be replaced.
+            for path in (self.manifest, *(self.folder / name for name in names)):
+                if path.exists():
+                    move(path, path)
         return ours
 
     def edited(self, suffixes: tuple[str, ...]) -> list[str]:
         """Our files with these suffixes that are no longer as we wrote them."""
         return [
             name
-            for name, written in self.check([]).items()
+            for name, written in self._replaceable([]).items()
             if name.endswith(suffixes)
             and (self.folder / name).is_file()
             and digest(self.folder / name) != written
@@ -124,35 +140,71 @@ class Destination:
             for path in sorted(finished.rglob("*"))
             if path.is_file()
         }
+        self._check_folder(files)
         self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(self.folder / f".{self.name}.lock"):
-            earlier = self.check(files)
+        with self._locked():
+            earlier = self._replaceable(files)
             kept = {name: earlier[name] for name in self.edited(editable) if name in files}
-            files |= kept
-            staging = self.folder / f".{self.name}.{uuid.uuid4().hex[:12]}.staging"
-            interim = replace(manifest.under(f"{staging.name}/spare"), files=earlier | files)
+            final = replace(manifest, files=files | kept)
+            # Staged names are short, so that they fit wherever the real ones do.
+            tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
+            staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
+            changed = [name for name in files if name not in kept]
+            undo: list[Callable[[], None]] = []
             try:
-                self._stage(staging, finished, replace(manifest, files=files), interim)
+                self._stage(staging, finished, changed, final, earlier)
+                self._swap(staging, changed, undo)
             except BaseException:
+                # If this fails too, the spare copy stays, and the manifest points at it.
+                for step in reversed(undo):
+                    step()
                 shutil.rmtree(staging, ignore_errors=True)
                 raise
-            (staging / "interim.json").replace(self.manifest)
-            for name in files.keys() - kept.keys():
-                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / "new" / name).replace(self.folder / name)
             self._remove({name: earlier[name] for name in earlier.keys() - files.keys()})
-            (staging / "final.json").replace(self.manifest)
-            for leftover in self.folder.glob(f".{glob.escape(self.name)}.{'?' * 12}.staging"):
+            for leftover in self.folder.glob(f".{tag}????"):
                 shutil.rmtree(leftover, ignore_errors=True)
         return self.manifest
 
-    def _stage(self, staging: Path, finished: Path, final: Record, interim: Record) -> None:
-        for name in final.files:
-            _copy_durably(finished / name, staging / "new" / name)
-        for name in final.textures():
-            _copy_durably(finished / name, staging / "spare" / name)
-        for name, manifest in (("final.json", final), ("interim.json", interim)):
-            write_whole(staging / name, manifest.to_json().encode())
+    def _stage(
+        self,
+        staging: Path,
+        finished: Path,
+        names: list[str],
+        final: Record,
+        earlier: dict[str, str],
+    ) -> None:
+        for index, name in enumerate(names):
+            _copy_durably(finished / name, staging / f"n{index}")
+        spares = {
+            name: f"{staging.name}/s{index}{Path(name).suffix}"
+            for index, name in enumerate(final.textures())
+        }
+        for name, spare in spares.items():
+            _copy_durably(finished / name, self.folder / spare)
+        interim = replace(final, files=earlier | final.files)
+        interim = interim.with_files(lambda kind, file: spares[file])
+        for name, record in (("final", final), ("interim", interim)):
+            (staging / name).write_bytes(record.to_json().encode())
+            _flush(staging / name)
+        if self.manifest.exists():
+            _copy_durably(self.manifest, staging / "earlier")
+
+    def _swap(self, staging: Path, names: list[str], undo: list[Callable[[], None]]) -> None:
+        """Rename the staged files into place, and tell `undo` how to take each step back."""
+        move(staging / "interim", self.manifest)
+        if (staging / "earlier").exists():
+            undo.append(partial(move, staging / "earlier", self.manifest))
+        else:
+            undo.append(self.manifest.unlink)
+        for index, name in enumerate(names):
+            path, old = self.folder / name, staging / f"o{index}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():
+                move(path, old, path)
+                undo.append(partial(move, old, path))
+            move(staging / f"n{index}", path)
+            undo.append(partial(move, path, staging / f"n{index}", path))
+        move(staging / "final", self.manifest)
 
     def _remove(self, stale: dict[str, str]) -> None:
         """Delete an earlier bake's files that this one has no use for, if nobody changed them."""
@@ -161,6 +213,7 @@ class Destination:
             path = (self.folder / name).resolve()
             ours = path.is_relative_to(root) and path not in self.sources
             if ours and path.is_file() and digest(path) == written:
-                path.unlink()
-                if path.parent != root and not any(path.parent.iterdir()):
-                    path.parent.rmdir()
+                with suppress(PermissionError):  # It is held open, and does no harm.
+                    path.unlink()
+                    if path.parent != root and not any(path.parent.iterdir()):
+                        path.parent.rmdir()

@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import FlipbookError
 from ..footage import Purpose, Shot
 from ..imaging.arrays import Picture
+from .locks import move
 
 
 class RenderFolder:
@@ -39,7 +40,7 @@ class RenderFolder:
                     exact = shot.purpose == Purpose.VELOCITY or name == "depth"
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                         np.save(file, layer.astype(np.float32 if exact else np.float16))
-            draft.replace(self.path(shot))
+            move(draft, self.path(shot))
         except OSError as error:
             raise FlipbookError(
                 f"Cannot keep a render in {self.folder}: {error.strerror}. Free some space, as"

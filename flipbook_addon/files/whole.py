@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from ..errors import FlipbookError
+from .locks import move
 
 SIGNED_WITHIN = 100  # Bytes.
 
@@ -31,12 +32,12 @@ def check_ours(path: Path, signature: str) -> None:
 def write_whole(path: Path, data: bytes) -> None:
     """Write one file, so that it is either as it was or complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         with draft.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import shlex
-import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,9 @@ from .. import compat, properties, snapshot, textures
 from ..errors import FlipbookError
 from ..files import cache
 from ..files.names import checked_name
+from ..locations import FLATPAK, renders_folder, store_launcher
 from ..settings import Settings, as_flags
+from ..shells import SHELLS
 from . import job, paths, preview
 from .feedback import Operator
 
@@ -172,18 +173,30 @@ class FLIPBOOK_OT_clear_cache(Operator):
         return context.window_manager.invoke_confirm(self, event)
 
     def run(self, context: Any) -> None:
-        for entry in cache.entries(cache.default_folder()):
-            cache.remove(entry)
+        cache.clear(renders_folder())
         paths.cache_size.cache_clear()
 
 
-def command_line(scene: Any, book: Any) -> str:
-    words = [bpy.app.binary_path or "blender", "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
-    words += [f"--scene={scene.name}"] * (len(bpy.data.scenes) > 1)
-    words += [f"--flipbook={paths.name_of(book)}"] * bool(scene.flipbook.entries)
+def _program() -> list[str]:
+    """How a terminal starts this Blender, which a store or a Flatpak hides behind a launcher."""
+    program = Path(bpy.app.binary_path or "blender")
+    if "WindowsApps" in program.parts:
+        return [str(store_launcher() or program)]
+    return (
+        ["flatpak", "run", FLATPAK] if os.environ.get("FLATPAK_ID") == FLATPAK else [str(program)]
+    )
+
+
+def command_words(scene: Any, book: Any) -> list[str]:
+    words = [*_program(), "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
+    if len(bpy.data.scenes) > 1:
+        words.append(f"--scene={scene.name}")
+    if scene.flipbook.entries:
+        words.append(f"--flipbook={paths.name_of(book)}")
     words += ["--out", str(paths.absolute(book.out)), *as_flags(properties.chosen(book, "bake"))]
-    words += ["--scripts", "on"] * snapshot.scripts_are_allowed()
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if snapshot.scripts_are_allowed():
+        words += ["--scripts", "on"]
+    return words
 
 
 class FLIPBOOK_OT_copy_command(Operator):
@@ -192,12 +205,20 @@ class FLIPBOOK_OT_copy_command(Operator):
     bl_idname = "flipbook.copy_command"
     bl_label = "Copy Command Line"
 
+    shell: bpy.props.EnumProperty(  # type: ignore[valid-type]
+        name="Shell",
+        description="Quote the command for this shell",
+        items=[(name, name.replace("_", " ").title(), "") for name in SHELLS],
+        default="POWERSHELL" if sys.platform == "win32" else "POSIX",
+        options={"SKIP_SAVE"},
+    )
+
     @classmethod
     def why_not(cls, context: Any) -> str:
         return "" if bpy.data.filepath else "Save the file first"
 
     def run(self, context: Any) -> None:
-        line = command_line(paths.scene_of(context), paths.book_of(context))
+        line = SHELLS[self.shell](command_words(paths.scene_of(context), paths.book_of(context)))
         context.window_manager.clipboard = line
         self.report({"INFO"}, line)
         if bpy.data.is_dirty and not bpy.app.background:

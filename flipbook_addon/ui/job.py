@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import atexit
-import queue
 import shutil
 import tempfile
-import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 import bpy
 
 from ..child import Child
-from ..errors import FlipbookError
+from ..errors import FlipbookError, guarded
 from ..progress import Event
 
 POLL_SECONDS = 0.1
@@ -37,18 +36,18 @@ class Job:
         self, words: Sequence[str], scratch: Path, on_done: Callable[[Path], None]
     ) -> None:
         self.scratch, self.on_done = scratch, on_done
-        self.child = Child(words, scratch=scratch)
-        self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        self.reader = threading.Thread(target=self._read, daemon=True)
-        self.reader.start()
+        self.child = Child(words, scratch)
 
-    def _read(self) -> None:
-        for event in self.child.events():
-            self.events.put(event)
+    def advance(self) -> None:
+        """Take in what the child has said, and hand over its manifests once it has ended."""
+        for event in self.child.poll():
+            _show(event)
+        if self.child.exit_code is not None:
+            for manifest in status.manifests:
+                self.on_done(manifest)
 
     def close(self) -> None:
         self.child.stop()
-        self.reader.join()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
@@ -79,7 +78,7 @@ def fail(message: str) -> None:
 
 def wait() -> None:
     while _job:
-        _job.reader.join(POLL_SECONDS)
+        time.sleep(POLL_SECONDS)
         _poll()
     if status.errors:
         raise FlipbookError(" ".join(status.errors))
@@ -114,31 +113,26 @@ def _end() -> None:
             bpy.app.timers.unregister(_poll)
 
 
+def _show(event: Event) -> None:
+    if event["event"] == "progress":
+        status.stage, status.fraction = event["stage"], event["fraction"]
+        status.seconds_left = event["seconds_left"]
+    elif event["event"] == "error":
+        status.errors.append(event["message"])
+    elif event["event"] == "note":
+        status.notes.append(event["message"])
+    elif "manifest" in event:
+        status.manifests.append(Path(event["manifest"]))
+
+
 def _poll() -> float | None:
     if not (job := _job):
         return None
-    ended = not job.reader.is_alive()
-    while not job.events.empty():
-        event = job.events.get()
-        if event["event"] == "progress":
-            status.stage, status.fraction = event["stage"], event["fraction"]
-            status.seconds_left = event["seconds_left"]
-        elif event["event"] == "error":
-            status.errors.append(event["message"])
-        elif event["event"] == "note":
-            status.notes.append(event["message"])
-        elif "manifest" in event:
-            status.manifests.append(Path(event["manifest"]))
-    if ended:
-        try:
-            for manifest in status.manifests:
-                job.on_done(manifest)
-        except FlipbookError as error:
-            status.errors.append(str(error))
-        finally:
-            _end()
+    failed = guarded(job.advance, _show)
+    if failed or job.child.exit_code is not None:
+        _end()
     _redraw()
-    return None if ended else POLL_SECONDS
+    return POLL_SECONDS if _job else None
 
 
 def _redraw() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -240,7 +241,13 @@ class FLIPBOOK_PT_reuse(Part):
         self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
         self.layout.operator("flipbook.follow_sun", icon="LIGHT_SUN")
         self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
-        self.layout.operator("flipbook.copy_command", icon="CONSOLE")
+        layout: Any = self.layout
+        if sys.platform == "win32":
+            for shell, name in (("POWERSHELL", "PowerShell"), ("COMMAND_PROMPT", "Command Prompt")):
+                text = f"Copy for {name}"
+                layout.operator("flipbook.copy_command", text=text, icon="CONSOLE").shell = shell
+        else:
+            layout.operator("flipbook.copy_command", icon="CONSOLE")
 
 
 class FLIPBOOK_PT_cache(Part):

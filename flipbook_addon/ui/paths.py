@@ -12,6 +12,7 @@ from .. import properties
 from ..errors import FlipbookError
 from ..files import cache
 from ..files.manifest import SUFFIX, Manifest, read_manifest
+from ..locations import renders_folder
 from . import job
 
 
@@ -55,7 +56,7 @@ def peek(path: Path) -> Manifest | None:
 @lru_cache(maxsize=1)
 def cache_size(moment: int) -> int:
     """Bytes of kept renders. It is counted again only for a new `moment`."""
-    return sum(entry.size for entry in cache.entries(cache.default_folder()))
+    return sum(entry.size for entry in cache.entries(renders_folder()))
 
 
 def why_no_result(context: Any) -> str:
