@@ -17,7 +17,7 @@ def provide_programs(packages: dict[str, str]) -> list[str]:
     def missing() -> list[str]:
         return sorted({name for program, name in packages.items() if not shutil.which(program)})
 
-    if missing() and shutil.which("apt-get") and os.geteuid() == 0:
+    if sys.platform == "linux" and missing() and shutil.which("apt-get") and os.geteuid() == 0:
         print(f"Installing {', '.join(missing())} with apt-get.", file=sys.stderr)
         quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         for words in (["update"], ["install", "-y", "--no-install-recommends", *missing()]):

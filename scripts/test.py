@@ -3,9 +3,11 @@
     python scripts/test.py [SUITE ...] [-- PYTEST ARGUMENTS]
 
 checks    ruff and mypy
-arrays    the array and file code, on Python 3.11 with NumPy 1.26, as in Blender 4.5
+arrays    the array and file code, if it can on Python 3.11 with NumPy 1.26, as in Blender 4.5
 blender   the installed extension, inside Blender
 programs  whole programs from outside: the command line, the window, Godot and Chromium
+
+Off Linux, it leaves out the tests marked `linux`.
 """
 
 from __future__ import annotations
@@ -62,14 +64,18 @@ def checks(scratch: Path, extra: list[str]) -> list[Step]:
 
 
 def arrays(scratch: Path, extra: list[str]) -> list[Step]:
-    python, packages = toolchain.python_3_11(OLDEST)
-    return [(_pytest(python, "arrays", extra), toolchain.variables(None, *packages))]
+    if not (oldest := toolchain.python_3_11(OLDEST)):
+        print("There is no Python 3.11, so the array tests run on this one.", file=sys.stderr)
+    python, packages = oldest or (toolchain.environment(NEWEST), [])
+    command = _pytest(python, "arrays", extra, "-p", "no:pytest-blender")
+    return [(command, toolchain.variables(None, *packages))]
 
 
 def blender(scratch: Path, extra: list[str]) -> list[Step]:
     variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(scratch / "blender")}
     if not (program := _blender()):
-        return [(_pytest(toolchain.wheel_environment(["pytest"]), "blender", extra), variables)]
+        python, marks = toolchain.wheel_environment(["pytest"]), "not mantaflow and not windows"
+        return [(_pytest(python, "blender", extra, "-m", marks), variables)]
     ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     answer = subprocess.check_output([program, "-b", "--factory-startup", "--python-expr", ask])
     version = answer.split(b"python=")[1].split()[0].decode()
@@ -81,9 +87,13 @@ def blender(scratch: Path, extra: list[str]) -> list[Step]:
 
 
 def programs(scratch: Path, extra: list[str]) -> list[Step]:
-    if lacking := debian_root.provide_programs(PROGRAMS):
+    options = ["-p", "no:pytest-blender"]
+    if sys.platform != "linux":
+        print("The tests that drive a window, Godot or a disk need Linux.", file=sys.stderr)
+        options += ["-m", "not linux"]
+    elif lacking := debian_root.provide_programs(PROGRAMS):
         print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
-    command = _pytest(toolchain.environment(NEWEST), "programs", extra, "-p", "no:pytest-blender")
+    command = _pytest(toolchain.environment(NEWEST), "programs", extra, *options)
     godot = shutil.which("godot") or toolchain.private_program("godot")
     found = {"GODOT": str(godot or "godot"), "THREE": str(toolchain.three_js())}
     return [(command, _with_extension(scratch) | found)]

@@ -44,11 +44,14 @@ def emulated_python() -> Path:
 
 def main(arguments: list[str]) -> int:
     if sys.platform == "linux" and platform.machine() == "aarch64":
-        python, target, marks = emulated_python(), "linux-x64", "not mantaflow"
+        python, target = emulated_python(), "linux-x64"
         packages: list[Path] = []
     else:
-        python, packages = toolchain.python_3_11(REQUIREMENTS)
-        target, marks = build_extension.this_platform(), ""
+        if not (found := toolchain.python_3_11(REQUIREMENTS)):
+            sys.exit("Run this with Python 3.11, which is the version that Blender 4.5 uses.")
+        python, packages = found
+        target = build_extension.this_platform()
+    marks = "not mantaflow and not windows"
     with tempfile.TemporaryDirectory() as scratch:
         variables = toolchain.variables(None, *packages)
         variables.pop("BLENDER", None)

@@ -51,14 +51,19 @@ def environment(requirements: Sequence[str]) -> Path:
     return python
 
 
+def install_into(folder: Path, version: str, requirements: Sequence[str], *options: str) -> None:
+    """Install wheels that are for another Python than this one."""
+    command = [str(environment(RUNTIME)), "-m", "pip", "install", "--quiet", "--upgrade"]
+    command += ["--no-warn-conflicts"]
+    command += ["--target", str(folder), "--python-version", version, "--only-binary=:all:"]
+    subprocess.run([*command, *options, *requirements], check=True)
+
+
 def packages_for(version: str, requirements: Sequence[str], *options: str) -> Path:
     """Return a folder of packages for another Python, to put on its PYTHONPATH."""
     folder = folder_for("packages", version, *requirements, *options)
     if not (folder / "ready").exists():
-        command = [str(environment(RUNTIME)), "-m", "pip", "install", "--quiet", "--upgrade"]
-        command += ["--no-warn-conflicts"]
-        command += ["--target", str(folder), "--python-version", version, "--only-binary=:all:"]
-        subprocess.run([*command, *options, *requirements], check=True)
+        install_into(folder, version, requirements, *options)
         (folder / "ready").touch()
     return folder
 
@@ -110,12 +115,12 @@ def variables(blender: Path | None, *python_path: Path) -> dict[str, str]:
     return {**os.environ, **chosen, "PYTHONPATH": search}
 
 
-def python_3_11(requirements: Sequence[str]) -> tuple[Path, list[Path]]:
-    """Return Blender 4.5's version of Python, and what its PYTHONPATH needs for `requirements`."""
+def python_3_11(requirements: Sequence[str]) -> tuple[Path, list[Path]] | None:
+    """Blender 4.5's version of Python, if it can be had, and its PYTHONPATH for `requirements`."""
     if sys.version_info[:2] == (3, 11):
         return environment(requirements), []
     if not debian_root.can_make_root():
-        sys.exit("Run this with Python 3.11, which is the version that Blender 4.5 uses.")
+        return None
     root = TOOLS / "debian-12"
     debian_root.make_root(root, "bookworm", BOOKWORM_PACKAGES)
     python = debian_root.write_launcher(

@@ -11,6 +11,16 @@ FLIPBOOK = [sys.executable, "-m", "flipbook_addon"]
 SMALL = ["--grid", "2x2", "--cell", "32", "--quality", "draft"]
 
 
+def end_at_once(code):
+    """After a render, the bpy module can hang or crash as it shuts down."""
+    sys.stdout.flush()
+    if sys.platform == "win32":  # There, even os._exit unloads every library.
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), int(code))
+    os._exit(code)
+
+
 def run(*words, **details):
     command = [str(word) for word in words]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **details)
@@ -34,10 +44,10 @@ def blender_script(code):
     return result.stdout
 
 
-def install_extension(folder):
+def install_extension(folder, archive=None):
     """Return environment variables for a Blender that has the built zip installed and enabled."""
     variables = os.environ | {"BLENDER_USER_RESOURCES": str(folder.absolute())}
     del variables["PYTHONPATH"]
     words = ["-c", "extension", "install-file", "-r", "user_default", "-e"]
-    blender(*words, os.environ["FLIPBOOK_TEST_ZIP"], env=variables, check=True)
+    blender(*words, archive or os.environ["FLIPBOOK_TEST_ZIP"], env=variables, check=True)
     return variables

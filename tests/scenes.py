@@ -171,6 +171,30 @@ def fire(last=12, engine="eevee", resolution=24, cache="//fluid_cache"):
     return settings
 
 
+def quick_smoke(folder, last=40, resolution=48):
+    """Bake Blender's own Quick Smoke, with fire, into `folder`."""
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    bpy.ops.object.quick_smoke(style="BOTH")
+    settings = bpy.context.object.modifiers[0].domain_settings
+    settings.cache_directory, settings.cache_type = str(folder), "ALL"
+    settings.cache_frame_end, settings.resolution_max = last, resolution
+    bpy.ops.fluid.bake_all()
+
+
+def cached_smoke(folder, last=40, samples=32):
+    """The cache of `quick_smoke` as a Volume object, in Cycles, with the denoiser on."""
+    scene = stage(last, samples=samples, width=6.4)
+    scene.camera.location.z, scene.cycles.use_denoising = 1, True
+    sun(energy=5)
+    volume = bpy.data.volumes.new("Smoke")
+    volume.filepath, volume.is_sequence = str(folder / "data/fluid_data_0001.vdb"), True
+    volume.frame_duration = last
+    inputs = {"Density": 5, "Blackbody Intensity": 1}
+    volume.materials.append(shader(lambda g: g.node("VolumePrincipled", inputs=inputs), "Volume"))
+    add("Smoke", volume, location=(-2, -2, -2))
+    return scene
+
+
 def save(folder, name="scene"):
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{name}.blend"

@@ -45,6 +45,7 @@ def test_choices_keep_the_places_that_saved_files_know_them_by():
         "shutter_position": "center trailing leading",
         "shutter_shape": "box triangle fading",
         "jitter": "none toggle disc",
+        "device": "auto cpu gpu optix cuda hip oneapi metal",
         "echo": "none blend add",
     }
     for name, choices in stored.items():

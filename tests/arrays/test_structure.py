@@ -24,6 +24,7 @@ ALLOWED = {
         *ARRAYS,
         "OpenImageIO",
         "ispc_texcomp",
+        "filelock",
         "imaging",
         "footage",
         "textures",
@@ -38,6 +39,8 @@ ALLOWED = {
     | {
         "arguments",
         "child",
+        "locations",
+        "shells",
         "progress",
         "report",
         "estimate",

@@ -22,6 +22,13 @@ def pytest_configure():
     sys.meta_path.insert(0, InstalledCopy())
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_sessionfinish(session):
+    yield
+    if "bpy" in sys.modules and not sys.modules["bpy"].app.binary_path:
+        importlib.import_module("outside").end_at_once(session.exitstatus)
+
+
 class InstalledCopy:
     """Make `import flipbook_addon` give the installed extension's modules."""
 
@@ -41,3 +48,10 @@ class InstalledCopy:
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "eevee" in item.name:
+            item.add_marker("eevee")

@@ -11,6 +11,7 @@ from drawn import command, contents, write_sequence
 from scenes import bake_file, glide, save, shape, stage
 
 from flipbook_addon.files import cache
+from flipbook_addon.locations import renders_folder
 
 
 def rendered(path, **options):
@@ -131,7 +132,7 @@ def test_a_setting_that_affects_rendering_is_noticed(project, change):
 def test_a_damaged_render_is_made_again(project, tmp_path):
     rendered(project)
     whole = contents(tmp_path / "out")
-    first, second = cache.default_folder().rglob("cell_*")
+    first, second = renders_folder().rglob("cell_*")
     first.write_bytes(first.read_bytes()[:-40])
     second.write_bytes(second.read_bytes()[:90] + b"noise" + second.read_bytes()[95:])
     assert rendered(project) == 2 and contents(tmp_path / "out") == whole
@@ -145,13 +146,13 @@ def test_the_panel_reuses_renders_and_can_clear_them(project):
     book.alpha = "premultiplied"
     bpy.context.scene.frame_set(2)
     bpy.ops.flipbook.bake()
-    (entry,) = cache.entries(cache.default_folder())
+    (entry,) = cache.entries(renders_folder())
     assert entry.scene == str(project) and command("cache")[1][0]["bytes"] == entry.size > 1000
-    mine = cache.default_folder() / ("a" * 24) / "mine.txt"
+    mine = renders_folder() / ("a" * 24) / "mine.txt"
     mine.parent.mkdir()
     mine.touch()
     bpy.ops.flipbook.clear_cache()
-    assert list(cache.default_folder().iterdir()) == [mine.parent] and mine.exists()
+    assert list(renders_folder().iterdir()) == [mine.parent] and mine.exists()
 
 
 def test_a_simulation_is_baked_once(tmp_path):

@@ -1,10 +1,10 @@
-"""What only the builds from blender.org can do. scripts/test_official.py runs these."""
+"""What only the official bpy module shows. scripts/test_windows.py and test_official.py run it."""
 
 import bpy
 import numpy as np
 import pytest
 import scenes
-from reference import centroid, likeness
+from reference import centroid, likeness, psnr
 
 pytestmark = pytest.mark.official
 
@@ -29,3 +29,34 @@ def test_a_vdb_sequence_in_cycles(tmp_path):
     places = [centroid(book.cell(cell)[..., 3])[0] for cell in range(3)]
     assert np.diff(places) == pytest.approx([3, 3], abs=0.3)
     assert likeness(book.frame(4), scenes.press_f12(4, tmp_path)) > 40
+
+
+def noisy_smoke(samples):
+    puff = scenes.cloud(samples=samples)
+    scenes.glide(puff, right=2)
+    scenes.sun(energy=5)
+    return bpy.context.scene
+
+
+def test_a_blurred_cell_is_denoised_once_and_a_volumes_alpha_too(tmp_path):
+    options = {"grid": "2x1", "cell": 32, "blur": "scene", "subframes": 4}
+    noisy_smoke(256).cycles.seed = 3
+    truth = scenes.bake(tmp_path, **options).cell(0)
+    noisy_smoke(16)
+    raw = scenes.bake(tmp_path, **options).cell(0)
+    bpy.context.scene.cycles.use_denoising = True
+    denoised_renders = []
+
+    @bpy.app.handlers.persistent
+    def count(scene, _):
+        denoised_renders.append(scene.cycles.use_denoising and scene.camera is not None)
+
+    bpy.app.handlers.render_pre.append(count)
+    try:
+        denoised = scenes.bake(tmp_path, **options).cell(0)
+    finally:
+        bpy.app.handlers.render_pre.remove(count)
+    assert len(denoised_renders) > 8 and not any(denoised_renders)
+    assert likeness(denoised, truth) > likeness(raw, truth) + 2
+    assert psnr(denoised[..., 3], truth[..., 3]) > psnr(raw[..., 3], truth[..., 3]) + 2
+    assert not denoised[:2, :2].any()

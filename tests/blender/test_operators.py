@@ -1,7 +1,9 @@
 """The panel's operators, called from a script. Each bake here runs in a real child Blender."""
 
-import shlex
+import re
 import sys
+import tempfile
+import threading
 from pathlib import Path
 
 import addon_utils
@@ -14,6 +16,7 @@ from reference import Book, centroid
 from scenes import glide, press_f12, save, shape, stage
 
 from flipbook_addon import estimate, properties
+from flipbook_addon.errors import FlipbookError
 from flipbook_addon.settings import OPTIONS, Settings
 from flipbook_addon.ui import bake as bake_operators
 from flipbook_addon.ui import job
@@ -153,8 +156,7 @@ def test_bake_all_in_a_file_that_was_never_saved(tmp_path):
 def test_the_command_line_picks_a_saved_flipbook_and_flags_override_it(tmp_path):
     two_flipbooks("//out")
     path = save(tmp_path, "my 'fx'")
-    line = bake_operators.command_line(bpy.context.scene, bpy.context.scene.flipbook.entries[0])
-    words = shlex.split(line)
+    words = bake_operators.command_words(bpy.context.scene, bpy.context.scene.flipbook.entries[0])
     assert words[1:5] == ["-b", str(path), "-c", "flipbook"]
     assert scenes.run(*words[5:], "--cell", 16)[0] == 0
     assert Book(tmp_path / "out/left.flipbook.json").size == (16, 16)
@@ -277,3 +279,48 @@ def test_disabling_leaves_nothing_behind():
     assert not traces()
     addon_utils.enable(EXTENSION)
     assert len(traces()) == len(enabled) > 20
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a symbolic link takes a privilege there")
+def test_relative_textures_when_the_temporary_folder_is_a_link(tmp_path, monkeypatch):
+    (tmp_path / "private/var/deep").mkdir(parents=True)
+    (tmp_path / "var").symlink_to(tmp_path / "private/var/deep")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "var"))
+    stage()
+    save(tmp_path / "project")
+    write_sequence(tmp_path / "project/maps", [np.full((4, 4, 4), (0, 1, 0, 1.0))])
+    shape("square", 64, textured(bpy.data.images.load("//maps/f_0001.png")))
+    small_book()
+    for color in ((0, 1, 0, 1.0), (1, 0, 0, 1.0)):
+        write_sequence(tmp_path / "project/maps", [np.full((4, 4, 4), color)])
+        bpy.ops.flipbook.bake()
+        cell = Book(tmp_path / "project/flipbooks/scene.flipbook.json").cell(0)
+        assert cell[16, 16] == pytest.approx(color, abs=0.01)
+
+
+def test_events_that_cannot_be_read_are_a_failure(tmp_path):
+    scenes.dice(samples=512)
+    finished = []
+    job.start(lambda scratch: ["bake", *bake_operators.snapshot.save(scratch)], finished.append)
+    scratch = job._job.scratch
+    with (scratch / "events.jsonl").open("a") as events:
+        events.write("{ damaged\n")
+    with pytest.raises(FlipbookError, match="JSONDecodeError"):
+        job.wait()
+    assert not (finished or job.is_running() or scratch.exists())
+
+
+def test_the_extension_keeps_to_the_platforms_guidelines(tmp_path, monkeypatch):
+    folder = Path(sys.modules[EXTENSION].__file__).parent
+    for path in folder.rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        assert not re.search(r"sys\.path\b|sys\.modules\[.*\] =|\b(exec|eval)\(", text), path
+    monkeypatch.delenv("FLIPBOOK_CACHE")
+    stage()
+    shape("disc", 20)
+    small_book(tmp_path)
+    threads = threading.active_count()
+    job.start(lambda scratch: ["bake", *bake_operators.snapshot.save(scratch)], print)
+    assert threading.active_count() == threads
+    job.wait()
+    assert list(Path(bpy.utils.extension_path_user(EXTENSION)).rglob("cell_*"))

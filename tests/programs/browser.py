@@ -19,9 +19,9 @@ FLAGS = [
 @contextmanager
 def chromium():
     program = shutil.which("chromium")
-    assert program, "install Chromium"
+    found = {"executable_path": program} if program else {"channel": "chrome"}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        yield playwright.chromium.launch(**found, args=FLAGS)
 
 
 @contextmanager

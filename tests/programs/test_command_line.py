@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 from books import noise_book
-from outside import ROOT, SMALL, blender, blender_script, flipbook, run
+from outside import ROOT, SMALL, blender, blender_script, flipbook, install_extension, run
 from reference import Book, likeness, load_frame
 
 
@@ -98,11 +98,11 @@ def test_pip_installs_a_command_that_bakes_from_any_folder(origin, dice, tmp_pat
             run("git", *words, cwd=source, check=True)
         target = f"git+{source.as_uri()}"
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env", check=True)
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env"]
     run(*pip, "install", "--no-compile", target, env=clean, check=True)
     shutil.rmtree(source)
     words = ["bake", dice, "--out", "out", *SMALL]
-    result = run(tmp_path / "env/bin/flipbook", *words, env=clean, cwd=tmp_path)
+    result = run(next(tmp_path.glob("env/*/flipbook*")), *words, env=clean, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert Book(tmp_path / "out/dice.flipbook.json").cell(0)[..., 3].max() == 1
     shutil.rmtree(tmp_path / "env")
@@ -132,3 +132,33 @@ s.render.resolution_x = s.render.resolution_y = 64
     words = ["--python-exit-code", "1", "--python-expr", code, "-o", tmp_path / "f", "-f", "13"]
     assert blender("-b", "--factory-startup", *words).returncode == 0
     assert likeness(load_frame(tmp_path / "f0013.png"), book.frame(13, (64, 64))) > 45
+
+
+def test_the_panel_bakes_before_the_preferences_know_of_the_extension(dice, tmp_path):
+    """A Blender that starts with other extensions enabled removes the wheels of all the rest."""
+    with zipfile.ZipFile(tmp_path / "other.zip", "w") as other:
+        manifest = (ROOT / "blender_manifest.toml").read_text().replace('"flipbook"', '"other"')
+        other.writestr("blender_manifest.toml", manifest)
+        other.writestr("__init__.py", "def register(): pass\ndef unregister(): pass")
+    variables = install_extension(tmp_path / "blender", tmp_path / "other.zip")
+    code = f"""
+import bpy
+bpy.context.preferences.extensions.repos.new(name="New", module="new")
+archive = {os.environ["FLIPBOOK_TEST_ZIP"]!r}
+bpy.ops.extensions.package_install_files(filepath=archive, repo="new", enable_on_install=True)
+book = bpy.context.scene.flipbook.active
+book.grid, book.cell, book.quality, book.out = (2, 1), (16, 16), "draft", {str(tmp_path)!r}
+bpy.ops.flipbook.bake()
+import addon_utils
+assert not addon_utils._extensions_warnings_get(), "Blender's own check of the guidelines"
+"""
+    result = blender("-b", dice, "--python-exit-code", "1", "--python-expr", code, env=variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert Book(tmp_path / "dice.flipbook.json").cell(0).any()
+
+
+def test_redirected_output_is_utf_8_in_any_locale(tmp_path):
+    book = noise_book(tmp_path / "é火")
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    result = flipbook("export", book.path, "--review", env=variables)
+    assert result.returncode == 0 and "é火" in result.stdout

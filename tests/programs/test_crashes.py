@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -24,6 +23,7 @@ def as_played(folder, name):
     return book.color.tobytes(), book.motion.tobytes(), book.strength, book.times
 
 
+@pytest.mark.linux
 def test_twenty_kills_and_a_resumed_bake(dice, tmp_path):
     def words(out, grid):
         cache = tmp_path / f"{out}_cache"
@@ -83,7 +83,7 @@ def test_a_kill_at_each_rename(frames, tmp_path):
     for out, grid in (("old", "2x2"), ("new", "3x2")):
         pack(frames, tmp_path / out, grid=grid, quality="draft")
     either, seen = [as_played(tmp_path / out, "f") for out in ("old", "new")], set()
-    for count in range(1, 20):
+    for count in range(1, 40):
         out = shutil.copytree(tmp_path / "old", tmp_path / f"try_{count}")
         words = ["pack", frames, "--out", out, "--grid", "3x2", "--quality", "draft"]
         variables = os.environ | {"TMPDIR": str(tmp_path)}
@@ -114,6 +114,7 @@ assert contents(disk / "out") == earlier
 """
 
 
+@pytest.mark.linux
 def test_a_full_disk(frames, dice, tmp_path):
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", 2**20, "--tmpfs", tmp_path]
     result = run(*small_disk, sys.executable, "-c", ON_A_FULL_DISK, tmp_path, frames, dice)
@@ -135,7 +136,10 @@ def test_bakes_into_one_folder_at_once(frames, tmp_path):
     assert contents(tmp_path / "shared") == contents(tmp_path / "alone")
 
 
+@pytest.mark.linux
 def test_a_file_that_claims_to_be_huge_is_refused_under_a_memory_cap(tmp_path):
+    import resource
+
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 

@@ -14,6 +14,8 @@ from outside import run
 from reference import load, psnr
 from window import display
 
+pytestmark = pytest.mark.linux
+
 RENDERERS = {"gl_compatibility": "opengl3", "forward_plus": "vulkan"}
 FORMATS = ("dds", "exr", "tga")
 

@@ -11,6 +11,8 @@ from drawn import export
 from outside import run
 from reference import composite, load, psnr
 
+pytestmark = pytest.mark.linux
+
 INPUTS = """
 Texture2D _Atlas, _Motion, _Field;
 SamplerState sampler_Atlas, sampler_Motion, sampler_Field;

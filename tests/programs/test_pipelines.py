@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -34,8 +35,11 @@ with bpy.context.temp_override(object=cube, active_object=cube):
     bpy.ops.rigidbody.object_add()
 scenes.save(Path({str(folder)!r}))
 """)
-    program = folder / "flipbook"
-    program.write_text(f'#!/bin/sh\nexec {shlex.join(FLIPBOOK)} "$@"\n')
+    if sys.platform == "win32":
+        program, script = folder / "flipbook.bat", f"@{subprocess.list2cmdline(FLIPBOOK)} %*"
+    else:
+        program, script = folder / "flipbook", f'#!/bin/sh\nexec {shlex.join(FLIPBOOK)} "$@"\n'
+    program.write_text(script)
     program.chmod(0o755)
     assert flipbook("bake", folder / "scene.blend", "--out", folder, *FLAGS).returncode == 0
     return folder / "scene.blend", flipbook_in(folder), program

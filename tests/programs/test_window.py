@@ -11,6 +11,8 @@ from outside import blender_script
 from reference import Book, composite
 from window import blender_window, until
 
+pytestmark = pytest.mark.linux
+
 BAKE, PREVIEW = (0.5, 48), (0.25, 80)
 
 

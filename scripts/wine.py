@@ -1,0 +1,112 @@
+"""The official Windows build of Blender, the `bpy` wheel, on Linux under Wine."""
+
+from __future__ import annotations
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import build_extension
+import debian_root
+import toolchain
+
+REQUIREMENTS = ["bpy==4.5.*", "pytest", "colorama"]  # pip leaves out what only Windows needs.
+EXTRACT = "--variant=extract"
+WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
+PREFIX = toolchain.TOOLS / "wine-prefix"
+VARIABLES = {
+    "WINEPREFIX": str(PREFIX),
+    "WINEDLLOVERRIDES": "mscoree,mshtml=",  # Or Wine offers to download those two.
+    "WINEDEBUG": "-all",
+    "BOX64_LOG": "0",
+    "BOX64_NOBANNER": "1",
+    "LANG": "C.UTF-8",
+    "XDG_RUNTIME_DIR": "/tmp",
+}
+
+
+def windows_path(path: Path) -> str:
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def _wine_root() -> Path:
+    root = toolchain.TOOLS / "debian-wine"
+    debian_root.make_root(root, "trixie", ["wine64", "wine", "libc-bin"], EXTRACT, "--arch=amd64")
+    # The package's own script would put this in place, and an extracted root runs none.
+    for folder in (root / WINDOWS_LIBRARIES, PREFIX / "drive_c/windows/system32"):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / "zlib1.dll").exists():
+            shutil.copy(root / "usr/x86_64-w64-mingw32/lib/zlib1.dll", folder)
+    server = root / "usr/lib/wine/wineserver"
+    if not server.is_symlink():  # It is a shell script, and this root has no shell.
+        server.unlink()
+        server.symlink_to("wineserver64")
+    return root
+
+
+def _in_root() -> list[str]:
+    """The start of a command that runs one of Wine's own x86-64 programs."""
+    wine = _wine_root()
+    command = ["bwrap", "--bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    # With the first process, all that Wine started ends, its server included.
+    command += ["--unshare-pid", "--die-with-parent"]
+    command += [word for name, value in VARIABLES.items() for word in ("--setenv", name, value)]
+    command += ["--setenv", "PATH", "/usr/bin", "--unsetenv", "BLENDER", "--unsetenv", "DISPLAY"]
+    if platform.machine() == "x86_64":
+        return [*command, "--ro-bind", f"{wine}/usr", "/usr"]
+    emulator = toolchain.TOOLS / "debian-box64"
+    debian_root.make_root(emulator, "sid", ["box64", "liblzma5", "libc-bin"], EXTRACT)
+    command += ["--ro-bind", f"{emulator}/usr", "/usr"]
+    for part in ("usr/lib/wine", "usr/lib/x86_64-linux-gnu", "usr/share/wine"):
+        (emulator / part).mkdir(parents=True, exist_ok=True)
+        command += ["--ro-bind", f"{wine}/{part}", f"/{part}"]
+    return [*command, "box64"]
+
+
+def _windows_python(requirements: Sequence[str]) -> Path:
+    folder = toolchain.folder_for("windows-python", *requirements)
+    if not (folder / "ready").exists():
+        print(f"Installing Python for Windows in {folder}.", file=sys.stderr)
+        shutil.rmtree(folder, ignore_errors=True)
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(folder)]
+        create += ["--platform", "win-64", "--channel", "conda-forge", "python=3.11"]
+        subprocess.run(create, check=True, stdout=subprocess.DEVNULL)
+        toolchain.install_into(
+            folder / "Lib/site-packages", "3.11", requirements, "--platform=win_amd64"
+        )
+        (folder / "ready").touch()
+    return folder / "python.exe"
+
+
+def dependencies() -> Path:
+    """What pip gives the `flipbook` command on Windows. NumPy comes with bpy."""
+    wanted = [*build_extension.WHEELS, "OpenImageIO==3.0.*"]
+    return toolchain.packages_for("3.11", wanted, "--platform=win_amd64", "--no-deps")
+
+
+def run(words: Sequence[str], variables: dict[str, str], folder: Path) -> int:
+    """Run a Windows Python that has bpy and pytest, and return its exit code."""
+    if not (debian_root.can_make_root() and shutil.which("micromamba")):
+        sys.exit("Wine is set up with mmdebstrap, bubblewrap and micromamba. Install those first.")
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command = [*_in_root(), "/usr/lib/wine/wine64", str(_windows_python(REQUIREMENTS)), *words]
+    # Through a pipe, since Wine gives Python no usable handle for some kinds of output.
+    with subprocess.Popen(
+        command,
+        env=inherited | variables,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        assert process.stdout
+        for line in process.stdout:
+            if "Error initializing native" not in line:  # Box64 then emulates that library.
+                print(line, end="", flush=True)
+    return process.returncode
