@@ -7,6 +7,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,9 +18,7 @@ import toolchain
 REQUIREMENTS = ["bpy==4.5.*", "pytest", "colorama"]  # pip leaves out what only Windows needs.
 EXTRACT = "--variant=extract"
 WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
-PREFIX = toolchain.TOOLS / "wine-prefix"
 VARIABLES = {
-    "WINEPREFIX": str(PREFIX),
     "WINEDLLOVERRIDES": "mscoree,mshtml=",  # Or Wine offers to download those two.
     "WINEDEBUG": "-all",
     "BOX64_LOG": "0",
@@ -37,10 +36,8 @@ def _wine_root() -> Path:
     root = toolchain.TOOLS / "debian-wine"
     debian_root.make_root(root, "trixie", ["wine64", "wine", "libc-bin"], EXTRACT, "--arch=amd64")
     # The package's own script would put this in place, and an extracted root runs none.
-    for folder in (root / WINDOWS_LIBRARIES, PREFIX / "drive_c/windows/system32"):
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / "zlib1.dll").exists():
-            shutil.copy(root / "usr/x86_64-w64-mingw32/lib/zlib1.dll", folder)
+    if not (root / WINDOWS_LIBRARIES / "zlib1.dll").exists():
+        shutil.copy(root / "usr/x86_64-w64-mingw32/lib/zlib1.dll", root / WINDOWS_LIBRARIES)
     server = root / "usr/lib/wine/wineserver"
     if not server.is_symlink():  # It is a shell script, and this root has no shell.
         server.unlink()
@@ -94,10 +91,17 @@ def run(words: Sequence[str], variables: dict[str, str], folder: Path) -> int:
         sys.exit("Wine is set up with mmdebstrap, bubblewrap and micromamba. Install those first.")
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     command = [*_in_root(), "/usr/lib/wine/wine64", str(_windows_python(REQUIREMENTS)), *words]
-    # Through a pipe, since Wine gives Python no usable handle for some kinds of output.
+    with tempfile.TemporaryDirectory(prefix="flipbook-wine-") as prefix:
+        system = Path(prefix, "drive_c/windows/system32")
+        system.mkdir(parents=True)
+        shutil.copy(_wine_root() / WINDOWS_LIBRARIES / "zlib1.dll", system)
+        return _relay(command, inherited | variables | {"WINEPREFIX": prefix}, folder)
+
+
+def _relay(command: list[str], variables: dict[str, str], folder: Path) -> int:
     with subprocess.Popen(
         command,
-        env=inherited | variables,
+        env=variables,
         cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
