@@ -129,7 +129,9 @@ def parser() -> Parser:
     adopt.add_argument("color", type=Path, metavar="COLOR")
     adopt.add_argument("motion", type=Path, metavar="MOTION")
     adopt.add_argument("--out", type=Path, default=Path(DEFAULT_OUT), metavar="DIR")
-    _add_settings(adopt, "pack", ("name", "grid", "alpha", "fps"))
+    _add_settings(
+        adopt, "pack", ("name", "grid", "loop", "alpha", "fps", "source_alpha", "color_space")
+    )
 
     demo = command("demo", "build an example scene and bake it")
     demo.add_argument("example", nargs="?", choices=("explosion", "splash"), default="explosion")

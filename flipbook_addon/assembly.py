@@ -127,7 +127,7 @@ def _find_motion(
     if levels := fit.LEVELS.get(settings.quality):
         advance = progress.stage("Fitting vectors", fit.cost(levels))
         motion = fit.fit_motion(followed, motion, samples, levels, shelve, limit, advance)
-    if settings.quality == "best" and not settings.sdf:
+    if settings.quality == "best" and not (settings.sdf or timeline.footage.is_pixel_art):
         advance = progress.stage("Fitting color", fit_color.ROUNDS * len(plan.times))
         fitted = fit_color.fit_color(cells, as_stored(motion), samples, shelve, advance)
         for index, cell in enumerate(fitted.images):

@@ -13,7 +13,7 @@ import bpy
 
 from . import baking, chunks, properties, snapshot
 from .blend_files import already_open, open_to_bake
-from .capture import inspection
+from .capture import inspection, node_files
 from .errors import FlipbookError, UsageError, guarded
 from .files import cache
 from .locations import renders_folder
@@ -30,6 +30,8 @@ def _open(path: Path, arguments: Namespace) -> Any:
     open_to_bake(path, arguments.scripts)
     if arguments.snapshot:
         snapshot.restore(path)
+        if snapshot.origin_of(path).is_absolute():
+            node_files.rebase(snapshot.origin_of(path))
     return _scene(arguments)
 
 

@@ -6,9 +6,9 @@ import hashlib
 import json
 import math
 import os
-import shutil
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,19 +19,24 @@ import bpy
 from . import pipeline, snapshot
 from .blend_files import open_blend
 from .capture import (
+    compositor,
     dependencies,
     devices,
     inspection,
     jitter,
     mantaflow,
     passes,
+    probes,
     selection,
+    simulated,
     simulations,
-    tracking,
+    viewport,
+    zones,
 )
-from .capture.fingerprint import fingerprint
+from .capture.fingerprint import OutsideFiles, fingerprint
+from .capture.probes import render_probes
 from .capture.renderer import Renderer
-from .capture.shots import Framing, cost, render_probes, render_shots
+from .capture.shots import Framing, cost, render_shots
 from .files import cache
 from .files.locks import locked
 from .files.output import Destination
@@ -39,10 +44,11 @@ from .files.renders import RenderFolder
 from .files.scratch import scratch_folder
 from .files.whole import write_whole
 from .footage import Clip, Footage, Purpose, Shot
-from .imaging.arrays import Picture
+from .imaging.arrays import Picture, Size
 from .imaging.cycle import difference
 from .imaging.shutter import Shutter
-from .planning import Plan, Probe, cell_size, make_plan
+from .imaging.window import Window
+from .planning import Plan, Probe, cell_size, explained_if_empty, make_plan
 from .progress import Event, Progress
 from .settings import Settings
 from .timeline import Timeline, best_of, shots_needed
@@ -73,26 +79,38 @@ class Bake(ExitStack):
         self.runs_scripts = snapshot.scripts_are_allowed()
         # A simulated copy refers back to the project's textures, so it serves only that project.
         home = _way_home(order) if simulations.needs_baking(scene) else ""
-        self.version = fingerprint(scene, home, runs_scripts=self.runs_scripts)
+        self.version, self.outside = fingerprint(scene, home, runs_scripts=self.runs_scripts)
         selection.apply(scene, settings)
-        self.footage = footage = inspection.footage(scene, settings)
+        whole_frames = dependencies.holds_whole_frames(scene)
+        self.footage = footage = inspection.footage(scene, settings, whole_frames=whole_frames)
         cell = cell_size(footage, settings)
         jitter.check(scene, settings)
         passes.check(scene, settings)
-        dependencies.check(scene, range(int(footage.first), int(footage.last) + 1))
+        dependencies.check(scene, footage.first, footage.last)
+        simulations.check(scene)
+        compositor.check(scene)
         mantaflow.check()
         self.destination: Destination = pipeline.checked_destination(
             order.out, footage, settings, [order.origin], progress, order.extras
         )
-        if inspection.uses_compositor(scene):
-            progress.note("The compositor is not applied; cells show the render itself.")
+        self._opened = OutsideFiles()
+        self._opened.watch(Path(bpy.data.filepath))
         key = hashlib.sha256(ascii([cell, settings.for_rendering()]).encode()).hexdigest()[:16]
         self.renders = RenderFolder(order.cache / self.version / key)
         self.rendered, self.simulated = 0, False
 
+    def _stored_plan(self) -> tuple[bool, Plan] | None:
+        """Whether the scene has only whole frames, and the plan, unless it is absent or damaged."""
+        with suppress(OSError, ValueError):
+            text, _, checksum = (self.renders.folder / "plan.json").read_bytes().rpartition(b"\n")
+            if checksum == b"%d" % zlib.crc32(text):
+                whole_frames, plan = json.loads(text)
+                return whole_frames, Plan.from_dict(plan)
+        return None
+
     @property
     def is_planned(self) -> bool:
-        return (self.renders.folder / "plan.json").exists()
+        return self._stored_plan() is not None
 
     @cached_property
     def plan(self) -> Plan:
@@ -105,11 +123,13 @@ class Bake(ExitStack):
                 footage = self.footage
                 if not footage.whole_frames and inspection.may_hold_whole_frames(self.scene):
                     footage = replace(footage, whole_frames=_stands_still(footage, self._probe))
-                plan = asdict(make_plan(footage, self.settings, self._probe))
-                write_whole(path, json.dumps([footage.whole_frames, plan]).encode())
-        whole_frames, stored = json.loads(path.read_bytes())
-        self.footage = replace(self.footage, whole_frames=whole_frames)
-        return Plan.from_dict(stored)
+                plan = asdict(make_plan(footage, self.settings, self._probe, self._with_sparks))
+                text = json.dumps([footage.whole_frames, plan]).encode()
+                write_whole(path, b"%s\n%d" % (text, zlib.crc32(text)))
+        stored = self._stored_plan()
+        assert stored
+        self.footage = replace(self.footage, whole_frames=stored[0])
+        return stored[1]
 
     @cached_property
     def shots(self) -> list[Shot]:
@@ -131,9 +151,20 @@ class Bake(ExitStack):
     def finish(self) -> Event:
         """Make the flipbook from the kept renders, which must all be there."""
         timeline = Timeline(self._clip(self.shots), self.footage, self.plan, self.settings)
-        self.close()
-        result = pipeline.finish(timeline, self.destination, self.progress, self.order.extras)
+        with explained_if_empty(self.footage, self._probe):
+            result = pipeline.finish(timeline, self.destination, self.progress, self.order.extras)
         return result | {"rendered": self.rendered}
+
+    def _with_sparks(
+        self, times: Sequence[float], content: Window | None, cell: Size
+    ) -> Window | None:
+        if not (samples := probes.search_samples(self.renderer, cell)):
+            return content
+        tick = self.progress.stage("Looking for sparks", len(times))
+        with _in_scene(self.scene):
+            content = probes.with_sparks(self.renderer, times, content, samples, tick)
+        self.outside.check()
+        return content
 
     def _probe(self, shots: Sequence[Shot]) -> Clip:
         if missing := self.missing(shots):
@@ -142,10 +173,12 @@ class Bake(ExitStack):
 
     def _keep(self, label: str, shots: Sequence[Shot], shoot: Shoot) -> None:
         advance = self.progress.stage(label, sum(map(cost, shots)))
-        for shot, picture in shoot(shots):
-            self.renders.write(shot, picture)
-            self.rendered += 1
-            advance(cost(shot))
+        with _in_scene(self.scene):
+            for shot, picture in shoot(shots):
+                self.outside.check()
+                self.renders.write(shot, picture)
+                self.rendered += 1
+                advance(cost(shot))
 
     def _clip(self, shots: Sequence[Shot]) -> Clip:
         available = set(shots)
@@ -156,43 +189,39 @@ class Bake(ExitStack):
         if self.simulated or simulations.has_linked_unbaked(self.scene):
             return
         self.simulated = True
-        if simulations.needs_baking(self.scene):
-            self._open_simulated(self._last_frame)
+        if not simulations.needs_baking(self.scene):
+            return
 
-    @property
-    def _last_frame(self) -> int:
-        return math.ceil(self.footage.last) + 1
+        def from_the_file(blend: Path) -> None:
+            scene = self.order.reopen()
+            self._opened.check()
+            self._simulate(scene, blend)
+            self.outside.check()
+
+        last, name = math.ceil(self.footage.last), self.scene.name
+        copy = simulated.kept_copy(self.renders.folder.parent, last, from_the_file)
+        open_blend(copy, "on" if self.runs_scripts else "off")
+        self.scene = bpy.data.scenes[name]
+        selection.apply(self.scene, self.settings)
 
     @cached_property
     def renderer(self) -> Renderer:
         if note := devices.choose(self.scene, self.settings.device):
             self.progress.note(note)
         scratch = self.enter_context(scratch_folder())
-        last = self._last_frame
         self.simulate()
-        if simulations.needs_baking(self.scene):  # What a saved file could not keep.
-            self._simulate(self.scene, last, scratch / "scene.blend")
-        self.enter_context(_in_scene(self.scene))
-        simulations.play_zones(self.scene, last, self.progress)
-        devices.apply(self.scene, self.settings.device)
-        return Renderer(self.scene, self.footage.aspect, scratch)
+        if not self.simulated:  # What a saved file could not keep.
+            self._simulate(self.scene, scratch / "scene.blend")
+        with _in_scene(self.scene):
+            viewport.show_all_that_renders(self.scene)
+            simulations.reach_frame(self.scene, self.footage.last)
+            zones.play_linked(self.scene, math.ceil(self.footage.last) + 1, self.progress)
+            devices.apply(self.scene, self.settings.device)
+            return Renderer(self.scene, self.footage.aspect, scratch)
 
-    def _simulate(self, scene: Any, last: int, blend: Path) -> None:
+    def _simulate(self, scene: Any, blend: Path) -> None:
         with _in_scene(scene):
-            simulations.bake_into_copy(scene, last, blend, self.progress)
-
-    def _open_simulated(self, last: int) -> None:
-        """A simulation is baked once and kept, since a second run may not come out the same."""
-        folder, name = self.renders.folder.with_name(f"simulated-to-{last}"), self.scene.name
-        with locked(folder.with_suffix(".lock")):
-            if not (folder / "complete").exists():
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                self._simulate(self.order.reopen(), last, folder / "scene.blend")
-                (folder / "complete").touch()
-        open_blend(folder / "scene.blend", "on" if self.runs_scripts else "off")
-        self.scene = bpy.data.scenes[name]
-        selection.apply(self.scene, self.settings)
+            simulations.bake_into_copy(scene, self.footage.last, blend, self.progress)
 
 
 def bake(scene: Any, order: Order, progress: Progress) -> Event:
@@ -219,7 +248,6 @@ def _framing(renderer: Renderer, footage: Footage, plan: Plan) -> Framing:
         renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
     if not plan.shutter.length or footage.whole_frames:
         return Framing(plan.window, plan.cell, lambda time: Shutter(time, 0))
-    tracking.show_all_that_renders(renderer.scene)
     if inspection.may_end_with_its_range(renderer.scene):
         renderer.limits, renderer.period = (footage.first, footage.last), plan.own_period
     return Framing(plan.window, plan.cell, plan.shutter_at)

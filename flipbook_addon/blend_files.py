@@ -36,14 +36,24 @@ def open_to_bake(path: Path, scripts: str | None) -> None:
         open_blend(path, scripts)
 
 
-def open_blend(path: Path, scripts: str | None = None) -> None:
+def open_to_save(path: Path) -> None:
+    """Open a file with all that saving it again would otherwise lose."""
+    open_blend(path, "off", load_ui=True)
+    if tuple(bpy.data.version[:2]) > tuple(bpy.app.version[:2]):
+        raise FlipbookError(
+            f"{path} is from Blender {bpy.data.version[0]}.{bpy.data.version[1]}, and this older"
+            " one would lose parts of it. Set BLENDER to the newer one, or choose another file."
+        )
+
+
+def open_blend(path: Path, scripts: str | None = None, *, load_ui: bool = False) -> None:
     """Open a file. Its Python runs only if `scripts` is "on", or None and Blender allows it."""
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
         raise FlipbookError(f"{path} {cause}. Give the path of a .blend file.")
     choice = {} if scripts is None else {"use_scripts": scripts == "on"}
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, **choice)  # type: ignore[arg-type]
+        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=load_ui, **choice)  # type: ignore[arg-type]
     except RuntimeError as error:
         if not bpy.data.filepath or not Path(bpy.data.filepath).samefile(path):
             cause = str(error).strip().split("\n")[-1].removeprefix("Error: ").rstrip(".")

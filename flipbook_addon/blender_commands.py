@@ -8,12 +8,12 @@ from collections.abc import Callable
 import bpy
 
 from . import bake_command, compat, demo, properties
-from .blend_files import open_blend
+from .blend_files import open_to_save
 from .capture import mantaflow
 from .errors import FlipbookError, UsageError
 from .files.manifest import read_complete
 from .locations import OLDEST_BLENDER
-from .nodes import asset
+from .nodes import asset, edits
 from .nodes.material import flipbook_material, follow_sun, suns
 from .nodes.player import existing_player
 from .progress import Progress
@@ -24,10 +24,11 @@ def _material(arguments: Namespace, progress: Progress) -> None:
     if library.suffix.lower() != ".blend":
         raise UsageError(f"--out names the library file, so {library.name} must end in .blend.")
     if library.exists():
-        open_blend(library, scripts="off")
+        open_to_save(library)
     else:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     material = flipbook_material(manifest, arguments.manifest.parent.absolute(), arguments.variant)
+    notes = edits.take_notes()
     if arguments.variant == "six-way" and (lamps := suns(bpy.context.scene)):
         follow_sun(material, lamps[0])
     asset.mark(material, existing_player(manifest, arguments.manifest.parent))
@@ -36,7 +37,7 @@ def _material(arguments: Namespace, progress: Progress) -> None:
         bpy.ops.wm.save_as_mainfile(filepath=str(library))
     except RuntimeError as error:
         raise FlipbookError(f"Cannot write {library}. Check its folder and disk.") from error
-    message = f"Wrote the material '{material.name}' to {library}"
+    message = "\n".join([f"Wrote the material '{material.name}' to {library}", *notes])
     progress.send({"event": "done", "message": message, "library": str(library)})
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import addon_utils
@@ -52,6 +53,20 @@ def cycles_preferences() -> Any:
     return addons["cycles"].preferences
 
 
+def has_denoiser() -> bool:
+    import _cycles  # type: ignore[import-not-found]
+
+    return _cycles.with_openimagedenoise
+
+
+def modifier_input(modifier: Any, identifier: str) -> tuple[Any, Callable[[Any], None]]:
+    """The value of one input of a Geometry Nodes modifier, and the function that sets it."""
+    if hasattr(modifier, "properties"):  # Since 5.2.
+        holder = getattr(modifier.properties.inputs, identifier)
+        return holder.value, partial(setattr, holder, "value")
+    return modifier[identifier], partial(modifier.__setitem__, identifier)
+
+
 def works_in_rec709() -> bool:
     data: Any = bpy.data
     return not IS_5 or data.colorspace.working_space == "Linear Rec.709"
@@ -89,3 +104,7 @@ def animation_curves(owner: Any) -> Iterator[Any]:
             for strip in layer.strips:
                 if channels := strip.channelbag(user.action_slot):
                     yield from channels.fcurves
+
+
+def is_animated(owner: Any, path: str) -> bool:
+    return any(curve.data_path == path for curve in animation_curves(owner))

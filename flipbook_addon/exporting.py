@@ -20,7 +20,7 @@ from .files.manifest import ColorEntry, Manifest, MotionEntry, PassEntry, read_c
 from .files.names import name_from
 from .files.output import Destination
 from .files.scratch import scratch_folder
-from .files.whole import check_ours, write_whole
+from .files.whole import check_ours, write_sealed
 from .imaging.texels import decode_color, normalized
 from .progress import Event, Progress
 from .settings import Settings
@@ -33,9 +33,8 @@ FORMATS = {
     "unreal": (".png", ".tga", ".exr"),
     "web": (".png",),
 }
-# A re-bake needs no change to these, so an artist's edits to them are kept.
-MATERIALS = (".tres", ".tscn", ".gdshader", ".mat")
-IMPORT_SETTINGS = (".import", ".meta")
+# These name no texture, or are an engine's to rewrite, so edits to them always stay in place.
+SETTLED = (".tscn", ".import", ".meta")
 
 
 def _for_engine(manifest: Manifest, engine: str) -> tuple[Manifest, Files]:
@@ -84,20 +83,20 @@ def check(out: Path, settings: Settings, progress: Progress) -> None:
         progress.note(limit)
 
 
-def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> Destination:
+def _to_engine(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[Path, list[str]]:
     copy, files = _for_engine(manifest, engine)
     originals = [folder / file for file in manifest.textures()]
     with scratch_folder() as scratch:
         for original, file in zip(originals, copy.textures(), strict=True):
+            pixels = read_texture(original)  # A damaged file is not passed on.
             if file.endswith(original.suffix.lower()):
                 shutil.copyfile(original, scratch / file)
             else:
-                write_texture(scratch / file, read_texture(original))
+                write_texture(scratch / file, pixels)
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())
         destination = _destination(out, copy.name, engine, originals)
-        destination.publish(copy, scratch, MATERIALS + IMPORT_SETTINGS)
-    return destination
+        return destination.folder, destination.publish(copy, scratch, settled=SETTLED)
 
 
 def _embedded(path: Path, kind: str) -> dict[str, Any]:
@@ -109,7 +108,7 @@ def _embedded(path: Path, kind: str) -> dict[str, Any]:
     return {"width": pixels.shape[1], "height": pixels.shape[0], "floats": floats, "data": data}
 
 
-def _to_page(manifest: Manifest, folder: Path, out: Path) -> Path:
+def _to_page(manifest: Manifest, folder: Path, out: Path) -> tuple[Path, list[str]]:
     path = _page_path(out, name_from(manifest.name))
     embedded = {
         kind: _embedded(folder / entry.file, kind)
@@ -117,8 +116,7 @@ def _to_page(manifest: Manifest, folder: Path, out: Path) -> Path:
         if kind in web.PLAYED
     }
     page = web.review_page(manifest, embedded, report.summary(manifest))
-    write_whole(path, page.encode(errors="replace"))
-    return path
+    return path, write_sealed(path, page.encode(errors="replace"))
 
 
 def export(path: Path, out: Path, settings: Settings) -> Event:
@@ -127,12 +125,12 @@ def export(path: Path, out: Path, settings: Settings) -> Event:
 
 def export_from(manifest: Manifest, folder: Path, out: Path, settings: Settings) -> Event:
     """Write what `settings` ask for from the textures in `folder`, and say where each part is."""
-    written, kept = {}, []
+    parts = {}
     if settings.engine != "none":
-        destination = _to_engine(manifest, folder, out, settings.engine)
-        written["engine_folder"], kept = str(destination.folder), destination.edited(MATERIALS)
+        parts["engine_folder"] = _to_engine(manifest, folder, out, settings.engine)
     if settings.review:
-        written["review"] = str(_to_page(manifest, folder, out))
-    lines = [f"Wrote {each}" for each in written.values()]
-    lines += [f"Kept your edits to {name}. Delete it to get a new one." for name in kept]
-    return {"event": "done", "message": "\n".join(lines), **written}
+        parts["review"] = _to_page(manifest, folder, out)
+    written = {key: str(path) for key, (path, _) in parts.items()}
+    notes = [note for _, said in parts.values() for note in said]
+    lines = [*(f"Wrote {path}" for path in written.values()), *notes]
+    return {"event": "done", "message": "\n".join(lines), "notes": notes, **written}

@@ -42,6 +42,7 @@ class Footage:
     spacing: float = 1  # From one frame's number to the next.
     whole_frames: bool = False  # Nothing true exists between frames.
     size: Size | None = None  # Of stored frames. A scene can be rendered at any size.
+    is_pixel_art: bool = False  # Its frames are never blended.
     has_velocity: bool = False
     render_size: Size | None = None  # A scene's own resolution.
 

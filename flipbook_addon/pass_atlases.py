@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,26 +31,45 @@ class Layers:
         return self._atlas(lambda cell: self._data(cell["sdf"]()[..., :3]), (0, 0, 0))
 
     def pass_atlas(self, kind: str, file: str) -> tuple[Image, PassEntry]:
-        entry = PassEntry(file)
+        entry, spare = self.entry(kind, file), (0.5, 0.5, 1, 0) if kind == "normal" else (0,) * 4
+        return self._atlas(self.encoder(kind, entry), spare), entry
+
+    def entry(self, kind: str, file: str) -> PassEntry:
+        """Measure what a pass's stored values must stand for."""
         if kind == "normal":
-            return self._normal(), replace(entry, green=self.settings.normal_green)
+            return PassEntry(file, green=self.settings.normal_green)
         if kind == "emission":
-            return self._emission(entry)
+            top = 1 if self._floats else max(self._peak("emission"), 1)
+            return PassEntry(file, [0, top], srgb=not self._floats)
         if kind in SIX_WAY:
-            return self._six_way(kind, entry)
+            return self._six_way_entry(kind, file)
+        # An AOV keeps its values wherever the format can hold them, and so does a film's depth.
+        if self._floats and (kind != "depth" or self.settings.output == "sequence"):
+            return PassEntry(file, [0, 1])
         low, high = self._range(kind)
-        if kind != "depth":  # An AOV keeps its values wherever the format can hold them.
-            low, high = (0, 1) if self._floats else (min(round(low, 2), 0), max(round(high, 2), 1))
-        high = max(high, low + 1e-3 * abs(low) + 1e-6)
+        if kind != "depth":
+            low, high = min(round(low, 2), 0), max(round(high, 2), 1)
+        return PassEntry(file, [low, max(high, low + 1e-3 * abs(low) + 1e-6)])
+
+    def encoder(self, kind: str, entry: PassEntry) -> Callable[[dict[str, Shelved]], Image]:
+        """Return the function that gives one cell's stored values, as `entry` describes them."""
+        low, high = entry.range
 
         def encode(cell: dict[str, Shelved]) -> Image:
-            values = _straight(cell[kind]())
-            scaled = (values - np.float32(low)) / np.float32(high - low)
-            return self._data(
-                with_alpha(scaled.clip(0, 1) if kind == "depth" else scaled, values[..., 3])
-            )
+            layer = cell[kind]()
+            if kind == "normal":
+                return self._data(_normal(layer, entry.green))
+            if kind == "emission":
+                scale = np.array([1 / high] * 3 + [1], np.float32)
+                return encode_frame(layer * scale, self.settings.texel_type, straight=True)
+            values = passes.denoised(layer) if kind in SIX_WAY else _straight(layer)
+            scaled, last = (values - np.float32(low)) / np.float32(high - low), values[..., 3]
+            if kind == SIX_WAY[1]:
+                last = passes.gray(cell["glow"]()) / max(float(np.mean(entry.color)), 1e-6)
+            is_share = kind == "depth" and (low, high) != (0, 1)
+            return self._data(with_alpha(scaled.clip(0, 1) if is_share else scaled, last))
 
-        return self._atlas(encode), replace(entry, range=[low, high])
+        return encode
 
     @property
     def _floats(self) -> bool:
@@ -96,39 +115,20 @@ class Layers:
         total = sum(each(lambda cell: cell[name]().mean(axis=(0, 1))[:3], self.cells)) + 1e-12
         return total / np.mean(total)
 
-    def _normal(self) -> Image:
-        flip = np.array([1, 1 if self.settings.normal_green == "up" else -1, 1], np.float32)
-
-        def encode(cell: dict[str, Shelved]) -> Image:
-            layer = cell["normal"]()
-            values = _straight(with_alpha(2 * layer - layer[..., 3:], layer[..., 3]))
-            normal = passes.unit(np.ascontiguousarray(values[..., :3])) * flip
-            return self._data(with_alpha(normal / 2 + 0.5, values[..., 3]))
-
-        return self._atlas(encode, (0.5, 0.5, 1, 0))
-
-    def _emission(self, entry: PassEntry) -> tuple[Image, PassEntry]:
-        top = 1 if self._floats else max(self._peak("emission"), 1)
-        scale = np.array([1 / top] * 3 + [1], np.float32)
-        atlas = self._atlas(
-            lambda c: encode_frame(c["emission"]() * scale, self.settings.texel_type, straight=True)
-        )
-        return atlas, replace(entry, range=[0, top], srgb=not self._floats)
-
-    def _six_way(self, kind: str, entry: PassEntry) -> tuple[Image, PassEntry]:
+    def _six_way_entry(self, kind: str, file: str) -> PassEntry:
         """The positive entry's color is the smoke's, and the negative one's is its glow's."""
         top = max(1e-3, *(self._range(name, 0.002)[1] for name in SIX_WAY))
-        has_glow, color = kind == SIX_WAY[1], self._hue("six_way_sum")
-        if has_glow:
-            peak = max(each(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
-            color = self._hue("glow") * peak
+        if kind == SIX_WAY[0]:
+            return PassEntry(file, [0, top], color=self._hue("six_way_sum").tolist())
+        peak = max(each(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
+        return PassEntry(file, [0, top], color=(self._hue("glow") * peak).tolist())
 
-        def encode(cell: dict[str, Shelved]) -> Image:
-            values = passes.denoised(cell[kind]())
-            last = passes.gray(cell["glow"]()) / max(peak, 1e-6) if has_glow else values[..., 3]
-            return self._data(with_alpha(values / np.float32(top), last))
 
-        return self._atlas(encode), replace(entry, range=[0, top], color=color.tolist())
+def _normal(layer: Image, green: str) -> Image:
+    flip = np.array([1, 1 if green == "up" else -1, 1], np.float32)
+    values = _straight(with_alpha(2 * layer - layer[..., 3:], layer[..., 3]))
+    normal = passes.unit(np.ascontiguousarray(values[..., :3])) * flip
+    return with_alpha(normal / 2 + 0.5, values[..., 3])
 
 
 def _straight(layer: Image) -> Image:

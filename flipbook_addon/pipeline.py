@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from . import exporting, report, textures
+from . import exporting, film, report, textures
 from .assembly import assemble
 from .files import dds, frame_list
 from .files.images import write_texture
@@ -19,10 +19,9 @@ from .files.sources import open_source
 from .footage import Footage, Purpose, Shot
 from .imaging.arrays import Picture, presence, scaled_size, size_of
 from .imaging.color import develop
-from .imaging.texels import encode_frame
-from .imaging.window import cut, visible
+from .imaging.window import cut
 from .imaging.workers import each
-from .planning import EmptyFlipbook, cell_size, make_plan
+from .planning import cell_size, explained_if_empty, make_plan
 from .progress import Event, Progress
 from .settings import Settings
 from .timeline import Timeline
@@ -42,7 +41,7 @@ def checked_destination(
     if settings.output == "sequence":
         destination = Destination(out, settings.name, sources, frame_list.SUFFIX)
         numbers = range(round(footage.first), round(footage.last) + 1, round(footage.spacing))
-        destination.check([_frame_name(settings, number) for number in numbers])
+        destination.check(film.file_names(settings, numbers))
     else:
         destination = Destination(out, settings.name, sources)
         destination.check([*textures.file_names(settings).values(), *(extras or {})])
@@ -55,7 +54,7 @@ def finish(
 ) -> Event:
     """Assemble the flipbook and publish it. Return the event that reports the result."""
     if timeline.settings.output == "sequence":
-        return _finish_sequence(timeline, destination, progress)
+        return film.write(timeline, destination, progress)
     book, settings = assemble(timeline, progress), timeline.settings
     entries = book.manifest.entries()
     with scratch_folder() as scratch:
@@ -69,42 +68,20 @@ def finish(
         each(save, entries, progress.stage("Writing", len(entries)))
         for name, write in (extras or {}).items():
             write(scratch / name, book.manifest)
-        path = destination.publish(book.manifest, scratch)
+        notes, path = destination.publish(book.manifest, scratch), destination.manifest
         # From our own copy, since another bake may be replacing the published one.
         exported = exporting.export_from(book.manifest, scratch, path.parent, settings)
-    lines = [f"Wrote {path}", *exported["message"].splitlines(), *report.summary(book.manifest)]
+    lines = [
+        f"Wrote {path}",
+        *exported["message"].splitlines(),
+        *notes,
+        *report.summary(book.manifest),
+    ]
     return exported | {
         "message": "\n".join(lines),
         "manifest": str(path),
+        "notes": notes + exported["notes"],
         "quality": book.manifest.quality,
-    }
-
-
-def _frame_name(settings: Settings, number: int) -> str:
-    return f"{settings.name}_frames/{settings.name}_{number:04}{settings.suffix}"
-
-
-def _finish_sequence(timeline: Timeline, destination: Destination, progress: Progress) -> Event:
-    settings, times = timeline.settings, timeline.plan.times
-    with scratch_folder() as scratch:
-
-        def write(time: float) -> bool:
-            frame = timeline.picture(time, Purpose.CELL)["color"]
-            path = scratch / _frame_name(settings, round(time))
-            path.parent.mkdir(exist_ok=True)
-            write_texture(
-                path, encode_frame(frame, settings.texel_type, straight=settings.straight)
-            )
-            return bool(visible(frame).any())
-
-        if not any(each(write, times, progress.stage("Writing", len(times)))):
-            raise EmptyFlipbook(timeline.footage)
-        destination.publish(frame_list.FrameList(timeline.footage.fps), scratch)
-    folder = (destination.folder / _frame_name(settings, 0)).parent
-    return {
-        "event": "done",
-        "message": f"Wrote {len(times)} frames to {folder}",
-        "frames": str(folder),
     }
 
 
@@ -125,6 +102,9 @@ def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event
         if shot.purpose == Purpose.PROBE:
             return whole(shot)
         frame = source.frame(shot.time)
+        if source.footage.is_pixel_art:  # Enlarged, its pixels stay square.
+            times = max(round(plan.cell[0] / (size_of(frame)[0] * plan.window.width)), 1)
+            frame = frame.repeat(times, axis=0).repeat(times, axis=1)
         picture = {"color": cut(frame, plan.window, plan.cell)}
         if settings.sdf and shot.purpose == Purpose.CELL:
             fineness = math.ceil(size_of(frame)[0] * plan.window.width / plan.cell[0] - 1e-3)
@@ -132,4 +112,7 @@ def pack(path: Path, out: Path, settings: Settings, progress: Progress) -> Event
             picture["mask"] = presence(develop(mask) if mask.max() > 1.001 else mask)
         return picture
 
-    return finish(Timeline(clip, source.footage, plan, settings), destination, progress)
+    with explained_if_empty(source.footage, lambda shots: whole):
+        result = finish(Timeline(clip, source.footage, plan, settings), destination, progress)
+    message, notes = f"{result['message']}\n{source.description}", result["notes"]
+    return result | {"message": message, "notes": [source.description, *notes]}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ GUTTER_PIXELS = 2
 
 # Makes the given shots ready, and returns a clip that has them.
 Probe = Callable[[Sequence[Shot]], Clip]
+# Grows a window to hold what probes at these times are too coarse to show in a cell of this size.
+Search = Callable[[Sequence[float], Window | None, Size], Window | None]
+MOST_EMPTY_PROBES = 250
 
 
 class EmptyFlipbook(FlipbookError):
@@ -38,6 +42,25 @@ class EmptyFlipbook(FlipbookError):
             " draws no voxel volumes in Cycles; use EEVEE or the build from blender.org."
         )
         super().__init__(f"Every cell is empty. {advice}")
+
+
+@contextmanager
+def explained_if_empty(footage: Footage, probe: Probe) -> Iterator[None]:
+    """Tell an effect that is not there from one that comes and goes between two cells."""
+    try:
+        yield
+    except EmptyFlipbook as error:
+        places = range(0, footage.frame_count, math.ceil(footage.frame_count / MOST_EMPTY_PROBES))
+        shots = [Shot.at(footage.first + n * footage.spacing, Purpose.PROBE) for n in places]
+        clip = probe(shots)
+        if not (seen := [s.time for s in shots if windows.visible(clip(s)["color"]).any()]):
+            raise
+        first = max(seen[0] - footage.spacing, footage.first)
+        last = min(seen[-1] + footage.spacing, footage.last)
+        raise FlipbookError(
+            f"The effect shows only between the cells, from frame {seen[0]:.9g} to {seen[-1]:.9g}."
+            f" Give --frames {first:.9g}-{last:.9g}, or use more cells."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -73,6 +96,11 @@ class Plan:
         """The period of a source that cycles by itself."""
         return self.cycle.period if self.cycle and not self.cycle.overlap else None
 
+    @property
+    def interval(self) -> float:
+        """From one cell's time to the next."""
+        return self.times[1] - self.times[0] if len(self.times) > 1 else 1
+
     def shutter_at(self, time: float) -> Shutter:
         if self.is_ladder:
             return replace(self.shutter, length=time)
@@ -87,7 +115,7 @@ class Plan:
 
 def cell_size(footage: Footage, settings: Settings) -> Size:
     """The cell's size, after checking that the job can be done at all."""
-    if footage.last <= footage.first:
+    if footage.frame_count < (1 if settings.output == "sequence" else 2):
         raise FlipbookError(
             f"The frame range {footage.first:g}-{footage.last:g} is empty: a flipbook needs at"
             " least two frames. Set an end that is after the start."
@@ -102,7 +130,9 @@ def cell_size(footage: Footage, settings: Settings) -> Size:
     return cell
 
 
-def make_plan(footage: Footage, settings: Settings, probe: Probe) -> Plan:
+def make_plan(
+    footage: Footage, settings: Settings, probe: Probe, search: Search | None = None
+) -> Plan:
     cell = cell_size(footage, settings)
     first, count = footage.first, settings.grid[0] * settings.grid[1]
     looks = (settings.shutter_position, settings.shutter_shape)
@@ -113,16 +143,21 @@ def make_plan(footage: Footage, settings: Settings, probe: Probe) -> Plan:
     else:
         loop = _find_cycle(footage, settings, probe) if settings.loop else None
         span = loop.period if loop else footage.last - first
-        frames = max(round(span / footage.spacing) + (not loop), 2)
+        frames = max(round(span / footage.spacing) + (not loop), 1 + bool(span))
         if settings.output == "sequence" or (footage.size and frames < count):
             count = frames
         times = np.linspace(first, first + span, count, endpoint=not loop).tolist()
-        length = (times[1] - first) * settings.shutter / 360 * (settings.blur != "none")
-        plan = Plan(cell, times, loop, Shutter(first, length, *looks))
+        if settings.output == "sequence" and settings.frames:
+            times = [t for t in times if settings.frames[0] <= round(t) <= settings.frames[1]]
+        plan = Plan(cell, times, loop, Shutter(first, 0, *looks))
+        if settings.blur != "none":
+            length = plan.interval * settings.shutter / 360
+            plan = replace(plan, shutter=Shutter(first, length, *looks))
     cropped = settings.crop == "auto" and settings.output != "sequence"
     # A distance field needs room to fall to nothing, or a glow would end at the card's edge.
     margin = min((settings.sdf_spread * cell[0] + 1) / min(cell), 0.25) * settings.sdf
-    return _cropped(plan, footage, probe, margin) if cropped else plan
+    with explained_if_empty(footage, probe):
+        return _cropped(plan, footage, probe, search, margin) if cropped else plan
 
 
 def _find_cycle(footage: Footage, settings: Settings, probe: Probe) -> Cycle:
@@ -152,7 +187,9 @@ def _small(frame: Image, side: int) -> Image:
     return resize(frame, within(size_of(frame), side))
 
 
-def _cropped(plan: Plan, footage: Footage, probe: Probe, least_gutter: float) -> Plan:
+def _cropped(
+    plan: Plan, footage: Footage, probe: Probe, search: Search | None, least_gutter: float
+) -> Plan:
     times = np.linspace(footage.first, footage.last, 17).tolist() if plan.is_ladder else plan.times
     if plan.cycle and plan.cycle.overlap:
         times = times + [time + plan.cycle.period for time in times]
@@ -169,14 +206,17 @@ def _cropped(plan: Plan, footage: Footage, probe: Probe, least_gutter: float) ->
     shots = sorted({Shot.at(time, Purpose.PROBE) for time in times})
     clip = probe(shots)
 
-    def look(shot: Shot) -> tuple[Window | None, Image]:
-        frame = clip(shot)["color"]
-        return windows.extent(frame, padding=0 if footage.size else 1.5), _small(frame, 64)
+    def look(shot: Shot) -> tuple[list[Window | None], Image]:
+        picture, padding = clip(shot), 0 if footage.size else 1.5
+        extents = [windows.extent(layer, padding) for layer in picture.values()]
+        return extents, _small(picture["color"], 64)
 
     extents, thumbnails = zip(*each(look, shots), strict=True)
     content = None
-    for extent in filter(None, extents):
+    for extent in filter(None, chain(*extents)):
         content = extent.joined(content or extent)
+    if search:
+        content = search([shot.time for shot in shots], content, plan.cell)
     if content is None:
         raise EmptyFlipbook(footage)
 
@@ -184,11 +224,18 @@ def _cropped(plan: Plan, footage: Footage, probe: Probe, least_gutter: float) ->
     # Frames that exist already are never enlarged to fill a cell, unless the cell is larger.
     least = min(plan.cell[0] / footage.size[0], 1) if footage.size else narrowest
     tight = windows.around(content, footage.aspect, plan.cell, 0, least)
-    travel = _speed(thumbnails, [shot.time for shot in shots]) * (plan.times[1] - plan.times[0])
+    travel = _speed(thumbnails, [shot.time for shot in shots]) * plan.interval
     travel *= not plan.is_ladder
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
     gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
     gutter = max(gutter, GUTTER_PIXELS / min(plan.cell), least_gutter)
+    is_unscaled = footage.size and plan.cell[0] <= footage.size[0] and tight.width <= least + 1e-9
+    if is_unscaled and not least_gutter:
+        # What fits pixel for pixel is not shrunk for the gutter's sake, which would blur it.
+        spare = min(1 - content.width / tight.width, 1 - content.height / tight.height) / 2
+        return replace(
+            plan, window=windows.snapped(tight, plan.cell), gutter=min(gutter, max(spare, 1e-6))
+        )
     window = windows.around(content, footage.aspect, plan.cell, gutter, least)
     return replace(plan, window=windows.snapped(window, plan.cell), gutter=gutter)
 

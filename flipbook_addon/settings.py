@@ -458,6 +458,17 @@ class Settings:
         "Source",
         only="bake",
     )
+    compositor: str = option(
+        "on",
+        "Compositor",
+        "Choose whether the scene's compositor is applied",
+        "Source",
+        choices={
+            "on": "Apply it as a render does, after motion blur",
+            "off": "Bake the render itself",
+        },
+        only="bake",
+    )
     device: str = option(
         "auto",
         "Device",
@@ -487,7 +498,7 @@ class Settings:
     fps: float = option(
         24.0,
         "Frame Rate",
-        "Set the frames a second of a sequence or sheet",
+        "Set the frames a second, in place of what the source says",
         "Pack Images",
         limits=(0.1, 1000),
         only="pack",
@@ -499,6 +510,45 @@ class Settings:
         "Pack Images",
         form="grid",
         limits=(1, MOST_CELLS),
+        only="pack",
+    )
+
+    sheet_margin: int = option(
+        0,
+        "Margin",
+        "Skip this many pixels around a sheet's cells",
+        "Pack Images",
+        limits=(0, 1024),
+        only="pack",
+    )
+    sheet_spacing: int = option(
+        0,
+        "Spacing",
+        "Skip this many pixels between a sheet's cells",
+        "Pack Images",
+        limits=(0, 1024),
+        only="pack",
+    )
+    source_alpha: str = option(
+        "auto",
+        "Source Alpha",
+        "Choose what the source's alpha means",
+        "Pack Images",
+        choices={
+            "auto": "Work it out from the format and the pictures",
+            "straight": "Multiply color by alpha",
+            "premultiplied": "Take color as already multiplied by alpha",
+            "glow": "Multiply color by alpha, and keep the light where alpha is 0",
+            "additive": "Take the picture as light that hides nothing",
+            "opaque": "Ignore alpha",
+        },
+        only="pack",
+    )
+    color_space: str = option(
+        "",
+        "Color Space",
+        "Read the source as this OpenColorIO space, such as ACEScg; if empty, follow its tags",
+        "Pack Images",
         only="pack",
     )
 

@@ -60,10 +60,8 @@ def check(settings: Settings, cell: Pair) -> None:
     if settings.motion_bits == "16" and settings.motion_type == "uint8":
         raise UsageError(f"{settings.format.upper()} has no 16-bit vectors. Use PNG or EXR.")
     if settings.output == "sequence":
-        if settings.sdf or settings.passes or settings.channels:
-            raise UsageError(
-                "A sequence has color only. Turn off the distance field, passes and channels."
-            )
+        if settings.sdf or settings.channels:
+            raise UsageError("A sequence has no distance field or packed channels. Turn those off.")
         if settings.engine != "none" or settings.review or settings.format == "dds":
             raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
         return

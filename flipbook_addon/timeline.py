@@ -12,7 +12,7 @@ import numpy as np
 from .footage import Clip, Footage, Purpose, Shot
 from .imaging import cycle, flow
 from .imaging.arrays import Field, Picture, blank, mix
-from .imaging.color import develop
+from .imaging.color import develop, dim_to_white
 from .imaging.distance import distance_layer
 from .imaging.flow import Passage
 from .imaging.shutter import with_echo
@@ -57,7 +57,7 @@ class Timeline:
     def picture(self, time: float, purpose: Purpose) -> Picture:
         picture, settings = self._looped(time, purpose), self.settings
         if settings.echo != "none" and not self.plan.is_ladder:
-            earlier = time - (self.plan.times[1] - self.plan.times[0])
+            earlier = time - self.plan.interval
             if earlier < self.footage.first - 1e-6:
                 earlier = (
                     earlier + self.plan.cycle.period if self.plan.cycle else self.footage.first
@@ -70,7 +70,7 @@ class Timeline:
                 for name, layer in picture.items()
             }
         if settings.format != "exr" and picture["color"].max() > 1.001:
-            return picture | {"color": develop(picture["color"])}
+            return picture | {"color": develop(picture["color"], dim_to_white)}
         return picture
 
     def _looped(self, time: float, purpose: Purpose) -> Picture:

@@ -39,17 +39,22 @@ class WholeFrames:
         self._frame: Callable[[int, Purpose], Picture] = lru_cache(8)(self._read)
         self._passage: Callable[[int, Purpose], Passage] = lru_cache(64)(self._track)
 
-    def at(self, time: float, purpose: Purpose) -> Picture:
+    def at(self, time: float, purpose: Purpose, *, true_if_torn: bool = False) -> Picture:
+        """With `true_if_torn`, the nearest frame stands in for one that cannot be drawn well."""
         place = self._place(time)
         index, share = math.floor(place), place % 1
         if not share:
             return self._frame(index, purpose)
+        pair = self._frame(index, purpose), self._frame(index + 1, purpose)
         motion = flow.motion_at(self._passage(index, purpose), share)
-        return morphed(self._frame(index, purpose), self._frame(index + 1, purpose), motion, share)
+        colors = pair[0]["color"], pair[1]["color"]
+        if true_if_torn and (self.footage.is_pixel_art or flow.tears(*colors, motion, share)):
+            return pair[1] if share > 0.5 else pair[0]
+        return morphed(*pair, motion, share)
 
     def exposed(self, shutter: Shutter, purpose: Purpose) -> Picture:
         if not shutter.length:
-            return self.at(shutter.moment, purpose)
+            return self.at(shutter.moment, purpose, true_if_torn=True)
         settings = self.settings
         start, end = map(self._place, shutter.span)
         gaps = range(math.floor(start), math.ceil(end))

@@ -15,9 +15,10 @@ from pathlib import Path
 
 import toolchain
 
-# This OpenCV is the first to take NumPy 2 as well as 1, and the last to run before macOS 13.
-# NumPy itself is Blender's, and is never bundled.
-WHEELS = ["opencv-python-headless==4.10.0.84", "ispc-texcomp==1.0.1", "filelock==4.7.0"]
+# Each OpenCV takes NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
+OTHER_WHEELS = ["ispc-texcomp==1.0.1", "filelock==4.7.0"]
+WHEELS = ["opencv-python-headless==4.12.0.88", *OTHER_WHEELS]
+MACOS_WHEELS = ["opencv-python-headless==4.10.0.84", *OTHER_WHEELS]  # Later ones need macOS 13.
 LEFT_OUT = ("__pycache__", "standalone_entry.py")
 WHEEL_TAGS = {
     "windows-x64": ["win_amd64"],
@@ -34,12 +35,13 @@ def this_platform() -> str:
 
 
 def wheels_for(target: str) -> list[Path]:
-    folder = toolchain.folder_for("wheels", target, *WHEELS)
+    wanted = MACOS_WHEELS if target.startswith("macos") else WHEELS
+    folder = toolchain.folder_for("wheels", target, *wanted)
     if not (folder / "ready").exists():
         command = [str(toolchain.environment(toolchain.RUNTIME)), "-m", "pip", "download", "-q"]
         command += ["--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--dest={folder}"]
         command += [f"--platform={tag}" for tag in WHEEL_TAGS[target]]
-        subprocess.run([*command, *WHEELS], check=True)
+        subprocess.run([*command, *wanted], check=True)
         (folder / "ready").touch()
     return sorted(folder.glob("*.whl"))
 

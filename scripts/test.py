@@ -25,7 +25,13 @@ import build_extension
 import debian_root
 import toolchain
 
-OLDEST = ["numpy==1.26.4", *build_extension.WHEELS, "OpenImageIO==3.0.*", "pytest", "hypothesis"]
+OLDEST = [
+    "numpy==1.26.4",
+    *build_extension.MACOS_WHEELS,
+    "OpenImageIO==3.0.*",
+    "pytest",
+    "hypothesis",
+]
 NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
 PROGRAMS = {
     **{name: name for name in ("git", "xdotool", "chromium", "npm", "spirv-cross")},

@@ -21,6 +21,7 @@ WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
 VARIABLES = {
     "WINEDLLOVERRIDES": "mscoree,mshtml=",  # Or Wine offers to download those two.
     "WINEDEBUG": "-all",
+    "BOX64_DYNAREC_STRONGMEM": "1",  # Threads count on x86's order of writes, which Arm lacks.
     "BOX64_LOG": "0",
     "BOX64_NOBANNER": "1",
     "LANG": "C.UTF-8",

@@ -13,13 +13,14 @@ import cv2
 import numpy as np
 
 from .. import compat
-from ..files.images import finite, read_stored
+from ..files.images import finite
 from ..footage import Purpose
 from ..imaging.arrays import Image, Picture, size_of
 from ..imaging.color import with_alpha
 from . import inspection
+from .images import as_image, composited
 from .overrides import Overrides
-from .renderer import Renderer, as_image
+from .renderer import Renderer
 
 # The Denoise node's inputs, and the passes that feed them.
 GUIDES = {"Albedo": "Denoising Albedo", "Normal": "Denoising Normal"}
@@ -34,6 +35,8 @@ def prepare(
     """
     cycles, layer = renderer.scene.cycles, renderer.layer.cycles
     is_on = renderer.is_cycles and cycles.use_denoising and layer.use_denoising
+    # Only the color can be denoised afterward, and a compositor may read more than that.
+    is_sum = is_sum and (not renderer.compositor or renderer.compositor.reads_only_color)
     by_cycles = is_on and purpose == Purpose.CELL and not is_sum
     overrides.set(cycles, use_denoising=by_cycles)
     if not is_on or purpose == Purpose.FIT:  # The fit averages noise away.
@@ -78,7 +81,6 @@ def _denoised_alpha(renderer: Renderer, light: Image) -> Image:
 
 def _filtered(renderer: Renderer, **inputs: Image) -> Image:
     """Run the compositor's Denoise node, in a scene of its own, on (height, width, 4) inputs."""
-    path = renderer.scratch / "denoised.exr"
     with Overrides() as overrides:
         scene: Any = bpy.data.scenes.new("Flipbook Denoiser")
         tree, result = compat.new_compositor(scene)
@@ -91,12 +93,5 @@ def _filtered(renderer: Renderer, **inputs: Image) -> Image:
             node = tree.nodes.new("CompositorNodeImage")
             node.image = as_image(pixels, overrides)
             tree.links.new(node.outputs[0], denoiser.inputs[socket])
-        render = scene.render
-        render.resolution_x, render.resolution_y = size_of(inputs["Image"])
-        render.resolution_percentage, render.compositor_device = 100, "CPU"
-        render.engine, render.filepath = "CYCLES", str(path)
-        compat.set_file_format(render.image_settings, "OPEN_EXR")
-        render.image_settings.color_depth, render.image_settings.exr_codec = "32", "NONE"
-        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            bpy.ops.render.render(write_still=True)
-    return read_stored(path)[0]
+        scene.render.engine = "CYCLES"
+        return composited(scene, size_of(inputs["Image"]), renderer.scratch)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -14,15 +14,10 @@ import bpy
 from .. import compat
 from ..errors import FlipbookError
 from ..snapshot import disk_cache_folder
-from . import inspection, simulations
+from . import compositor, inspection, node_files, node_trees, simulations
+from .inspection import absolute
 
 TYPES: Any = bpy.types
-
-
-def absolute(path: str, owner: Any) -> Path:
-    """As Blender reads it: ".." drops a name, even if that folder is a symbolic link."""
-    found = bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library))
-    return Path(os.path.normpath(found))
 
 
 def reachable(
@@ -41,43 +36,51 @@ def reachable(
     return found
 
 
-def _nodes(block: Any) -> tuple[list[Any], list[Any]]:
-    """A data-block's nodes: those that feed an output, and all of them."""
-    tree = block if isinstance(block, TYPES.NodeTree) else getattr(block, "node_tree", None)
-    if not tree:
-        return [], []
-    feeds = defaultdict(set)
-    for link in tree.links:
-        if not link.is_muted:
-            feeds[link.to_node].add(link.from_node)
-    live: set[Any] = set()
-    waiting = [node for node in tree.nodes if "OUTPUT" in node.type]
-    while waiting:
-        if (node := waiting.pop()) not in live:
-            live.add(node)
-            waiting += feeds[node]
-    return [node for node in live if not node.mute], list(tree.nodes)
+def _held(owners: Iterable[Any]) -> set[Any]:
+    """The data-blocks of some nodes or modifiers."""
+    names = ("image", "clip", "node_tree", "node_group", "texture")
+    return {getattr(owner, name, None) for owner in owners for name in names} - {None}
 
 
-def _rendered(scene: Any) -> set[Any]:
-    """Leave out hidden objects, reference images and nodes that are not connected."""
+def _idle(block: Any) -> set[Any]:
+    """What a data-block refers to, but does not need in order to render."""
+    idle: set[Any] = set(bpy.data.scenes)
+    if isinstance(block, TYPES.Object):
+        if block.type in ("EMPTY", "CAMERA"):  # Their data holds only reference images.
+            idle.add(block.data)
+        idle |= _held(block.modifiers) - _held(m for m in block.modifiers if m.show_render)
+    elif tree := node_trees.tree_of(block):
+        idle |= _held(tree.nodes) - _held(node_trees.live_nodes(tree))
+    return idle
 
-    def held(nodes: list[Any]) -> set[Any]:
-        return {getattr(node, name, None) for node in nodes for name in ("image", "node_tree")}
 
-    def idle(block: Any) -> set[Any]:
-        if isinstance(block, TYPES.Object) and block.type in ("EMPTY", "CAMERA"):
-            return {block.data, *bpy.data.scenes}
-        live, every = _nodes(block)
-        return held(every) - held(live) | set(bpy.data.scenes)
+def _may_show(block: Any) -> bool:
+    return not block.hide_render or compat.is_animated(block, "hide_render")
 
-    def may_show(item: Any) -> bool:
-        if any(curve.data_path == "hide_render" for curve in compat.animation_curves(item)):
-            return True
-        return not (item.hide_render or all(each.hide_render for each in item.users_collection))
 
-    shown = filter(may_show, inspection.view_layer(scene).objects)
-    return reachable(filter(None, [*shown, scene.world]), idle)
+def _shown_in(branch: Any) -> Iterator[Any]:
+    if not branch.exclude and _may_show(branch.collection):
+        yield from filter(_may_show, branch.collection.objects)
+        for child in branch.children:
+            yield from _shown_in(child)
+
+
+def rendered(scene: Any) -> set[Any]:
+    """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
+    layers = inspection.view_layers(scene)
+    shown = [item for layer in layers for item in _shown_in(layer.layer_collection)]
+    composited = _held(node_trees.live_nodes(compositor.tree_in_use(scene)))
+    return reachable(filter(None, [*shown, scene.world, *composited]), _idle)
+
+
+def holds_whole_frames(scene: Any) -> bool:
+    """Whether something that renders is known to stand still between frames."""
+    blocks = rendered(scene)
+    return any(domain.id_data in blocks for domain in inspection.fluid_domains(scene)) or any(
+        getattr(block, "source", "") in ("SEQUENCE", "MOVIE")
+        or (isinstance(block, TYPES.Volume) and block.is_sequence)
+        for block in blocks
+    )
 
 
 def _numbered(path: Path, number: int) -> Path:
@@ -94,14 +97,24 @@ def _sequence_files(path: Path, user: Any, frames: range) -> Iterator[Path]:
         yield _numbered(path, place + user.frame_offset)
 
 
-def _files_of(block: Any, frames: range) -> Iterator[Path]:
-    for node in _nodes(block)[0]:
+def _files_of_nodes(tree: Any, frames: range) -> Iterator[Path]:
+    for node in node_trees.live_nodes(tree):
         if (image := getattr(node, "image", None)) and image.source == "SEQUENCE":
-            yield from _sequence_files(absolute(image.filepath, image), node.image_user, frames)
+            user = getattr(node, "image_user", node)  # The compositor's node is its own.
+            if hasattr(user, "frame_duration"):
+                yield from _sequence_files(absolute(image.filepath, image), user, frames)
+        elif node.type in ("TEX_IES", "SCRIPT") and node.mode == "EXTERNAL" and node.filepath:
+            yield absolute(node.filepath, tree)
+
+
+def _files_of(block: Any, frames: range) -> Iterator[Path]:
+    yield from _files_of_nodes(node_trees.tree_of(block), frames)
+    if isinstance(block, TYPES.Object):
+        yield from (absolute(text.value, text.owner) for text in node_files.certain_paths(block))
     for modifier in getattr(block, "modifiers", ()):
         if modifier.type == "MESH_CACHE" and modifier.show_render and modifier.filepath:
             yield absolute(modifier.filepath, block)
-    kinds = (TYPES.Image, TYPES.Volume, TYPES.CacheFile, TYPES.VectorFont)
+    kinds = (TYPES.Image, TYPES.Volume, TYPES.CacheFile, TYPES.VectorFont, TYPES.MovieClip)
     if not isinstance(block, kinds) or getattr(block, "packed_file", None):
         return
     source = getattr(block, "source", "FILE")
@@ -138,10 +151,14 @@ def _lost_caches(scene: Any, frames: range) -> Iterator[tuple[str, Path]]:
             yield f"The simulation cache of '{cache.id_data.name}'", folder
 
 
-def check(scene: Any, frames: range) -> None:
+def check(scene: Any, first: float, last: float) -> None:
     """Stop before a missing file renders pink or empty."""
+    scale = inspection.time_scale(scene)
+    frames = range(math.floor(first * scale), math.floor(last * scale) + 1)
     lost = list(_lost_caches(scene, frames))
-    for block in sorted(_rendered(scene), key=lambda block: block.name_full):
+    composited = _files_of_nodes(compositor.tree_in_use(scene), frames)
+    lost += [("A file of the compositor", path) for path in composited if not path.is_file()]
+    for block in sorted(rendered(scene), key=lambda block: block.name_full):
         if block.is_missing:
             library = block.library
             lost.append((f"The linked '{block.name}'", absolute(library.filepath, library)))

@@ -55,6 +55,8 @@ class Camera:
         layers = [Layer(slots)]
         # Jitter moves everything on every exposure, so there is nothing for layers to save.
         apart = settings.blur == "objects" and settings.jitter == "none" and slots > 1
+        if compositor := self.renderer.compositor:
+            apart = apart and compositor.reads_only_color  # Other passes cannot be stacked.
         if survey and survey.bodies and apart and inspection.can_render_apart(self.renderer.scene):
             layers = self._layers(survey, shutter, slots)
         picture = self._add_up(layers, shutter, slots)
@@ -177,6 +179,7 @@ class Camera:
     def _with_sharp_image(self, trail: Picture, moment: float, bodies: list[Body]) -> Picture:
         moving = {name for body in bodies if body.subframes > 1 for name in body.names}
         with Overrides() as overrides:
+            overrides.set(self.renderer.scene.render, film_transparent=True)
             # Still objects hide what is behind them, but must not cover a trail in front of them.
             still = {name for body in bodies for name in body.names} - moving
             for item in (o for o in bpy.data.objects if o.name_full in still):

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -10,7 +13,7 @@ import bpy
 from .. import compat
 from ..errors import FlipbookError
 from ..footage import Footage
-from ..imaging.arrays import scaled_size
+from ..imaging.arrays import Size
 from ..settings import Settings
 
 DRAWN_TYPES = {
@@ -32,6 +35,27 @@ def view_layer(scene: Any) -> Any:
         if layer.use:
             return layer
     raise FlipbookError("No view layer is used for rendering. Turn on Use for Rendering for one.")
+
+
+def view_layers(scene: Any) -> list[Any]:
+    return [layer for layer in scene.view_layers if layer.use]
+
+
+def absolute(path: str, owner: Any) -> Path:
+    """As Blender reads it: ".." drops a name, even if that folder is a symbolic link."""
+    found = bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library))
+    return Path(os.path.normpath(found))
+
+
+def time_scale(scene: Any) -> float:
+    """How many frames of animation pass in one of the scene's, by its time stretching."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def render_size(scene: Any) -> Size:
+    render = scene.render
+    share = render.resolution_percentage
+    return max(render.resolution_x * share // 100, 4), max(render.resolution_y * share // 100, 4)
 
 
 def objects(scene: Any) -> list[Any]:
@@ -65,21 +89,10 @@ def gas_domains(scene: Any) -> list[Any]:
     return [m for m in fluid_domains(scene) if m.domain_settings.domain_type == "GAS"]
 
 
-def holds_whole_frames(scene: Any) -> bool:
-    """Whether something here is known to stand still between frames."""
-    return (
-        any(not domain.id_data.hide_render for domain in fluid_domains(scene))
-        or any(volume.users and volume.is_sequence for volume in bpy.data.volumes)
-        or any(image.users and image.source in ("SEQUENCE", "MOVIE") for image in bpy.data.images)
-    )
-
-
 def may_hold_whole_frames(scene: Any) -> bool:
     """Whether only rendering can tell."""
     return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE")) or any(
-        curve.data_path == "hide_render"
-        for o in objects(scene)
-        for curve in compat.animation_curves(o)
+        compat.is_animated(item, "hide_render") for item in objects(scene)
     )
 
 
@@ -89,19 +102,32 @@ def may_end_with_its_range(scene: Any) -> bool:
     return may_hold_whole_frames(scene) or any(cached) or bool(scene.rigidbody_world)
 
 
-def _has_volume(owner: Any) -> bool:
+def _feeds(owner: Any, socket: str) -> bool:
     nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
     outputs = [node for node in nodes if node.type in ("OUTPUT_MATERIAL", "OUTPUT_WORLD")]
-    return any(output.inputs["Volume"].is_linked for output in outputs)
+    return any(output.inputs[socket].is_linked for output in outputs)
+
+
+def has_surface(material: Any) -> bool:
+    return _feeds(material, "Surface") or not _feeds(material, "Volume")
 
 
 def is_volume(item: Any) -> bool:
-    return item.type == "VOLUME" or any(_has_volume(slot.material) for slot in item.material_slots)
+    return item.type == "VOLUME" or any(_feeds(s.material, "Volume") for s in item.material_slots)
+
+
+def is_only_volume(item: Any) -> bool:
+    """Nodes and particles may add surfaces that the object's own materials do not show."""
+    if any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in item.modifiers):
+        return False
+    return is_volume(item) and not any(has_surface(s.material) for s in item.material_slots)
 
 
 def can_render_apart(scene: Any) -> bool:
     """Whether objects look the same rendered one at a time, and stay within their bounds."""
-    if _has_volume(scene.world) or scene.render.use_freestyle or scene.camera.data.type == "PANO":
+    if _feeds(scene.world, "Volume") or not scene.render.film_transparent:
+        return False
+    if scene.render.use_freestyle or scene.camera.data.type == "PANO":
         return False
     if scene.render.engine != "CYCLES" and scene.eevee.use_raytracing:
         return False  # It traces against the picture, which would lack the other layers.
@@ -119,7 +145,7 @@ def can_render_apart(scene: Any) -> bool:
     )
 
 
-def footage(scene: Any, settings: Settings) -> Footage:
+def footage(scene: Any, settings: Settings, *, whole_frames: bool) -> Footage:
     if scene.render.engine not in ("CYCLES", compat.EEVEE):
         raise FlipbookError(
             f"The scene renders with {scene.render.engine}. Set it to Cycles or EEVEE."
@@ -130,24 +156,22 @@ def footage(scene: Any, settings: Settings) -> Footage:
         )
     view_layer(scene)
     first, last = settings.frames or (scene.frame_start, scene.frame_end)
+    is_timed = settings.blur != "none" or settings.echo != "none"
+    if settings.output == "sequence" and is_timed and not settings.loop and first <= last:
+        # Frames that are rendered again must see their neighbors, as they did the first time.
+        reach = math.ceil(settings.shutter / 360) + 1
+        first = max(first - reach, min(first, scene.frame_start))
+        last = min(last + reach, max(last, scene.frame_end))
     render = scene.render
     return Footage(
         first,
         last,
         fps=render.fps / render.fps_base,
         aspect=compat.frame_aspect(render),
-        whole_frames=holds_whole_frames(scene),
+        whole_frames=whole_frames,
         has_velocity=True,
-        render_size=scaled_size(
-            (render.resolution_x, render.resolution_y), render.resolution_percentage / 100
-        ),
+        render_size=render_size(scene),
     )
-
-
-def uses_compositor(scene: Any) -> bool:
-    tree = compat.compositor(scene) if scene.render.use_compositing else None
-    plain = {"R_LAYERS", "COMPOSITE", "GROUP_OUTPUT", "VIEWER", "REROUTE", "FRAME"}
-    return bool(tree) and any(node.type not in plain for node in tree.nodes)
 
 
 def blocked_driver() -> str | None:

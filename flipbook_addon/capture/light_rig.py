@@ -87,7 +87,9 @@ class LightRig:
             with Overrides() as overrides:
                 _darken(self.renderer.scene, overrides)
                 # Without them, smoke looks the same from every side.
-                overrides.set(self.renderer.scene.eevee, use_volumetric_shadows=True)
+                overrides.set(
+                    self.renderer.scene.eevee, use_volumetric_shadows=True, use_shadows=True
+                )
                 self._shine(overrides, side)
                 lit.append(np.maximum((again()["Combined"] - glow)[..., :3], 0))
         return lit, glow

@@ -18,12 +18,19 @@ from ..imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ..imaging.color import with_alpha
 from ..imaging.window import Window
 from ..settings import AOV, PASSES, SIX_WAY, Settings
-from . import denoiser, geometry, inspection
+from . import denoiser, dependencies, geometry, inspection, node_trees
 from .light_rig import Again, LightRig, unlit
 from .overrides import Overrides
 from .renderer import Renderer
 
 DEPTH_SLICES = 12
+
+
+def _aovs_on_surfaces(scene: Any) -> set[str]:
+    blocks = dependencies.rendered(scene)
+    materials = (b for b in blocks if b.id_type == "MATERIAL" and inspection.has_surface(b))
+    nodes = (node for each in materials for node in node_trees.all_live_nodes(each.node_tree))
+    return {AOV + node.aov_name for node in nodes if node.type == "OUTPUT_AOV"}
 
 
 def check(scene: Any, settings: Settings) -> None:
@@ -34,6 +41,12 @@ def check(scene: Any, settings: Settings) -> None:
                 f"There is no pass or AOV '{name.removeprefix(AOV)}'."
                 f" Choose from {', '.join([*PASSES, *usable])}."
             )
+        if name in usable and name not in _aovs_on_surfaces(scene):
+            raise FlipbookError(
+                f"The AOV '{name.removeprefix(AOV)}' would be blank: no surface that renders"
+                " writes it, and Blender writes none from volumes. Add an AOV Output node to a"
+                " surface's material, or leave the pass out."
+            )
     if (settings.format == "exr" or "emission" in settings.pass_names) and (
         not compat.works_in_rec709()
     ):
@@ -43,9 +56,17 @@ def check(scene: Any, settings: Settings) -> None:
         )
 
 
+def _light(renderer: Renderer, found: dict[str, Image], window: Window) -> Picture:
+    """One render's color, and what the denoiser and the compositor need besides."""
+    inputs = renderer.compositor.inputs(found, window) if renderer.compositor else {}
+    return {"color": finite(found["Combined"]), **denoiser.guides(found), **inputs}
+
+
 def color_only(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:
     found = renderer.passes(time, window, size)
-    return {"color": finite(found["Combined"]), **denoiser.guides(found)}
+    if renderer.compositor and not renderer.compositor.reads_only_color:
+        found = renderer.with_depth(found, time, window, size)
+    return _light(renderer, found, window)
 
 
 class Passes:
@@ -58,17 +79,35 @@ class Passes:
             for item in inspection.objects(renderer.scene)
             if inspection.is_volume(item) and not item.hide_render
         ]
+        self.blended = [
+            block
+            for block in dependencies.rendered(renderer.scene)
+            if getattr(block, "surface_render_method", "") == "BLENDED" and not renderer.is_cycles
+        ]
         overrides.set(renderer.layer, use_pass_normal=True, use_pass_z=True, use_pass_emit=True)
         overrides.set(renderer.layer, pass_alpha_threshold=0.01)
         needs_rig = "six-way" in names or ("normal" in names and self.volumes)
         self.rig = LightRig(renderer, overrides) if needs_rig else None
 
     def __call__(self, time: float, window: Window, size: Size) -> Picture:
-        again = partial(self.renderer.passes, time, window, size)
+        renderer = self.renderer
+        again = partial(renderer.passes, time, window, size)
         found = again()
-        color = finite(found["Combined"])
+        if "depth" in self.names or renderer.compositor:
+            found = renderer.with_depth(found, time, window, size)
+        picture = _light(renderer, found, window)
+        with Overrides() as overrides:
+            # A sky would count as part of the effect, and EEVEE's blended materials write no pass.
+            if self.blended or not renderer.scene.render.film_transparent:
+                overrides.set(renderer.scene.render, film_transparent=True)
+                for material in self.blended:
+                    overrides.set(material, surface_render_method="DITHERED")
+                found = renderer.with_depth(again(), time, window, size)
+            return picture | self._passes(found, again)
+
+    def _passes(self, found: dict[str, Image], again: Again) -> Picture:
+        color, picture = finite(found["Combined"]), {}
         alpha = np.ascontiguousarray(color[..., 3])
-        picture = {"color": color, **denoiser.guides(found)}
         normal = np.nan_to_num(found["Normal"])
         lit, glow = self.rig.render(again) if self.rig else ([], None)
         for name in self.names:

@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from .. import compat
 from ..errors import FlipbookError
 from ..files.images import read_passes
-from ..imaging.arrays import Image, Size, size_of
+from ..imaging.arrays import Image, Picture, Size
+from ..imaging.color import develop
 from ..imaging.window import Window, cut
-from . import inspection, mantaflow
+from . import compositor, images, inspection, mantaflow, node_trees, view
+from .compositor import Compositor
 from .overrides import Overrides
 
 FEWEST_SAMPLES = 4
+FIRST_SAMPLE_ONLY = {"Depth", "Position", "IndexOB", "IndexMA", "Object Index", "Material Index"}
+
+
+def _refresh_animated_images() -> None:
+    """With persistent data, Cycles holds a sequence or movie on one frame unless this is on."""
+    for block in bpy.data.user_map():
+        tree = node_trees.tree_of(block)
+        for owner in (block, *(tree.nodes if tree else ())):
+            if user := getattr(owner, "image_user", None):
+                user.use_auto_refresh = True
 
 
 class Renderer:
@@ -26,15 +38,24 @@ class Renderer:
         self.layer = inspection.view_layer(scene)
         self.limits: tuple[float, float] | None = None
         self.period: float | None = None
-        for layer in scene.view_layers:
-            layer.use = layer == self.layer
-        # Even when nothing reads it, this pass changes the color of dying particles.
-        self.layer.use_pass_vector = False
+        self.artists_size = inspection.render_size(scene)
+        view.set_up(scene)
+        compositor.take_over_denoising(scene)
+        self.compositor = None
+        if compositor.tree_in_use(scene):
+            self.compositor = Compositor(scene, self.layer.name, self.artists_size, scratch)
+        for layer in inspection.view_layers(scene):
+            # Even when nothing reads it, this pass changes the color of dying particles.
+            layer.use_pass_vector = self.composites(layer.name, "Vector")
         self._take_layer_samples()
         self.artists_samples = self.samples
+        self._line_thickness = (
+            scene.render.line_thickness * scene.render.resolution_percentage / 100
+        )
+        self._artists_tile = int(scene.eevee.volumetric_tile_size)
+        _refresh_animated_images()
         Overrides().set(
             scene.render,
-            film_transparent=True,
             resolution_percentage=100,
             use_border=True,
             use_crop_to_border=True,
@@ -45,6 +66,21 @@ class Renderer:
             use_stamp=False,
             use_persistent_data=True,
         )
+
+    def composites(self, layer: str, name: str) -> bool:
+        return bool(self.compositor and self.compositor.reads(layer, name))
+
+    def composited(self, picture: Picture, window: Window) -> Image:
+        """The picture's light, after the compositor if there is one, at the present frame."""
+        return self.compositor.apply(picture, window) if self.compositor else picture["color"]
+
+    def developed(self, light: Image) -> Image:
+        """Scene light as a frame for an sRGB display."""
+        return develop(light, partial(view.view_transform, self.scene, self.scratch))
+
+    @property
+    def exposure(self) -> np.float32:
+        return view.exposure(self.scene)
 
     @property
     def is_cycles(self) -> bool:
@@ -59,7 +95,8 @@ class Renderer:
         if own and not (self.is_cycles and rule == "IGNORE"):
             bounded = self.is_cycles and rule == "BOUNDED"
             self.use_samples(Overrides(), min(own, self.samples) if bounded else own)
-        self.layer.samples = 0
+        for layer in self.scene.view_layers:
+            layer.samples = 0
 
     def use_samples(self, overrides: Overrides, count: int) -> None:
         if not self.is_cycles:
@@ -114,6 +151,13 @@ class Renderer:
         width = getattr(owner, name)
         if fineness > 1:
             overrides.set(owner, **{name: fineness * math.sqrt(max(width**2 - 1, 0.25))})
+
+    def match_volume_detail(self, overrides: Overrides, frame_width: float) -> None:
+        """EEVEE's volumes have a share of the picture's pixels, so a smaller one needs more."""
+        tile = int(self.scene.eevee.volumetric_tile_size)
+        while tile > 1 and frame_width / tile < self.artists_size[0] / self._artists_tile:
+            tile //= 2
+        overrides.set(self.scene.eevee, volumetric_tile_size=str(tile))
 
     def usable(self, time: float) -> float:
         """The nearest moment to `time` that the scene's caches hold."""
@@ -179,32 +223,23 @@ class Renderer:
             "border_min_y": (height - high[1] + 0.25) / height,
             "border_max_y": (height - low[1] + 0.25) / height,
         }
+        if render.use_freestyle and render.line_thickness_mode == "ABSOLUTE":
+            values["line_thickness"] = self._line_thickness * width / self.artists_size[0]
         for name, value in values.items():
             setattr(render, name, value)
 
     def _read_result(self) -> dict[str, Image]:
-        # A render result has no pixels that Python can read; it can only be saved.
-        settings, path = self.scene.render.image_settings, self.scratch / "render.exr"
-        compat.set_file_format(settings, "OPEN_EXR_MULTILAYER")
-        settings.color_management = "FOLLOW_SCENE"
-        settings.color_depth, settings.exr_codec = "32", "NONE"
-        result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-        save(result, path, self.scene)
-        return read_passes(path)
+        images.save_result(self.scene, self.scratch / "render.exr", "OPEN_EXR_MULTILAYER")
+        return read_passes(self.scratch / "render.exr")
 
-
-def as_image(pixels: Image, overrides: Overrides) -> Any:
-    """A Blender image of (height, width, 4) floats, which goes when `overrides` closes."""
-    image: Any = bpy.data.images.new("Flipbook", *size_of(pixels), alpha=True, float_buffer=True)
-    overrides.callback(bpy.data.images.remove, image)
-    image.pixels.foreach_set(np.ascontiguousarray(pixels[::-1], np.float32).ravel())
-    return image
-
-
-def save(image: Any, path: Path, scene: Any) -> None:
-    try:
-        image.save_render(str(path), scene=scene)
-    except RuntimeError as error:
-        raise FlipbookError(
-            f"Cannot write a render to {path.parent}. Check that its disk has free space."
-        ) from error
+    def with_depth(
+        self, found: dict[str, Image], time: float, window: Window, size: Size
+    ) -> dict[str, Image]:
+        """Add the passes that only Cycles' very first sample writes, if `found` went without it."""
+        cycles = self.scene.cycles
+        if not (self.is_cycles and cycles.use_sample_subset and cycles.sample_offset):
+            return found
+        with Overrides() as overrides:
+            overrides.set(cycles, use_sample_subset=False, samples=1, use_denoising=False)
+            first = self.passes(time, window, size)
+        return found | {k: v for k, v in first.items() if k.rpartition(".")[2] in FIRST_SAMPLE_ONLY}

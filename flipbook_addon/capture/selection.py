@@ -1,4 +1,4 @@
-"""Narrow a scene to what one flipbook shows: its view layer, camera and collection."""
+"""Narrow a scene to what one flipbook shows: its view layers, camera and collection."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import bpy
 
 from ..errors import FlipbookError
 from ..settings import Settings
-from . import inspection
+from . import compositor, inspection
 from .overrides import Overrides
 
 
@@ -19,12 +19,30 @@ def _named(kind: str, name: str, blocks: Any) -> Any:
     return blocks[name]
 
 
+def _choose_layers(scene: Any, settings: Settings) -> None:
+    """Leave only the view layers in use that the picture is made from."""
+    is_on = settings.compositor == "on" and scene.render.use_compositing
+    Overrides().set(scene.render, use_compositing=is_on)
+    feeds = compositor.feeds(scene)
+    if settings.view_layer:
+        chosen = [_named("view layer", settings.view_layer, scene.view_layers)]
+        if feeds and settings.view_layer not in (feed.layer for feed in feeds):
+            for feed in (feed for feed in feeds if feed.layer == feeds[0].layer):
+                compositor.read_from(feed, settings.view_layer)
+    else:
+        read = [k for k in inspection.view_layers(scene) if k.name in (f.layer for f in feeds)]
+        chosen = read or [inspection.view_layer(scene)]
+    for layer in scene.view_layers:
+        Overrides().set(layer, use=layer in chosen)
+    if not compositor.changes_the_picture(scene):
+        scene.render.use_compositing = False
+
+
 def apply(scene: Any, settings: Settings) -> None:
     lasting = Overrides()
-    if settings.view_layer:
-        chosen = _named("view layer", settings.view_layer, scene.view_layers)
-        for layer in scene.view_layers:
-            layer.use = layer == chosen
+    _choose_layers(scene, settings)
+    if settings.output != "sequence":  # A film keeps its sky.
+        lasting.set(scene.render, film_transparent=True)
     if settings.camera:
         cameras = {item.name: item for item in scene.objects if item.type == "CAMERA"}
         scene.camera = _named("camera", settings.camera, cameras)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,9 @@ from .. import compat
 from ..errors import FlipbookError
 from ..progress import Progress
 from ..snapshot import disk_cache_folder
-from . import inspection, mantaflow
+from . import inspection, mantaflow, node_files, viewport, zones
+
+FIRST_WITH_MANTAFLOW = (2, 82, 7)
 
 
 def point_caches(scene: Any) -> Iterator[Any]:
@@ -38,38 +41,77 @@ def _unbaked_caches(scene: Any) -> list[Any]:
     return [cache for cache in point_caches(scene) if not (cache.is_baked or cache.use_external)]
 
 
-def needs_baking(scene: Any) -> bool:
+def writes_as_it_plays(scene: Any) -> bool:
+    """Whether a change of frame would run a simulation, perhaps into the artist's cache."""
     return bool(unbaked_domains(scene) or _unbaked_caches(scene))
 
 
-def bake_into_copy(scene: Any, last: int, blend: Path, progress: Progress) -> None:
-    """Save the file as `blend`, with its point caches and fluids baked up to frame `last`.
+def needs_baking(scene: Any) -> bool:
+    return writes_as_it_plays(scene) or bool(zones.not_on_disk(scene))
+
+
+def has_linked_unbaked(scene: Any) -> bool:
+    """Whether a bake would be lost on saving, since it belongs to another file."""
+    return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
+
+
+def check(scene: Any) -> None:
+    """Blender opens the smoke of its old solver as Fluid modifiers of no type, which do nothing."""
+    idle = [m.id_data for m in inspection.modifiers(scene, "FLUID") if m.fluid_type == "NONE"]
+    if not idle or inspection.fluid_domains(scene):
+        return
+    version = tuple(bpy.data.version)
+    is_old = version < FIRST_WITH_MANTAFLOW
+    if suspects := idle if is_old else list(filter(inspection.is_volume, idle)):
+        age = f"is from Blender {version[0]}.{version[1]}," if is_old else "may have begun"
+        raise FlipbookError(
+            f"The Fluid modifier of '{suspects[0].name}' has no type. The file {age}"
+            " before 2.82 replaced the smoke solver and dropped its settings. Set"
+            " the domain and its flows up again, as with Quick Smoke, or remove the modifier."
+        )
+
+
+def reach_frame(scene: Any, last: float) -> None:
+    """Let zones run up to frame `last`, if it is past the scene's range, where they stop."""
+    scene.use_preview_range = False
+    if last > scene.frame_end:
+        scene.frame_end = math.ceil(last * max(inspection.time_scale(scene), 1)) + 1
+
+
+def bake_into_copy(scene: Any, last: float, blend: Path, progress: Progress) -> None:
+    """Save the file as `blend`, with its simulations baked a little past frame `last`.
 
     Its folder gets all the caches, and the session goes on as that file.
     """
-    domains, caches = unbaked_domains(scene), _unbaked_caches(scene)
-    advance = progress.stage("Baking simulations", len(domains) + bool(caches))
+    domains, caches, zoned = (
+        unbaked_domains(scene),
+        _unbaked_caches(scene),
+        zones.not_on_disk(scene),
+    )
+    end = math.ceil((last + 1) * inspection.time_scale(scene))
+    advance = progress.stage("Baking simulations", len(domains) + bool(caches) + bool(zoned))
     for index, domain in enumerate(domains):
         # The folder comes first: a change of type empties whatever folder is set.
         domain.domain_settings.cache_directory = f"{blend.parent / 'fluid'}_{index}"
         domain.domain_settings.cache_type = "ALL"
         domain.show_viewport = True
     # Disk caches follow the file's name. Turning one off instead would delete it.
-    if (original := disk_cache_folder(Path(bpy.data.filepath))).is_dir():
-        shutil.copytree(original, disk_cache_folder(blend), dirs_exist_ok=True)
+    original = Path(bpy.data.filepath)
+    if disk_cache_folder(original).is_dir():
+        shutil.copytree(disk_cache_folder(original), disk_cache_folder(blend), dirs_exist_ok=True)
     _save_as(blend)
+    node_files.rebase(original)
+    viewport.show_all_that_renders(scene)
+    viewport.use_render_detail(scene, [*(c.id_data for c in caches), *(z.item for z in zoned)])
+    reach_frame(scene, last)
     if caches:
-        for cache in caches:
-            cache.use_library_path = False
-            cache.frame_end = max(min(cache.frame_end, last), cache.frame_start + 1)
-        bpy.ops.ptcache.bake_all(bake=True)
+        _bake_point_caches(scene, end)
         advance()
     for domain in domains:
-        _bake_fluid(domain, last)
-        # A farm's machines may each have the folder somewhere else.
-        domain.domain_settings.cache_directory = bpy.path.relpath(
-            domain.domain_settings.cache_directory
-        )
+        _bake_fluid(domain, end)
+        advance()
+    if zoned:
+        zones.bake(scene)
         advance()
     _save_as(blend)
 
@@ -82,45 +124,23 @@ def _save_as(blend: Path) -> None:
         raise FlipbookError(f"Cannot write {blend}. Check that its disk has free space.") from error
 
 
-def _bake_fluid(domain: Any, last: int) -> None:
+def _bake_point_caches(scene: Any, end: int) -> None:
+    for cache in _unbaked_caches(scene):
+        cache.use_library_path = False
+        cache.frame_end = max(min(cache.frame_end, end), cache.frame_start + 1)
+    for layer in scene.view_layers:
+        if _unbaked_caches(scene):
+            with bpy.context.temp_override(view_layer=layer):
+                bpy.ops.ptcache.bake_all(bake=True)
+
+
+def _bake_fluid(domain: Any, end: int) -> None:
     settings, item = domain.domain_settings, domain.id_data
-    settings.cache_frame_end = max(min(settings.cache_frame_end, last), settings.cache_frame_start)
+    settings.cache_frame_end = max(min(settings.cache_frame_end, end), settings.cache_frame_start)
     with bpy.context.temp_override(object=item, active_object=item):
         bpy.ops.fluid.bake_all()
     mantaflow.check()
     if not settings.has_cache_baked_data:
         raise FlipbookError(f"The fluid in '{item.name}' did not bake. Bake it in Blender first.")
-
-
-def has_linked_unbaked(scene: Any) -> bool:
-    """Whether a bake would be lost on saving, since it belongs to another file."""
-    return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
-
-
-def _has_zone(tree: Any) -> bool:
-    return bool(tree) and any(
-        node.type == "SIMULATION_OUTPUT" or (node.type == "GROUP" and _has_zone(node.node_tree))
-        for node in tree.nodes
-    )
-
-
-def play_zones(scene: Any, last: int, progress: Progress) -> None:
-    """Play simulation zones through, which fills their memory caches. Baked ones only read."""
-    zoned = [m for m in inspection.modifiers(scene, "NODES") if _has_zone(m.node_group)]
-    if not zoned:
-        return
-    custom = scene.use_custom_simulation_range
-    starts = [scene.simulation_frame_start if custom else scene.frame_start]
-    for modifier in zoned:
-        # Only the viewport's evaluation simulates, so each zone has to be visible to it.
-        modifier.show_viewport = modifier.id_data.use_simulation_cache = True
-        modifier.id_data.hide_viewport = False
-        for collection in modifier.id_data.users_collection:
-            collection.hide_viewport = False
-        starts += [b.frame_start for b in modifier.bakes if b.use_custom_simulation_frame_range]
-    scene.use_preview_range = False
-    scene.frame_end = max(scene.frame_end, last)
-    advance = progress.stage("Playing simulations", last + 1 - min(starts))
-    for frame in range(min(starts), last + 1):
-        scene.frame_set(frame)
-        advance()
+    # A farm's machines may each have the folder somewhere else.
+    settings.cache_directory = bpy.path.relpath(settings.cache_directory)

@@ -40,16 +40,6 @@ class _Look:
     corners: list[Image]  # (8, 3) for each instance: its bounds in the world.
 
 
-def show_all_that_renders(scene: Any) -> None:
-    """Python sees only the viewport's evaluation, so that is made to match the render's."""
-    for item in inspection.objects(scene):
-        item.hide_viewport = item.hide_viewport and item.hide_render
-        for modifier in item.modifiers:
-            modifier.show_viewport = modifier.show_render
-    for collection in bpy.data.collections:
-        collection.hide_viewport = collection.hide_render
-
-
 def _vertices(item: Any) -> Image | None:
     if item.type not in ("MESH", "POINTCLOUD", "CURVES"):
         return None

@@ -34,6 +34,9 @@ def set_up(renderer: Renderer, overrides: Overrides) -> None:
     overrides.set(scene.cycles, samples=1, max_bounces=0, filter_width=0.01)
     overrides.set(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
     overrides.set(renderer.layer, use_pass_vector=True, use_pass_z=True, pass_alpha_threshold=0.01)
+    overrides.set(scene.cycles, use_sample_subset=False)
+    for layer in inspection.view_layers(scene)[1:]:
+        overrides.set(layer, use=False)
     for item in inspection.objects(scene):
         if item.type == "VOLUME":
             overrides.set(item, hide_render=True)

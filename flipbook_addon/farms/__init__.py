@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import FlipbookError, UsageError
 from ..files.names import checked_name, name_from
-from ..files.whole import check_ours, write_whole
+from ..files.whole import UNSEALED, check_ours, write_sealed
 from ..progress import Event
 from ..settings import as_flags
 
@@ -47,7 +47,7 @@ def open_job_description(name: str, program: str, words: list[str], chunks: int)
 
     each_chunk = [{"name": "Chunk", "type": "INT", "range": f"1-{chunks}"}]
     return {
-        "description": SIGNATURE,
+        "description": f"{SIGNATURE}, {UNSEALED}",
         "specificationVersion": "jobtemplate-2023-09",
         "name": "{{Param.Title}}",
         "parameterDefinitions": [
@@ -71,7 +71,7 @@ def flamenco_job(name: str, program: str, words: list[str], chunks: int) -> dict
     if braced := [word for word in words if "{" in word]:
         raise UsageError(f"Flamenco would read the braces in {braced[0]} as a variable. Rename it.")
     return {
-        "metadata": {"origin": SIGNATURE},
+        "metadata": {"origin": f"{SIGNATURE}, {UNSEALED}"},
         "name": f"Flipbook {name}",
         "type": JOB_TYPE.stem,
         "priority": 50,
@@ -99,6 +99,6 @@ def write_job(arguments: Namespace) -> Event:
         files[path.with_name(JOB_TYPE.name)] = JOB_TYPE.read_bytes()
     for file in files:
         check_ours(file, SIGNATURE)
-    for file, data in files.items():
-        write_whole(file, data)
-    return {"event": "done", "message": "\n".join(f"Wrote {f}" for f in files), "job": str(path)}
+    notes = [note for file, data in files.items() for note in write_sealed(file, data)]
+    lines = [*(f"Wrote {file}" for file in files), *notes]
+    return {"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes}

@@ -1,4 +1,5 @@
 // Written by Flipbook: a job type for Flamenco 3. Put it in the Manager's scripts folder.
+// sha256:0000000000000000
 
 const JOB_TYPE = {
   label: "Flipbook Bake",

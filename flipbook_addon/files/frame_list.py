@@ -1,21 +1,27 @@
-"""The record of a plain image sequence, so that a later run knows which files are ours."""
+"""The record of a plain image sequence: which files are ours, and how to read them."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import FlipbookError
+from .manifest import PassEntry
 
 SUFFIX = ".frames.json"
+FOLDER_ENDING = "_frames"
 
 
 @dataclass(frozen=True)
 class FrameList:
     fps: float
+    alpha: str | None = None
+    passes: dict[str, PassEntry] = field(default_factory=dict)  # Each one's `file` is its folder.
     files: dict[str, str] = field(default_factory=dict)  # Name to SHA-256.
+    is_edited = False
 
     def textures(self) -> list[str]:
         return []
@@ -30,6 +36,18 @@ class FrameList:
 def read_frame_list(path: Path) -> FrameList:
     try:
         data = json.loads(path.read_bytes())
-        return FrameList(data["fps"], dict(data["files"]))
-    except (ValueError, KeyError, TypeError) as error:
-        raise FlipbookError(f"{path} is not a list of frames.") from error
+        passes = {kind: PassEntry(**entry) for kind, entry in data.get("passes", {}).items()}
+        if not data["fps"] > 0 or data.get("alpha") not in (None, "straight", "premultiplied"):
+            raise ValueError("its frame rate or alpha is impossible")
+        return FrameList(data["fps"], data.get("alpha"), passes, dict(data["files"]))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise FlipbookError(f"{path} is not a list of frames: {error}.") from error
+
+
+def record_of(frame: Path) -> FrameList | None:
+    """The record that lists this frame, if Flipbook wrote it."""
+    folder = frame.absolute().parent
+    with suppress(OSError, ValueError, FlipbookError):
+        record = read_frame_list(folder.with_name(folder.name.removesuffix(FOLDER_ENDING) + SUFFIX))
+        return record if f"{folder.name}/{frame.name}" in record.files else None
+    return None

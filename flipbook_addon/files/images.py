@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,13 @@ import OpenImageIO as oiio
 
 from ..errors import FlipbookError
 from ..imaging.arrays import Image, Size, blank
-from ..imaging.color import premultiply, to_linear, with_alpha
+from ..imaging.color import to_linear, with_alpha
 from ..imaging.texels import decode_color, normalized
 from ..settings import LARGEST_ATLAS
+from . import color_spaces
+from .color_spaces import SRGB, ColorSpace
 
-SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr")
+SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr", ".webp", ".bmp")
 BRIGHTEST = 60000.0  # Still finite as a half float.
 
 # Our own limit is checked from the header, and its message is clearer.
@@ -28,7 +31,33 @@ oiio.attribute("limits:imagesize_MB", 0)
 @dataclass(frozen=True)
 class Header:
     size: Size
-    has_alpha: bool
+    fps: float | None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One image as its file has it."""
+
+    pixels: Image  # (height, width, 4).
+    associated: bool  # Whether alpha is multiplied in.
+    space: Callable[[], ColorSpace]
+    by_blender: bool = False
+    fps: float | None = None
+
+    def linear(self, space_name: str = "") -> Image:
+        """Return float RGBA in linear Rec.709, associated or not as it was."""
+        space = color_spaces.named(space_name) if space_name else self.space()
+        is_float = self.pixels.dtype == np.float32
+        if space.name == SRGB and not (is_float or self.associated):
+            return decode_color(self.pixels)
+        values = finite(self.pixels) if is_float else normalized(self.pixels)
+        color, alpha = values[..., :3], values[..., 3:]
+        # Whole numbers were multiplied after they were encoded, so that is undone first.
+        if undone := self.associated and not is_float:
+            color = np.minimum(color / np.maximum(alpha, np.float32(1e-6)), 1)
+        color = to_linear(color) if space.name == SRGB else color_spaces.to_rec709(color, space)
+        color = np.maximum(color * alpha if undone else color, 0)
+        return with_alpha(np.ascontiguousarray(color, np.float32), alpha[..., 0])
 
 
 def _unreadable(path: Path, cause: str) -> FlipbookError:
@@ -102,32 +131,45 @@ def _read(path: Path, file: Any, part: int, channels: list[int], kind: str) -> I
 
 def read_header(path: Path) -> Header:
     with _opened(path) as file:
-        part, channels = _picture_layer(path, file)
-        spec = file.spec(part, 0)
+        spec = file.spec(_picture_layer(path, file)[0], 0)
         whole = file.format_name() == "openexr"
         size = (spec.full_width, spec.full_height) if whole else (spec.width, spec.height)
-        return Header(size, len(channels) == 4)
+        return Header(size, _frame_rate(spec))
 
 
-def read_stored(path: Path) -> tuple[Image, bool]:
-    """Return (height, width, 4) values as the file has them, and whether alpha is multiplied in."""
-    with _opened(path) as file:
-        part, channels = _picture_layer(path, file)
-        spec, is_exr = file.spec(part, 0), file.format_name() == "openexr"
-        kind = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
-        pixels = _read(path, file, part, channels, kind)
-        is_tiff = file.format_name() == "tiff"
+def _frame_rate(spec: Any) -> float | None:
+    frames, seconds = spec.getattribute("FramesPerSecond", "rational") or (0, 0)
+    return frames / seconds if frames > 0 and seconds > 0 else None
+
+
+def _stored(path: Path, file: Any) -> Stored:
+    part, channels = _picture_layer(path, file)
+    spec, format_name = file.spec(part, 0), file.format_name()
+    kind = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
+    pixels = _read(path, file, part, channels, kind)
     if len(channels) == 3:
         pixels = with_alpha(pixels, np.array(1 if kind == "float" else np.iinfo(kind).max))
-    if is_exr:
+    if format_name == "openexr":
         pixels = _in_display_window(pixels, spec)
-    return pixels, is_exr or (is_tiff and not spec.get_int_attribute("oiio:UnassociatedAlpha"))
+    is_straight = spec.get_int_attribute("oiio:UnassociatedAlpha")
+    return Stored(
+        pixels,
+        associated=format_name == "openexr" or (format_name == "tiff" and not is_straight),
+        space=partial(color_spaces.declared, path, spec, format_name),
+        by_blender=all(spec.getattribute(name) is not None for name in ("Scene", "RenderTime")),
+        fps=_frame_rate(spec),
+    )
+
+
+def read_image(path: Path) -> Stored:
+    with _opened(path) as file:
+        return _stored(path, file)
 
 
 def read_texture(path: Path) -> Image:
     """Return (height, width, 4) stored values as a GPU has them: no blue is 0, no alpha is 1."""
     if path.suffix != ".dds":
-        return read_stored(path)[0]
+        return read_image(path).pixels
     with _opened(path) as file:
         pixels = _read(path, file, 0, list(range(file.spec().nchannels)), "uint8")
     lacking = np.array([0, 0, 0, 255], np.uint8)[pixels.shape[2] :]
@@ -154,17 +196,6 @@ def finite(light: Image) -> Image:
     light = np.clip(np.nan_to_num(light, nan=0, posinf=1, neginf=0), 0, BRIGHTEST)
     np.minimum(light[..., 3], 1, out=light[..., 3])
     return light
-
-
-def as_frame(stored: Image, associated: bool) -> Image:
-    """Return what `read_stored` gave as a frame: linear and premultiplied."""
-    if stored.dtype == np.float32:
-        return finite(stored) if associated else premultiply(finite(stored))
-    if not associated:
-        return premultiply(decode_color(stored))
-    values = normalized(stored)  # Multiplied after encoding, so that is undone first.
-    straight = np.minimum(values / np.maximum(values[..., 3:], np.float32(1e-6)), 1)
-    return premultiply(with_alpha(to_linear(straight), values[..., 3]))
 
 
 def read_passes(path: Path) -> dict[str, Image]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,8 @@ from ..settings import MOST_CELLS, OPTIONS
 
 FORMAT = 1
 SUFFIX = ".flipbook.json"
+NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
+LIST_KEYS = ("times", "window")
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Manifest:
     packed: PackedEntry | None = None
     quality: dict[str, Any] | None = None
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
+    is_edited: bool = False  # Since we wrote it, by its checksum.
 
     @property
     def steps(self) -> int:
@@ -96,12 +102,21 @@ class Manifest:
 
     def to_json(self) -> str:
         data = {k: v for k, v in asdict(self).items() if v or k not in ("sdf", "passes", "packed")}
-        return json.dumps({"format": FORMAT, **data}, indent=2, allow_nan=False) + "\n"
+        del data["is_edited"]
+        data = {"format": FORMAT, **data}
+        return json.dumps(data | {"checksum": _checksum(data)}, indent=2, allow_nan=False) + "\n"
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    """Of the values, so that another encoding or indent is no edit."""
+    values = {key: value for key, value in data.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def read_manifest(path: Path) -> Manifest:
     try:
         data = json.loads(path.read_bytes())
+        _check_types(data)
         if data["format"] > FORMAT:
             raise FlipbookError(
                 f"{path} is format {data['format']}, from a newer Flipbook; this one reads"
@@ -110,6 +125,7 @@ def read_manifest(path: Path) -> Manifest:
         entries = {
             "name": path.name.removesuffix(".json").removesuffix(".flipbook"),
             **data,
+            "is_edited": data.get("checksum", _checksum(data)) != _checksum(data),
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
@@ -138,6 +154,34 @@ def read_complete(path: Path) -> Manifest:
     return manifest
 
 
+def _check_types(data: Any, within: str = "") -> None:
+    if not isinstance(data, dict):
+        raise ValueError(f"{within.rstrip('.') or 'it'} is not a table of keys and values")
+    for key, value in data.items():
+        listed = value if isinstance(value, list) else [None]
+        if key in NUMBER_KEYS and not (value is None and key in ("period", "aspect")):
+            if type(value) not in (int, float):
+                raise ValueError(f"'{within}{key}' is {json.dumps(value)}, which is not a number")
+        elif key in LIST_KEYS and not all(type(each) in (int, float) for each in listed):
+            raise ValueError(f"'{within}{key}' is not a list of numbers")
+        elif not within and key in ENTRIES and value is not None:
+            _check_types(value, f"{key}.")
+
+
+def _is_whole_report(quality: Any, steps: int) -> bool:
+    def has_figures(entry: Any) -> bool:
+        return all(type(entry.get(key)) in (int, float) for key in ("played", "cross_fade"))
+
+    with suppress(KeyError, TypeError, AttributeError, IndexError):
+        worst = quality["worst_step"]
+        return (
+            {"held_out", "frames"} <= set(quality)
+            and 0 <= worst < steps
+            and all(map(has_figures, [quality, quality["steps"][worst]]))
+        )
+    return False
+
+
 def _known(kind: Any, data: dict[str, Any]) -> Any:
     names = {each.name for each in fields(kind)}
     try:
@@ -150,6 +194,7 @@ def _validate(manifest: Manifest) -> None:
     m = manifest
     numbers = [m.fps, m.motion.strength, m.period or 0, m.aspect or 0, *m.times, *m.window]
     numbers += [n for entry in m.passes.values() for n in (*entry.range, *entry.color)]
+    gaps = [later - earlier for earlier, later in pairwise(m.times)]
     rules = {
         "a number is not finite": all(map(math.isfinite, numbers)),
         "a name is not text": all(isinstance(text, str) for text in (m.name, *m.textures())),
@@ -157,7 +202,10 @@ def _validate(manifest: Manifest) -> None:
             type(count) is int and 1 <= count <= MOST_CELLS for count in (m.columns, m.rows)
         ),
         "'times' does not fit the grid": 2 <= len(m.times) <= m.columns * m.rows,
-        "'times' does not rise": len(m.times) < 2 or m.times[-1] > m.times[0],
+        "'times' does not rise": all(gap > 0 for gap in gaps),
+        "'times' is not evenly spaced": max(gaps, default=0) <= 1.05 * min(gaps, default=0),
+        "'quality' is incomplete; set it to null": not m.quality
+        or _is_whole_report(m.quality, len(m.times)),
         "'fps', 'period' or 'aspect' is not positive": min(m.fps, m.period or 1, m.aspect or 1) > 0,
         "'window' is not four numbers": len(m.window) == 4,
         "the distance field's spread is not from 0 to 1": not m.sdf or 0 < m.sdf.spread <= 1,

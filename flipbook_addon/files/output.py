@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
@@ -20,9 +20,11 @@ from .frame_list import FrameList, read_frame_list
 from .locks import locked, move
 from .manifest import SUFFIX, Manifest, read_manifest
 from .names import checked_name
-from .whole import in_the_way
+from .whole import aside, in_the_way, kept_aside
 
 Record = Manifest | FrameList
+IMAGE_SUFFIXES = (".png", ".tga", ".exr", ".dds")
+IMPORT_SETTINGS = (".import", ".meta")  # Engines rewrite these themselves.
 LONGEST_WINDOWS_PATH = 259
 LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
 
@@ -99,8 +101,8 @@ class Destination:
                 ours = self._read(self.manifest).files
             except FlipbookError as error:
                 raise FlipbookError(
-                    f"{self.manifest} is in the way, and this Flipbook cannot read it."
-                    " Move it, or choose another name or folder."
+                    f"{self.manifest.name} is in the way, and cannot be replaced. {error}"
+                    " Or else move it, or choose another name or folder."
                 ) from error
         for name in names:
             path = self.folder / name
@@ -117,20 +119,19 @@ class Destination:
                     move(path, path)
         return ours
 
-    def edited(self, suffixes: tuple[str, ...]) -> list[str]:
-        """Our files with these suffixes that are no longer as we wrote them."""
-        return [
-            name
-            for name, written in self._replaceable([]).items()
-            if name.endswith(suffixes)
-            and (self.folder / name).is_file()
-            and digest(self.folder / name) != written
-        ]
+    def publish(
+        self,
+        record: Record,
+        finished: Path,
+        *,
+        settled: tuple[str, ...] = (),
+        stays: Callable[[str], bool] = lambda name: False,
+    ) -> list[str]:
+        """Move in everything under the folder `finished`. Return what to say of edited files.
 
-    def publish(self, manifest: Record, finished: Path, editable: tuple[str, ...] = ()) -> Path:
-        """Move in everything under the folder `finished`, and return the manifest's path.
-
-        A file with an `editable` suffix stays as it is, if someone has changed it.
+        A file that someone has changed is theirs. It stays in place if we have nothing new for it,
+        or if its suffix is one of the `settled`; otherwise it is renamed. An earlier file that is
+        not written again is removed, unless it was changed or `stays` says so.
 
         Several files cannot be renamed at once. So the manifest points at a complete spare copy
         while they are, and describes one whole flipbook whenever the process dies.
@@ -141,29 +142,68 @@ class Destination:
             if path.is_file()
         }
         self._check_folder(files)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with self._locked():
-            earlier = self._replaceable(files)
-            kept = {name: earlier[name] for name in self.edited(editable) if name in files}
-            final = replace(manifest, files=files | kept)
-            # Staged names are short, so that they fit wherever the real ones do.
-            tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
-            staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
-            changed = [name for name in files if name not in kept]
-            undo: list[Callable[[], None]] = []
-            try:
-                self._stage(staging, finished, changed, final, earlier)
-                self._swap(staging, changed, undo)
-            except BaseException:
-                # If this fails too, the spare copy stays, and the manifest points at it.
-                for step in reversed(undo):
-                    step()
-                shutil.rmtree(staging, ignore_errors=True)
-                raise
-            self._remove({name: earlier[name] for name in earlier.keys() - files.keys()})
-            for leftover in self.folder.glob(f".{tag}????"):
-                shutil.rmtree(leftover, ignore_errors=True)
-        return self.manifest
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._locked():
+                return self._publish(record, finished, files, settled, stays)
+        except OSError as error:
+            raise FlipbookError(
+                f"Cannot write to {self.folder}: {error.strerror}. Free some space there, or"
+                " choose another output folder. Earlier output is unchanged."
+            ) from error
+
+    def _publish(
+        self,
+        record: Record,
+        finished: Path,
+        files: dict[str, str],
+        settled: tuple[str, ...],
+        stays: Callable[[str], bool],
+    ) -> list[str]:
+        earlier = self._replaceable(files)
+        present = {name: earlier[name] for name in earlier if (self.folder / name).is_file()}
+        others = {name for name in present if name not in files and stays(name)}
+        ours = set(earlier.values())
+        edited = {n for n in present.keys() - others if digest(self.folder / n) not in ours}
+        kept = {
+            name
+            for name in edited
+            if name not in files
+            or name.endswith(settled)
+            or (files[name] == earlier[name] and Path(name).suffix not in IMAGE_SUFFIXES)
+        }
+        final = replace(
+            record, files=files | {name: earlier[name] for name in sorted(kept | others)}
+        )
+        changed = [name for name in files if name not in kept]
+        asides = {name: aside(self.folder / name) for name in sorted(edited - kept)}
+        notes = [kept_aside(self.folder / name, path) for name, path in asides.items()]
+        if self.manifest.exists() and self._read(self.manifest).is_edited:
+            _copy_durably(self.manifest, path := aside(self.manifest))
+            notes.append(kept_aside(self.manifest, path))
+
+        # Staged names are short, so that they fit wherever the real ones do.
+        tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
+        staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
+        undo: list[Callable[[], None]] = []
+        try:
+            self._stage(staging, finished, changed, final, earlier)
+            self._swap(staging, changed, asides, undo)
+        except BaseException:
+            # If this fails too, the spare copy stays, and the manifest points at it.
+            for step in reversed(undo):
+                step()
+            shutil.rmtree(staging, ignore_errors=True)
+            raise
+        self._remove(present.keys() - final.files.keys())
+        for leftover in self.folder.glob(f".{tag}????"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        return notes + [
+            f"Kept your edits to {self.folder / name}."
+            + (" Delete it to get a new one." if name in files else " It is no longer used.")
+            for name in sorted(kept)
+            if not name.endswith(IMPORT_SETTINGS)
+        ]
 
     def _stage(
         self,
@@ -181,7 +221,9 @@ class Destination:
         }
         for name, spare in spares.items():
             _copy_durably(finished / name, self.folder / spare)
-        interim = replace(final, files=earlier | final.files)
+        # After a crash, a file may be the old one or the new one, and both are ours.
+        old = {f"{staging.name}/o{i}": earlier[n] for i, n in enumerate(names) if n in earlier}
+        interim = replace(final, files=earlier | old | final.files)
         interim = interim.with_files(lambda kind, file: spares[file])
         for name, record in (("final", final), ("interim", interim)):
             (staging / name).write_bytes(record.to_json().encode())
@@ -189,7 +231,13 @@ class Destination:
         if self.manifest.exists():
             _copy_durably(self.manifest, staging / "earlier")
 
-    def _swap(self, staging: Path, names: list[str], undo: list[Callable[[], None]]) -> None:
+    def _swap(
+        self,
+        staging: Path,
+        names: list[str],
+        asides: dict[str, Path],
+        undo: list[Callable[[], None]],
+    ) -> None:
         """Rename the staged files into place, and tell `undo` how to take each step back."""
         move(staging / "interim", self.manifest)
         if (staging / "earlier").exists():
@@ -197,7 +245,7 @@ class Destination:
         else:
             undo.append(self.manifest.unlink)
         for index, name in enumerate(names):
-            path, old = self.folder / name, staging / f"o{index}"
+            path, old = self.folder / name, asides.get(name, staging / f"o{index}")
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.exists():
                 move(path, old, path)
@@ -206,14 +254,12 @@ class Destination:
             undo.append(partial(move, path, staging / f"n{index}", path))
         move(staging / "final", self.manifest)
 
-    def _remove(self, stale: dict[str, str]) -> None:
-        """Delete an earlier bake's files that this one has no use for, if nobody changed them."""
+    def _remove(self, stale: Iterable[str]) -> None:
         root = self.folder.resolve()
-        for name, written in stale.items():
+        for name in stale:
             path = (self.folder / name).resolve()
-            ours = path.is_relative_to(root) and path not in self.sources
-            if ours and path.is_file() and digest(path) == written:
-                with suppress(PermissionError):  # It is held open, and does no harm.
+            if path.is_relative_to(root) and path not in self.sources:
+                with suppress(OSError):  # It is held open, and does no harm.
                     path.unlink()
                     if path.parent != root and not any(path.parent.iterdir()):
                         path.parent.rmdir()

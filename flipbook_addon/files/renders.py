@@ -27,7 +27,7 @@ class RenderFolder:
         try:
             with zipfile.ZipFile(self.path(shot)) as archive:
                 return archive.testzip() is None
-        except (FileNotFoundError, EOFError, zipfile.BadZipFile, zlib.error):
+        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
             return False
 
     def write(self, shot: Shot, picture: Picture) -> None:

@@ -109,6 +109,23 @@ def presence(frame: Image) -> Image:
     return np.clip(np.maximum(frame[..., 3], brightest(frame)), 0, 1)
 
 
+def with_detail(result: Image, soft: Image, sharp: Image) -> Image:
+    """Give `result`, which some process made from `soft`, the detail that `sharp` has over `soft`.
+
+    All are (height, width, channels). How strongly the process passes detail on is found around
+    each pixel by regression, as in He, Sun and Tang's guided filter.
+    """
+
+    def mean(image: Image) -> Image:
+        return cv2.blur(image, (3, 3))
+
+    guide, target = soft.astype(np.float64), result.astype(np.float64)
+    covariance = mean(guide * target) - mean(guide) * mean(target)
+    variance = mean(guide * guide) - mean(guide) ** 2
+    gain = covariance / (variance + 1e-7 + 1e-4 * mean(guide) ** 2)
+    return (target + gain * (sharp - soft)).astype(np.float32)
+
+
 def extend(values: Image, weight: Image) -> Image:
     """Keep (height, width, channels) `values` where `weight` is 1, and spread them where it is 0.
 

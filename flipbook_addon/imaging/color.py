@@ -11,6 +11,7 @@ from .arrays import Image, brightest, extend, weighted
 
 # Less than this rounds to zero in an 8-bit alpha channel.
 FAINTEST = 0.5 / 255
+FULL_GLOW = 0.1  # Light with no alpha that is plain to see.
 _ALPHA_ON_COLOR = np.array([[0, 0, 0, 1, 0]] * 3 + [[0, 0, 0, 0, 1]], np.float32)
 
 
@@ -59,6 +60,11 @@ def clip_to_white(light: Image) -> Image:
     return np.clip(light, 0, 1)
 
 
+def dim_to_white(light: Image) -> Image:
+    """Scale down what is above white, which keeps its hue. Clipping would turn fire pale."""
+    return weighted(light, 1 / np.maximum(brightest(light), 1))
+
+
 def develop(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Image:
     """Apply a view transform to a premultiplied frame of scene light.
 
@@ -71,6 +77,9 @@ def develop(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Ima
     surface = cv2.dilate(np.where(alpha > 0.9, peak / np.maximum(alpha, 0.9), 0), np.ones((5, 5)))
     needed = peak / np.maximum(surface, 1)
     glow = np.maximum(1 - alpha / needed, 0)
+    # Within a glow, an edge is viewed as the glow is, or it would be a dark ring.
+    beside = cv2.dilate(np.where(needed > 3 * alpha, peak, 0), np.ones((3, 3)))
+    glow = np.maximum(glow, np.minimum(beside / np.float32(FULL_GLOW), 1))
     cover = np.clip(np.maximum(alpha + (1 - alpha) * glow, needed), 1e-6, 1)
     shown = view(with_alpha(weighted(frame, 1 / cover), np.ones_like(alpha)))
     return with_alpha(weighted(shown, np.where((alpha > 0) | (peak > 1e-6), cover, 0)), alpha)

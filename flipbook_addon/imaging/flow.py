@@ -143,6 +143,19 @@ def motion_at(passage: Passage, share: float) -> Field:
     return motion
 
 
+def tears(first: Image, second: Image, motion: Field, share: float) -> bool:
+    """Whether `morph` would show ghosts or holes, since `motion` does not explain the change."""
+    start, end = (cv2.sqrt(np.clip(frame, 0, 1)) for frame in (first, second))
+    plain = 0.35 * max(float(start.max()), float(end.max()))
+
+    def differing(early: Image, late: Image) -> int:
+        return int((np.abs(early - late).max(axis=2) > plain).sum())
+
+    before = look_up(start, motion * np.float32(-share))
+    unexplained = differing(before, look_up(end, motion * np.float32(1 - share)))
+    return unexplained > max(0.25 * differing(start, end), 8)
+
+
 def morph(first: Image, second: Image, motion: Field, share: float) -> Image:
     """Draw the frame `share` of the way from `first` to `second`; see `motion_at`."""
     before = look_up(first, motion * np.float32(-share), cv2.INTER_CUBIC)

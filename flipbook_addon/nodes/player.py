@@ -11,7 +11,7 @@ import bpy
 from ..errors import FlipbookError
 from ..files.manifest import SUFFIX, Manifest
 from ..settings import AOV, SIX_WAY
-from . import common, looks
+from . import common, edits, looks
 from .graph import (
     COLOR,
     FLOAT,
@@ -81,15 +81,23 @@ def packed_image(path: Path, key: str, *, is_color: bool) -> Any:
         bpy.data.images.remove(image)
         raise FlipbookError(f"Blender cannot read {path}. Restore the file, or bake again.")
     image.pack()
+    edits.seal(image)
     if earlier := find(bpy.data.images, key):
         earlier.user_remap(image)
-        bpy.data.images.remove(earlier)
+        if edits.is_edited(earlier):
+            edits.set_aside(earlier, path.name)
+        else:
+            bpy.data.images.remove(earlier)
     image.name, image[KEY] = path.name, key
     return image
 
 
 def _own_group(name: str, key: str) -> Any:
-    return find(bpy.data.node_groups, key) or new_group(name, key)
+    if not (tree := find(bpy.data.node_groups, key)):
+        return new_group(name, key)
+    if edits.is_edited(tree):
+        edits.set_aside(tree.copy(), tree.name)
+    return tree
 
 
 def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> Any:
@@ -119,7 +127,8 @@ def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> A
         return {"Color": found["Color"], "Alpha": found["Alpha"]}
 
     tree = _own_group(f".{image.name}", key)
-    return fill_group(tree, {"UV": VECTOR, "Cell": FLOAT}, {"Color": COLOR, "Alpha": FLOAT}, body)
+    fill_group(tree, {"UV": VECTOR, "Cell": FLOAT}, {"Color": COLOR, "Alpha": FLOAT}, body)
+    return edits.seal(tree)
 
 
 def _phase(g: Graph, given: Any, manifest: Manifest) -> Value:
@@ -265,4 +274,4 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     fill_group(tree, _inputs(manifest), _outputs(manifest), body)
     tree.interface.items_tree["UV"].hide_value = True
-    return tree
+    return edits.seal(tree)

@@ -32,7 +32,7 @@ def why_not_bake(scene: Any, book: Any) -> str:
     except FlipbookError as error:
         return str(error).rstrip(".")
     first, last = settings.frames or (scene.frame_start, scene.frame_end)
-    if last <= first:
+    if last < first + (settings.output != "sequence"):
         return "The frame range needs at least two frames"
     if not (book.camera or scene.camera or any(m.camera for m in scene.timeline_markers)):
         return "The scene has no camera. Select the effect and use Set Up Camera"

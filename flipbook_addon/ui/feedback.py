@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ..errors import FlipbookError
+from ..nodes import edits
 from . import job
 
 
@@ -23,7 +24,10 @@ class Operator(bpy.types.Operator):
 
     def attempt(self, action: Any, context: Any) -> Any:
         try:
-            return action(context) or {"FINISHED"}
+            result = action(context) or {"FINISHED"}
+            for note in edits.take_notes():
+                self.report({"WARNING"}, note)
+            return result
         except FlipbookError as error:
             message = str(error)
         except (OSError, RuntimeError) as error:

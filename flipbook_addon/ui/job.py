@@ -121,7 +121,8 @@ def _show(event: Event) -> None:
         status.errors.append(event["message"])
     elif event["event"] == "note":
         status.notes.append(event["message"])
-    elif "manifest" in event:
+    status.notes += event.get("notes", [])
+    if "manifest" in event:
         status.manifests.append(Path(event["manifest"]))
 
 

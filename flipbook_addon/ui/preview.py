@@ -10,11 +10,11 @@ from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Matrix
 
 from ..files.manifest import read_complete
-from ..nodes import card
+from ..nodes import card, edits
 from ..nodes.graph import KEY
 from ..nodes.player import existing_player, player_group
 from ..settings import VARIANTS
-from . import paths
+from . import job, paths
 from .feedback import Operator
 
 # How the artist had the view, to put back when they leave the preview.
@@ -36,6 +36,7 @@ def refresh(path: Path) -> None:
     if not existing_player(manifest, path.parent):
         return
     player, scene = player_group(manifest, path.parent), card.existing_scene()
+    job.status.notes += edits.take_notes()
     if scene and scene.get("flipbook_shown") == player[KEY]:
         card.fit_to(scene, manifest)
     if not bpy.app.background:

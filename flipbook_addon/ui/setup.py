@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -19,6 +20,16 @@ from .feedback import Operator
 
 SIDES = {"FRONT": (math.pi / 2, 0, 0), "RIGHT": (math.pi / 2, 0, math.pi / 2), "TOP": (0, 0, 0)}
 MARGIN = 1.05
+# A preset holds how a flipbook is made, and not what it is made from.
+OF_ONE_SOURCE = ("name", "frames", "view_layer", "device")
+IN_PRESETS = [
+    *(
+        name
+        for name, option in OPTIONS.items()
+        if not (option.block or option.only == "pack" or name in OF_ONE_SOURCE)
+    ),
+    "use_cell_height",
+]
 
 
 class FLIPBOOK_OT_add(Operator):
@@ -159,12 +170,16 @@ class FLIPBOOK_OT_add_preset(AddPresetBase, bpy.types.Operator):  # type: ignore
     bl_label = "Add Flipbook Preset"
     preset_menu = "FLIPBOOK_PT_presets"
     preset_subdir = "flipbook"
-    preset_defines = ["book = bpy.context.scene.flipbook.active"]
-    preset_values = [
-        f"book.{name}"
-        for name, option in OPTIONS.items()
-        if not (option.block or option.default is None or name in ("name", "view_layer"))
-    ]
+
+    def add(self, context: Any, filepath: str) -> None:
+        """What is unset stays unset, since a source may then suggest its own value."""
+        book, lines = paths.book_of(context), ["book = bpy.context.scene.flipbook.active"]
+        for name in IN_PRESETS:
+            value = getattr(book, name)
+            value = tuple(value) if name in ("grid", "cell") else value
+            is_set = book.is_property_set(name)
+            lines.append(f"book.{name} = {value!r}" if is_set else f"book.property_unset({name!r})")
+        Path(filepath).write_text("\n".join(["import bpy", "", *lines, ""]), encoding="utf-8")
 
 
 CLASSES = (

@@ -1,0 +1,78 @@
+"""Work out from a few images what their alpha means, and turn stored color into a frame by it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from .arrays import Image, brightest, extend, weighted
+from .color import premultiply, with_alpha
+
+BLACK = 0.002  # Linear light that a JPEG's noise stays under.
+MOST_PIXEL_ART_COLORS = 64
+
+
+def _sides(values: Image) -> tuple[Image, Image, Image, Image]:
+    return values[0], values[-1], values[:, 0], values[:, -1]
+
+
+def _is_on_black(light: Image) -> bool:
+    """Black bars are on two opposite sides, and an effect leaves at least two that meet."""
+    black = min(BLACK, float(light.max()) / 50)
+    top, bottom, left, right = (np.mean(side <= black) > 0.5 for side in _sides(light))
+    return bool((top or bottom) and (left or right))
+
+
+def _hides_glow(image: Image) -> bool:
+    """Whether the color under zero alpha fades out to black. Color that was bled there does not."""
+    clear, light = image[..., 3] == 0, brightest(image)
+    lit, dark = clear & (light > 0), (clear & (light == 0)).astype(np.uint8)
+    if (clear & (light > 5 * BLACK)).mean() < 0.002 or not dark.any():
+        return False
+    rim = light[lit & (cv2.dilate(dark, np.ones((3, 3))) > 0)]
+    return bool(rim.size and np.percentile(rim, 90) < min(5 * BLACK, light[lit].max() / 10))
+
+
+def meaning(images: Sequence[Image], *, by_blender: bool) -> str:
+    """Choose a value of --source-alpha for linear RGBA images that are not premultiplied."""
+    if all(image[..., 3].min() == 1 for image in images):
+        # A frame that is all dark, as at the start of a fade, has no say.
+        lights = [light for light in map(brightest, images) if light.max() > 5 * BLACK]
+        return "additive" if 2 * sum(map(_is_on_black, lights)) >= len(lights) else "opaque"
+    if by_blender:  # It never bleeds color, so what is there is light.
+        hidden = any(brightest(image)[image[..., 3] == 0].any() for image in images)
+    else:
+        hidden = any(map(_hides_glow, images))
+    return "glow" if hidden else "straight"
+
+
+def as_frame(image: Image, alpha: str) -> Image:
+    """Return linear RGBA as a premultiplied frame. `alpha` is a value of --source-alpha."""
+    cover = np.ascontiguousarray(image[..., 3])
+    if alpha == "premultiplied":
+        return image
+    if alpha == "opaque":
+        return with_alpha(image, np.ones_like(cover))
+    frame = premultiply(image)
+    if alpha == "additive":
+        return with_alpha(frame, np.zeros_like(cover))
+    if alpha == "glow":
+        # Where color over alpha was clipped at white, the glow beside it stands in for the loss.
+        glow = extend(image, (cover == 0).astype(np.float32))
+        lost = (cover == 0) | (brightest(image) >= 1)
+        return with_alpha(frame + weighted(glow, (1 - cover) * lost), cover)
+    return frame
+
+
+def is_pixel_art(images: Sequence[Image]) -> bool:
+    """Few colors and hard edges, which any blending would spoil."""
+    if any(((image[..., 3] > 0) & (image[..., 3] < 1)).any() for image in images):
+        return False
+    colors: set[float] = set()
+    for image in images:
+        colors.update(np.unique(image[image[..., 3] > 0][:, :3] @ (1, 2**10, 2**20)).tolist())
+        if len(colors) > MOST_PIXEL_ART_COLORS:
+            return False
+    return True
