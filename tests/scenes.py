@@ -11,7 +11,7 @@ from reference import Book, load_frame
 
 from flipbook_addon import cli, compat
 from flipbook_addon.demos.stage import add, empty_stage
-from flipbook_addon.files.images import read_stored
+from flipbook_addon.files.images import read_texture
 from flipbook_addon.nodes.graph import Graph
 
 ENGINES = {"cycles": "CYCLES", "eevee": compat.EEVEE}
@@ -244,7 +244,7 @@ def press_f12(time, folder, file_format="PNG"):
     bpy.ops.render.render(write_still=True)
     if file_format == "PNG":
         return load_frame(folder / "f12.png")
-    return read_stored(folder / "f12.exr")[0].astype(np.float64)
+    return read_texture(folder / "f12.exr").astype(np.float64)
 
 
 def light_of(time, folder):

@@ -96,11 +96,10 @@ def test_an_echo_of_the_previous_cell(sliding, tmp_path, echo, own):
     assert likeness(book.cell(1), own * disc(32, 32, 8) + 0.25 * disc(12, 32, 8)) > 50
 
 
-def test_a_plain_sequence_replaces_its_earlier_frames(sliding, tmp_path):
-    for frames in ("1-9", "2-4"):
-        assert (
-            command("pack", sliding, out=tmp_path / "out", output="sequence", frames=frames)[0] == 0
-        )
+def test_a_plain_sequence_replaces_only_the_frames_that_it_writes(sliding, tmp_path):
+    options = {"out": tmp_path / "out", "output": "sequence"}
+    assert command("pack", sliding, frames="1-4", **options)[0] == 0
+    assert command("pack", sliding, frames="2-3", format="tga", **options)[0] == 0
     names = sorted(path.name for path in contents(tmp_path / "out/f_frames"))
-    assert names == ["f_0002.png", "f_0003.png", "f_0004.png"]
-    assert likeness(load_frame(tmp_path / "out/f_frames/f_0003.png"), disc(22, 32, 8)) > 50
+    assert names == ["f_0001.png", "f_0002.tga", "f_0003.tga", "f_0004.png"]
+    assert likeness(load_frame(tmp_path / "out/f_frames/f_0003.tga"), disc(22, 32, 8)) > 50

@@ -46,6 +46,8 @@ def test_choices_keep_the_places_that_saved_files_know_them_by():
         "shutter_shape": "box triangle fading",
         "jitter": "none toggle disc",
         "device": "auto cpu gpu optix cuda hip oneapi metal",
+        "compositor": "on off",
+        "source_alpha": "auto straight premultiplied glow additive opaque",
         "echo": "none blend add",
     }
     for name, choices in stored.items():

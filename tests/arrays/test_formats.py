@@ -58,7 +58,7 @@ def test_channels_are_packed_in_the_order_given(frames, tmp_path):
         ({"channels": "color.rgb,motion.rg"}, "5 channels"),
         ({"channels": "motion.rg", "motion_layout": "stagger"}, "Staggered"),
         ({"format": "tga", "motion_bits": 16}, "TGA has no 16-bit"),
-        ({"output": "sequence", "sdf": True}, "color only"),
+        ({"output": "sequence", "sdf": True}, "no distance field"),
         ({"format": "dds", "grid": "3x2", "cell": "30x30"}, "cell of 32x30"),
     ],
 )

@@ -6,7 +6,7 @@ from drawn import disc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flipbook_addon.files.images import read_stored
+from flipbook_addon.files.images import read_texture
 from flipbook_addon.files.shelf import Shelf
 from flipbook_addon.imaging import color, flow, motion, texels, window
 from flipbook_addon.imaging.arrays import extend
@@ -110,9 +110,9 @@ def test_vectors_survive_storage(seed, layout, columns, rows, kind):
 @pytest.mark.parametrize(("alpha", "loop"), [("straight", True), ("premultiplied", False)])
 def test_the_player_agrees_with_an_independent_one(tmp_path, layout, alpha, loop):
     book, grid = noise_book(tmp_path, layout=layout, alpha=alpha, loop=loop), Grid(3, 3)
-    light = texels.decode_color(read_stored(tmp_path / "noise_color.png")[0])
+    light = texels.decode_color(read_texture(tmp_path / "noise_color.png"))
     images = [lambda index=index: grid.cell(light, index).copy() for index in range(8)]
-    vectors = motion.decode(read_stored(tmp_path / "noise_motion.png")[0], 0.2, grid, layout, 8)
+    vectors = motion.decode(read_texture(tmp_path / "noise_motion.png"), 0.2, grid, layout, 8)
     for position in (-1, 0, 2.5, 2.9999, 3, 5.25, 7, 7.5):
         played = play(Cells(images, alpha == "straight", loop), vectors, position)
         assert reference.likeness(played, book.cell(position)) > 50

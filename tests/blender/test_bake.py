@@ -1,7 +1,9 @@
 import bpy
+import cv2
 import numpy as np
 import pytest
 import scenes
+from features import tints
 from reference import centroid, composite, likeness, psnr
 from scenes import animate, bake, glide, light_of, press_f12, shape, stage
 
@@ -164,7 +166,7 @@ def test_the_dice_beat_a_cross_fade_and_the_fit_beats_the_draft(tmp_path):
     assert fitted.data["quality"]["played"] == pytest.approx(scores[1], abs=3)
 
 
-def test_the_border_the_percentage_the_compositor_and_the_sequencer_are_set_aside(tmp_path):
+def test_the_border_the_percentage_and_the_sequencer_are_set_aside(tmp_path):
     scene = stage(last=3)
     glide(shape("disc", 40))
     clean = bake(tmp_path, grid="2x1")
@@ -173,14 +175,8 @@ def test_the_border_the_percentage_the_compositor_and_the_sequencer_are_set_asid
     scene.render.resolution_percentage, scene.render.use_stamp = 10, True
     length = {"length": 9} if compat.IS_5 else {"frame_end": 9}
     scene.sequence_editor_create().strips.new_effect("Slate", "COLOR", 1, frame_start=0, **length)
-    if compat.IS_5:
-        scene.compositing_node_group = bpy.data.node_groups.new("Grade", "CompositorNodeTree")
-    else:
-        scene.use_nodes = True
-    compat.compositor(scene).nodes.new("CompositorNodeInvert")
     book = bake(tmp_path, grid="2x1", name="untidy")
     assert (book.color == clean.color).all()
-    assert "compositor is not applied" in book.events[0]["message"]
 
 
 def test_view_layers_and_camera_markers(tmp_path):
@@ -204,3 +200,69 @@ def test_view_layers_and_camera_markers(tmp_path):
         book = bake(tmp_path, grid="2x1", **options)
         found = [centroid(book.cell(cell)[..., 3]) for cell in (0, 1)]
         assert found == pytest.approx(np.array(places), abs=0.1)
+
+
+def test_footage_that_never_renders_leaves_subframes_true(tmp_path):
+    scene = stage(last=4)
+    glide(shape("disc", 8, location=(-24, 0, 0)), right=16)
+    plain = bake(tmp_path, grid="3x1")
+    scene, hidden = bpy.context.scene, shape("square", 8, scenes.glowing())
+    scene.camera.data.background_images.new().image = tints(tmp_path)
+    hidden.active_material.node_tree.nodes.new("ShaderNodeTexImage").image = tints(tmp_path)
+    hidden.hide_render = True
+    assert (bake(tmp_path, grid="3x1").color == plain.color).all()
+
+
+def test_a_bright_core_has_no_dark_ring_in_its_glow(tmp_path):
+    def haze(g):
+        parts = g.node("BsdfTransparent"), g.node("Emission", inputs={0: (0.2, 0.5, 0.6, 1)})
+        return g.node("AddShader", inputs={0: parts[0].outputs[0], 1: parts[1].outputs[0]})
+
+    stage(last=2, samples=32).view_settings.view_transform = "AgX"
+    shape("ball", 16, scenes.glowing((0.1, 0.5, 1), 8))
+    shape("square", 80, scenes.shader(haze), (0, 30, 0))
+    blue = bake(tmp_path, grid="2x1").cell(0)[..., 2]
+    assert blue.min() > blue[2, 2] - 0.02
+
+
+def test_textures_are_srgb_whatever_the_monitor_is(tmp_path):
+    stage(last=2).view_settings.view_transform = "AgX"
+    shape("disc", 40, scenes.glowing((0.9, 0.15, 0.02)))
+    bpy.context.scene.view_settings.look = "AgX - Punchy"
+    plain = bake(tmp_path, grid="2x1")
+    bpy.context.scene.display_settings.display_device = "Display P3"
+    assert (bake(tmp_path, grid="2x1").color == plain.color).all()
+
+
+@pytest.mark.parametrize("engine", scenes.ENGINES)
+def test_auto_crop_keeps_sparks_that_a_probe_misses(tmp_path, engine):
+    scene = stage(last=2, engine=engine, samples=16)
+    scene.render.resolution_x = scene.render.resolution_y = 1024
+    shape("disc", 8)
+    for place in ((25.3, 0, 19.1), (-21.7, 0, -6.2), (4.4, 0, -27.9)):
+        shape("disc", 0.13, scenes.glowing(strength=200), place)
+    alpha = bake(tmp_path, grid="2x1", cell=256, crop="auto").cell(0)[..., 3]
+    assert cv2.connectedComponents(np.uint8(alpha > 0.02))[0] == 5
+
+
+def test_eevee_volumes_keep_the_artists_detail_in_a_small_cell(tmp_path):
+    def checks(g):
+        place = g.vector("MULTIPLY", g.node("NewGeometry").outputs["Position"], (1, 0, 1))
+        light = g.node("TexChecker", inputs={0: place, "Scale": 1 / 16}).outputs[1]
+        return g.node("Emission", inputs={1: g.math("MULTIPLY", light, 0.01)})
+
+    scene = stage(last=2, engine="eevee", samples=1)
+    scene.render.resolution_x = scene.render.resolution_y = 256
+    scene.eevee.volumetric_samples, scene.camera.data.clip_end = 8, 200
+    shape("cube", 60, scenes.shader(checks, "Volume"))
+    red = bake(tmp_path, grid="2x1", cell=32).cell(0)[..., 0]
+    darker, lighter = sorted([red[12, 12], red[12, 20]])
+    assert darker < 0.05 * lighter
+
+
+@pytest.mark.parametrize("crop", ["auto", "none"])
+def test_an_effect_between_two_cells_is_named(tmp_path, crop):
+    stage(last=40)
+    animate(shape("disc", 20), "hide_render", lambda frame: frame not in (6, 7), range(1, 41))
+    message, _ = scenes.refusal("bake", scenes.save(tmp_path), grid="2x1", cell=16, crop=crop)
+    assert "from frame 6 to 7" in message and "--frames 5-8" in message

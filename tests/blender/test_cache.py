@@ -10,6 +10,7 @@ import scenes
 from drawn import command, contents, write_sequence
 from scenes import bake_file, glide, save, shape, stage
 
+from flipbook_addon import cli
 from flipbook_addon.files import cache
 from flipbook_addon.locations import renders_folder
 
@@ -250,3 +251,71 @@ def test_assemble_names_what_is_wrong_with_each_chunk(project, tmp_path):
     assert "other settings: chunk 3/4. Missing: chunk 4/4." in message
     assert "1/4" not in message and not stages
     assert "counting from 1" in scenes.refusal("render", project, chunk="0/4")[0]
+
+
+def importing(item, path):
+    """Replace `item`'s mesh by the file that a modifier's input names."""
+    tree = bpy.data.node_groups.new("Import", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    tree.interface.new_socket("Path", socket_type="NodeSocketString").default_value = path
+    given, reader, result = map(
+        tree.nodes.new, ("NodeGroupInput", "GeometryNodeImportOBJ", "NodeGroupOutput")
+    )
+    tree.links.new(given.outputs["Path"], reader.inputs[0])
+    tree.links.new(reader.outputs[0], result.inputs[0])
+    item.modifiers.new("Import", "NODES").node_group = tree
+
+
+@pytest.mark.parametrize("way", ["command", "simulated", "panel"])
+def test_a_file_that_a_modifier_imports_is_found_watched_and_missed(tmp_path, way):
+    stage(last=2)
+    importing(shape("disc", 1), "//triangle.obj")
+    if way == "simulated":
+        shape("square", 1, location=(99, 0, 0)).modifiers.new("Cloth", "CLOTH")
+    path, book = save(tmp_path), bpy.context.scene.flipbook.active
+    book.grid, book.cell, book.quality, book.crop, book.out = (
+        (2, 1),
+        (64, 64),
+        "draft",
+        "none",
+        "//out",
+    )
+    for size in (10, 20):
+        (tmp_path / "triangle.obj").write_text(f"v 0 0 0\nv {size} 0 0\nv 0 0 20\nf 1 2 3\n")
+        os.utime(tmp_path / "triangle.obj", (size, size))  # This Blender remembers it by its date.
+        bpy.ops.flipbook.bake() if way == "panel" else bake_file(path, grid="2x1")
+        alpha = scenes.Book(tmp_path / "out/scene.flipbook.json").cell(0)[..., 3]
+        assert alpha.sum() == pytest.approx(10 * size, rel=0.05)
+    (tmp_path / "triangle.obj").unlink()
+    assert "triangle.obj" in scenes.refusal("bake", path)[0]
+
+
+@pytest.mark.parametrize("pattern", ["plan.json", "scene.blend", "receipt.json", "*.txt", "*.npz"])
+def test_a_damaged_cache_heals_itself(tmp_path, pattern):
+    stage(last=3).gravity.z = -900
+    shape("square", 16).modifiers.new("Cloth", "CLOTH")
+    rendered(path := save(tmp_path), crop="auto")
+    whole = contents(tmp_path / "out")
+    next(renders_folder().rglob("cell_*")).unlink()
+    damaged = list(renders_folder().rglob(pattern))
+    for file in damaged:
+        file.write_bytes(file.read_bytes()[:20])
+    rendered(path, crop="auto")
+    assert damaged and contents(tmp_path / "out") == whole
+
+
+def test_a_texture_that_changes_during_a_bake_is_not_kept(project, tmp_path):
+    texture = tmp_path / "maps/f_0001.png"
+    red = texture.read_bytes()
+
+    def repaint(event):
+        if event.get("stage") == "Rendering" and texture.read_bytes() == red:
+            flat(texture.parent, (0, 1, 0))
+        events.append(event)
+
+    events, words = [], ["bake", str(project), "--grid=2x1", "--cell=16", "--crop=none"]
+    assert cli.run(words, repaint, own_blender=True) == 1
+    assert f"{texture} changed during the bake" in events[-1]["message"]
+    texture.write_bytes(red)
+    red, green = bake_file(project, grid="2x1", cell=16).cell(0)[8, 6, :2]
+    assert red > 0.8 and green == 0

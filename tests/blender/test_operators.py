@@ -1,6 +1,7 @@
 """The panel's operators, called from a script. Each bake here runs in a real child Blender."""
 
 import re
+import shutil
 import sys
 import tempfile
 import threading
@@ -324,3 +325,24 @@ def test_the_extension_keeps_to_the_platforms_guidelines(tmp_path, monkeypatch):
     assert threading.active_count() == threads
     job.wait()
     assert list(Path(bpy.utils.extension_path_user(EXTENSION)).rglob("cell_*"))
+
+
+def test_a_preset_restores_all_that_it_shows_and_nothing_else(tmp_path):
+    def choose(path):
+        bpy.ops.script.execute_preset(filepath=str(path), menu_idname="FLIPBOOK_PT_presets")
+
+    def asked():
+        return properties.chosen(book, "bake")
+
+    book = stage().flipbook.active
+    book.cell, book.use_cell_height, book.name = (256, 128), True, "mine"
+    bpy.ops.flipbook.add_preset(name="Wide")
+    try:
+        (wide,) = (p for d in bpy.utils.preset_paths("flipbook") for p in Path(d).glob("Wide.py"))
+        choose(Path(sys.modules[EXTENSION].__file__).parent / "presets/flipbook/Mobile.py")
+        assert asked()["cell"] == (128, 0)
+        book.use_frames = True
+        choose(wide)
+        assert asked() == {"cell": (256, 128), "name": "mine", "frames": (1, 48)}
+    finally:
+        shutil.rmtree(bpy.utils.user_resource("SCRIPTS", path="presets"))

@@ -183,3 +183,49 @@ def test_the_panel_toggles_passes_and_previews_them(tmp_path):
     }
     assert sun.name in bpy.data.scenes["Flipbook Preview"].objects
     assert "Ambient" in group_inputs(material)
+
+
+@pytest.mark.parametrize("options", [{"blur": "scene", "subframes": 4}, {"sdf": True}])
+def test_depth_when_exposures_share_the_samples(tmp_path, options):
+    scenes.stage(last=2, samples=32)
+    scenes.glide(scenes.shape("ball", 40), right=1)
+    book = scenes.bake(tmp_path, grid="2x1", cell=32, passes="depth", **options)
+    assert book.values("depth", 0)[16, 16, 0] == pytest.approx(80, abs=0.3)
+
+
+def heated(g):
+    g.node("OutputAOV", inputs={"Value": 0.5}, aov_name="Heat")
+    return g.node("Emission")
+
+
+def stage_with_heat(**details):
+    aov = scenes.stage(last=2, **details).view_layers[0].aovs.add()
+    aov.name, aov.type = "Heat", "VALUE"
+
+
+def test_an_aov_on_a_volume_is_refused_before_the_render(tmp_path):
+    stage_with_heat()
+    scenes.shape("cube", 20, scenes.shader(heated, "Volume"))
+    message, stages = scenes.refusal("bake", scenes.save(tmp_path), passes="aov:Heat")
+    assert "'Heat' would be blank" in message and "volumes" in message and not stages
+
+
+def test_blended_materials_have_passes_in_eevee(tmp_path):
+    stage_with_heat(engine="eevee", samples=1)
+    scenes.shape(
+        "ball", 40, scenes.shader(heated)
+    ).active_material.surface_render_method = "BLENDED"
+    book = scenes.bake(tmp_path, grid="2x1", cell=32, passes="aov:Heat,normal")
+    assert book.values("aov:Heat", 0)[16, 16, 0] == pytest.approx(0.5, abs=0.02)
+    assert book.values("normal", 0)[16, 23, 0] > 0.8
+
+
+def test_six_way_has_shadows_in_eevee_even_when_the_scene_has_none(tmp_path):
+    scene = scenes.stage(last=2, engine="eevee", samples=1)
+    scene.eevee.use_shadows, scene.eevee.volumetric_samples = False, 16
+    scene.camera.data.clip_start, scene.camera.data.clip_end = 60, 140
+    scenes.shape("cube", 2, scenes.puff_material(0.08)).scale = (28, 28, 28)
+    options = {"output": "sequence", "frames": "1-1", "cell": 32, "passes": "six-way"}
+    assert scenes.run("bake", scenes.save(tmp_path), out=tmp_path, **options)[0] == 0
+    right = load(next(tmp_path.glob("*positive_frames/*.png")))[..., 0]
+    assert right[16, 22] > 1.5 * right[16, 9] and right[16, 22] > 0.2

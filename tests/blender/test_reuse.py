@@ -144,3 +144,22 @@ def test_no_two_nodes_overlap(tmp_path):
         before = (boxes[:, None, :2] < boxes[None, :, :2] + boxes[None, :, 2:]).all(axis=2)
         assert (before & before.T).sum() == len(boxes)
         assert all(k.from_node.location.x < k.to_node.location.x for k in tree.links)
+
+
+def test_a_library_keeps_its_workspaces_and_the_artists_edits(tmp_path):
+    book, library = noise_book(tmp_path), tmp_path / "library.blend"
+    assert scenes.run("material", book.path, out=library)[0] == 0
+    assert "Edited" not in scenes.run("material", book.path, out=library)[1][-1]["message"]
+    bpy.data.workspaces[0].name = "Mine"
+    bpy.data.node_groups["noise Flipbook"].nodes.new("ShaderNodeGamma")
+    image = bpy.data.images["noise_color.png"]
+    image.pixels[0] = 0
+    image.pack()
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    said = scenes.run("material", book.path, out=library)[1][-1]["message"]
+    bpy.ops.wm.open_mainfile(filepath=str(library))
+    assert "Mine" in bpy.data.workspaces
+    assert "'noise Flipbook Edited'" in said and "'noise_color.png Edited'" in said
+    assert "Gamma" in bpy.data.node_groups["noise Flipbook Edited"].nodes
+    assert bpy.data.images["noise_color.png Edited"].pixels[0] == 0

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 import scenes
 from drawn import contents
+from features import into_collection, nudged, zone
 from reference import centroid, likeness
 from scenes import bake_file, press_f12, save, shape, stage
 
-from flipbook_addon.capture import velocity
+from flipbook_addon.capture import simulations, velocity
 from flipbook_addon.capture.renderer import Renderer
 from flipbook_addon.imaging.window import WHOLE
 
@@ -60,27 +61,6 @@ def test_a_looped_emitter_has_no_pop(tmp_path):
     jumps = [np.abs(book.cell((i + 1) % 16) - book.cell(i)).mean() for i in range(16)]
     assert book.data["period"] < 31
     assert jumps[-1] <= max(jumps[:-1]) * 1.05
-
-
-def zone(item, build):
-    """Give `item` a simulation zone; `build` adds what happens to its geometry in each frame."""
-    tree = bpy.data.node_groups.new("Zone", "GeometryNodeTree")
-    for way in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
-    kinds = ("NodeGroupInput", "GeometryNodeSimulationInput", "GeometryNodeSimulationOutput")
-    start, opening, closing = map(tree.nodes.new, kinds)
-    opening.pair_with_output(closing)
-    tree.links.new(start.outputs[0], opening.inputs["Geometry"])
-    tree.links.new(build(tree, opening.outputs["Geometry"]), closing.inputs["Geometry"])
-    tree.links.new(closing.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
-    item.modifiers.new("Zone", "NODES").node_group = tree
-
-
-def nudged(tree, geometry):
-    move = tree.nodes.new("GeometryNodeSetPosition")
-    move.inputs["Offset"].default_value = (0, 0, -2)
-    tree.links.new(geometry, move.inputs["Geometry"])
-    return move.outputs[0]
 
 
 def test_a_simulation_zone_is_played_through(tmp_path):
@@ -144,3 +124,81 @@ def test_a_gas_domains_grid_gives_the_speed_of_its_smoke(tmp_path):
     found = velocity.of_gas(Renderer(bpy.context.scene, 1, tmp_path), WHOLE, (64, 64))
     mean = found[found[..., 4] > 0.99][:, 2:4].mean(axis=0)
     assert np.linalg.norm(mean - travel) < 0.4 * np.linalg.norm(travel)
+
+
+def falling_disc():
+    stage(last=6)
+    disc = shape("disc", 12, location=(0, 0, 20))
+    return disc, zone(disc, nudged)
+
+
+def test_a_zone_plays_when_its_collections_parent_is_off_in_viewports(tmp_path):
+    disc, _ = falling_disc()
+    into_collection(disc, parent := into_collection(disc))
+    parent.hide_viewport = True
+    book = bake_file(save(tmp_path), grid="2x1")
+    assert [height(book, cell) for cell in range(2)] == pytest.approx([14, 24], abs=0.2)
+
+
+@pytest.mark.parametrize("target", ["PACKED", "DISK"])
+def test_a_zone_that_the_artist_baked_is_not_run_again(tmp_path, target):
+    disc, modifier = falling_disc()
+    save(tmp_path)
+    modifier.bake_target, modifier.bake_directory = target, "//blendcache_scene/disc"
+    with bpy.context.temp_override(active_object=disc):
+        bpy.ops.object.simulation_nodes_cache_bake()
+    modifier.node_group.nodes["Set Position"].inputs["Offset"].default_value = (0, 0, 2)
+    zone(shape("disc", 1, location=(0, 0, 99)), nudged)
+    path = save(tmp_path)
+    before = contents(tmp_path / "blendcache_scene")
+    assert height(bake_file(path, grid="2x1"), 1) == pytest.approx(24, abs=0.2)
+    assert contents(tmp_path / "blendcache_scene") == before and bool(before) == (target == "DISK")
+
+
+def test_a_zone_in_a_linked_object_is_played(tmp_path):
+    falling_disc()
+    library = save(tmp_path, "library")
+    scene = stage(last=6)
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.objects = ["disc"]
+    scene.collection.objects.link(wanted.objects[0])
+    assert height(bake_file(save(tmp_path), grid="2x1"), 1) == pytest.approx(24, abs=0.2)
+
+
+def test_a_farms_chunks_share_one_run_of_a_zone(tmp_path):
+    falling_disc()
+    path, options = save(tmp_path), {"out": tmp_path, "grid": "2x1", "cell": 32, "crop": "none"}
+    runs = [scenes.run("render", path, chunk=f"{n}/2", **options)[1] for n in (1, 2)]
+    simulated = [
+        {e.get("stage") for e in events if "simul" in e.get("stage", "")} for events in runs
+    ]
+    assert simulated == [{"Baking simulations"}, set()]
+    book = scenes.Book(scenes.run("assemble", path, **options)[1][-1]["manifest"])
+    assert height(book, 1) == pytest.approx(12, abs=0.2)
+
+
+def test_time_stretching_does_not_cut_a_simulation_short(tmp_path):
+    scene = stage(last=13)
+    scene.gravity.z = -60
+    cube = shape("cube", 8, location=(0, 0, 20))
+    with bpy.context.temp_override(object=cube, active_object=cube):
+        bpy.ops.rigidbody.object_add()
+    cube.rigid_body.linear_damping = 0
+    scene.frame_set(1)
+    scene.render.frame_map_old = 200
+    book = bake_file(save(tmp_path), grid="2x1")
+    assert height(book, 1) - 12 == pytest.approx(30 * (25 / 24) ** 2, abs=0.5)
+
+
+def test_smoke_from_before_mantaflow_is_named(tmp_path, monkeypatch):
+    """No Blender here can write so old a file, so this moves the date of the change instead."""
+    stage()
+    shape("cube", 8).modifiers.new("Smoke", "FLUID")
+    assert bake_file(save(tmp_path), cell=16)
+    with monkeypatch.context() as patch:
+        patch.setattr(simulations, "FIRST_WITH_MANTAFLOW", (99, 0, 0))
+        message, stages = scenes.refusal("bake", tmp_path / "scene.blend")
+    age = "is from Blender {}.{}, before 2.82".format(*bpy.app.version)
+    assert age in message and "Quick Smoke" in message and not stages
+    bpy.data.objects["cube"].active_material = scenes.puff_material()
+    assert "may have begun before 2.82" in scenes.refusal("bake", save(tmp_path))[0]

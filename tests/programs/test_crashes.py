@@ -106,7 +106,8 @@ earlier = contents(disk / "out")
 for room in (0, 8, 24, 40):
     (disk / "filler").unlink(missing_ok=True)
     (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 1024 * room))
-    assert "No space left" in refusal("pack", frames, out=disk / "out", name="dice", grid="4x3")
+    message = refusal("pack", frames, out=disk / "out", name="dice", grid="4x3")
+    assert f"{disk}/out: No space left" in message, message
     assert contents(disk / "out") == earlier
 options = {"out": disk / "out", "cache": disk / "cache", "grid": "4x4", "cell": 64}
 assert "No space left" in refusal("bake", dice, **options)
