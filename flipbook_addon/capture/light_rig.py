@@ -10,9 +10,11 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ..errors import FlipbookError
 from ..imaging.arrays import Image
 from ..imaging.color import with_alpha
 from ..imaging.passes import LIGHTS
+from . import inspection
 from .overrides import Overrides
 from .renderer import Renderer
 
@@ -39,6 +41,8 @@ class LightRig:
     def __init__(self, renderer: Renderer, overrides: Overrides) -> None:
         """The suns are dark until they are used, and go when `overrides` closes."""
         self.renderer, self.suns = renderer, {}
+        drawn = [o for o in inspection.objects(renderer.scene) if o.type in inspection.DRAWN_TYPES]
+        self._has_volumes = any(inspection.is_volume(o) and not o.hide_render for o in drawn)
         for side in LIGHTS:
             light: Any = bpy.data.lights.new(f"Flipbook {side}", "SUN")
             overrides.callback(bpy.data.lights.remove, light)
@@ -92,4 +96,11 @@ class LightRig:
                 )
                 self._shine(overrides, side)
                 lit.append(np.maximum((again()["Combined"] - glow)[..., :3], 0))
+        right, top, back, left, bottom, front = (float(light.sum()) for light in lit)
+        if self._has_volumes and right + top + left + bottom < 0.1 * (front + back):
+            raise FlipbookError(
+                "EEVEE draws this volume black under a sun from the side, as some builds do with"
+                " an orthographic camera, so its light would be blank. Use Cycles or a perspective"
+                " camera."
+            )
         return lit, glow

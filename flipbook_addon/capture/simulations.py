@@ -128,6 +128,10 @@ def _bake_point_caches(scene: Any, end: int) -> None:
     for cache in _unbaked_caches(scene):
         cache.use_library_path = False
         cache.frame_end = max(min(cache.frame_end, end), cache.frame_start + 1)
+    # A file that opens past the first frame can have its rigid bodies at the origin until then.
+    scene.update_tag()
+    for item in (item for item in scene.objects if item.rigid_body):
+        item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
     for layer in scene.view_layers:
         if _unbaked_caches(scene):
             with bpy.context.temp_override(view_layer=layer):

@@ -16,7 +16,7 @@ UNTOLD = "flipbook_untold"  # Marks what was set aside, until the artist has bee
 def _values(node: Any) -> list[Any]:
     found = [getattr(node, name, None) for name in ("mute", "operation", "interpolation")]
     for socket in node.inputs:
-        value = None if socket.is_linked else getattr(socket, "default_value", None)
+        value: Any = None if socket.is_linked else getattr(socket, "default_value", None)
         found.append(tuple(value) if hasattr(value, "__len__") else value)
     return found
 

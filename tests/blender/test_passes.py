@@ -220,12 +220,17 @@ def test_blended_materials_have_passes_in_eevee(tmp_path):
     assert book.values("normal", 0)[16, 23, 0] > 0.8
 
 
-def test_six_way_has_shadows_in_eevee_even_when_the_scene_has_none(tmp_path):
+@pytest.mark.parametrize("lens", ["PERSP", "ORTHO"])
+def test_six_way_in_eevee_with_shadows_off_is_right_or_says_why_not(tmp_path, lens):
     scene = scenes.stage(last=2, engine="eevee", samples=1)
     scene.eevee.use_shadows, scene.eevee.volumetric_samples = False, 16
     scene.camera.data.clip_start, scene.camera.data.clip_end = 60, 140
     scenes.shape("cube", 2, scenes.puff_material(0.08)).scale = (28, 28, 28)
     options = {"output": "sequence", "frames": "1-1", "cell": 32, "passes": "six-way"}
-    assert scenes.run("bake", scenes.save(tmp_path), out=tmp_path, **options)[0] == 0
+    scene.camera.data.type = lens
+    code, events = scenes.run("bake", scenes.save(tmp_path), out=tmp_path, **options)
+    if code:
+        assert lens == "ORTHO" and "perspective camera" in events[-1]["message"]
+        return
     right = load(next(tmp_path.glob("*positive_frames/*.png")))[..., 0]
     assert right[16, 22] > 1.5 * right[16, 9] and right[16, 22] > 0.2
