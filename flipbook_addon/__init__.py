@@ -20,7 +20,8 @@ def _command(words: list[str]) -> int:
 def register() -> None:
     import bpy
 
-    from . import properties, ui
+    from . import ui
+    from .blender import properties
 
     for part in (properties, ui):
         part.register()
@@ -28,7 +29,7 @@ def register() -> None:
     handle = bpy.utils.register_cli_command("flipbook", _command)
     _undo.callback(bpy.utils.unregister_cli_command, handle)
     if {("-c", "flipbook"), ("--command", "flipbook")} & set(pairwise(sys.argv)):
-        from .blend_files import fluids_paused
+        from .blender.blend_files import fluids_paused
 
         _undo.enter_context(fluids_paused())  # Blender opens the file before it calls us.
 

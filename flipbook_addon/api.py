@@ -10,7 +10,7 @@ from typing import Any
 from . import cli
 from .errors import INTERRUPTED, FlipbookError, UsageError
 from .progress import Event, Listener
-from .settings import OPTIONS
+from .spec.settings import OPTIONS
 
 __all__ = ["FlipbookError", "Result", "UsageError", "bake", "export", "pack", "run"]
 

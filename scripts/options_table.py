@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import toolchain
 
-from flipbook_addon.arguments import placeholder
-from flipbook_addon.settings import OPTIONS, Option
+from flipbook_addon.cli.arguments import placeholder
+from flipbook_addon.spec.settings import OPTIONS, Option
 
 PAGE = toolchain.REPOSITORY / "docs/options.md"
 OPENING = """# Options

@@ -5,10 +5,10 @@ import math
 import bpy
 import scenes
 
-from flipbook_addon.demos.stage import add
-from flipbook_addon.files.manifest import read_manifest
-from flipbook_addon.nodes.card import card_mesh
-from flipbook_addon.nodes.material import flipbook_material
+from flipbook_addon.blender.nodes.card import card_mesh
+from flipbook_addon.blender.nodes.material import flipbook_material
+from flipbook_addon.commands.examples.stage import add
+from flipbook_addon.spec.manifest import read_manifest
 
 
 def card_stage(engine="cycles", size=64):

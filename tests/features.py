@@ -16,7 +16,7 @@ from drawn import write_sequence
 from reference import composite, psnr
 from scenes import add, animate, glide, glowing, shape
 
-from flipbook_addon import compat
+from flipbook_addon.blender import compat
 
 LAST, SIDE = 7, 48
 FEATURES = {}

@@ -9,10 +9,11 @@ from drawn import flags
 from mathutils import Matrix, Vector
 from reference import Book, load_frame
 
-from flipbook_addon import cli, compat
-from flipbook_addon.demos.stage import add, empty_stage
+from flipbook_addon import cli
+from flipbook_addon.blender import compat
+from flipbook_addon.blender.nodes.graph import Graph
+from flipbook_addon.commands.examples.stage import add, empty_stage
 from flipbook_addon.files.images import read_texture
-from flipbook_addon.nodes.graph import Graph
 
 ENGINES = {"cycles": "CYCLES", "eevee": compat.EEVEE}
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..imaging.arrays import Image, size_of
 from ..imaging.mips import chain
-from ..imaging.workers import each
-from ..settings import Settings
-from ..textures import is_compressed
+from ..imaging.parallel import each
+from ..spec.settings import Settings
+from ..spec.textures import is_compressed
 from .images import read_texture
 from .scratch import scratch_folder
 

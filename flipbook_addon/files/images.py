@@ -17,7 +17,7 @@ from ..errors import FlipbookError
 from ..imaging.arrays import Image, Size, blank
 from ..imaging.color import to_linear, with_alpha
 from ..imaging.texels import decode_color, normalized
-from ..settings import LARGEST_ATLAS
+from ..spec.settings import LARGEST_ATLAS
 from . import color_spaces
 from .color_spaces import SRGB, ColorSpace
 

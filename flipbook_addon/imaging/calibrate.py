@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Field, Image, look_up
+from .parallel import each
 from .playback import on_screen, screen_error
-from .workers import each
 
 STRENGTHS = np.geomspace(0.001, 1, 19)
 

@@ -23,10 +23,10 @@ from .arrays import (
 )
 from .color import premultiply, with_alpha
 from .motion import Motion
+from .parallel import each
 from .playback import DARK, LIGHT, Cells, over
 from .quality import Sample
 from .window import visible
-from .workers import each
 
 Shelf = Callable[[Image], Shelved]
 

@@ -11,10 +11,10 @@ import numpy as np
 from .arrays import Field, Image, Shelved, in_pixels, pixel_positions, resize, size_of, weighted
 from .color import to_straight, with_alpha
 from .motion import Motion
+from .parallel import each
 from .playback import DARK, Cells, blend
 from .quality import Sample
 from .window import visible
-from .workers import each
 
 ROUNDS = 5
 OVERSHOOT = 1.7  # The update is stable up to 2.

@@ -9,8 +9,8 @@ import numpy as np
 
 from .arrays import Field, Shelved
 from .motion import Motion
+from .parallel import each
 from .playback import Cells, blend, on_screen, screen_error
-from .workers import each
 
 # Within 0.05 dB, render noise decides. Removing vectors there would only unsettle the next step.
 TIE = 1.012

@@ -10,15 +10,16 @@ from typing import Any
 
 import bpy
 
-from .. import compat, properties, snapshot, textures
+from ..blender import compat, properties, snapshot
 from ..errors import FlipbookError
 from ..files import cache
-from ..files.names import checked_name
 from ..locations import FLATPAK, renders_folder, store_launcher
-from ..settings import Settings, as_flags
-from ..shells import SHELLS
+from ..spec import textures
+from ..spec.names import checked_name
+from ..spec.settings import Settings, as_flags
 from . import job, paths, preview
 from .feedback import Operator
+from .shells import SHELLS
 
 BUSY = "Wait for the running bake, or cancel it"
 

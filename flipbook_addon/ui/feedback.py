@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
+from ..blender.nodes import edits
 from ..errors import FlipbookError
-from ..nodes import edits
 from . import job
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import bpy
 import bpy.utils.previews
 
-from .. import compat, estimate, properties, report
-from ..engines.values import stock_limit
+from ..blender import compat, properties
+from ..blender.nodes.material import suns
 from ..errors import FlipbookError
+from ..export.engines.values import stock_limit
 from ..files.cache import size_text
-from ..nodes.material import suns
 from ..progress import time_left
-from ..settings import AOV, OPTIONS, PASSES, SIX_WAY, Settings, listed_passes
+from ..spec import estimate, report
+from ..spec.settings import AOV, OPTIONS, PASSES, SIX_WAY, Settings, listed_passes
 from . import job, paths
 from .bake import FLIPBOOK_OT_bake
 from .feedback import paragraph

@@ -8,11 +8,11 @@ from typing import Any
 
 import bpy
 
-from .. import properties
+from ..blender import properties
 from ..errors import FlipbookError
 from ..files import cache
-from ..files.manifest import SUFFIX, Manifest, read_manifest
 from ..locations import renders_folder
+from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from . import job
 
 

@@ -9,11 +9,11 @@ import bpy
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Matrix
 
-from ..files.manifest import read_complete
-from ..nodes import card, edits
-from ..nodes.graph import KEY
-from ..nodes.player import existing_player, player_group
-from ..settings import VARIANTS
+from ..blender.nodes import card, edits
+from ..blender.nodes.graph import KEY
+from ..blender.nodes.player import existing_player, player_group
+from ..spec.manifest import read_complete
+from ..spec.settings import VARIANTS
 from . import job, paths
 from .feedback import Operator
 

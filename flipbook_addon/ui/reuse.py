@@ -8,12 +8,12 @@ from typing import Any
 import bpy
 from bpy import props
 
+from ..blender.nodes import asset
+from ..blender.nodes.graph import KEY, find, merge_shared_groups
+from ..blender.nodes.material import flipbook_material, follow_sun, suns
 from ..errors import FlipbookError
-from ..files.manifest import read_complete
-from ..files.names import name_from
-from ..nodes import asset
-from ..nodes.graph import KEY, find, merge_shared_groups
-from ..nodes.material import flipbook_material, follow_sun, suns
+from ..spec.manifest import read_complete
+from ..spec.names import name_from
 from . import job, paths
 from .bake import BUSY
 from .feedback import Operator

@@ -12,9 +12,9 @@ from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
 from mathutils import Euler, Vector
 
-from .. import compat, properties
+from ..blender import compat, properties
 from ..errors import FlipbookError
-from ..settings import OPTIONS, PASSES, listed_passes
+from ..spec.settings import OPTIONS, PASSES, listed_passes
 from . import paths
 from .feedback import Operator
 

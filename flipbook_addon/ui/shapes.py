@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..nodes.shapes import LIBRARY
+from ..blender.nodes.shapes import LIBRARY
 from .feedback import Operator
 
 

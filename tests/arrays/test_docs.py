@@ -3,8 +3,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from flipbook_addon.arguments import parse
-from flipbook_addon.settings import OPTIONS
+from flipbook_addon.cli.arguments import parse
+from flipbook_addon.spec.settings import OPTIONS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flipbook_addon.files.images import read_texture
-from flipbook_addon.files.shelf import Shelf
+from flipbook_addon.files.spool import Shelf
 from flipbook_addon.imaging import color, flow, motion, texels, window
 from flipbook_addon.imaging.arrays import extend
 from flipbook_addon.imaging.grid import Grid

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flipbook_addon import locations
-from flipbook_addon.shells import SHELLS
+from flipbook_addon.ui.shells import SHELLS
 
 needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="its stand-in programs are scripts")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from flipbook_addon.arguments import VERSION
+from flipbook_addon.cli.arguments import VERSION
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "flipbook_addon"

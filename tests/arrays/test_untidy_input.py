@@ -10,7 +10,7 @@ from books import chunk, png
 from drawn import command, contents, disc, pack, refusal, write_sequence
 from reference import composite, encode_srgb, likeness, psnr, save_frame
 
-from flipbook_addon.files import sequence
+from flipbook_addon.sources.images import sequence
 
 OPTIONS = {"name": "fx", "grid": "2x2", "crop": "none", "quality": "draft"}
 FRAMES = [disc(14 + 3 * n, 32, color=(0.6, 0.6, 0.6)) for n in range(13)]

@@ -7,7 +7,7 @@ from features import tints
 from reference import centroid, composite, likeness, psnr
 from scenes import animate, bake, glide, light_of, press_f12, shape, stage
 
-from flipbook_addon import compat
+from flipbook_addon.blender import compat
 
 
 def mean_vector(book, cell):

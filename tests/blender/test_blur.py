@@ -6,7 +6,7 @@ from cards import show
 from reference import centroid, likeness, load_frame
 from scenes import animate, bake, glide, glowing, light_of, matte, shape, stage
 
-from flipbook_addon.capture.renderer import Renderer
+from flipbook_addon.sources.scene.renderer import Renderer
 
 
 def spread(alpha):

@@ -9,7 +9,7 @@ from features import add_glare, composite_through, into_collection
 from reference import centroid, composite, likeness, psnr
 from scenes import bake, glide, glowing, light_of, press_f12, shape, stage
 
-from flipbook_addon import compat
+from flipbook_addon.blender import compat
 
 
 def sized(side, **details):

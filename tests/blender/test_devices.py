@@ -6,11 +6,11 @@ import pytest
 import scenes
 from scenes import bake, save, shape, stage
 
-from flipbook_addon import compat, snapshot
-from flipbook_addon.capture import devices
-from flipbook_addon.capture.overrides import Overrides
-from flipbook_addon.capture.renderer import Renderer
+from flipbook_addon.blender import compat, snapshot
 from flipbook_addon.imaging.window import WHOLE
+from flipbook_addon.sources.scene import devices
+from flipbook_addon.sources.scene.overrides import Overrides
+from flipbook_addon.sources.scene.renderer import Renderer
 
 
 def notes(book):

@@ -8,7 +8,7 @@ from drawn import disc, pack, write_sequence
 from reference import likeness
 from scenes import bake, light_of, shape, stage
 
-from flipbook_addon.nodes import shapes
+from flipbook_addon.blender.nodes import shapes
 
 U, V = np.meshgrid((np.arange(64) + 0.5) / 64, 1 - (np.arange(64) + 0.5) / 64)
 RADIUS = np.hypot(U - 0.5, V - 0.5)

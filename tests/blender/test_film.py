@@ -10,7 +10,7 @@ from drawn import contents, pack
 from reference import likeness, load, load_frame
 from scenes import glide, press_f12, save, shape, stage
 
-from flipbook_addon import compat
+from flipbook_addon.blender import compat
 
 
 def film(path, **options):

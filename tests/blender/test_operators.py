@@ -16,9 +16,10 @@ from drawn import disc, write_sequence
 from reference import Book, centroid
 from scenes import glide, press_f12, save, shape, stage
 
-from flipbook_addon import estimate, properties
+from flipbook_addon.blender import properties
 from flipbook_addon.errors import FlipbookError
-from flipbook_addon.settings import OPTIONS, Settings
+from flipbook_addon.spec import estimate
+from flipbook_addon.spec.settings import OPTIONS, Settings
 from flipbook_addon.ui import bake as bake_operators
 from flipbook_addon.ui import job
 

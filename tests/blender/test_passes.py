@@ -9,8 +9,8 @@ from mathutils import Euler, Vector
 from reference import likeness, load, psnr
 from scenes import bake, glide, light_of, shape, stage, sun_from
 
-from flipbook_addon import compat
-from flipbook_addon.nodes.material import follow_sun
+from flipbook_addon.blender import compat
+from flipbook_addon.blender.nodes.material import follow_sun
 
 X, Y = np.meshgrid(np.arange(64) - 31.5, 31.5 - np.arange(64))
 INSIDE = np.hypot(X, Y) < 21

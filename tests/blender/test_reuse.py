@@ -10,7 +10,7 @@ from drawn import foreign_pair
 from reference import likeness
 from scenes import light_of
 
-from flipbook_addon.nodes.graph import KEY, merge_shared_groups
+from flipbook_addon.blender.nodes.graph import KEY, merge_shared_groups
 
 SIZE = (64, 64)
 
@@ -136,7 +136,7 @@ def test_import_takes_another_tools_pair(tmp_path):
 
 
 def test_no_two_nodes_overlap(tmp_path):
-    from flipbook_addon.nodes.graph import _height
+    from flipbook_addon.blender.nodes.graph import _height
 
     show(noise_book(tmp_path, layout="stagger"))
     for tree in (*bpy.data.node_groups, bpy.data.materials["noise"].node_tree):

@@ -7,9 +7,9 @@ from features import into_collection, nudged, zone
 from reference import centroid, likeness
 from scenes import bake_file, press_f12, save, shape, stage
 
-from flipbook_addon.capture import simulations, velocity
-from flipbook_addon.capture.renderer import Renderer
 from flipbook_addon.imaging.window import WHOLE
+from flipbook_addon.sources.scene import simulations, velocity
+from flipbook_addon.sources.scene.renderer import Renderer
 
 
 def height(book, cell):

@@ -16,10 +16,10 @@ from drawn import command, contents, crossing, pack, refusal, write_sequence
 from outside import ROOT
 from reference import Book, likeness
 
-from flipbook_addon import snapshot
+from flipbook_addon.blender import snapshot
 from flipbook_addon.files import locks
-from flipbook_addon.shells import SHELLS
 from flipbook_addon.ui import job
+from flipbook_addon.ui.shells import SHELLS
 
 pytestmark = pytest.mark.windows
 

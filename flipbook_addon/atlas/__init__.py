@@ -1,0 +1,1 @@
+"""Frames to atlases: the plan, the timeline, the motion and the passes."""

@@ -1,0 +1,154 @@
+"""The atlases besides color and motion: the distance field, the passes, and packed channels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging import passes
+from ..imaging.arrays import Image, Shelved, Size, resize
+from ..imaging.color import unpremultiply, with_alpha
+from ..imaging.grid import Grid
+from ..imaging.parallel import each
+from ..imaging.texels import encode_frame, normalized, quantize
+from ..spec.manifest import PassEntry
+from ..spec.settings import SIX_WAY, Settings
+
+SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not widen a range.
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Every cell's layers by name, and the atlases that they make."""
+
+    cells: Sequence[dict[str, Shelved]]
+    size: Size
+    settings: Settings
+
+    def distance_atlas(self) -> Image:
+        return self._atlas(lambda cell: self._data(cell["sdf"]()[..., :3]), (0, 0, 0))
+
+    def pass_atlas(self, kind: str, file: str) -> tuple[Image, PassEntry]:
+        entry, spare = self.entry(kind, file), (0.5, 0.5, 1, 0) if kind == "normal" else (0,) * 4
+        return self._atlas(self.encoder(kind, entry), spare), entry
+
+    def entry(self, kind: str, file: str) -> PassEntry:
+        """Measure what a pass's stored values must stand for."""
+        if kind == "normal":
+            return PassEntry(file, green=self.settings.normal_green)
+        if kind == "emission":
+            top = 1 if self._floats else max(self._peak("emission"), 1)
+            return PassEntry(file, [0, top], srgb=not self._floats)
+        if kind in SIX_WAY:
+            return self._six_way_entry(kind, file)
+        # An AOV keeps its values wherever the format can hold them, and so does a film's depth.
+        if self._floats and (kind != "depth" or self.settings.output == "sequence"):
+            return PassEntry(file, [0, 1])
+        low, high = self._range(kind)
+        if kind != "depth":
+            low, high = min(round(low, 2), 0), max(round(high, 2), 1)
+        return PassEntry(file, [low, max(high, low + 1e-3 * abs(low) + 1e-6)])
+
+    def encoder(self, kind: str, entry: PassEntry) -> Callable[[dict[str, Shelved]], Image]:
+        """Return the function that gives one cell's stored values, as `entry` describes them."""
+        low, high = entry.range
+
+        def encode(cell: dict[str, Shelved]) -> Image:
+            layer = cell[kind]()
+            if kind == "normal":
+                return self._data(_normal(layer, entry.green))
+            if kind == "emission":
+                scale = np.array([1 / high] * 3 + [1], np.float32)
+                return encode_frame(layer * scale, self.settings.texel_type, straight=True)
+            values = passes.denoised(layer) if kind in SIX_WAY else _straight(layer)
+            scaled, last = (values - np.float32(low)) / np.float32(high - low), values[..., 3]
+            if kind == SIX_WAY[1]:
+                last = passes.gray(cell["glow"]()) / max(float(np.mean(entry.color)), 1e-6)
+            is_share = kind == "depth" and (low, high) != (0, 1)
+            return self._data(with_alpha(scaled.clip(0, 1) if is_share else scaled, last))
+
+        return encode
+
+    @property
+    def _floats(self) -> bool:
+        return self.settings.format == "exr"
+
+    def _data(self, values: Image) -> Image:
+        return quantize(values, self.settings.texel_type)
+
+    def _atlas(
+        self, encode: Callable[[dict[str, Shelved]], Image], spare: Sequence[float] = (0, 0, 0, 0)
+    ) -> Image:
+        grid = Grid(*self.settings.grid)
+        atlas = grid.new_atlas(self.size, self._data(np.array(spare, np.float32)))
+
+        def fill(index: int) -> None:
+            grid.cell(atlas, index)[:] = encode(self.cells[index])
+
+        each(fill, range(len(self.cells)))
+        return atlas
+
+    def _range(self, name: str, outliers: float = 0) -> tuple[float, float]:
+        """The layer's least and greatest value, less the share `outliers` of its weight."""
+
+        def ends(cell: dict[str, Shelved]) -> list[float]:
+            layer = cell[name]()
+            solid = layer[layer[..., 3] > min(SOLID_ENOUGH, layer[..., 3].max() / 2)]
+            if not len(solid):
+                return []
+            values = solid[:, :3] / solid[:, 3:]
+            order = np.argsort(highest := values.max(axis=1))
+            weights = np.cumsum(solid[order, 3], dtype=np.float64)
+            top = highest[order[np.searchsorted(weights, weights[-1] * (1 - outliers))]]
+            return [float(values.min()), float(top)]
+
+        found = [end for pair in each(ends, self.cells) for end in pair]
+        return min(found, default=0), max(found, default=1)
+
+    def _peak(self, name: str) -> float:
+        return max(each(lambda cell: float(cell[name]()[..., :3].max()), self.cells))
+
+    def _hue(self, name: str) -> Image:
+        """Return (3,): the layer's mean color, scaled so that its gray is 1."""
+        total = sum(each(lambda cell: cell[name]().mean(axis=(0, 1))[:3], self.cells)) + 1e-12
+        return total / np.mean(total)
+
+    def _six_way_entry(self, kind: str, file: str) -> PassEntry:
+        """The positive entry's color is the smoke's, and the negative one's is its glow's."""
+        top = max(1e-3, *(self._range(name, 0.002)[1] for name in SIX_WAY))
+        if kind == SIX_WAY[0]:
+            return PassEntry(file, [0, top], color=self._hue("six_way_sum").tolist())
+        peak = max(each(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
+        return PassEntry(file, [0, top], color=(self._hue("glow") * peak).tolist())
+
+
+def _normal(layer: Image, green: str) -> Image:
+    flip = np.array([1, 1 if green == "up" else -1, 1], np.float32)
+    values = _straight(with_alpha(2 * layer - layer[..., 3:], layer[..., 3]))
+    normal = passes.unit(np.ascontiguousarray(values[..., :3])) * flip
+    return with_alpha(normal / 2 + 0.5, values[..., 3])
+
+
+def _straight(layer: Image) -> Image:
+    return unpremultiply(layer, np.ascontiguousarray(layer[..., 3]))
+
+
+def packed_atlas(
+    atlases: dict[str, Image], channels: Sequence[tuple[str, int]], settings: Settings
+) -> Image:
+    """Copy channels into one atlas, at the size of the largest. Two are padded to RGB."""
+    grid = Grid(*settings.grid)
+    size = max(grid.cell_size(atlases[kind]) for kind, _ in channels)
+    packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), settings.texel_type))
+
+    def fill(index: int) -> None:
+        for place, (kind, channel) in enumerate(channels):
+            cell = grid.cell(atlases[kind], index)
+            # A GPU reads an alpha that is not there as 1.
+            values = normalized(cell[..., channel]) if channel < cell.shape[2] else np.ones((1, 1))
+            grid.cell(packed, index)[..., place] = quantize(resize(values, size), packed.dtype)
+
+    each(fill, range(len(grid)))
+    return packed

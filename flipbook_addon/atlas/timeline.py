@@ -1,0 +1,184 @@
+"""The flipbook's own time: any moment of it, from a source that may lack that moment or a loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..imaging import cycle, flow
+from ..imaging.arrays import Field, Picture, blank, mix
+from ..imaging.color import develop, dim_to_white
+from ..imaging.distance import distance_layer
+from ..imaging.flow import Passage
+from ..imaging.shutter import with_echo
+from ..imaging.window import cut
+from ..sources.protocol import Clip, Footage, Purpose, Shot
+from ..spec.settings import Settings
+from .plan import Plan
+from .whole_frames import WholeFrames, morphed
+
+FITTED_FRAMES = {"draft": 1, "standard": 3, "best": 7}  # In each step, at most.
+MOST_VELOCITY_HOPS = 4
+ALIGNMENT_KNOTS = 4
+LIGHT = ("color", "emission", "glow")  # The layers that an echo can add to.
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The true frames to use between two cells, as shares of the step."""
+
+    fitted: list[float]
+    held_out: list[float]
+
+
+class Timeline:
+    def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
+        self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
+        self._frames = WholeFrames(self._layers, footage, settings, plan.own_period)
+        self._alignment: Callable[[int], Field] = cache(self._find_alignment)
+
+    def _layers(self, shot: Shot) -> Picture:
+        """The shot's layers, all at the cell's size, as these settings want them."""
+        picture, settings = dict(self.clip(shot)), self.settings
+        light, mask = picture.pop("light", None), picture.pop("mask", None)
+        if light is not None and settings.format == "exr":
+            picture["color"] = light
+        if shot.purpose != Purpose.CELL:
+            return {"color": picture["color"]}
+        if mask is not None:
+            looks = settings.sdf_threshold, settings.sdf_spread
+            picture["sdf"] = distance_layer(mask, self.plan.cell, *looks)
+        return picture
+
+    def picture(self, time: float, purpose: Purpose) -> Picture:
+        picture, settings = self._looped(time, purpose), self.settings
+        if settings.echo != "none" and not self.plan.is_ladder:
+            earlier = time - self.plan.interval
+            if earlier < self.footage.first - 1e-6:
+                earlier = (
+                    earlier + self.plan.cycle.period if self.plan.cycle else self.footage.first
+                )
+            previous, added = self._looped(earlier, purpose), settings.echo == "add"
+            picture = {
+                name: with_echo(
+                    layer, previous[name], settings.echo_strength, added=added and name in LIGHT
+                )
+                for name, layer in picture.items()
+            }
+        if settings.format != "exr" and picture["color"].max() > 1.001:
+            return picture | {"color": develop(picture["color"], dim_to_white)}
+        return picture
+
+    def _looped(self, time: float, purpose: Purpose) -> Picture:
+        loop = self.plan.cycle
+        if not loop or not loop.overlap or time >= self.footage.first + loop.overlap:
+            return self._source(time, purpose)
+        late = self._source(time + loop.period, purpose)
+        if (progress := (time - self.footage.first) / loop.overlap) <= 0:
+            return late
+        knot, part = divmod(progress * (ALIGNMENT_KNOTS - 1), 1)
+        motion = mix(self._alignment(int(knot)), self._alignment(int(knot) + 1), part)
+        eased = progress * progress * (3 - 2 * progress)
+        return morphed(late, self._source(time, purpose), motion, eased)
+
+    def moments(self, step: int) -> Moments:
+        start, end = self.plan.spans[step]
+        draft, wanted = self.settings.quality == "draft", FITTED_FRAMES[self.settings.quality]
+        ideal = [(k + 1) / (wanted + 1) for k in range(wanted)]
+        # Error peaks mid-step and vanishes at the cells; here it is near its mean.
+        check = 0.32 if step % 2 else 0.68
+        if not self.footage.whole_frames:
+            return Moments([] if draft else ideal, [check])
+        spacing, first = self.footage.spacing, self.footage.first
+        inner = range(
+            math.floor((start - first) / spacing + 0.05) + 1,
+            math.ceil((min(end, self.footage.last + spacing) - first) / spacing - 0.05),
+        )
+        shares = [(first + place * spacing - start) / (end - start) for place in inner]
+        # With few frames, the fit needs them more than the measure does; most steps keep all.
+        spare = len(shares) > wanted or draft or (len(shares) >= 2 and step % 4 == 1)
+        fitted = _nearest(shares, ideal) if len(shares) > wanted else []
+        held_out = _nearest([s for s in shares if s not in fitted], [check]) if spare else []
+        fitted = fitted or [share for share in shares if share not in held_out]
+        return Moments([] if draft and not self.footage.size else fitted, held_out)
+
+    def between(self, step: int, share: float, purpose: Purpose) -> Picture:
+        start, end = self.plan.spans[step]
+        return self.picture(start + share * (end - start), purpose)
+
+    def velocity_passages(self, step: int) -> list[Passage]:
+        """The step's motion according to each kind of velocity that the source has."""
+        start, end = self.plan.spans[step]
+        loop = self.plan.cycle
+        blended = loop and (
+            start < self.footage.first + loop.overlap or (loop.bridged and end > self.footage.last)
+        )
+        if not self.footage.has_velocity or blended:
+            return []
+        hops = min(math.ceil((end - start) / 2), MOST_VELOCITY_HOPS)
+        pictures = [
+            self.clip(Shot.at(t, Purpose.VELOCITY)) for t in np.linspace(start, end, hops + 1)
+        ]
+        return [
+            flow.from_velocities([picture[kind] for picture in pictures], (end - start) / hops)
+            for kind in sorted(set.intersection(*map(set, pictures)) - {"color"})
+        ]
+
+    def _source(self, time: float, purpose: Purpose) -> Picture:
+        loop = self.plan.cycle
+        if self.footage.whole_frames:
+            return self._frames.exposed(self.plan.shutter_at(time), purpose)
+        if loop and loop.bridged and time > self.footage.last:
+            return self._frames.at(time, purpose)
+        return self._layers(Shot.at(time, purpose))
+
+    def _find_alignment(self, knot: int) -> Field:
+        """Alignment is found at a few moments only; one for each frame would shimmer."""
+        assert self.plan.cycle
+        frames = round(
+            knot / (ALIGNMENT_KNOTS - 1) * self.plan.cycle.overlap / self.footage.spacing
+        )
+        time = self.footage.first + frames * self.footage.spacing
+        late, early = (
+            cut(self.clip(Shot.at(t, Purpose.PROBE))["color"], self.plan.window, (64, 64))
+            for t in (time + self.plan.cycle.period, time)
+        )
+        return cycle.alignment(late, early)
+
+
+def _nearest(shares: Sequence[float], targets: Sequence[float]) -> list[float]:
+    if not shares:
+        return []
+    return sorted({min(shares, key=lambda share: abs(share - target)) for target in targets})
+
+
+def shots_needed(footage: Footage, plan: Plan, settings: Settings) -> list[Shot]:
+    """Every shot that assembly will ask for, found by asking for them from a blank source."""
+    asked: set[Shot] = set()
+
+    def record(shot: Shot) -> Picture:
+        asked.add(shot)
+        return {"color": blank((8, 8))}
+
+    timeline = Timeline(record, footage, plan, settings)
+    for time in plan.times:
+        timeline.picture(time, Purpose.CELL)
+    for step in range(len(plan.spans) if settings.output == "flipbook" else 0):
+        moments = timeline.moments(step)
+        for share in moments.fitted:
+            timeline.between(step, share, Purpose.FIT)
+        for share in moments.held_out:
+            timeline.between(step, share, Purpose.CHECK)
+        timeline.velocity_passages(step)
+    return sorted({best_of(shot, asked) for shot in asked}, key=lambda s: (s.purpose, s.time))
+
+
+def best_of(shot: Shot, available: set[Shot]) -> Shot:
+    """A better render of the same moment serves in place of `shot`, if there is one anyway."""
+    ranked = [Purpose.CELL, Purpose.CHECK, Purpose.FIT]
+    better = ranked[: ranked.index(shot.purpose)] if shot.purpose in ranked else []
+    return next((s for purpose in better if (s := Shot(shot.time, purpose)) in available), shot)

@@ -1,0 +1,1 @@
+"""What the panel and a bake both do with `bpy`. Nothing here loads NumPy or OpenCV."""

@@ -1,0 +1,148 @@
+"""A scene of its own that shows a flipbook on cards, as a game would draw it.
+
+The colors have been through the artist's view transform already, so this scene has none. It also
+leaves the baked scene untouched, and plays at full speed however heavy that one is.
+"""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+from mathutils import Euler, Matrix
+
+from ...spec.manifest import Manifest
+from .. import compat
+from .graph import KEY, Graph, find
+from .material import flipbook_material, follow_sun, group_node, new_material, suns
+from .player import player_group
+
+SCENE_KEY = "preview"
+COMPARED = {"No Blending": (False, 0), "Cross-Fade": (True, 0), "Motion Vectors": (True, 1)}
+FACING_FRONT = Matrix.Rotation(math.pi / 2, 4, "X")
+
+
+def _corners(aspect: float) -> list[tuple[float, float, float]]:
+    x, y = min(aspect, 1), min(1 / aspect, 1)
+    return [(-x, -y, 0), (x, -y, 0), (x, y, 0), (-x, y, 0)]
+
+
+def card_mesh(name: str, aspect: float) -> Any:
+    """A rectangle in the XY plane, 2 units on its longer side, that shows one whole cell."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(_corners(aspect), [], [(0, 1, 2, 3)])
+    mesh.uv_layers.new().data.foreach_set("uv", [0, 0, 1, 0, 1, 1, 0, 1])
+    return mesh
+
+
+def existing_scene() -> Any:
+    return find(bpy.data.scenes, SCENE_KEY)
+
+
+def _emptied_scene() -> Any:
+    scene: Any = existing_scene()
+    if not scene:
+        scene = bpy.data.scenes.new("Flipbook Preview")
+        scene[KEY], scene.render.engine = SCENE_KEY, compat.EEVEE
+        scene.view_settings.view_transform = "Standard"
+        scene.eevee.use_taa_reprojection = False  # It would smear what moves on the card.
+    ours = [item for item in scene.objects if KEY in item]
+    bpy.data.batch_remove([*ours, *(item.data for item in ours if item.data.users == 1)])
+    bpy.data.batch_remove(
+        [m for m in bpy.data.materials if m.get(KEY) == "compare" and not m.users]
+    )
+    return scene
+
+
+def _place(scene: Any, data: Any, material: Any, matrix: Matrix) -> None:
+    item = bpy.data.objects.new(data.name, data)
+    item[KEY], item.matrix_world = "card", matrix
+    data.materials.append(material)
+    scene.collection.objects.link(item)
+
+
+def _sun(scene: Any, place: Matrix) -> Any:
+    """The preview's own sun. It stays from one preview to the next, as the artist turned it."""
+    if not suns(scene):
+        light: Any = bpy.data.lights.new("Flipbook Sun", "SUN")
+        light.energy = math.pi
+        sun = bpy.data.objects.new(light.name, light)
+        sun.rotation_euler = (
+            place.to_quaternion() @ Euler((-0.7, 0.9, 0)).to_quaternion()
+        ).to_euler()
+        scene.collection.objects.link(sun)
+    return suns(scene)[0]
+
+
+def _label_material() -> Any:
+    material = bpy.data.materials.new("Flipbook Label")
+    material[KEY] = "compare"
+    g = Graph(compat.node_tree(material))
+    g.tree.nodes.clear()
+    g.node("OutputMaterial", inputs={0: g.node("Emission").outputs[0]})
+    g.arrange()
+    return material
+
+
+def preview_scene(
+    manifest: Manifest,
+    folder: Path,
+    place: Matrix = FACING_FRONT,
+    variant: str = "blended",
+    *,
+    compare: bool = False,
+) -> Any:
+    """Fill the preview scene with one card, or with three that compare the ways to blend."""
+    scene, aspect = _emptied_scene(), manifest.aspect or 1
+    if not compare:
+        player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
+        _place(scene, card_mesh(manifest.name, aspect), material, place)
+        if variant in ("lit", "six-way"):
+            sun = _sun(scene, place)
+            if variant == "six-way":
+                follow_sun(material, sun)
+    else:
+        player, ink = player_group(manifest, folder), _label_material()
+        for column, (label, (blends, motion)) in enumerate(COMPARED.items(), start=-1):
+            material = new_material(label, player)
+            material[KEY], inputs = "compare", group_node(material).inputs
+            inputs["Blend Cells"].default_value, inputs["Motion"].default_value = blends, motion
+            spot = place @ Matrix.Translation((2.1 * column, 0, 0))
+            _place(scene, card_mesh(label, aspect), material, spot)
+            text: Any = bpy.data.curves.new(f"{label} Label", "FONT")
+            text.body, text.align_x, text.size = label, "CENTER", 0.2
+            _place(scene, text, ink, spot @ Matrix.Translation((0, -min(1 / aspect, 1) - 0.25, 0)))
+    scene["flipbook_shown"], scene["flipbook_compares"] = player[KEY], compare
+    fit_to(scene, manifest)
+    return scene
+
+
+def fit_to(scene: Any, manifest: Manifest) -> None:
+    """Give the cards and the timeline the flipbook's shape and length."""
+    for item in scene.objects:
+        if KEY in item and item.type == "MESH":
+            for vertex, corner in zip(
+                item.data.vertices, _corners(manifest.aspect or 1), strict=False
+            ):
+                vertex.co = corner
+    scene.render.fps = max(round(manifest.fps), 1)
+    scene.render.fps_base = scene.render.fps / manifest.fps
+    length = manifest.period - 1 if manifest.period else manifest.times[-1] - manifest.times[0]
+    scene["flipbook_span"] = [manifest.times[0], length]
+    set_speed(scene, scene.get("flipbook_speed", 1.0))
+    scene.frame_current = scene.frame_preview_start
+
+
+def set_speed(scene: Any, speed: float) -> None:
+    """Slow the compared cards, and lengthen the timeline to match."""
+    scene["flipbook_speed"] = speed
+    speed = speed if scene["flipbook_compares"] else 1
+    for material in bpy.data.materials:
+        if material.get(KEY) == "compare" and "Group" in material.node_tree.nodes:
+            group_node(material).inputs["Speed"].default_value = speed
+    first, length = scene["flipbook_span"]
+    scene.use_preview_range = True  # Unlike the scene's own range, it can be negative.
+    scene.frame_preview_end = math.ceil(first + (length + 1) / speed - 1)
+    scene.frame_preview_start = math.floor(first)

@@ -1,0 +1,111 @@
+"""The material around a flipbook's node group."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...errors import FlipbookError
+from ...spec.manifest import Manifest
+from ...spec.settings import SIX_WAY
+from .. import compat
+from .graph import KEY, Graph, Socket, Value, find
+from .player import NAME, player_group
+
+AGE_ATTRIBUTE = "flipbook_age"
+
+
+def _unlit(g: Graph, color: Socket, clear: Value) -> Socket:
+    light = g.node("Emission", inputs={"Color": color})
+    behind = g.node("BsdfTransparent", inputs={"Color": clear})
+    return g.node("AddShader", inputs={0: light.outputs[0], 1: behind.outputs[0]}).outputs[0]
+
+
+def _over(g: Graph, color: Socket, alpha: Socket) -> Socket:
+    return _unlit(g, color, g.math("SUBTRACT", 1, alpha, label="1 - Alpha", clamp=True))
+
+
+def _lit(g: Graph, shown: Any) -> Socket:
+    color = g.vector("DIVIDE", shown["Color"], shown["Alpha"], label="Unpremultiply")
+    surface = g.node("BsdfDiffuse", inputs={"Color": color})
+    if "Normal" in shown:
+        g.feed(surface.inputs["Normal"], shown["Normal"])
+    inputs = {0: shown["Alpha"], 1: g.node("BsdfTransparent").outputs[0], 2: surface.outputs[0]}
+    shaded = g.node("MixShader", inputs=inputs).outputs[0]
+    if "Emission" not in shown:
+        return shaded
+    glow = g.node("Emission", inputs={"Color": shown["Emission"]})
+    return g.node("AddShader", inputs={0: shaded, 1: glow.outputs[0]}).outputs[0]
+
+
+SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
+    "blended": lambda g, shown: _over(g, shown["Color"], shown["Alpha"]),
+    "additive": lambda g, shown: _unlit(g, shown["Color"], (1, 1, 1, 1)),
+    "lit": _lit,
+    "six-way": lambda g, shown: _over(g, shown["Six-Way"], shown["Six-Way Alpha"]),
+}
+
+
+def new_material(name: str, player: Any, variant: str = "blended") -> Any:
+    material = bpy.data.materials.new(name)
+    material.surface_render_method = "BLENDED"
+    g = Graph(compat.node_tree(material))
+    g.tree.nodes.clear()
+    inputs = {"UV": g.node("UVMap").outputs[0]}
+    if "Frame" in player.interface.items_tree:
+        frame = g.node("Attribute", "Scene Frame", attribute_type="VIEW_LAYER")
+        frame.attribute_name = "frame_float"
+        # Its alpha is 1 only where the attribute exists, which switches the group over to it.
+        age = g.node("Attribute", "Instance Age", attribute_type="INSTANCER")
+        age.attribute_name = AGE_ATTRIBUTE
+        inputs |= {"Frame": frame.outputs["Fac"], "Phase": age.outputs["Fac"]}
+        inputs |= {"Use Phase": age.outputs["Alpha"]}
+        # Unless something is animated, EEVEE's viewport piles each frame on the one before.
+        material["flipbook_frame"] = 0.0
+        material.driver_add('["flipbook_frame"]').driver.expression = "frame"
+    surface = SURFACES[variant](g, g.group(player, inputs=inputs))
+    g.node("OutputMaterial", inputs={"Surface": surface})
+    g.arrange()
+    return material
+
+
+def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended") -> Any:
+    """Return the flipbook's material. If the file has it already, only the group is rebuilt."""
+    if variant == "six-way" and SIX_WAY[0] not in manifest.passes:
+        raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with that pass on.")
+    player = player_group(manifest, folder)
+    key = f"{variant}/{player[KEY]}"
+    if not (material := find(bpy.data.materials, key)):
+        suffix = "" if variant == "blended" else f" {variant.title()}"
+        material = new_material(manifest.name + suffix, player, variant)
+        material[KEY] = key
+    return material
+
+
+def follow_sun(material: Any, sun: Any) -> None:
+    """Drive a six-way material from a sun object, with drivers that need no Python."""
+    paths = {
+        "Sun Direction": [f"matrix_world[2][{axis}]" for axis in range(3)],
+        "Sun Color": [f"data.color[{channel}]" for channel in range(3)],
+        "Sun Strength": ["data.energy"],
+    }
+    for name, sources in paths.items():
+        socket = group_node(material).inputs[name]
+        socket.driver_remove("default_value")
+        for index, path in enumerate(sources):
+            driver = socket.driver_add("default_value", index if len(sources) > 1 else -1).driver
+            driver.type = "SUM"
+            target = driver.variables.new().targets[0]
+            target.id, target.data_path = sun, path
+
+
+def suns(scene: Any) -> list[Any]:
+    return [item for item in scene.objects if item.type == "LIGHT" and item.data.type == "SUN"]
+
+
+def group_node(material: Any) -> Any:
+    groups = (node for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree)
+    return next(node for node in groups if NAME in node.node_tree)

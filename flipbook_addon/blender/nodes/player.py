@@ -1,0 +1,277 @@
+"""One flipbook's own node group. Shader groups have no image socket, so it holds the images."""
+
+from __future__ import annotations
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...errors import FlipbookError
+from ...spec.manifest import SUFFIX, Manifest
+from ...spec.settings import AOV, SIX_WAY
+from . import common, edits, looks
+from .graph import (
+    COLOR,
+    FLOAT,
+    KEY,
+    VECTOR,
+    Graph,
+    Port,
+    Value,
+    fill_group,
+    find,
+    merge_shared_groups,
+    new_group,
+)
+
+NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
+
+
+def _output_name(kind: str) -> str:
+    return f"{kind.removeprefix(AOV)} AOV" if kind.startswith(AOV) else kind.title()
+
+
+def _outputs(manifest: Manifest) -> dict[str, Port]:
+    ports = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
+    if manifest.sdf:
+        ports["Distance"] = Port("Float", tooltip="In cell widths, and negative inside")
+    for kind in manifest.passes:
+        if kind == SIX_WAY[0]:
+            ports["Six-Way"] = Port("Color", tooltip="Lit by the sun, and multiplied by its alpha")
+            ports["Six-Way Alpha"] = FLOAT
+        elif kind not in SIX_WAY:
+            ports[_output_name(kind)] = {"normal": VECTOR, "depth": FLOAT}.get(kind, COLOR)
+    return ports
+
+
+def _inputs(manifest: Manifest) -> dict[str, Port]:
+    unit = (0.0, 1.0)
+    timing = {
+        "Frame": Port("Float", manifest.times[0], "Show this moment of the source"),
+        "Speed": Port("Float", 1.0, "Play faster or slower than the source"),
+        "Phase": Port("Float", 0.0, "Show this share of the animation, such as an age", unit),
+        "Use Phase": Port("Bool", False, "Follow Phase instead of Frame"),
+        "Loop": Port("Bool", bool(manifest.period), "Start again instead of holding the end"),
+        "Random Offset": Port("Float", 0.0, "Shift each object in time by up to this share", unit),
+    }
+    if manifest.ladder:
+        timing = {"Speed": Port("Float", 0.0, "Pick the blur, from none to the most baked", unit)}
+    return {
+        "UV": Port("Vector", tooltip="Place the cell on the mesh"),
+        **timing,
+        "Motion": Port("Float", 1.0, "Follow the vectors; 0 is a plain cross-fade", unit),
+        "Blend Cells": Port("Bool", True, "Draw the moments between cells"),
+        "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
+        "Emission Strength": Port("Float", 1.0, "Brighten the color", (0, 1e6)),
+        "Opacity": Port("Float", 1.0, "Fade the flipbook, or mask it with a Distance Fill", unit),
+        **(looks.EDGE if manifest.sdf else {}),
+        **(looks.SUN if SIX_WAY[0] in manifest.passes else {}),
+    }
+
+
+def packed_image(path: Path, key: str, *, is_color: bool) -> Any:
+    """Load a texture into the .blend itself, so that moving files cannot break the material."""
+    image: Any = bpy.data.images.load(str(path))
+    image.alpha_mode = "CHANNEL_PACKED"
+    if not is_color:
+        image.colorspace_settings.is_data = True
+    if not image.size[0]:
+        bpy.data.images.remove(image)
+        raise FlipbookError(f"Blender cannot read {path}. Restore the file, or bake again.")
+    image.pack()
+    edits.seal(image)
+    if earlier := find(bpy.data.images, key):
+        earlier.user_remap(image)
+        if edits.is_edited(earlier):
+            edits.set_aside(earlier, path.name)
+        else:
+            bpy.data.images.remove(earlier)
+    image.name, image[KEY] = path.name, key
+    return image
+
+
+def _own_group(name: str, key: str) -> Any:
+    if not (tree := find(bpy.data.node_groups, key)):
+        return new_group(name, key)
+    if edits.is_edited(tree):
+        edits.set_aside(tree.copy(), tree.name)
+    return tree
+
+
+def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> Any:
+    """A group that reads one point of one cell of `image`."""
+    size = (*image.size, 1)
+
+    def body(g: Graph, given: Any) -> dict[str, Value]:
+        def texture(label: str, uv: Value, interpolation: str) -> Any:
+            options = {"image": image, "interpolation": interpolation, "extension": "EXTEND"}
+            return g.node("TexImage", label, {0: uv}, **options).outputs
+
+        place = {"UV": given["UV"], "Cell": given["Cell"], "Grid": (*grid, 1), "Atlas Size": size}
+        uv = g.group(common.atlas_uv(), inputs=place)["UV"]
+        if not is_color:
+            found = texture("", uv, "Linear")
+            return {"Color": found["Color"], "Alpha": found["Alpha"]}
+        # A game's GPU decodes sRGB and then filters. Cycles and EEVEE each do otherwise, so the
+        # four texels are read unfiltered and mixed here.
+        around = g.group(common.texels(), inputs={"UV": uv, "Atlas Size": size})
+        corners = [texture(name, around[name], "Closest") for name in common.CORNERS]
+        x, y, _ = g.split(around["Fraction"])
+        lower, upper = (
+            common.mixed(g, label, x, *pair)
+            for label, pair in (("Lower", corners[:2]), ("Upper", corners[2:]))
+        )
+        found = common.mixed(g, "Bilinear", y, lower, upper)
+        return {"Color": found["Color"], "Alpha": found["Alpha"]}
+
+    tree = _own_group(f".{image.name}", key)
+    fill_group(tree, {"UV": VECTOR, "Cell": FLOAT}, {"Color": COLOR, "Alpha": FLOAT}, body)
+    return edits.seal(tree)
+
+
+def _phase(g: Graph, given: Any, manifest: Manifest) -> Value:
+    elapsed = g.math("SUBTRACT", given["Frame"], manifest.times[0], label="Frames Since Start")
+    paced = g.math("MULTIPLY", elapsed, given["Speed"], label="At Speed")
+    length = manifest.frames_per_step * manifest.steps
+    by_frame = g.math("DIVIDE", paced, length, label="Share of Length")
+    phase = g.mix("FLOAT", given["Use Phase"], by_frame, given["Phase"], "Frame or Phase")
+    random = g.node("ObjectInfo").outputs["Random"]
+    return g.math("MULTIPLY_ADD", random, given["Random Offset"], phase, label="Offset")
+
+
+def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value]) -> list[Value]:
+    """The stored vectors that move the step's first cell and its second."""
+
+    def read(label: str, tile: Value) -> Any:
+        return g.group(lookup, label, {"UV": given["UV"], "Cell": tile})
+
+    def pair(found: Any, second: Value) -> Value:
+        inputs = {"Color": found["Color"], "Alpha": found["Alpha"], "Use Second": second}
+        return g.group(common.channel_pair(), inputs=inputs)["Motion"]
+
+    labelled = list(zip(("Motion", "Next Motion"), cells, strict=True))
+    if layout == "single":
+        return [read(label, cell)["Color"] for label, cell in labelled]
+    if layout == "dual":
+        both = read("Motion Out and Back", cells[0])
+        return [both["Color"], pair(both, 1)]
+    return [
+        pair(
+            read(label, g.math("FLOOR", g.math("MULTIPLY", cell, 0.5), label="Tile")),
+            g.math("MODULO", cell, 2, label="Is Odd"),
+        )
+        for label, cell in labelled
+    ]
+
+
+def _tinted(g: Graph, given: Any, light: Value) -> Value:
+    light = g.vector("MULTIPLY", light, given["Tint"], label="Tint")
+    return g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
+
+
+def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
+    light, alpha, more = shown["color"]["Color"], shown["color"]["Alpha"], {}
+    straight = manifest.color.alpha == "straight"
+    if manifest.sdf:
+        if not straight:
+            red, green, blue = g.split(light)
+            cover = g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue, clamp=True)
+            cover = g.math("MAXIMUM", cover, alpha)
+            light = g.vector("DIVIDE", light, cover, label="Unpremultiply")
+        field, spread = g.split(shown["sdf"]["Color"])[0], manifest.sdf.spread
+        inputs = {"Field": field, "Spread": spread, "Color": _tinted(g, given, light)}
+        cut = g.group(looks.edge(), inputs=inputs | {k: given[k] for k in ("UV", *looks.EDGE)})
+        light, alpha = cut["Color"], cut["Alpha"]
+        more["Distance"] = g.math("MULTIPLY_ADD", field, -2 * spread, spread, label="Distance")
+    elif straight:
+        light = _tinted(g, given, g.vector("SCALE", light, alpha, label="Premultiply"))
+    else:
+        light = _tinted(g, given, light)
+    light = g.vector("SCALE", light, given["Opacity"], label="Fade")
+    return {"Color": light, "Alpha": g.math("MULTIPLY", alpha, given["Opacity"]), **more}
+
+
+def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
+    values, found = {}, {}
+    for kind, entry in manifest.passes.items():
+        low, high = entry.range
+        values[kind] = value = shown[kind]["Color"]
+        if (low, high) != (0, 1):
+            values[kind] = value = g.vector("MULTIPLY_ADD", value, high - low, low, label="Range")
+        if kind == "normal" and entry.green == "down":
+            value = g.vector("MULTIPLY_ADD", value, (1, -1, 1), (0, 1, 0), label="Green Up")
+        if kind == "normal":
+            value = looks.in_world(g, value)
+        elif kind == "emission":
+            cover = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
+            value = _tinted(g, given, g.vector("SCALE", value, cover, label="Premultiply"))
+        if kind not in SIX_WAY:
+            found[_output_name(kind)] = value
+    if SIX_WAY[0] in values:
+        inputs = dict(zip(("Positive", "Negative"), map(values.get, SIX_WAY), strict=True))
+        lit = g.group(looks.six_way(), inputs=inputs | {k: given[k] for k in looks.SUN})["Light"]
+        smoke, glow = (
+            g.vector("SCALE", manifest.passes[kind].color, shown[kind]["Alpha"], label=label)
+            for kind, label in zip(SIX_WAY, ("Smoke", "Glow"), strict=True)
+        )
+        light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit, smoke, glow))
+        found["Six-Way"] = g.vector("SCALE", light, given["Opacity"], label="Fade")
+        found["Six-Way Alpha"] = g.math("MULTIPLY", shown[SIX_WAY[0]]["Alpha"], given["Opacity"])
+    return found
+
+
+def existing_player(manifest: Manifest, folder: Path) -> Any:
+    """This flipbook's group. One of the same name is another's, if that one is still elsewhere."""
+    namesakes = [t for t in bpy.data.node_groups if t.get(NAME) == manifest.name and not t.library]
+    same = [tree for tree in namesakes if Path(tree[FOLDER]) == folder.resolve()]
+    moved = [t for t in namesakes if not (Path(t[FOLDER]) / f"{manifest.name}{SUFFIX}").exists()]
+    return next(iter(same + moved), None)
+
+
+def player_group(manifest: Manifest, folder: Path) -> Any:
+    """Build the flipbook's group, or rebuild it in place so that its users follow."""
+    grid, layout = (manifest.columns, manifest.rows), manifest.motion.layout
+    merge_shared_groups()
+    tree = existing_player(manifest, folder)
+    identity = tree[KEY] if tree else f"player/{uuid.uuid4().hex}"
+
+    def lookup(kind: str, entry: Any) -> Any:
+        key, is_color = f"{kind}/{identity}", kind in ("color", "emission")
+        image = packed_image(folder / entry.file, key, is_color=is_color)
+        halved = kind == "motion" and layout == "stagger"
+        tiles = (grid[0], (grid[1] + 1) // 2) if halved else grid
+        return _lookup(image, tiles, key, is_color=is_color)
+
+    atlases = {k: lookup(k, entry) for k, entry in manifest.entries().items() if k != "packed"}
+    motion = atlases.pop("motion")
+
+    def body(g: Graph, given: Any) -> dict[str, Value]:
+        if manifest.ladder:
+            timing = {"Phase": given["Speed"]}
+        else:
+            timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
+        timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
+        time = g.group(common.time(), inputs=timing)
+        cells = [time["Cell"], time["Next Cell"]]
+        whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
+        blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
+        leaving, arriving = _vectors(g, given, motion, layout, cells)
+        strength = g.math("MULTIPLY", given["Motion"], manifest.motion.strength, label="Strength")
+        moving = {"UV": given["UV"], "Blend": blend, "Strength": strength}
+        moved = g.group(common.warp(), inputs=moving | {"Motion": leaving, "Next Motion": arriving})
+
+        def played(atlas: Any, label: str) -> Any:
+            first = g.group(atlas, label, {"UV": moved["UV"], "Cell": cells[0]})
+            second = g.group(atlas, f"Next {label}", {"UV": moved["Next UV"], "Cell": cells[1]})
+            return common.mixed(g, f"Blend {label}", blend, first, second)
+
+        shown = {kind: played(atlas, _output_name(kind)) for kind, atlas in atlases.items()}
+        return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown)
+
+    tree = _own_group(f"{manifest.name} Flipbook", identity)
+    tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
+    fill_group(tree, _inputs(manifest), _outputs(manifest), body)
+    tree.interface.items_tree["UV"].hide_value = True
+    return edits.seal(tree)

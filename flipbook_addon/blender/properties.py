@@ -1,0 +1,177 @@
+"""Settings as a .blend stores them: Blender properties made from `settings.py`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ..cli.arguments import DEFAULT_OUT
+from ..spec.names import name_from
+from ..spec.settings import OPTIONS, Option
+from .nodes import card
+
+TYPES: Any = bpy.types
+# What an option that can be left out shows while it is off.
+PLACEHOLDERS = {"frames": (1, 48), "sheet_grid": (8, 8)}
+
+
+def _property(option: Option) -> Any:
+    shared: dict[str, Any] = {"name": option.label, "description": option.tooltip, "options": set()}
+    default: Any = PLACEHOLDERS[option.name] if option.default is None else option.default
+    low, high = option.limits
+    if option.choices:
+        items = [
+            (value, option.choice_label(value), tooltip, number)
+            for number, (value, tooltip) in enumerate(option.choices.items())
+        ]
+        return props.EnumProperty(items=items, default=default, **shared)
+    if option.block:
+        return props.PointerProperty(type=getattr(bpy.types, option.block), **shared)
+    if option.form:
+        default = (default[0],) * 2 if option.form == "size" else default
+        return props.IntVectorProperty(
+            size=2, default=default, min=int(low), max=int(high), **shared
+        )
+    if isinstance(default, bool):
+        return props.BoolProperty(default=default, **shared)
+    if isinstance(default, int):
+        return props.IntProperty(default=default, min=int(low), max=int(high), **shared)
+    if isinstance(default, float):
+        return props.FloatProperty(
+            default=default, min=low, max=high, precision=2 + (0 < low < 0.01), **shared
+        )
+    return props.StringProperty(default=default, **shared)
+
+
+class FlipbookSettings(bpy.types.PropertyGroup):
+    """One flipbook: every option, and its output folder."""
+
+
+FlipbookSettings.__annotations__ = {
+    **{name: _property(option) for name, option in OPTIONS.items()},
+    **{
+        f"use_{name}": props.BoolProperty(
+            name=OPTIONS[name].label, description=OPTIONS[name].tooltip, options=set()
+        )
+        for name in PLACEHOLDERS
+    },
+    "use_cell_height": props.BoolProperty(
+        name="Height",
+        description="Set the cell's height instead of following the camera's frame",
+        options=set(),
+    ),
+    "source": props.StringProperty(
+        name="Source",
+        description="Pack this sheet, or the sequence that this frame or folder holds",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    ),
+    "out": props.StringProperty(
+        name="Folder",
+        description="Write the flipbook to this folder",
+        subtype="DIR_PATH",
+        default=f"//{DEFAULT_OUT}",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    ),
+}
+
+
+class SceneFlipbooks(bpy.types.PropertyGroup):
+    """A panel cannot add an entry while it draws, so `only` serves until there is a list."""
+
+    @property
+    def active(self) -> Any:
+        stored: Any = source_scene(self.id_data).flipbook
+        found = books(stored.id_data)
+        return found[min(max(stored.index, 0), len(found) - 1)]
+
+
+def _slow_down(stored: Any, context: Any) -> None:
+    if "flipbook_span" in stored.id_data:
+        card.set_speed(stored.id_data, stored.slow_motion)
+
+
+SceneFlipbooks.__annotations__ = {
+    "only": props.PointerProperty(type=FlipbookSettings),
+    "entries": props.CollectionProperty(type=FlipbookSettings),
+    "index": props.IntProperty(name="Flipbook", description="Choose a flipbook", options=set()),
+    # These two are used in the preview scene only.
+    "baked_scene": props.PointerProperty(type=bpy.types.Scene),
+    "slow_motion": props.FloatProperty(
+        name="Speed",
+        description="Play in slow motion, which shows what happens between cells",
+        default=0.25,
+        min=0.02,
+        max=1,
+        update=_slow_down,
+        options=set(),
+    ),
+}
+
+
+def books(scene: Any) -> list[Any]:
+    return list(scene.flipbook.entries) or [scene.flipbook.only]
+
+
+def source_scene(scene: Any) -> Any:
+    """The scene to bake, also while the preview scene is showing."""
+    return scene.flipbook.baked_scene or scene
+
+
+def name_of(book: Any, blend: Path) -> str:
+    return book.name or name_from(blend.stem or "untitled")
+
+
+def absolute(path: str, blend: Path) -> Path:
+    """Resolve a path from the panel. A file that was never saved borrows the user's home."""
+    beside = blend.parent if blend.is_absolute() else Path.home()
+    found = bpy.path.abspath(path or f"//{DEFAULT_OUT}", start=str(beside))
+    return Path(os.path.normpath(beside / Path(bpy.path.native_pathsep(found)).expanduser()))
+
+
+def copy(source: Any, target: Any) -> None:
+    for name in FlipbookSettings.__annotations__:
+        if source.is_property_set(name):
+            setattr(target, name, getattr(source, name))
+
+
+def chosen(book: Any, kind: str) -> dict[str, Any]:
+    """The options that the artist set, of those that a bake or a pack takes."""
+    values = {}
+    for name, option in OPTIONS.items():
+        is_set = (
+            getattr(book, f"use_{name}") if name in PLACEHOLDERS else book.is_property_set(name)
+        )
+        value = getattr(book, name)
+        if option.form == "size":
+            is_set, value = (
+                is_set or book.use_cell_height,
+                (value[0], value[1] * book.use_cell_height),
+            )
+        elif option.block:
+            value = value.name if value else ""
+        elif isinstance(value, float):
+            # Blender's floats are single precision, and would fall just outside their limits.
+            value = float(f"{value:.6g}")
+        if is_set and value != "" and option.only in ("", kind):
+            values[name] = tuple(value) if option.form else value
+    return values
+
+
+def register() -> None:
+    bpy.utils.register_class(FlipbookSettings)
+    bpy.utils.register_class(SceneFlipbooks)
+    TYPES.Scene.flipbook = props.PointerProperty(type=SceneFlipbooks)
+    TYPES.Object.flipbook_blur_group = props.StringProperty(
+        name="Blur Group", description="Blur objects with the same group name as one", options=set()
+    )
+
+
+def unregister() -> None:
+    del TYPES.Object.flipbook_blur_group, TYPES.Scene.flipbook
+    bpy.utils.unregister_class(SceneFlipbooks)
+    bpy.utils.unregister_class(FlipbookSettings)

@@ -1,0 +1,104 @@
+"""`flipbook farm`: write a bake as a job for an existing scheduler."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ..errors import FlipbookError, UsageError
+from ..files.atomic import UNSEALED, check_ours, write_sealed
+from ..progress import Event
+from ..spec.names import checked_name, name_from
+from ..spec.settings import as_flags
+
+SIGNATURE = "Written by Flipbook"
+JOB_TYPE = Path(__file__).with_name("flipbook.js")
+
+
+def _words(arguments: Namespace) -> list[str]:
+    """What every step is given after its own name."""
+    named = {
+        "out": arguments.out.absolute(),
+        "cache": arguments.cache and arguments.cache.absolute(),
+        **{name: getattr(arguments, name) for name in ("scene", "flipbook", "scripts")},
+    }
+    words = [f"--{name}={value}" for name, value in named.items() if value]
+    every = ["--all"] * arguments.all
+    return [str(arguments.files[0].absolute()), *words, *every, *as_flags(arguments.chosen)]
+
+
+def open_job_description(name: str, program: str, words: list[str], chunks: int) -> dict[str, Any]:
+    """Text that could hold {{ is a parameter's default, which the scheduler never expands."""
+    texts = {"Title": f"Flipbook {name}"[:128], "Program": program, "Scene": words[0]}
+    shown = ["{{Param.Scene}}"]
+    for word in words[1:]:
+        flag, equals, value = word.partition("=")
+        if value and not value.replace("-", "").replace(".", "").isalnum():
+            texts[key := flag.title().replace("-", "") + "Option"] = value
+            word = f"{flag}{equals}{{{{Param.{key}}}}}"
+        shown.append(word)
+
+    def step(command: str, *more: str, **details: Any) -> dict[str, Any]:
+        action = {"command": "{{Param.Program}}", "args": [command, *shown, *more]}
+        return {"name": command.title(), **details, "script": {"actions": {"onRun": action}}}
+
+    each_chunk = [{"name": "Chunk", "type": "INT", "range": f"1-{chunks}"}]
+    return {
+        "description": f"{SIGNATURE}, {UNSEALED}",
+        "specificationVersion": "jobtemplate-2023-09",
+        "name": "{{Param.Title}}",
+        "parameterDefinitions": [
+            {"name": key, "type": "STRING", "default": text} for key, text in texts.items()
+        ],
+        "steps": [
+            step("prepare"),
+            step(
+                "render",
+                f"--chunk={{{{Task.Param.Chunk}}}}/{chunks}",
+                dependencies=[{"dependsOn": "Prepare"}],
+                parameterSpace={"taskParameterDefinitions": each_chunk},
+            ),
+            step("assemble", f"--chunks={chunks}", dependencies=[{"dependsOn": "Render"}]),
+        ],
+    }
+
+
+def flamenco_job(name: str, program: str, words: list[str], chunks: int) -> dict[str, Any]:
+    """The body of a request that submits a job of our type."""
+    if braced := [word for word in words if "{" in word]:
+        raise UsageError(f"Flamenco would read the braces in {braced[0]} as a variable. Rename it.")
+    return {
+        "metadata": {"origin": f"{SIGNATURE}, {UNSEALED}"},
+        "name": f"Flipbook {name}",
+        "type": JOB_TYPE.stem,
+        "priority": 50,
+        "submitter_platform": sys.platform.replace("win32", "windows"),
+        "settings": {
+            "blendfile": words[0],
+            "out": words[1].partition("=")[2],
+            "program": program,
+            "chunks": chunks,
+            "flags": json.dumps(words[2:]),
+        },
+    }
+
+
+def write_job(arguments: Namespace) -> Event:
+    (scene,), scheduler = arguments.files, arguments.scheduler
+    if not scene.is_file():
+        raise FlipbookError(f"{scene} does not exist. Give the path of a .blend file.")
+    name = checked_name(arguments.chosen.get("name") or name_from(arguments.flipbook or scene.stem))
+    build = {"openjd": open_job_description, "flamenco": flamenco_job}[scheduler]
+    job = build(name, arguments.program, _words(arguments), arguments.chunks)
+    path = arguments.out.absolute() / f"{name}.{scheduler}.json"
+    files = {path: json.dumps(job, indent=2).encode()}
+    if scheduler == "flamenco":
+        files[path.with_name(JOB_TYPE.name)] = JOB_TYPE.read_bytes()
+    for file in files:
+        check_ours(file, SIGNATURE)
+    notes = [note for file, data in files.items() for note in write_sealed(file, data)]
+    lines = [*(f"Wrote {file}" for file in files), *notes]
+    return {"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes}

@@ -1,0 +1,127 @@
+"""`flipbook import`: give another tool's color and motion sheets a manifest."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FlipbookError
+from ..files.color_spaces import SRGB
+from ..files.images import read_image, write_texture
+from ..files.publishing import Destination
+from ..files.scratch import scratch_folder
+from ..imaging import alpha as alphas
+from ..imaging.arrays import Field, Image, resize, within
+from ..imaging.calibrate import Calibration, calibrate
+from ..imaging.grid import Grid
+from ..imaging.texels import encode_frame, normalized, quantize
+from ..imaging.window import Window, cut
+from ..progress import Event
+from ..sources.images import sheets
+from ..sources.images.reading import Source, open_source
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry
+from ..spec.names import name_from
+from ..spec.settings import Pair, Settings
+
+MOST_STEPS = 12
+STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vectors at rest.
+
+
+def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
+    if "grid" in settings.asked:
+        return settings.grid
+    if not (named := sheets.grid_in_name(color) or sheets.grid_in_name(motion)):
+        raise FlipbookError(f"{color.name} has no grid in its name. Give it with --grid.")
+    return named[0]
+
+
+def _measured(source: Source, vectors: Image, grid: Pair, layout: str) -> Calibration:
+    """`vectors` is the whole motion sheet, (height, width, 4) from -1 to 1."""
+    count, size = source.footage.frame_count, within(source.footage.size or (128, 128), 128)
+    tiles = Grid(*grid).staggered() if layout == "stagger" else Grid(*grid)
+
+    def field(index: int) -> Field:
+        tile, pair = divmod(index, 2) if layout == "stagger" else (index, 0)
+        row, column = divmod(tile, tiles.columns)
+        edges = np.array([column, row, column + 1, row + 1]) / np.tile([grid[0], tiles.rows], 2)
+        return cut(
+            np.ascontiguousarray(vectors[..., 2 * pair : 2 * pair + 2]), Window(*edges), size
+        )
+
+    steps = range(0, count - 1, math.ceil((count - 1) / MOST_STEPS))
+    cells = [(resize(source.frame(i), size), resize(source.frame(i + 1), size)) for i in steps]
+    # Tools measure vectors in cells, in pixels or in whole atlases.
+    shapes = sorted({1.0, source.footage.aspect, grid[1] / grid[0]})
+    return calibrate(cells, [(field(i), field(i + 1)) for i in steps], shapes)
+
+
+def _color_texels(path: Path, source: Source, settings: Settings) -> Image:
+    """The sheet as it is, if that is how we would store it."""
+    stored = read_image(path)
+    is_srgb = not settings.color_space and stored.space().name == SRGB and not stored.associated
+    if is_srgb and stored.pixels.dtype != np.float32 and source.alpha in (settings.alpha, "opaque"):
+        return stored.pixels
+    frame = alphas.as_frame(stored.linear(settings.color_space), source.alpha)
+    return encode_frame(frame, np.uint8, straight=settings.straight)
+
+
+def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
+    grid = _grid(color, motion, settings)
+    if settings.alpha == "premultiplied" and "source_alpha" not in settings.asked:
+        settings = replace(settings, source_alpha="premultiplied")
+    source = open_source(color, replace(settings, sheet_grid=grid))
+    name = settings.name or name_from(color.stem)
+    files = f"{name}_color.png", f"{name}_motion.png"
+    destination = Destination(out, name, [color, motion])
+    destination.check(files)
+
+    stored = read_image(motion).pixels
+    vectors = 2 * normalized(stored) - 1
+    has_second_pair = bool(np.ptp(stored[..., 2]) and np.ptp(stored[..., 3]))
+    layouts = ("single", "stagger") if has_second_pair else ("single",)
+    measured = {layout: _measured(source, vectors, grid, layout) for layout in layouts}
+    layout = min(measured, key=lambda layout: measured[layout].error)
+    scale = measured[layout].scale
+    strength = float(np.abs(scale).max())
+    if not measured[layout].is_convincing or strength > STRONGEST:
+        raise FlipbookError(
+            f"The vectors in {motion.name} do not follow the cells of {color.name} at any strength."
+            " Check that the two belong together, and check the grid."
+        )
+
+    ours = vectors * np.tile(scale * (1, -1) / strength, 2).astype(np.float32) / 2 + 0.5
+    if layout == "single":
+        ours = ours[..., :3] * np.array([1, 1, 0], np.float32)
+    count = source.footage.frame_count
+    manifest = Manifest(
+        name,
+        *grid,
+        times=list(map(float, range(count))),
+        color=ColorEntry(files[0], settings.alpha),
+        motion=MotionEntry(files[1], layout, strength),
+        fps=source.footage.fps,
+        period=float(count) if settings.loop else None,
+        aspect=source.footage.aspect,
+    )
+    with scratch_folder() as scratch:
+        write_texture(scratch / files[0], _color_texels(color, source, settings))
+        kind = np.uint8 if stored.dtype == np.uint8 else np.uint16
+        write_texture(scratch / files[1], quantize(ours, kind))
+        notes = [source.description, *destination.publish(manifest, scratch)]
+    red, green = "right" if scale[0] > 0 else "left", "down" if scale[1] > 0 else "up"
+    lines = [
+        f"Wrote {destination.manifest}",
+        f"In {motion.name}, the layout is {layout}, red points {red}, green points {green}, and"
+        f" the strength is {strength:.3f} of a cell.",
+        *notes,
+    ]
+    return {
+        "event": "done",
+        "message": "\n".join(lines),
+        "manifest": str(destination.manifest),
+        "green": green,
+        "notes": notes,
+    }

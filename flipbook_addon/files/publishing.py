@@ -1,0 +1,265 @@
+"""Put a flipbook's files in the output folder whole, or not at all."""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import math
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..errors import FlipbookError
+from ..spec.frame_list import FrameList, read_frame_list
+from ..spec.manifest import SUFFIX, Manifest, read_manifest
+from ..spec.names import checked_name
+from .atomic import aside, in_the_way, kept_aside
+from .locks import locked, move
+
+Record = Manifest | FrameList
+IMAGE_SUFFIXES = (".png", ".tga", ".exr", ".dds")
+IMPORT_SETTINGS = (".import", ".meta")  # Engines rewrite these themselves.
+LONGEST_WINDOWS_PATH = 259
+LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _copy_durably(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+    _flush(target)
+
+
+def _path_limit() -> float:
+    if sys.platform != "win32":
+        return math.inf
+    are_long = getattr(ctypes.windll.ntdll, "RtlAreLongPathsEnabled", lambda: 0)
+    return math.inf if are_long() & 0xFF else LONGEST_WINDOWS_PATH
+
+
+class Destination:
+    """Where one flipbook goes. `sources` are files that must never be replaced or removed."""
+
+    def __init__(
+        self, folder: Path, name: str, sources: Collection[Path] = (), suffix: str = SUFFIX
+    ) -> None:
+        self.folder, self.name = folder.absolute(), checked_name(name)
+        self.manifest = self.folder / f"{name}{suffix}"
+        self._read = read_manifest if suffix == SUFFIX else read_frame_list
+        self.sources = {source.resolve() for source in sources}
+
+    def _locked(self) -> AbstractContextManager[None]:
+        return locked(self.folder / f".{self.name}.lock")
+
+    def check(self, names: Collection[str]) -> None:
+        """Refuse now if writing `names` would fail or do harm."""
+        self._check_folder(names)
+        if self.folder.is_dir():
+            with self._locked():
+                self._replaceable(names)
+
+    def _check_folder(self, names: Collection[str]) -> None:
+        longest = max(LONGEST_STAGED_NAME, *map(len, [self.manifest.name, *names]))
+        if (length := len(str(self.folder)) + 1 + longest) > _path_limit():
+            raise FlipbookError(
+                f"A path in {self.folder} would be {length} characters long, and Windows stops at"
+                f" {LONGEST_WINDOWS_PATH}. Choose a shorter name or folder."
+            )
+        try:
+            nearest = next(p for p in (self.folder, *self.folder.parents) if p.exists())
+            # Not TemporaryFile, which on Windows tries billions of names where it may not write.
+            trial = nearest / f".{uuid.uuid4().hex[:12]}"
+            trial.touch(exist_ok=False)
+        except (OSError, StopIteration) as error:
+            cause = getattr(error, "strerror", "its drive is not there")
+            raise FlipbookError(
+                f"Cannot write to {self.folder}: {cause}. Choose another output folder."
+            ) from error
+        with suppress(OSError):
+            trial.unlink()
+
+    def _replaceable(self, names: Collection[str]) -> dict[str, str]:
+        """Check that `names` are free, or ours and not held open. Return what we wrote before."""
+        ours: dict[str, str] = {}
+        if self.manifest.exists():
+            try:
+                ours = self._read(self.manifest).files
+            except FlipbookError as error:
+                raise FlipbookError(
+                    f"{self.manifest.name} is in the way, and cannot be replaced. {error}"
+                    " Or else move it, or choose another name or folder."
+                ) from error
+        for name in names:
+            path = self.folder / name
+            if path.resolve() in self.sources:
+                raise FlipbookError(
+                    f"The output would overwrite its own source, {path}."
+                    " Choose another name or folder."
+                )
+            if path.is_dir() or (os.path.lexists(path) and name not in ours):
+                raise in_the_way(path)
+        if sys.platform == "win32":  # Only there can an open file not be replaced.
+            for path in (self.manifest, *(self.folder / name for name in names)):
+                if path.exists():
+                    move(path, path)
+        return ours
+
+    def publish(
+        self,
+        record: Record,
+        finished: Path,
+        *,
+        settled: tuple[str, ...] = (),
+        stays: Callable[[str], bool] = lambda name: False,
+    ) -> list[str]:
+        """Move in everything under the folder `finished`. Return what to say of edited files.
+
+        A file that someone has changed is theirs. It stays in place if we have nothing new for it,
+        or if its suffix is one of the `settled`; otherwise it is renamed. An earlier file that is
+        not written again is removed, unless it was changed or `stays` says so.
+
+        Several files cannot be renamed at once. So the manifest points at a complete spare copy
+        while they are, and describes one whole flipbook whenever the process dies.
+        """
+        files = {
+            path.relative_to(finished).as_posix(): digest(path)
+            for path in sorted(finished.rglob("*"))
+            if path.is_file()
+        }
+        self._check_folder(files)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._locked():
+                return self._publish(record, finished, files, settled, stays)
+        except OSError as error:
+            raise FlipbookError(
+                f"Cannot write to {self.folder}: {error.strerror}. Free some space there, or"
+                " choose another output folder. Earlier output is unchanged."
+            ) from error
+
+    def _publish(
+        self,
+        record: Record,
+        finished: Path,
+        files: dict[str, str],
+        settled: tuple[str, ...],
+        stays: Callable[[str], bool],
+    ) -> list[str]:
+        earlier = self._replaceable(files)
+        present = {name: earlier[name] for name in earlier if (self.folder / name).is_file()}
+        others = {name for name in present if name not in files and stays(name)}
+        ours = set(earlier.values())
+        edited = {n for n in present.keys() - others if digest(self.folder / n) not in ours}
+        kept = {
+            name
+            for name in edited
+            if name not in files
+            or name.endswith(settled)
+            or (files[name] == earlier[name] and Path(name).suffix not in IMAGE_SUFFIXES)
+        }
+        final = replace(
+            record, files=files | {name: earlier[name] for name in sorted(kept | others)}
+        )
+        changed = [name for name in files if name not in kept]
+        asides = {name: aside(self.folder / name) for name in sorted(edited - kept)}
+        notes = [kept_aside(self.folder / name, path) for name, path in asides.items()]
+        if self.manifest.exists() and self._read(self.manifest).is_edited:
+            _copy_durably(self.manifest, path := aside(self.manifest))
+            notes.append(kept_aside(self.manifest, path))
+
+        # Staged names are short, so that they fit wherever the real ones do.
+        tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
+        staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
+        undo: list[Callable[[], None]] = []
+        try:
+            self._stage(staging, finished, changed, final, earlier)
+            self._swap(staging, changed, asides, undo)
+        except BaseException:
+            # If this fails too, the spare copy stays, and the manifest points at it.
+            for step in reversed(undo):
+                step()
+            shutil.rmtree(staging, ignore_errors=True)
+            raise
+        self._remove(present.keys() - final.files.keys())
+        for leftover in self.folder.glob(f".{tag}????"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        return notes + [
+            f"Kept your edits to {self.folder / name}."
+            + (" Delete it to get a new one." if name in files else " It is no longer used.")
+            for name in sorted(kept)
+            if not name.endswith(IMPORT_SETTINGS)
+        ]
+
+    def _stage(
+        self,
+        staging: Path,
+        finished: Path,
+        names: list[str],
+        final: Record,
+        earlier: dict[str, str],
+    ) -> None:
+        for index, name in enumerate(names):
+            _copy_durably(finished / name, staging / f"n{index}")
+        spares = {
+            name: f"{staging.name}/s{index}{Path(name).suffix}"
+            for index, name in enumerate(final.textures())
+        }
+        for name, spare in spares.items():
+            _copy_durably(finished / name, self.folder / spare)
+        # After a crash, a file may be the old one or the new one, and both are ours.
+        old = {f"{staging.name}/o{i}": earlier[n] for i, n in enumerate(names) if n in earlier}
+        interim = replace(final, files=earlier | old | final.files)
+        interim = interim.with_files(lambda kind, file: spares[file])
+        for name, record in (("final", final), ("interim", interim)):
+            (staging / name).write_bytes(record.to_json().encode())
+            _flush(staging / name)
+        if self.manifest.exists():
+            _copy_durably(self.manifest, staging / "earlier")
+
+    def _swap(
+        self,
+        staging: Path,
+        names: list[str],
+        asides: dict[str, Path],
+        undo: list[Callable[[], None]],
+    ) -> None:
+        """Rename the staged files into place, and tell `undo` how to take each step back."""
+        move(staging / "interim", self.manifest)
+        if (staging / "earlier").exists():
+            undo.append(partial(move, staging / "earlier", self.manifest))
+        else:
+            undo.append(self.manifest.unlink)
+        for index, name in enumerate(names):
+            path, old = self.folder / name, asides.get(name, staging / f"o{index}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():
+                move(path, old, path)
+                undo.append(partial(move, old, path))
+            move(staging / f"n{index}", path)
+            undo.append(partial(move, path, staging / f"n{index}", path))
+        move(staging / "final", self.manifest)
+
+    def _remove(self, stale: Iterable[str]) -> None:
+        root = self.folder.resolve()
+        for name in stale:
+            path = (self.folder / name).resolve()
+            if path.is_relative_to(root) and path not in self.sources:
+                with suppress(OSError):  # It is held open, and does no harm.
+                    path.unlink()
+                    if path.parent != root and not any(path.parent.iterdir()):
+                        path.parent.rmdir()

@@ -1,0 +1,1 @@
+"""Where frames come from. `protocol.py` says what every source answers."""

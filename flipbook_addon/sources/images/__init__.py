@@ -1,0 +1,1 @@
+"""Frames from files: sequences, sheets and animated images."""

@@ -1,0 +1,173 @@
+"""The data-blocks and files that a scene's render depends on, and which of them are missing."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...blender import compat
+from ...blender.snapshot import disk_cache_folder
+from ...errors import FlipbookError
+from . import compositor, inspection, node_files, node_trees, simulations
+from .inspection import absolute
+
+TYPES: Any = bpy.types
+
+
+def reachable(
+    roots: Iterable[Any], idle: Callable[[Any], set[Any]] = lambda block: set()
+) -> set[Any]:
+    """`roots` and all that they use, short of the data-blocks that `idle` gives for each user."""
+    uses = defaultdict(set)
+    for block, users in bpy.data.user_map().items():
+        for user in users:
+            uses[user].add(block)
+    found, waiting = set(), list(roots)
+    while waiting:
+        if (block := waiting.pop()) not in found:
+            found.add(block)
+            waiting += uses[block] - idle(block)
+    return found
+
+
+def _held(owners: Iterable[Any]) -> set[Any]:
+    """The data-blocks of some nodes or modifiers."""
+    names = ("image", "clip", "node_tree", "node_group", "texture")
+    return {getattr(owner, name, None) for owner in owners for name in names} - {None}
+
+
+def _idle(block: Any) -> set[Any]:
+    """What a data-block refers to, but does not need in order to render."""
+    idle: set[Any] = set(bpy.data.scenes)
+    if isinstance(block, TYPES.Object):
+        if block.type in ("EMPTY", "CAMERA"):  # Their data holds only reference images.
+            idle.add(block.data)
+        idle |= _held(block.modifiers) - _held(m for m in block.modifiers if m.show_render)
+    elif tree := node_trees.tree_of(block):
+        idle |= _held(tree.nodes) - _held(node_trees.live_nodes(tree))
+    return idle
+
+
+def _may_show(block: Any) -> bool:
+    return not block.hide_render or compat.is_animated(block, "hide_render")
+
+
+def _shown_in(branch: Any) -> Iterator[Any]:
+    if not branch.exclude and _may_show(branch.collection):
+        yield from filter(_may_show, branch.collection.objects)
+        for child in branch.children:
+            yield from _shown_in(child)
+
+
+def rendered(scene: Any) -> set[Any]:
+    """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
+    layers = inspection.view_layers(scene)
+    shown = [item for layer in layers for item in _shown_in(layer.layer_collection)]
+    composited = _held(node_trees.live_nodes(compositor.tree_in_use(scene)))
+    return reachable(filter(None, [*shown, scene.world, *composited]), _idle)
+
+
+def holds_whole_frames(scene: Any) -> bool:
+    """Whether something that renders is known to stand still between frames."""
+    blocks = rendered(scene)
+    return any(domain.id_data in blocks for domain in inspection.fluid_domains(scene)) or any(
+        getattr(block, "source", "") in ("SEQUENCE", "MOVIE")
+        or (isinstance(block, TYPES.Volume) and block.is_sequence)
+        for block in blocks
+    )
+
+
+def _numbered(path: Path, number: int) -> Path:
+    def put(match: re.Match[str]) -> str:
+        return f"{number:0{len(match[0])}}"
+
+    return path.with_stem(re.sub(r"[0-9]+(?=[^0-9]*$)", put, path.stem))
+
+
+def _sequence_files(path: Path, user: Any, frames: range) -> Iterator[Path]:
+    """The files of an image user or a volume, for the frames within its own duration."""
+    places = {frame - user.frame_start + 1 for frame in frames}
+    for place in sorted(places.intersection(range(1, user.frame_duration + 1))):
+        yield _numbered(path, place + user.frame_offset)
+
+
+def _files_of_nodes(tree: Any, frames: range) -> Iterator[Path]:
+    for node in node_trees.live_nodes(tree):
+        if (image := getattr(node, "image", None)) and image.source == "SEQUENCE":
+            user = getattr(node, "image_user", node)  # The compositor's node is its own.
+            if hasattr(user, "frame_duration"):
+                yield from _sequence_files(absolute(image.filepath, image), user, frames)
+        elif node.type in ("TEX_IES", "SCRIPT") and node.mode == "EXTERNAL" and node.filepath:
+            yield absolute(node.filepath, tree)
+
+
+def _files_of(block: Any, frames: range) -> Iterator[Path]:
+    yield from _files_of_nodes(node_trees.tree_of(block), frames)
+    if isinstance(block, TYPES.Object):
+        yield from (absolute(text.value, text.owner) for text in node_files.certain_paths(block))
+    for modifier in getattr(block, "modifiers", ()):
+        if modifier.type == "MESH_CACHE" and modifier.show_render and modifier.filepath:
+            yield absolute(modifier.filepath, block)
+    kinds = (TYPES.Image, TYPES.Volume, TYPES.CacheFile, TYPES.VectorFont, TYPES.MovieClip)
+    if not isinstance(block, kinds) or getattr(block, "packed_file", None):
+        return
+    source = getattr(block, "source", "FILE")
+    if block.filepath in ("", "<builtin>") or source not in ("FILE", "MOVIE", "TILED"):
+        return
+    path = absolute(block.filepath, block)
+    if source == "TILED":
+        for number in (tile.number for tile in block.tiles):
+            name = path.name.replace("<UDIM>", str(number))
+            row, column = divmod(number - 1001, 10)
+            yield path.with_name(name.replace("<UVTILE>", f"u{column + 1}_v{row + 1}"))
+    elif isinstance(block, TYPES.Volume) and block.is_sequence:
+        yield from _sequence_files(path, block, frames)
+    else:
+        yield path
+
+
+def _lost_caches(scene: Any, frames: range) -> Iterator[tuple[str, Path]]:
+    unbaked = simulations.unbaked_domains(scene)
+    for domain in inspection.fluid_domains(scene):
+        settings, item = domain.domain_settings, domain.id_data
+        if domain in unbaked or item.hide_render:
+            continue
+        folder = absolute(settings.cache_directory, item) / "data"
+        stored = {int(m[0]) for p in folder.glob("*") if (m := re.search(r"-?\d+$", p.stem))}
+        baked = range(settings.cache_frame_start, settings.cache_frame_end + 1)
+        for frame in (frame - settings.cache_frame_offset for frame in frames):
+            if frame in baked and frame not in stored:
+                yield f"Frame {frame} of the fluid cache of '{item.name}'", folder
+    folder = disk_cache_folder(Path(bpy.data.filepath))
+    for cache in simulations.point_caches(scene):
+        on_disk = cache.is_baked and cache.use_disk_cache and not cache.use_external
+        if on_disk and not cache.id_data.library and not any(folder.glob("*.bphys")):
+            yield f"The simulation cache of '{cache.id_data.name}'", folder
+
+
+def check(scene: Any, first: float, last: float) -> None:
+    """Stop before a missing file renders pink or empty."""
+    scale = inspection.time_scale(scene)
+    frames = range(math.floor(first * scale), math.floor(last * scale) + 1)
+    lost = list(_lost_caches(scene, frames))
+    composited = _files_of_nodes(compositor.tree_in_use(scene), frames)
+    lost += [("A file of the compositor", path) for path in composited if not path.is_file()]
+    for block in sorted(rendered(scene), key=lambda block: block.name_full):
+        if block.is_missing:
+            library = block.library
+            lost.append((f"The linked '{block.name}'", absolute(library.filepath, library)))
+        else:
+            paths = _files_of(block, frames)
+            lost += [(f"A file of '{block.name}'", path) for path in paths if not path.is_file()]
+    if lost:
+        (what, path), more = lost[0], f" ({len(lost) - 1} more too)" * (len(lost) > 1)
+        raise FlipbookError(
+            f"{what} is missing: {path}{more}. Restore it, bake it again, or use File > External"
+            " Data > Find Missing Files."
+        )

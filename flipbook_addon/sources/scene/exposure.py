@@ -1,0 +1,192 @@
+"""Blur, jitter and supersampling: render a list of weighted exposures, and add up their light."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import bpy
+import cv2
+import numpy as np
+
+from ...imaging import layering
+from ...imaging.arrays import Image, Picture, Size, blank, blur, resize, scaled_size, within
+from ...imaging.layering import Body
+from ...imaging.shutter import Shutter, jitter_offsets, over
+from ...imaging.window import WHOLE, Window, extent
+from ...spec.settings import Settings
+from . import inspection, jitter, tracking
+from .overrides import Overrides
+from .renderer import Renderer
+
+Shoot = Callable[[float, Window, Size], Picture]  # Renders one exposure's layers of scene light.
+
+CHANGE_PROBE_SIDE = 96
+VISIBLE_CHANGE = 0.03  # In the square root of light, which is near enough to what a screen shows.
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one run of exposures shows. `names` of None is everything."""
+
+    subframes: int
+    names: frozenset[str] | None = None
+    area: Window = WHOLE  # In cells.
+    replaces: bool = False  # Paints over the layer before it, instead of standing in front.
+
+
+@dataclass(frozen=True)
+class Camera:
+    renderer: Renderer
+    settings: Settings
+    window: Window
+    size: Size
+    shoot: Shoot
+    fewest_samples: int
+
+    def expose(self, shutter: Shutter) -> Picture:
+        settings = self.settings
+        survey = None
+        if shutter.length:
+            survey = tracking.survey(self.renderer, shutter, self.window, self.size, settings)
+        slots = settings.subframes or survey.subframes if survey else 1
+        if settings.jitter != "none":
+            slots = max(slots + slots % 2, jitter.POSITIONS[settings.jitter])
+        layers = [Layer(slots)]
+        # Jitter moves everything on every exposure, so there is nothing for layers to save.
+        apart = settings.blur == "objects" and settings.jitter == "none" and slots > 1
+        if compositor := self.renderer.compositor:
+            apart = apart and compositor.reads_only_color  # Other passes cannot be stacked.
+        if survey and survey.bodies and apart and inspection.can_render_apart(self.renderer.scene):
+            layers = self._layers(survey, shutter, slots)
+        picture = self._add_up(layers, shutter, slots)
+        if survey and settings.peak_opacity:
+            picture = self._with_sharp_image(picture, shutter.moment, survey.bodies)
+        return picture
+
+    def _add_up(self, layers: list[Layer], shutter: Shutter, slots: int) -> Picture:
+        """Stack the layers in each slot of time, so that crossing objects hide each other truly."""
+        offsets = jitter_offsets(self.settings.jitter, slots)
+        times = [[e.time for e in shutter.exposures(layer.subframes)] for layer in layers]
+        held: dict[int, tuple[int, Picture]] = {}
+        total: Picture = {}
+        for slot, (_, weight) in enumerate(shutter.exposures(slots)):
+            parts: list[Picture] = []
+            for place, layer in enumerate(layers):
+                index = (2 * slot + 1) * layer.subframes // (2 * slots)
+                if place not in held or held[place][0] != index:
+                    held[place] = (
+                        index,
+                        self._render(layer, times[place][index], index, offsets[slot]),
+                    )
+                part = held[place][1]
+                parts.append(self._patched(parts.pop(), part, layer) if layer.replaces else part)
+            for name in parts[0]:
+                stacked = parts[0][name]
+                for part in parts[1:]:
+                    stacked = over(part[name], stacked)
+                total[name] = stacked * np.float32(weight) + total.get(name, np.float32(0))
+        return total
+
+    def _pixels(self, area: Window) -> tuple[int, int, int, int]:
+        """The left, top, right and bottom of `area`, in the cell's pixels and at least 4 apart."""
+        size = np.array(self.size)
+        low = np.clip(np.floor(np.array(area[:2]) * size), 0, size - 4).astype(int)
+        high = np.clip(np.ceil(np.array(area[2:]) * size), low + 4, size).astype(int)
+        return low[0], low[1], high[0], high[1]
+
+    def _patched(self, picture: Picture, patch: Picture, layer: Layer) -> Picture:
+        left, top, right, bottom = self._pixels(layer.area)
+        result = {name: image.copy() for name, image in picture.items()}
+        for name, image in result.items():
+            image[top:bottom, left:right] = patch[name][top:bottom, left:right]
+        return result
+
+    def _render(self, layer: Layer, time: float, index: int, offset: Image) -> Picture:
+        renderer, fineness = self.renderer, self.settings.supersample
+        left, top, right, bottom = edges = self._pixels(layer.area)
+        size = int(right - left), int(bottom - top)
+        window = Window(*(np.array(edges) / np.tile(self.size, 2)).tolist()).placed_in(self.window)
+        time = renderer.usable(time)
+        with Overrides() as overrides:
+            renderer.take_share(overrides, index, layer.subframes, self.fewest_samples)
+            renderer.widen_filter(overrides, fineness)
+            self._hide_all_but(overrides, layer.names)
+            if self.settings.jitter != "none":
+                jitter.step_aside(renderer, overrides, time, offset, self.settings)
+            found = self.shoot(time, window, scaled_size(size, fineness))
+        picture = {name: blank(self.size) for name in found}
+        for name, image in found.items():
+            picture[name][top:bottom, left:right] = resize(image, size)
+        return picture
+
+    def _hide_all_but(self, overrides: Overrides, names: frozenset[str] | None) -> None:
+        # Hidden from the camera only, so that they still cast shadows and bounce light.
+        if names is None:
+            return
+        for item in self.renderer.scene.objects:
+            drawn = item.type in inspection.DRAWN_TYPES or item.is_instancer
+            if drawn and item.name_full not in names:
+                overrides.set(item, visible_camera=False)
+
+    def _layers(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:
+        stack = layering.layers(survey.bodies, survey.eye)
+        if len(stack) == 1 and stack[0].subframes == slots:
+            return [Layer(slots)]
+        layers = []
+        for body in stack:
+            soft = self.renderer.scene.camera.data.dof.use_dof
+            layer = Layer(body.subframes, body.names, WHOLE if soft else body.area)
+            layers.append(layer)
+            if body.subframes < slots and (area := self._changing_area(layer, shutter)):
+                if area.width * area.height > 0.6 or body.subframes > slots / 2:
+                    layers[-1] = replace(layer, subframes=slots)
+                else:
+                    layers.append(Layer(slots, body.names, area, replaces=True))
+        return layers
+
+    def _changing_area(self, layer: Layer, shutter: Shutter) -> Window | None:
+        """Where a slow layer changes faster than it moves: under a shadow, or in a reflection."""
+        renderer, size = self.renderer, within(self.size, CHANGE_PROBE_SIDE)
+        slot, still = shutter.length / layer.subframes, layer.subframes == 1
+        starts = sorted({0, layer.subframes // 2, layer.subframes - 1})
+        shares = (0, 0.33, 0.67, 1) if still else (0, 1)
+        changed = np.zeros(size[::-1], bool)
+        with Overrides() as overrides:
+            renderer.use_samples(overrides, min(renderer.samples, 4))
+            overrides.set(renderer.scene.cycles, use_denoising=False)
+            self._hide_all_but(overrides, layer.names)
+
+            def look(slots_in: float) -> Image:
+                time = renderer.usable(shutter.span[0] + slots_in * slot)
+                light = renderer.passes(time, self.window, size)["Combined"]
+                return np.sqrt(np.clip(blur(light, 1), 0, 1))
+
+            for start in starts:
+                first, *later = (look(start + share) for share in shares)
+                with Overrides() as other_noise:
+                    # A moving light changes the noise everywhere, and that is not motion.
+                    renderer.reseed(other_noise, 1)
+                    noise = np.sqrt(blur(((look(start) - first) ** 2).max(axis=2), 3))
+                # The layer's own motion within a slot is about a pixel, and is allowed for.
+                reach = np.ones((1, 1) if still else (3, 3))
+                low, high = cv2.erode(first, reach), cv2.dilate(first, reach)
+                for each in later:
+                    change = blur(np.maximum(low - each, each - high).max(axis=2), 1)
+                    changed |= change > VISIBLE_CHANGE + 2.5 * noise
+        return extent(np.dstack([changed.astype(np.float32)] * 4), padding=4)
+
+    def _with_sharp_image(self, trail: Picture, moment: float, bodies: list[Body]) -> Picture:
+        moving = {name for body in bodies if body.subframes > 1 for name in body.names}
+        with Overrides() as overrides:
+            overrides.set(self.renderer.scene.render, film_transparent=True)
+            # Still objects hide what is behind them, but must not cover a trail in front of them.
+            still = {name for body in bodies for name in body.names} - moving
+            for item in (o for o in bpy.data.objects if o.name_full in still):
+                if inspection.is_volume(item):
+                    overrides.set(item, visible_camera=False)
+                else:
+                    overrides.set(item, is_holdout=True)
+            sharp = self._render(Layer(1), moment, 0, np.zeros(2))
+        opacity = np.float32(self.settings.peak_opacity)
+        return {name: over(sharp[name] * opacity, layer) for name, layer in trail.items()}

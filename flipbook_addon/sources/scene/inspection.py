@@ -1,0 +1,184 @@
+"""Look at a scene before rendering it: what it holds, and whether it can be baked."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...blender import compat
+from ...errors import FlipbookError
+from ...imaging.arrays import Size
+from ...spec.settings import Settings
+from ..protocol import Footage
+
+DRAWN_TYPES = {
+    "MESH",
+    "CURVE",
+    "SURFACE",
+    "META",
+    "FONT",
+    "CURVES",
+    "POINTCLOUD",
+    "VOLUME",
+    "GREASEPENCIL",
+}
+
+
+def view_layer(scene: Any) -> Any:
+    """The layer that F12 shows: the first that is used for rendering."""
+    for layer in scene.view_layers:
+        if layer.use:
+            return layer
+    raise FlipbookError("No view layer is used for rendering. Turn on Use for Rendering for one.")
+
+
+def view_layers(scene: Any) -> list[Any]:
+    return [layer for layer in scene.view_layers if layer.use]
+
+
+def absolute(path: str, owner: Any) -> Path:
+    """As Blender reads it: ".." drops a name, even if that folder is a symbolic link."""
+    found = bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library))
+    return Path(os.path.normpath(found))
+
+
+def time_scale(scene: Any) -> float:
+    """How many frames of animation pass in one of the scene's, by its time stretching."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def render_size(scene: Any) -> Size:
+    render = scene.render
+    share = render.resolution_percentage
+    return max(render.resolution_x * share // 100, 4), max(render.resolution_y * share // 100, 4)
+
+
+def objects(scene: Any) -> list[Any]:
+    return with_instanced(scene.objects)
+
+
+def with_instanced(items: Any) -> list[Any]:
+    """These objects, and those of the collections that they instance."""
+    found: set[Any] = set()
+    waiting = list(items)
+    while waiting:
+        item = waiting.pop()
+        if item not in found:
+            found.add(item)
+            if item.instance_type == "COLLECTION" and item.instance_collection:
+                waiting += item.instance_collection.all_objects
+    return sorted(found, key=lambda item: item.name_full)
+
+
+def modifiers(scene: Any, *types: str) -> Iterator[Any]:
+    for item in objects(scene):
+        yield from (m for m in item.modifiers if m.type in types and m.show_render)
+
+
+def fluid_domains(scene: Any) -> list[Any]:
+    """The Fluid modifiers that are domains."""
+    return [modifier for modifier in modifiers(scene, "FLUID") if modifier.fluid_type == "DOMAIN"]
+
+
+def gas_domains(scene: Any) -> list[Any]:
+    return [m for m in fluid_domains(scene) if m.domain_settings.domain_type == "GAS"]
+
+
+def may_hold_whole_frames(scene: Any) -> bool:
+    """Whether only rendering can tell."""
+    return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE")) or any(
+        compat.is_animated(item, "hide_render") for item in objects(scene)
+    )
+
+
+def may_end_with_its_range(scene: Any) -> bool:
+    """Whether something may vanish outside the frame range, as a cache does."""
+    cached = modifiers(scene, "MESH_CACHE", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY")
+    return may_hold_whole_frames(scene) or any(cached) or bool(scene.rigidbody_world)
+
+
+def _feeds(owner: Any, socket: str) -> bool:
+    nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
+    outputs = [node for node in nodes if node.type in ("OUTPUT_MATERIAL", "OUTPUT_WORLD")]
+    return any(output.inputs[socket].is_linked for output in outputs)
+
+
+def has_surface(material: Any) -> bool:
+    return _feeds(material, "Surface") or not _feeds(material, "Volume")
+
+
+def is_volume(item: Any) -> bool:
+    return item.type == "VOLUME" or any(_feeds(s.material, "Volume") for s in item.material_slots)
+
+
+def is_only_volume(item: Any) -> bool:
+    """Nodes and particles may add surfaces that the object's own materials do not show."""
+    if any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in item.modifiers):
+        return False
+    return is_volume(item) and not any(has_surface(s.material) for s in item.material_slots)
+
+
+def can_render_apart(scene: Any) -> bool:
+    """Whether objects look the same rendered one at a time, and stay within their bounds."""
+    if _feeds(scene.world, "Volume") or not scene.render.film_transparent:
+        return False
+    if scene.render.use_freestyle or scene.camera.data.type == "PANO":
+        return False
+    if scene.render.engine != "CYCLES" and scene.eevee.use_raytracing:
+        return False  # It traces against the picture, which would lack the other layers.
+    trees = [m.node_tree for m in bpy.data.materials if m.users and m.node_tree]
+    layer = view_layer(scene)
+    return not any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes) and not any(
+        item.holdout_get(view_layer=layer)
+        or item.is_holdout
+        or (item.is_shadow_catcher and item.type != "LIGHT")  # Lights have it on from the start.
+        or item.type == "GREASEPENCIL"
+        or (item.type == "LIGHT" and item.visible_camera and item.data.type != "SUN")
+        or any(system.settings.type == "HAIR" for system in item.particle_systems)
+        for item in scene.objects
+        if not item.hide_render
+    )
+
+
+def footage(scene: Any, settings: Settings, *, whole_frames: bool) -> Footage:
+    if scene.render.engine not in ("CYCLES", compat.EEVEE):
+        raise FlipbookError(
+            f"The scene renders with {scene.render.engine}. Set it to Cycles or EEVEE."
+        )
+    if not scene.camera and not any(marker.camera for marker in scene.timeline_markers):
+        raise FlipbookError(
+            f"The scene '{scene.name}' has no camera. Add one, and make it the active camera."
+        )
+    view_layer(scene)
+    first, last = settings.frames or (scene.frame_start, scene.frame_end)
+    is_timed = settings.blur != "none" or settings.echo != "none"
+    if settings.output == "sequence" and is_timed and not settings.loop and first <= last:
+        # Frames that are rendered again must see their neighbors, as they did the first time.
+        reach = math.ceil(settings.shutter / 360) + 1
+        first = max(first - reach, min(first, scene.frame_start))
+        last = min(last + reach, max(last, scene.frame_end))
+    render = scene.render
+    return Footage(
+        first,
+        last,
+        fps=render.fps / render.fps_base,
+        aspect=compat.frame_aspect(render),
+        whole_frames=whole_frames,
+        has_velocity=True,
+        render_size=render_size(scene),
+    )
+
+
+def blocked_driver() -> str | None:
+    """Name a driver that needs Python, if Blender has not been allowed to run this file's."""
+    if not bpy.app.autoexec_fail:
+        return None
+    for block, curve in compat.all_drivers():
+        if curve.driver.type == "SCRIPTED" and not curve.driver.is_valid and not curve.mute:
+            return f"{curve.data_path} of '{block.name}'"
+    return None

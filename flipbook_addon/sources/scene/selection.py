@@ -1,0 +1,65 @@
+"""Narrow a scene to what one flipbook shows: its view layers, camera and collection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ...errors import FlipbookError
+from ...spec.settings import Settings
+from . import compositor, inspection
+from .overrides import Overrides
+
+
+def _named(kind: str, name: str, blocks: Any) -> Any:
+    if name not in blocks:
+        known = ", ".join(list(blocks.keys())[:20]) or "none"
+        raise FlipbookError(f"There is no {kind} '{name}'. The file has: {known}.")
+    return blocks[name]
+
+
+def _choose_layers(scene: Any, settings: Settings) -> None:
+    """Leave only the view layers in use that the picture is made from."""
+    is_on = settings.compositor == "on" and scene.render.use_compositing
+    Overrides().set(scene.render, use_compositing=is_on)
+    feeds = compositor.feeds(scene)
+    if settings.view_layer:
+        chosen = [_named("view layer", settings.view_layer, scene.view_layers)]
+        if feeds and settings.view_layer not in (feed.layer for feed in feeds):
+            for feed in (feed for feed in feeds if feed.layer == feeds[0].layer):
+                compositor.read_from(feed, settings.view_layer)
+    else:
+        read = [k for k in inspection.view_layers(scene) if k.name in (f.layer for f in feeds)]
+        chosen = read or [inspection.view_layer(scene)]
+    for layer in scene.view_layers:
+        Overrides().set(layer, use=layer in chosen)
+    if not compositor.changes_the_picture(scene):
+        scene.render.use_compositing = False
+
+
+def apply(scene: Any, settings: Settings) -> None:
+    lasting = Overrides()
+    _choose_layers(scene, settings)
+    if settings.output != "sequence":  # A film keeps its sky.
+        lasting.set(scene.render, film_transparent=True)
+    if settings.camera:
+        cameras = {item.name: item for item in scene.objects if item.type == "CAMERA"}
+        scene.camera = _named("camera", settings.camera, cameras)
+        for marker in scene.timeline_markers:
+            marker.camera = None
+    if settings.collection:
+        collection = _named("collection", settings.collection, bpy.data.collections)
+        kept = set(inspection.with_instanced(collection.all_objects))
+        # Particles draw the objects of a collection only if those are enabled for renders.
+        sources = {
+            source
+            for item in kept
+            for system in item.particle_systems
+            if system.settings.render_type == "COLLECTION" and system.settings.instance_collection
+            for source in system.settings.instance_collection.all_objects
+        }
+        for item in scene.objects:
+            drawn = item.type in inspection.DRAWN_TYPES or item.is_instancer
+            if drawn and item not in kept | sources:
+                lasting.set(item, hide_render=True)

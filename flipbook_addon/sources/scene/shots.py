@@ -1,0 +1,121 @@
+"""Render each kind of shot, at no more cost than its purpose needs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from ...files.images import finite
+from ...imaging.arrays import Picture, Size, presence, resize, scaled_size, within
+from ...imaging.color import with_alpha
+from ...imaging.shutter import Shutter
+from ...imaging.window import Window
+from ...spec.settings import Settings
+from ..protocol import Purpose, Shot
+from . import compositor, denoiser, velocity
+from .exposure import Camera, Shoot
+from .overrides import Overrides
+from .passes import Passes, color_only
+from .probes import render_probes
+from .renderer import FEWEST_SAMPLES, Renderer
+
+# Shares of the scene's samples. The fit averages noise away, but it needs the cells' own detail.
+SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
+VELOCITY_SIDE = 128
+# EEVEE has no seed, so its exposures repeat their noise, and each must be clean by itself.
+FEWEST_EEVEE_SAMPLES = 16
+FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a highlight.
+MOST_FINENESS = 4
+
+
+@dataclass(frozen=True)
+class Framing:
+    window: Window
+    cell: Size
+    shutter_at: Callable[[float], Shutter]
+
+
+def cost(shot: Shot) -> float:
+    """A rough share of one cell's render time, for the progress bar."""
+    return SAMPLE_SHARES.get(shot.purpose, 0.03)
+
+
+def render_shots(
+    renderer: Renderer, shots: Iterable[Shot], framing: Framing, settings: Settings
+) -> Iterator[tuple[Shot, Picture]]:
+    for purpose, group in groupby(shots, key=lambda shot: shot.purpose):
+        renderer.forget()
+        with Overrides() as overrides:
+            if purpose == Purpose.PROBE:
+                yield from render_probes(renderer, group)
+            elif purpose == Purpose.VELOCITY:
+                velocity.set_up(renderer, overrides)
+                size = within(framing.cell, VELOCITY_SIDE)
+                yield from ((s, _velocity(renderer, s.time, framing.window, size)) for s in group)
+            else:
+                renderer.spend(overrides, SAMPLE_SHARES[purpose])
+                shoot: Shoot = partial(color_only, renderer)
+                if purpose == Purpose.CELL and settings.pass_names:
+                    shoot = Passes(renderer, overrides, settings.pass_names)
+                yield from ((s, _color(renderer, s, framing, settings, shoot)) for s in group)
+
+
+def _fineness(renderer: Renderer, shot: Shot, framing: Framing, settings: Settings) -> int:
+    """How many times as wide as the cell to render, with the same samples in all."""
+    if shot.purpose != Purpose.CELL:
+        return 1
+    if settings.sdf:
+        return settings.sdf_oversample
+    if not renderer.compositor:
+        return 1
+    # A compositor's thresholds should meet highlights before a small cell has averaged them away.
+    artists = renderer.artists_size[0] * framing.window.width / framing.cell[0]
+    affordable = math.sqrt(renderer.samples / FEWEST_FINE_SAMPLES)
+    return max(int(min(artists, affordable, MOST_FINENESS)), 1)
+
+
+def _color(
+    renderer: Renderer, shot: Shot, framing: Framing, settings: Settings, shoot: Shoot
+) -> Picture:
+    """Besides any passes, give `color` as it is displayed and `light` as the scene has it."""
+    fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
+    fineness, shutter = _fineness(renderer, shot, framing, settings), framing.shutter_at(shot.time)
+    size = scaled_size(framing.cell, fineness)
+    is_sum = max(fineness, settings.supersample) > 1 or shutter.length or settings.jitter != "none"
+    with Overrides() as overrides:
+        denoised = denoiser.prepare(renderer, overrides, shot.purpose, is_sum=bool(is_sum))
+        if shot.purpose != Purpose.CELL:
+            fewest //= 4
+            # The cells' own noise again would look like detail that stands still.
+            renderer.reseed(overrides, 1000 + round(shot.time * 997))
+        if fineness > 1:
+            renderer.spend(overrides, fineness**-2, FEWEST_FINE_SAMPLES)
+        renderer.match_volume_detail(overrides, size[0] / framing.window.width)
+        layers = Camera(renderer, settings, framing.window, size, shoot, fewest).expose(shutter)
+    if shutter.length:  # The compositor and the view may be animated.
+        renderer.go_to(renderer.usable(shutter.moment))
+    if renderer.compositor:
+        layers["color"] = renderer.composited(denoised(layers), framing.window)
+    picture = {name: resize(layer, framing.cell) for name, layer in layers.items()}
+    light = picture["color"] if renderer.compositor else denoised(picture)["color"]
+
+    aids = (*denoiser.GUIDES.values(), compositor.INPUT)
+    picture = {name: layer for name, layer in picture.items() if not name.startswith(aids)}
+    if settings.sdf and shot.purpose == Purpose.CELL:
+        picture["mask"] = presence(renderer.developed(layers["color"]))
+    picture["color"] = renderer.developed(light)
+    light = with_alpha(light * renderer.exposure, light[..., 3])
+    if not np.allclose(light, picture["color"], atol=1e-4):
+        picture["light"] = finite(light)
+    return picture
+
+
+def _velocity(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:
+    surfaces = velocity.of_surfaces(renderer, time, window, size)
+    found = {"surfaces": surfaces, "gas": velocity.of_gas(renderer, window, size)}
+    return {kind: image for kind, image in found.items() if image is not None}

@@ -1,0 +1,37 @@
+"""Keep a copy of the scene with its simulations baked, since a second run may not be the same."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from ...files.atomic import write_whole
+from ...files.locks import locked
+from .fingerprint import sampled_hash
+
+PREFIX, RECEIPT = "simulated-to-", "receipt.json"
+
+
+def _contents(folder: Path) -> bytes:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != RECEIPT)
+    return json.dumps({p.relative_to(folder).as_posix(): sampled_hash(p) for p in files}).encode()
+
+
+def kept_copy(entry: Path, last: int, simulate: Callable[[Path], None]) -> Path:
+    """Return a .blend in a cache's `entry` that reaches frame `last`.
+
+    If there is none, or it is damaged, `simulate` writes it.
+    """
+    with locked(entry / "simulated.lock"):
+        for receipt in sorted(entry.glob(f"{PREFIX}*/{RECEIPT}")):
+            reaches = int(receipt.parent.name.removeprefix(PREFIX)) >= last
+            if reaches and receipt.read_bytes() == _contents(receipt.parent):
+                return receipt.with_name("scene.blend")
+        folder = entry / f"{PREFIX}{last}"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        simulate(folder / "scene.blend")
+        write_whole(folder / RECEIPT, _contents(folder))
+    return folder / "scene.blend"

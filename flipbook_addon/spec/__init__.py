@@ -1,0 +1,1 @@
+"""What a flipbook is: its options, file formats, textures and manifest."""

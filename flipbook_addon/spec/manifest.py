@@ -1,0 +1,222 @@
+"""The manifest: what a flipbook's textures hold, and how to play them. See docs/format.md."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ..errors import FlipbookError
+from .settings import MOST_CELLS, OPTIONS
+
+FORMAT = 1
+SUFFIX = ".flipbook.json"
+NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
+LIST_KEYS = ("times", "window")
+
+
+@dataclass(frozen=True)
+class ColorEntry:
+    file: str
+    alpha: str
+
+
+@dataclass(frozen=True)
+class MotionEntry:
+    file: str
+    layout: str
+    strength: float
+
+
+@dataclass(frozen=True)
+class SdfEntry:
+    file: str
+    spread: float
+
+
+@dataclass(frozen=True)
+class PassEntry:
+    file: str
+    range: list[float] = field(default_factory=lambda: [0.0, 1.0])  # What 0 and 1 stand for.
+    srgb: bool = False
+    green: str = "up"  # Of a normal.
+    color: list[float] = field(default_factory=lambda: [1.0, 1.0, 1.0])  # Of six-way's grays.
+
+
+@dataclass(frozen=True)
+class PackedEntry:
+    file: str
+    channels: list[str]
+
+
+ENTRIES = {"color": ColorEntry, "motion": MotionEntry, "sdf": SdfEntry, "packed": PackedEntry}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    columns: int
+    rows: int
+    times: list[float]
+    color: ColorEntry
+    motion: MotionEntry
+    fps: float = 24.0
+    period: float | None = None
+    window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
+    aspect: float | None = None
+    mips: int = 0  # The last mip level at which color cells are wholly apart.
+    ladder: bool = False
+    sdf: SdfEntry | None = None
+    passes: dict[str, PassEntry] = field(default_factory=dict)
+    packed: PackedEntry | None = None
+    quality: dict[str, Any] | None = None
+    files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
+    is_edited: bool = False  # Since we wrote it, by its checksum.
+
+    @property
+    def steps(self) -> int:
+        return len(self.times) - (not self.period)
+
+    @property
+    def frames_per_step(self) -> float:
+        return (self.period or self.times[-1] - self.times[0]) / self.steps
+
+    def entries(self) -> dict[str, Any]:
+        """Each texture's entry, by its kind."""
+        return {kind: getattr(self, kind) for kind in ENTRIES if getattr(self, kind)} | self.passes
+
+    def textures(self) -> list[str]:
+        return [entry.file for entry in self.entries().values()]
+
+    def with_files(self, file_for: Callable[[str, str], str]) -> Manifest:
+        """The same flipbook with other texture files. `file_for` is given a kind and its file."""
+        new = {k: replace(e, file=file_for(k, e.file)) for k, e in self.entries().items()}
+        passes = {kind: new.pop(kind) for kind in self.passes}
+        return replace(self, passes=passes, **new)
+
+    def to_json(self) -> str:
+        data = {k: v for k, v in asdict(self).items() if v or k not in ("sdf", "passes", "packed")}
+        del data["is_edited"]
+        data = {"format": FORMAT, **data}
+        return json.dumps(data | {"checksum": _checksum(data)}, indent=2, allow_nan=False) + "\n"
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    """Of the values, so that another encoding or indent is no edit."""
+    values = {key: value for key, value in data.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        data = json.loads(path.read_bytes())
+        _check_types(data)
+        if data["format"] > FORMAT:
+            raise FlipbookError(
+                f"{path} is format {data['format']}, from a newer Flipbook; this one reads"
+                f" format {FORMAT}. Update Flipbook."
+            )
+        entries = {
+            "name": path.name.removesuffix(".json").removesuffix(".flipbook"),
+            **data,
+            "is_edited": data.get("checksum", _checksum(data)) != _checksum(data),
+            **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
+            "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
+        }
+        manifest = _known(Manifest, entries)
+        _validate(manifest)
+    except OSError as error:
+        raise FlipbookError(
+            f"Cannot read {path}: {error.strerror}. Give the {SUFFIX} file of a bake."
+        ) from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise FlipbookError(
+            f"{path} is not a valid flipbook manifest: {cause}. Restore it, or bake again."
+        ) from error
+    return manifest
+
+
+def read_complete(path: Path) -> Manifest:
+    """Read a manifest whose textures are all there."""
+    manifest = read_manifest(path)
+    for name in manifest.textures():
+        if not (path.parent / name).is_file():
+            raise FlipbookError(
+                f"{path.parent / name} is missing. Keep a flipbook's textures beside its manifest."
+            )
+    return manifest
+
+
+def _check_types(data: Any, within: str = "") -> None:
+    if not isinstance(data, dict):
+        raise ValueError(f"{within.rstrip('.') or 'it'} is not a table of keys and values")
+    for key, value in data.items():
+        listed = value if isinstance(value, list) else [None]
+        if key in NUMBER_KEYS and not (value is None and key in ("period", "aspect")):
+            if type(value) not in (int, float):
+                raise ValueError(f"'{within}{key}' is {json.dumps(value)}, which is not a number")
+        elif key in LIST_KEYS and not all(type(each) in (int, float) for each in listed):
+            raise ValueError(f"'{within}{key}' is not a list of numbers")
+        elif not within and key in ENTRIES and value is not None:
+            _check_types(value, f"{key}.")
+
+
+def _is_whole_report(quality: Any, steps: int) -> bool:
+    def has_figures(entry: Any) -> bool:
+        return all(type(entry.get(key)) in (int, float) for key in ("played", "cross_fade"))
+
+    with suppress(KeyError, TypeError, AttributeError, IndexError):
+        worst = quality["worst_step"]
+        return (
+            {"held_out", "frames"} <= set(quality)
+            and 0 <= worst < steps
+            and all(map(has_figures, [quality, quality["steps"][worst]]))
+        )
+    return False
+
+
+def _known(kind: Any, data: dict[str, Any]) -> Any:
+    names = {each.name for each in fields(kind)}
+    try:
+        return kind(**{key: value for key, value in data.items() if key in names})
+    except TypeError as error:
+        raise KeyError(str(error).split("'")[1]) from error
+
+
+def _validate(manifest: Manifest) -> None:
+    m = manifest
+    numbers = [m.fps, m.motion.strength, m.period or 0, m.aspect or 0, *m.times, *m.window]
+    numbers += [n for entry in m.passes.values() for n in (*entry.range, *entry.color)]
+    gaps = [later - earlier for earlier, later in pairwise(m.times)]
+    rules = {
+        "a number is not finite": all(map(math.isfinite, numbers)),
+        "a name is not text": all(isinstance(text, str) for text in (m.name, *m.textures())),
+        "the grid is not two whole numbers in range": all(
+            type(count) is int and 1 <= count <= MOST_CELLS for count in (m.columns, m.rows)
+        ),
+        "'times' does not fit the grid": 2 <= len(m.times) <= m.columns * m.rows,
+        "'times' does not rise": all(gap > 0 for gap in gaps),
+        "'times' is not evenly spaced": max(gaps, default=0) <= 1.05 * min(gaps, default=0),
+        "'quality' is incomplete; set it to null": not m.quality
+        or _is_whole_report(m.quality, len(m.times)),
+        "'fps', 'period' or 'aspect' is not positive": min(m.fps, m.period or 1, m.aspect or 1) > 0,
+        "'window' is not four numbers": len(m.window) == 4,
+        "the distance field's spread is not from 0 to 1": not m.sdf or 0 < m.sdf.spread <= 1,
+        "a pass has a wrong name, range or color": all(
+            kind not in ENTRIES and (len(e.range), len(e.color)) == (2, 3)
+            for kind, e in m.passes.items()
+        ),
+        "'files' is not a table": isinstance(m.files, dict),
+        "the alpha mode is unknown": m.color.alpha in OPTIONS["alpha"].choices,
+        "the motion layout is unknown": m.motion.layout in OPTIONS["motion_layout"].choices,
+    }
+    for problem, holds in rules.items():
+        if not holds:
+            raise ValueError(problem)

@@ -1,0 +1,40 @@
+"""The playback quality that a bake reports, as manifest data and in words."""
+
+from __future__ import annotations
+
+from .manifest import Manifest
+
+
+def brief(manifest: Manifest) -> list[str]:
+    """The summary, cut down for a narrow panel."""
+    if not (quality := manifest.quality):
+        return summary(manifest)
+    return [
+        f"Playback: {quality['played']:.1f} dB"
+        + ("" if quality["held_out"] else " on fitted frames"),
+        f"Cross-Fade: {quality['cross_fade']:.1f} dB",
+        f"Worst Step: after cell {quality['worst_step']}",
+    ]
+
+
+def summary(manifest: Manifest) -> list[str]:
+    quality = manifest.quality
+    if manifest.ladder:
+        return [f"Its blur rises from none to {manifest.times[-1]:g} frames of motion."]
+    if not quality:
+        return ["Playback was not measured: the source has no frames between the cells."]
+    figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
+    frames = f"{quality['frames']} frame{'s' * (quality['frames'] != 1)}"
+    basis = (
+        f"measured on {frames} that the fit did not use."
+        if quality["held_out"]
+        else f"measured on the {frames} that the fit used, since none were left"
+        " over. Other moments will be somewhat lower."
+    )
+    step = quality["worst_step"]
+    following = (step + 1) % len(manifest.times)
+    worst = (
+        f"Worst step: cell {step} to {following} (frame {round(manifest.times[step], 2):.9g} to"
+        f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
+    )
+    return [f"{figures}, {basis}", worst]
