@@ -1,7 +1,7 @@
 """Flipbook: bake animations into motion-vector flipbooks for games.
 
-Nothing heavy is imported here. The command line works without Blender, and an artist's Blender
-never loads OpenCV.
+Nothing heavy is imported here. The command line works without Blender, and the panel leaves OpenCV
+to a child Blender.
 """
 
 import sys
@@ -11,10 +11,10 @@ from itertools import pairwise
 _undo = ExitStack()
 
 
-def _command(words: list[str]) -> int:
+def _command(arguments: list[str]) -> int:
     from .cli import main_as_blender_command
 
-    return main_as_blender_command(words)
+    return main_as_blender_command(arguments)
 
 
 def register() -> None:

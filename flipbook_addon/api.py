@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from . import cli
-from .errors import INTERRUPTED, FlipbookError, UsageError
+from .commands import dispatch
+from .commands.requests import make_request
+from .errors import FlipbookError, Interrupted, UsageError, attempt
 from .progress import Event, Listener
-from .spec.settings import OPTIONS
 
 __all__ = ["FlipbookError", "Result", "UsageError", "bake", "export", "pack", "run"]
 
@@ -23,26 +22,15 @@ class Result:
 
     @property
     def manifests(self) -> list[Path]:
-        return [Path(event["manifest"]) for event in self.events if "manifest" in event]
+        done = (event for event in self.events if event["event"] == "done")
+        return [Path(event["manifest"]) for event in done if "manifest" in event]
 
     @property
     def manifest(self) -> Path:
         return self.manifests[-1]
 
 
-def _flag(name: str, value: Any) -> list[str]:
-    word = name.replace("_", "-")
-    if value is None or (value is False and name not in OPTIONS):
-        return []
-    if isinstance(value, bool):
-        return [f"--{word}" if value else f"--no-{word}"]
-    if isinstance(value, tuple | list):
-        joint = {"frames": "-", "chunk": "/", "passes": ",", "channels": ","}.get(name, "x")
-        value = joint.join(map(str, value))
-    return [f"--{word}={value}"]
-
-
-def run(command: str, *files: File, on_event: Listener | None = None, **options: Any) -> Result:
+def run(command: str, *files: File, on_event: Listener | None = None, **options: object) -> Result:
     """Run any command. Options are its flags, with underscores. A failure raises FlipbookError."""
     events: list[Event] = []
 
@@ -52,25 +40,27 @@ def run(command: str, *files: File, on_event: Listener | None = None, **options:
         if on_event:
             on_event(event)
 
-    flags = [word for name, value in options.items() for word in _flag(name, value)]
-    code = cli.run([command, *flags, *["--"] * bool(files), *map(str, files)], listen)
-    if code == INTERRUPTED:
+    options.pop("json", None)  # Events are always given as they would be printed.
+    failure = attempt(
+        lambda: dispatch.run(make_request(command, files, options), listen),
+        listen,
+        verbose=bool(options.get("verbose")),
+    )
+    if isinstance(failure, Interrupted):
         raise KeyboardInterrupt
-    if code:
-        last = [e for e in events if e["event"] == "summary"]
-        messages = [e["message"] for e in last or events if e["event"] in ("error", "summary")]
-        raise (UsageError if code == UsageError.exit_code else FlipbookError)("\n".join(messages))
+    if failure:
+        raise failure
     return Result(events)
 
 
-def bake(*scenes: File, **options: Any) -> Result:
+def bake(*scenes: File, on_event: Listener | None = None, **options: object) -> Result:
     """Bake in a Blender of its own. Called inside Blender, it leaves that session alone."""
-    return run("bake", *scenes, **options)
+    return run("bake", *scenes, on_event=on_event, **options)
 
 
-def pack(source: File, **options: Any) -> Result:
-    return run("pack", source, **options)
+def pack(source: File, *, on_event: Listener | None = None, **options: object) -> Result:
+    return run("pack", source, on_event=on_event, **options)
 
 
-def export(manifest: File, **options: Any) -> Result:
-    return run("export", manifest, **options)
+def export(manifest: File, *, on_event: Listener | None = None, **options: object) -> Result:
+    return run("export", manifest, on_event=on_event, **options)

@@ -17,14 +17,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from . import locations
-from .errors import LAST_WORDS, FlipbookError
-from .files.scratch import scratch_folder
+from .errors import LAST_WORDS, FlipbookError, already_reported
 from .progress import Event, Listener, json_lines
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
@@ -49,7 +48,7 @@ def _command(scratch: Path) -> list[str]:
     entry = PACKAGE / ("extension_entry.py" if locations.EXTENSION else "standalone_entry.py")
     bpy = sys.modules.get("bpy")
     if blender := bpy.app.binary_path if bpy else locations.find_blender():
-        program = locations.launch_words(Path(blender), [scratch, PACKAGE, *_package_folders()])
+        program = locations.launch_command(Path(blender), [scratch, PACKAGE, *_package_folders()])
         start = [*program, "--background", "--python-exit-code", "1", "--python"]
     elif bpy or importlib.util.find_spec("bpy"):
         start = [sys.executable, "-P"]
@@ -64,12 +63,12 @@ def _command(scratch: Path) -> list[str]:
 class Child:
     """A running command. Nothing here waits or starts a thread, so a panel's timer can drive it."""
 
-    def __init__(self, words: Sequence[str], scratch: Path) -> None:
+    def __init__(self, request: Mapping[str, Any], scratch: Path) -> None:
         """The child's temporary files go in `scratch`, for the caller to delete however it ends."""
         self.exit_code: int | None = None
-        self._scratch, self._verbose, self._unread = scratch, "--verbose" in words, b""
-        request = {"words": words, "extension": locations.EXTENSION, "path": _package_folders()}
-        (scratch / REQUEST).write_text(json.dumps(request), encoding="ascii")
+        self._scratch, self._verbose, self._unread = scratch, request["verbose"], b""
+        request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
+        (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")
         (scratch / EVENTS).touch()
         variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
         variables["FLIPBOOK_CACHE"] = str(locations.renders_folder())
@@ -93,7 +92,7 @@ class Child:
         if self._verbose:
             print(self._log.read().decode(errors="replace"), end="", file=sys.stderr)
         *lines, self._unread = (self._unread + self._events.read()).split(b"\n")
-        events = [json.loads(line) for line in lines]
+        events: list[Any] = [json.loads(line) for line in lines]
         if events and events[-1]["event"] == "exit":
             self.exit_code = events.pop()["code"]
         elif status is not None:
@@ -118,21 +117,27 @@ class Child:
         self._held.close()  # If that was only a launcher, this ends the Blender behind it.
 
 
-def run_child(words: Sequence[str], listener: Listener) -> int:
-    """Run a command to its end, and return its exit code."""
-    with scratch_folder() as scratch:
-        child = Child(words, scratch)
+def run_child(request: Mapping[str, Any], listener: Listener) -> None:
+    """Run a request, as `Request.as_data` gives it, to its end."""
+    errors = []
+    with locations.scratch_folder() as scratch:
+        child = Child(request, scratch)
         try:
             while child.exit_code is None:
                 time.sleep(POLL_SECONDS)
                 for event in child.poll():
+                    if event["event"] == "error":
+                        errors.append(event["message"])
                     listener(event)
         finally:
             child.stop()
-    return child.exit_code
+    if child.exit_code:
+        raise already_reported("\n".join(errors), child.exit_code)
 
 
-def serve(request: Path, run: Callable[[Sequence[str], Listener], int]) -> None:
+def serve(
+    request: Path, carry_out: Callable[[dict[str, Any], Listener], FlipbookError | None]
+) -> None:
     """The child's side: carry out the request, unless the parent ends first."""
     scratch = request.parent
     lock = _parents_lock(scratch)
@@ -145,8 +150,8 @@ def serve(request: Path, run: Callable[[Sequence[str], Listener], int]) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     tempfile.tempdir = str(scratch)  # Flatpak drops TMPDIR.
     with (scratch / EVENTS).open("a", encoding="ascii") as events:
-        listener = json_lines(events)
-        code = run(json.loads(request.read_bytes())["words"], listener)
+        failure = carry_out(json.loads(request.read_bytes()), json_lines(events))
         sys.stdout.flush()
         # The parent now ends this process, since Blender can hang or crash as it shuts down.
-        listener({"event": "exit", "code": code})
+        ending = {"event": "exit", "code": failure.exit_code if failure else 0}
+        print(json.dumps(ending), file=events, flush=True)

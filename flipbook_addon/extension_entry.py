@@ -22,7 +22,7 @@ def main(request: Path) -> None:
         repositories.new(name=name, module=name, custom_directory=str(Path(__file__).parents[1]))
     if not addon_utils.check(extension)[1]:
         addon_utils.enable(extension)
-    importlib.import_module(f"{extension}.cli").main_as_child(request)
+    importlib.import_module(f"{extension}.commands.dispatch").serve(request)
 
 
 if __name__ == "__main__":

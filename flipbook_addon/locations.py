@@ -7,8 +7,9 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import FlipbookError
@@ -58,6 +59,13 @@ def renders_folder() -> Path:
     return user_folder() / "renders"
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A file that a virus scanner still holds is left behind, which is no reason to fail."""
+    with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
 def tools_folder() -> Path:
     """Where the repository's scripts keep their private Blender and packages."""
     return user_folder() / "tools"
@@ -80,7 +88,7 @@ def find_blender() -> Path | None:
     return next(usable, None) or store_launcher()
 
 
-def launch_words(program: Path, folders: Sequence[Path | str]) -> list[str]:
+def launch_command(program: Path, folders: Sequence[Path | str]) -> list[str]:
     """The start of a command that runs `program` with `folders` in its sight."""
     if program.name != FLATPAK:
         return [str(program)]

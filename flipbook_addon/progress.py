@@ -1,14 +1,66 @@
-"""Progress and results, as events: for a terminal, or as JSON lines for another program."""
+"""Progress and results, as events: for a terminal, a panel or another program."""
 
 from __future__ import annotations
 
 import json
-import sys
 import time
 from collections.abc import Callable
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO, TypedDict
 
-Event = dict[str, Any]
+
+class _Event(TypedDict, total=False):
+    """Events are dictionaries, just as --json prints them. See docs/pipelines.md."""
+
+    file: str  # In a batch.
+
+
+class Advance(_Event):
+    event: Literal["progress"]
+    stage: str
+    fraction: float
+    seconds_left: float | None
+
+
+class Note(_Event):
+    event: Literal["note"]
+    message: str
+
+
+class Failure(_Event):
+    event: Literal["error"]
+    message: str
+
+
+class _Results(_Event, total=False):
+    manifest: str
+    quality: dict[str, Any] | None
+    rendered: int
+    engine_folder: str
+    review: str
+    frames: str
+    notes: list[str]
+    out: str
+    name: str
+    library: str
+    job: str
+    green: str
+    bytes: int
+    folder: str
+
+
+class Done(_Results):
+    event: Literal["done"]
+    message: str
+
+
+class Summary(_Event):
+    event: Literal["summary"]
+    message: str
+    baked: list[str]
+    failed: dict[str, list[str]]
+
+
+Event = Advance | Note | Failure | Done | Summary
 Listener = Callable[[Event], None]
 
 
@@ -54,40 +106,5 @@ def time_left(seconds: float | None) -> str:
     return f"{minutes}:{rest:02} left"
 
 
-def json_lines(stream: TextIO, prefix: str = "") -> Listener:
-    return lambda event: print(prefix + json.dumps(event), file=stream, flush=True)
-
-
-class Terminal:
-    """A bar on standard error, and results on `out`. A log gets a line every few seconds."""
-
-    BAR, WIDTH, LOG_SECONDS = 24, 68, 5
-
-    def __init__(self, out: TextIO) -> None:
-        self.out, self.live = out, sys.stderr.isatty()
-        self.stage, self.logged = "", 0.0
-
-    def __call__(self, event: Event) -> None:
-        if event["event"] == "progress":
-            self._draw(event)
-            return
-        if self.live:
-            print(f"\r{'':<{self.WIDTH}}\r", end="", file=sys.stderr, flush=True)
-        if event["event"] in ("done", "summary"):
-            print(event["message"], file=self.out, flush=True)
-        else:
-            print(f"{event['event']}: {event['message']}", file=sys.stderr, flush=True)
-
-    def _draw(self, event: Event) -> None:
-        filled = round(event["fraction"] * self.BAR)
-        line = f"{event['stage']:<22}[{'#' * filled:<{self.BAR}}] {event['fraction']:4.0%}"
-        line = f"{line}  {time_left(event['seconds_left'])}".rstrip()
-        now = time.monotonic()
-        if self.live:
-            # Padded, since Windows' console prints the code that would clear a line.
-            print(f"\r{line:<{self.WIDTH}}", end="", file=sys.stderr, flush=True)
-        elif event["stage"] != self.stage or now - self.logged > self.LOG_SECONDS:
-            print(line, file=sys.stderr, flush=True)
-            # A stage's first line has no estimate yet, so the next one follows sooner.
-            self.logged = now if event["fraction"] else now - self.LOG_SECONDS
-        self.stage = event["stage"]
+def json_lines(stream: TextIO) -> Listener:
+    return lambda event: print(json.dumps(event), file=stream, flush=True)

@@ -25,7 +25,7 @@ def main(request: Path) -> None:
     assert spec and spec.loader
     sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    importlib.import_module("flipbook_addon.cli").main_as_child(request)
+    importlib.import_module("flipbook_addon.commands.dispatch").serve(request)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ import sys
 
 import toolchain
 
-WITHOUT_BLENDER = {"pack", "import", "export", "cache", "farm", "-h", "--help", "--version"}
+from flipbook_addon.commands.requests import REQUESTS
 
 
 def main(arguments: list[str]) -> int:
-    if not arguments or arguments[0] in WITHOUT_BLENDER:
+    request = REQUESTS.get(arguments[0]) if arguments else None
+    if not (request and request.needs_blender):
         blender, python = None, toolchain.environment(toolchain.RUNTIME)
     elif blender := toolchain.blender():
         python = toolchain.environment(toolchain.RUNTIME)

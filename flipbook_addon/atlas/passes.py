@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imaging import passes
-from ..imaging.arrays import Image, Shelved, Size, resize
+from ..imaging.arrays import Image, LazyImage, Size, resize
 from ..imaging.color import unpremultiply, with_alpha
 from ..imaging.grid import Grid
-from ..imaging.parallel import each
+from ..imaging.parallel import parallel_map
 from ..imaging.texels import encode_frame, normalized, quantize
+from ..spec.kinds import SIX_WAY
 from ..spec.manifest import PassEntry
-from ..spec.settings import SIX_WAY, Settings
+from ..spec.settings import Settings
 
 SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not widen a range.
 
@@ -23,7 +24,7 @@ SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not wi
 class Layers:
     """Every cell's layers by name, and the atlases that they make."""
 
-    cells: Sequence[dict[str, Shelved]]
+    cells: Sequence[dict[str, LazyImage]]
     size: Size
     settings: Settings
 
@@ -51,17 +52,19 @@ class Layers:
             low, high = min(round(low, 2), 0), max(round(high, 2), 1)
         return PassEntry(file, [low, max(high, low + 1e-3 * abs(low) + 1e-6)])
 
-    def encoder(self, kind: str, entry: PassEntry) -> Callable[[dict[str, Shelved]], Image]:
+    def encoder(self, kind: str, entry: PassEntry) -> Callable[[dict[str, LazyImage]], Image]:
         """Return the function that gives one cell's stored values, as `entry` describes them."""
         low, high = entry.range
 
-        def encode(cell: dict[str, Shelved]) -> Image:
+        def encode(cell: dict[str, LazyImage]) -> Image:
             layer = cell[kind]()
             if kind == "normal":
                 return self._data(_normal(layer, entry.green))
             if kind == "emission":
                 scale = np.array([1 / high] * 3 + [1], np.float32)
-                return encode_frame(layer * scale, self.settings.texel_type, straight=True)
+                return encode_frame(
+                    layer * scale, self.settings.file_format.texel_type, straight=True
+                )
             values = passes.denoised(layer) if kind in SIX_WAY else _straight(layer)
             scaled, last = (values - np.float32(low)) / np.float32(high - low), values[..., 3]
             if kind == SIX_WAY[1]:
@@ -73,13 +76,13 @@ class Layers:
 
     @property
     def _floats(self) -> bool:
-        return self.settings.format == "exr"
+        return self.settings.file_format.keeps_scene_light
 
     def _data(self, values: Image) -> Image:
-        return quantize(values, self.settings.texel_type)
+        return quantize(values, self.settings.file_format.texel_type)
 
     def _atlas(
-        self, encode: Callable[[dict[str, Shelved]], Image], spare: Sequence[float] = (0, 0, 0, 0)
+        self, encode: Callable[[dict[str, LazyImage]], Image], spare: Sequence[float] = (0, 0, 0, 0)
     ) -> Image:
         grid = Grid(*self.settings.grid)
         atlas = grid.new_atlas(self.size, self._data(np.array(spare, np.float32)))
@@ -87,13 +90,13 @@ class Layers:
         def fill(index: int) -> None:
             grid.cell(atlas, index)[:] = encode(self.cells[index])
 
-        each(fill, range(len(self.cells)))
+        parallel_map(fill, range(len(self.cells)))
         return atlas
 
     def _range(self, name: str, outliers: float = 0) -> tuple[float, float]:
         """The layer's least and greatest value, less the share `outliers` of its weight."""
 
-        def ends(cell: dict[str, Shelved]) -> list[float]:
+        def ends(cell: dict[str, LazyImage]) -> list[float]:
             layer = cell[name]()
             solid = layer[layer[..., 3] > min(SOLID_ENOUGH, layer[..., 3].max() / 2)]
             if not len(solid):
@@ -104,15 +107,17 @@ class Layers:
             top = highest[order[np.searchsorted(weights, weights[-1] * (1 - outliers))]]
             return [float(values.min()), float(top)]
 
-        found = [end for pair in each(ends, self.cells) for end in pair]
+        found = [end for pair in parallel_map(ends, self.cells) for end in pair]
         return min(found, default=0), max(found, default=1)
 
     def _peak(self, name: str) -> float:
-        return max(each(lambda cell: float(cell[name]()[..., :3].max()), self.cells))
+        return max(parallel_map(lambda cell: float(cell[name]()[..., :3].max()), self.cells))
 
     def _hue(self, name: str) -> Image:
         """Return (3,): the layer's mean color, scaled so that its gray is 1."""
-        total = sum(each(lambda cell: cell[name]().mean(axis=(0, 1))[:3], self.cells)) + 1e-12
+        total = (
+            sum(parallel_map(lambda cell: cell[name]().mean(axis=(0, 1))[:3], self.cells)) + 1e-12
+        )
         return total / np.mean(total)
 
     def _six_way_entry(self, kind: str, file: str) -> PassEntry:
@@ -120,7 +125,7 @@ class Layers:
         top = max(1e-3, *(self._range(name, 0.002)[1] for name in SIX_WAY))
         if kind == SIX_WAY[0]:
             return PassEntry(file, [0, top], color=self._hue("six_way_sum").tolist())
-        peak = max(each(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
+        peak = max(parallel_map(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
         return PassEntry(file, [0, top], color=(self._hue("glow") * peak).tolist())
 
 
@@ -141,7 +146,7 @@ def packed_atlas(
     """Copy channels into one atlas, at the size of the largest. Two are padded to RGB."""
     grid = Grid(*settings.grid)
     size = max(grid.cell_size(atlases[kind]) for kind, _ in channels)
-    packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), settings.texel_type))
+    packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), settings.file_format.texel_type))
 
     def fill(index: int) -> None:
         for place, (kind, channel) in enumerate(channels):
@@ -150,5 +155,5 @@ def packed_atlas(
             values = normalized(cell[..., channel]) if channel < cell.shape[2] else np.ones((1, 1))
             grid.cell(packed, index)[..., place] = quantize(resize(values, size), packed.dtype)
 
-    each(fill, range(len(grid)))
+    parallel_map(fill, range(len(grid)))
     return packed

@@ -3,64 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..errors import FlipbookError
-from ..imaging import cycle, flow
-from ..imaging import window as windows
-from ..imaging.arrays import Image, Size, resize, size_of, within
-from ..imaging.parallel import each
+from ..imaging import cycle
+from ..imaging.arrays import Size, shrunk, within
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..imaging.window import WHOLE, Window
-from ..sources.protocol import Clip, Footage, Purpose, Shot
+from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
 from ..spec import textures
 from ..spec.settings import Settings
-
-GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
-GUTTER_PIXELS = 2
-
-# Makes the given shots ready, and returns a clip that has them.
-Probe = Callable[[Sequence[Shot]], Clip]
-# Grows a window to hold what probes at these times are too coarse to show in a cell of this size.
-Search = Callable[[Sequence[float], Window | None, Size], Window | None]
-MOST_EMPTY_PROBES = 250
-
-
-class EmptyFlipbook(FlipbookError):
-    def __init__(self, footage: Footage) -> None:
-        advice = (
-            "The frames hold nothing but transparency. Check the source and the frame range."
-            if footage.size
-            else "Check that the camera sees the effect in this frame range, that it is enabled"
-            " for renders, and that its simulation has a cache. Some Linux distributions' Blender"
-            " draws no voxel volumes in Cycles; use EEVEE or the build from blender.org."
-        )
-        super().__init__(f"Every cell is empty. {advice}")
-
-
-@contextmanager
-def explained_if_empty(footage: Footage, probe: Probe) -> Iterator[None]:
-    """Tell an effect that is not there from one that comes and goes between two cells."""
-    try:
-        yield
-    except EmptyFlipbook as error:
-        places = range(0, footage.frame_count, math.ceil(footage.frame_count / MOST_EMPTY_PROBES))
-        shots = [Shot.at(footage.first + n * footage.spacing, Purpose.PROBE) for n in places]
-        clip = probe(shots)
-        if not (seen := [s.time for s in shots if windows.visible(clip(s)["color"]).any()]):
-            raise
-        first = max(seen[0] - footage.spacing, footage.first)
-        last = min(seen[-1] + footage.spacing, footage.last)
-        raise FlipbookError(
-            f"The effect shows only between the cells, from frame {seen[0]:.9g} to {seen[-1]:.9g}."
-            f" Give --frames {first:.9g}-{last:.9g}, or use more cells."
-        ) from error
+from .crop import find_window
+from .emptiness import explained_if_empty
 
 
 @dataclass(frozen=True)
@@ -76,9 +33,10 @@ class Plan:
     times: list[float]
     cycle: Cycle | None
     shutter: Shutter  # Of the first cell; of the last, in a ladder.
+    has_subframes: bool  # Without them, moments between frames and blur are drawn by us.
     is_ladder: bool = False  # Its times are then how long the shutter is open.
     window: Window = WHOLE
-    gutter: float = 0
+    gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Plan:
@@ -101,95 +59,126 @@ class Plan:
         """From one cell's time to the next."""
         return self.times[1] - self.times[0] if len(self.times) > 1 else 1
 
-    def shutter_at(self, time: float) -> Shutter:
-        if self.is_ladder:
-            return replace(self.shutter, length=time)
-        return replace(self.shutter, moment=time)
-
     @property
     def spans(self) -> list[tuple[float, float]]:
         """Each step's start and end."""
         wrapped = [self.times[0] + self.cycle.period] if self.cycle else []
         return list(pairwise([*self.times, *wrapped]))
 
+    @property
+    def exposure(self) -> Framing:
+        """How each cell is to look, its blur included."""
+        parts = self.window, self.cell, self.shutter, self.is_ladder, self.own_period
+        return Framing(*parts, holds_all=bool(self.gutter))
+
+    @property
+    def framing(self) -> Framing:
+        """What the source is asked for."""
+        if self.has_subframes:
+            return self.exposure
+        return replace(self.exposure, shutter=Shutter(0, 0), is_ladder=False)
+
 
 def cell_size(footage: Footage, settings: Settings) -> Size:
     """The cell's size, after checking that the job can be done at all."""
-    if footage.frame_count < (1 if settings.output == "sequence" else 2):
-        raise FlipbookError(
-            f"The frame range {footage.first:g}-{footage.last:g} is empty: a flipbook needs at"
-            " least two frames. Set an end that is after the start."
-        )
     cell = settings.cell_size(footage.aspect)
-    if settings.output == "sequence" and "cell" not in settings.asked:
-        cell = footage.size or footage.render_size or cell
-    elif footage.size and "cell" not in settings.asked:
-        width, height = within(footage.size, max(cell))
-        cell = settings.storable((max(width, 8), max(height, 8)))
+    if "cell" not in settings.asked:
+        if settings.output == "sequence":
+            cell = footage.resolution
+        elif not footage.has_finer_detail:
+            width, height = within(footage.resolution, max(cell))
+            cell = settings.storable((max(width, 8), max(height, 8)))
     textures.check(settings, cell)
     return cell
 
 
-def make_plan(
-    footage: Footage, settings: Settings, probe: Probe, search: Search | None = None
-) -> Plan:
-    cell = cell_size(footage, settings)
-    first, count = footage.first, settings.grid[0] * settings.grid[1]
-    looks = (settings.shutter_position, settings.shutter_shape)
-    if settings.output == "ladder":
-        span = footage.last - first
-        shutter = Shutter(first - OPENS_AT[settings.shutter_position] * span, span, *looks)
-        plan = Plan(cell, np.linspace(0, span, count).tolist(), None, shutter, is_ladder=True)
-    else:
-        loop = _find_cycle(footage, settings, probe) if settings.loop else None
-        span = loop.period if loop else footage.last - first
-        frames = max(round(span / footage.spacing) + (not loop), 1 + bool(span))
-        if settings.output == "sequence" or (footage.size and frames < count):
-            count = frames
-        times = np.linspace(first, first + span, count, endpoint=not loop).tolist()
-        if settings.output == "sequence" and settings.frames:
-            times = [t for t in times if settings.frames[0] <= round(t) <= settings.frames[1]]
-        plan = Plan(cell, times, loop, Shutter(first, 0, *looks))
-        if settings.blur != "none":
-            length = plan.interval * settings.shutter / 360
-            plan = replace(plan, shutter=Shutter(first, length, *looks))
-    cropped = settings.crop == "auto" and settings.output != "sequence"
-    # A distance field needs room to fall to nothing, or a glow would end at the card's edge.
-    margin = min((settings.sdf_spread * cell[0] + 1) / min(cell), 0.25) * settings.sdf
-    with explained_if_empty(footage, probe):
-        return _cropped(plan, footage, probe, search, margin) if cropped else plan
+def make_plan(source: FrameSource, settings: Settings) -> Plan:
+    """This loads probes, but no frame that a cell needs."""
+    footage = source.footage
+    has_subframes = footage.has_subframes
+    if has_subframes is None:
+        has_subframes = _moves_between_frames(source)
+    timed = _ladder if settings.output == "ladder" else _animation
+    plan = timed(source, settings, cell_size(footage, settings), has_subframes)
+    if settings.crop == "none" or settings.output == "sequence":
+        return plan
+
+    least_gutter = 0.0
+    if settings.sdf:  # It needs room to fall to nothing, or a glow would end at the card's edge.
+        least_gutter = min((settings.sdf_spread * plan.cell[0] + 1) / min(plan.cell), 0.25)
+    times, interval = _times_to_hold(plan, footage), 0 if plan.is_ladder else plan.interval
+    with explained_if_empty(source):
+        window, gutter = find_window(source, times, plan.cell, interval, least_gutter)
+    return replace(plan, window=window, gutter=gutter)
 
 
-def _find_cycle(footage: Footage, settings: Settings, probe: Probe) -> Cycle:
-    first, last, spacing = footage.first, footage.last, footage.spacing
+def _ladder(source: FrameSource, settings: Settings, cell: Size, has_subframes: bool) -> Plan:
+    first, span = source.footage.first, source.footage.last - source.footage.first
+    position = settings.shutter_position
+    shutter = Shutter(first - OPENS_AT[position] * span, span, position, settings.shutter_shape)
+    times = np.linspace(0, span, math.prod(settings.grid)).tolist()
+    return Plan(cell, times, None, shutter, has_subframes, is_ladder=True)
+
+
+def _animation(source: FrameSource, settings: Settings, cell: Size, has_subframes: bool) -> Plan:
+    footage, count = source.footage, math.prod(settings.grid)
+    loop = _find_cycle(source, settings.loop_overlap) if settings.loop else None
+    span = loop.period if loop else footage.last - footage.first
+    frames = max(round(span / footage.spacing), 2) if loop else footage.frame_count
+    if settings.output == "sequence":
+        count = frames
+    elif footage.most_cells:
+        count = min(count, frames, footage.most_cells)
+    times = np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
+    if settings.output == "sequence" and settings.frames:
+        times = [t for t in times if settings.frames[0] <= round(t) <= settings.frames[1]]
+    shutter = Shutter(footage.first, 0, settings.shutter_position, settings.shutter_shape)
+    plan = Plan(cell, times, loop, shutter, has_subframes)
+    if settings.blur == "none":
+        return plan
+    return replace(plan, shutter=replace(shutter, length=plan.interval * settings.shutter / 360))
+
+
+def _moves_between_frames(source: FrameSource) -> bool:
+    """False if the picture changes in jumps at whole frames, and hardly at all between them."""
+    first, span = source.footage.first, source.footage.last - source.footage.first
+    frames = {math.floor(first + span * share) for share in (0.25, 0.6)}
+    trios = [[Shot.at(f + part, Purpose.PROBE) for part in (0.1, 0.9, 1)] for f in sorted(frames)]
+    clip = source.load([shot for trio in trios for shot in trio])
+    pictures = [[clip(shot)["color"] for shot in trio] for trio in trios]
+    within_frames = sum(cycle.difference(early, late) for early, late, _ in pictures)
+    across_frames = sum(cycle.difference(late, following) for _, late, following in pictures)
+    return across_frames <= 1.5 * within_frames
+
+
+def _find_cycle(source: FrameSource, overlap_share: float) -> Cycle:
+    footage = source.footage
+    first, last, spacing, count = footage.first, footage.last, footage.spacing, footage.frame_count
     period = last - first + spacing
-    if footage.frame_count < 4:
+    if count < 4:
         return Cycle(period, bridged=True)
-    places = [0, 1, 2, *range(footage.frame_count - 3, footage.frame_count + (not footage.size))]
+    places = [0, 1, 2, count - 3, count - 2, count - 1]
+    if footage.has_later_frames:
+        places.append(count)
     shots = [Shot.at(first + place * spacing, Purpose.PROBE) for place in places]
-    clip = probe(shots)
-    frames = [_small(clip(shot)["color"], 128) for shot in shots]
+    clip = source.load(shots)
+    frames = [shrunk(clip(shot)["color"], 128) for shot in shots]
     opening, closing, beyond = frames[:3], frames[3:6], frames[6:]
     if cycle.is_repeat(closing[-1], opening):
         return Cycle(last - first)
     if beyond and cycle.is_repeat(beyond[0], opening):
         return Cycle(period)
-    # A scene that goes on to something else after its range is not a cycle, however alike.
+    # A source that goes on to something else after its range is not a cycle, however alike.
     stops = not beyond or cycle.is_repeat(beyond[0], closing[::-1]) or not beyond[0].any()
     if stops and cycle.is_smooth(opening, closing):
         return Cycle(period, bridged=True)
-    steps = footage.frame_count - 1
-    overlap = min(max(round(settings.loop_overlap * steps), 1), steps // 2) * spacing
+    steps = count - 1
+    overlap = min(max(round(overlap_share * steps), 1), steps // 2) * spacing
     return Cycle(last - first - overlap, overlap)
 
 
-def _small(frame: Image, side: int) -> Image:
-    return resize(frame, within(size_of(frame), side))
-
-
-def _cropped(
-    plan: Plan, footage: Footage, probe: Probe, search: Search | None, least_gutter: float
-) -> Plan:
+def _times_to_hold(plan: Plan, footage: Footage) -> list[float]:
+    """The moments whose content must fit in the window."""
     times = np.linspace(footage.first, footage.last, 17).tolist() if plan.is_ladder else plan.times
     if plan.cycle and plan.cycle.overlap:
         times = times + [time + plan.cycle.period for time in times]
@@ -197,57 +186,10 @@ def _cropped(
     # A swing between two cells still has to fit, and so does a streak.
     if len(times) < 9 or plan.shutter.length:
         times += [(a + b) / 2 for a, b in pairwise(times)]
-    if plan.shutter.length and not (footage.whole_frames or plan.is_ladder):
-        times += [plan.shutter.span[0], plan.shutter_at(footage.last).span[1]]
-    if footage.whole_frames:
+    if not plan.has_subframes:
         places = [(time - footage.first) / footage.spacing for time in times]
         nearby = [near(round(place, 5)) for place in places for near in (math.floor, math.ceil)]
-        times = [footage.first + place * footage.spacing for place in nearby]
-    shots = sorted({Shot.at(time, Purpose.PROBE) for time in times})
-    clip = probe(shots)
-
-    def look(shot: Shot) -> tuple[list[Window | None], Image]:
-        picture, padding = clip(shot), 0 if footage.size else 1.5
-        extents = [windows.extent(layer, padding) for layer in picture.values()]
-        return extents, _small(picture["color"], 64)
-
-    extents, thumbnails = zip(*each(look, shots), strict=True)
-    content = None
-    for extent in filter(None, chain(*extents)):
-        content = extent.joined(content or extent)
-    if search:
-        content = search([shot.time for shot in shots], content, plan.cell)
-    if content is None:
-        raise EmptyFlipbook(footage)
-
-    narrowest = max(0.02, max(plan.cell) / 60_000)  # Blender's frames stop at 65,536 px.
-    # Frames that exist already are never enlarged to fill a cell, unless the cell is larger.
-    least = min(plan.cell[0] / footage.size[0], 1) if footage.size else narrowest
-    tight = windows.around(content, footage.aspect, plan.cell, 0, least)
-    travel = _speed(thumbnails, [shot.time for shot in shots]) * plan.interval
-    travel *= not plan.is_ladder
-    # A lookup may cross this cell's gutter and the next one's before it meets anything.
-    gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
-    gutter = max(gutter, GUTTER_PIXELS / min(plan.cell), least_gutter)
-    is_unscaled = footage.size and plan.cell[0] <= footage.size[0] and tight.width <= least + 1e-9
-    if is_unscaled and not least_gutter:
-        # What fits pixel for pixel is not shrunk for the gutter's sake, which would blur it.
-        spare = min(1 - content.width / tight.width, 1 - content.height / tight.height) / 2
-        return replace(
-            plan, window=windows.snapped(tight, plan.cell), gutter=min(gutter, max(spare, 1e-6))
-        )
-    window = windows.around(content, footage.aspect, plan.cell, gutter, least)
-    return replace(plan, window=windows.snapped(window, plan.cell), gutter=gutter)
-
-
-def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:
-    """How fast the quicker parts move, in frame sizes per frame."""
-
-    def between(index: int) -> float:
-        (passage,) = flow.track(thumbnails[index : index + 2], 64)
-        moving = np.abs(passage.leaving[windows.visible(thumbnails[index])])
-        gap = times[index + 1] - times[index]
-        return float(np.percentile(moving, 90)) / gap if moving.size else 0
-
-    pairs = range(len(times) - 1)
-    return float(np.percentile(each(between, pairs[:: -(-len(pairs) // 24)]), 90))
+        return [footage.first + place * footage.spacing for place in nearby]
+    if plan.shutter.length and not plan.is_ladder:
+        times += [plan.shutter.span[0], plan.shutter.at(footage.last).span[1]]
+    return times

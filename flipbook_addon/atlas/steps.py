@@ -7,16 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..files.spool import Shelf
 from ..imaging import flow
-from ..imaging.arrays import Image, Size, presence, resize, within
+from ..imaging.arrays import Image, Size, Store, presence, resize, within
 from ..imaging.color import with_alpha
 from ..imaging.distance import with_field
-from ..imaging.flow import Passage
+from ..imaging.flow import FlowPair
 from ..imaging.motion import settled, stenciled, where_it_helps
 from ..imaging.playback import Cells
 from ..imaging.quality import Sample, step_errors
-from ..sources.protocol import Purpose
 from ..spec.settings import Settings
 from .timeline import Timeline
 
@@ -27,7 +25,7 @@ SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples,
 
 @dataclass(frozen=True)
 class Step:
-    passage: Passage  # At the motion texture's size.
+    flow_pair: FlowPair  # At the motion texture's size.
     targets: list[Sample]  # For the fit: true frames, and others that are drawn between those.
     evidence: list[Sample]  # True frames to measure on.
     held_out: bool  # Whether the evidence was kept from the fit.
@@ -38,39 +36,41 @@ def as_followed(frame: Image, settings: Settings) -> Image:
     return with_field(frame, settings.sdf_threshold, settings.sdf_spread) if settings.sdf else frame
 
 
-def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelve: Shelf) -> Step:
+def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, store: Store) -> Step:
     """`cells` are as `as_followed` gives them."""
-    settings, moments = timeline.settings, timeline.moments(step)
+    settings, given = timeline.settings, timeline.step(step)
     quality, cell = settings.quality, timeline.plan.cell
     size = within(cell, max(FIT_SIDE[quality], *motion_size))
 
-    def truth(share: float, purpose: Purpose, size: Size) -> Image:
-        frame = resize(timeline.between(step, share, purpose)["color"], size)
+    def truth(frame: Image, size: Size) -> Image:
+        frame = resize(frame, size)
         # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
         return with_alpha(frame, presence(frame)) if settings.straight else frame
 
     first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
-    shares = [0, *moments.fitted, 1]
-    true = [truth(share, Purpose.FIT, size) for share in moments.fitted]
+    shares = [0, *given.fitted, 1]
+    true = [truth(frame, size) for frame in given.fitted.values()]
     frames = [first, *(as_followed(frame, settings) for frame in true), last]
-    fitted = [Sample(s, shelve(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
+    fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
     hops = flow.track([first] * len(frames) if still else frames, FLOW_SIDE[quality])
 
-    tracked, velocities = flow.join(hops), timeline.velocity_passages(step)
+    tracked, velocities = flow.join(hops), given.velocities
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
     if velocities and fitted:
         candidates += [*velocities, tracked]
-    passages = [settled(candidate, first, last) for candidate in candidates]
-    if len(passages) > 1:
-        errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in passages))
-        passages = [passages[int(np.argmin(errors))]]
-    (passage,) = passages
+    flow_pairs = [settled(candidate, first, last) for candidate in candidates]
+    if len(flow_pairs) > 1:
+        errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in flow_pairs))
+        flow_pairs = [flow_pairs[int(np.argmin(errors))]]
+    (flow_pair,) = flow_pairs
     if fitted and quality == "draft":  # The fit does this itself, and better.
         middle = len(frames) // 2
-        passage = where_it_helps(passage, [first, frames[middle], last], shares[middle])
-    passage = Passage(resize(passage.leaving, motion_size), resize(passage.arriving, motion_size))
+        flow_pair = where_it_helps(flow_pair, [first, frames[middle], last], shares[middle])
+    flow_pair = FlowPair(
+        resize(flow_pair.leaving, motion_size), resize(flow_pair.arriving, motion_size)
+    )
 
     drawn = []
     if quality != "draft":
@@ -79,9 +79,9 @@ def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, shelv
             pieces = min(round((end - start) / SAMPLE_SPACING), 4)
             for part in np.arange(1, pieces) / pieces:
                 frame = flow.morph(*ends, flow.motion_at(hop, part), part)
-                drawn.append(Sample(float(start + part * (end - start)), shelve(frame)))
-    evidence = [Sample(s, shelve(truth(s, Purpose.CHECK, cell))) for s in moments.held_out] or [
-        Sample(s, shelve(frame)) for s, frame in zip(moments.fitted, true, strict=True)
+                drawn.append(Sample(float(start + part * (end - start)), store(frame)))
+    evidence = [Sample(s, store(truth(f, cell))) for s, f in given.held_out.items()] or [
+        Sample(s, store(frame)) for s, frame in zip(given.fitted, true, strict=True)
     ]
     targets = sorted(fitted + drawn, key=lambda sample: sample.share)
-    return Step(passage, targets, evidence, bool(moments.held_out))
+    return Step(flow_pair, targets, evidence, bool(given.held_out))

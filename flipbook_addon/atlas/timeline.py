@@ -10,10 +10,10 @@ from functools import cache
 import numpy as np
 
 from ..imaging import cycle, flow
-from ..imaging.arrays import Field, Picture, blank, mix
-from ..imaging.color import develop, dim_to_white
+from ..imaging.arrays import Field, Image, Picture, blank, mix
+from ..imaging.color import apply_view, dim_to_white
 from ..imaging.distance import distance_layer
-from ..imaging.flow import Passage
+from ..imaging.flow import FlowPair
 from ..imaging.shutter import with_echo
 from ..imaging.window import cut
 from ..sources.protocol import Clip, Footage, Purpose, Shot
@@ -28,24 +28,43 @@ LIGHT = ("color", "emission", "glow")  # The layers that an echo can add to.
 
 
 @dataclass(frozen=True)
-class Moments:
-    """The true frames to use between two cells, as shares of the step."""
+class StepFrames:
+    """The true frames between two cells, each by its share of the step."""
 
-    fitted: list[float]
-    held_out: list[float]
+    fitted: dict[float, Image]
+    held_out: dict[float, Image]  # Kept from the fit, to measure playback.
+    velocities: list[FlowPair]  # The step's motion, by each kind of velocity that the source has.
 
 
 class Timeline:
+    """It has only two requests, `cell` and `step`, so `shots_needed` knows all that is asked."""
+
     def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
         self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
         self._frames = WholeFrames(self._layers, footage, settings, plan.own_period)
         self._alignment: Callable[[int], Field] = cache(self._find_alignment)
 
+    def cell(self, index: int) -> Picture:
+        return self._picture(self.plan.times[index], Purpose.CELL)
+
+    def step(self, index: int) -> StepFrames:
+        start, end = self.plan.spans[index]
+
+        def frames(shares: list[float], purpose: Purpose) -> dict[float, Image]:
+            return {s: self._picture(start + s * (end - start), purpose)["color"] for s in shares}
+
+        fitted, held_out = self._shares(index)
+        return StepFrames(
+            frames(fitted, Purpose.FIT),
+            frames(held_out, Purpose.CHECK),
+            self._velocity_flows(index),
+        )
+
     def _layers(self, shot: Shot) -> Picture:
         """The shot's layers, all at the cell's size, as these settings want them."""
         picture, settings = dict(self.clip(shot)), self.settings
         light, mask = picture.pop("light", None), picture.pop("mask", None)
-        if light is not None and settings.format == "exr":
+        if light is not None and settings.file_format.keeps_scene_light:
             picture["color"] = light
         if shot.purpose != Purpose.CELL:
             return {"color": picture["color"]}
@@ -54,7 +73,7 @@ class Timeline:
             picture["sdf"] = distance_layer(mask, self.plan.cell, *looks)
         return picture
 
-    def picture(self, time: float, purpose: Purpose) -> Picture:
+    def _picture(self, time: float, purpose: Purpose) -> Picture:
         picture, settings = self._looped(time, purpose), self.settings
         if settings.echo != "none" and not self.plan.is_ladder:
             earlier = time - self.plan.interval
@@ -69,8 +88,8 @@ class Timeline:
                 )
                 for name, layer in picture.items()
             }
-        if settings.format != "exr" and picture["color"].max() > 1.001:
-            return picture | {"color": develop(picture["color"], dim_to_white)}
+        if not settings.file_format.keeps_scene_light and picture["color"].max() > 1.001:
+            return picture | {"color": apply_view(picture["color"], dim_to_white)}
         return picture
 
     def _looped(self, time: float, purpose: Purpose) -> Picture:
@@ -85,14 +104,15 @@ class Timeline:
         eased = progress * progress * (3 - 2 * progress)
         return morphed(late, self._source(time, purpose), motion, eased)
 
-    def moments(self, step: int) -> Moments:
+    def _shares(self, step: int) -> tuple[list[float], list[float]]:
+        """Where in a step the frames to fit to are, and those to measure on."""
         start, end = self.plan.spans[step]
         draft, wanted = self.settings.quality == "draft", FITTED_FRAMES[self.settings.quality]
         ideal = [(k + 1) / (wanted + 1) for k in range(wanted)]
         # Error peaks mid-step and vanishes at the cells; here it is near its mean.
         check = 0.32 if step % 2 else 0.68
-        if not self.footage.whole_frames:
-            return Moments([] if draft else ideal, [check])
+        if self.plan.has_subframes:
+            return [] if draft else ideal, [check]
         spacing, first = self.footage.spacing, self.footage.first
         inner = range(
             math.floor((start - first) / spacing + 0.05) + 1,
@@ -104,14 +124,9 @@ class Timeline:
         fitted = _nearest(shares, ideal) if len(shares) > wanted else []
         held_out = _nearest([s for s in shares if s not in fitted], [check]) if spare else []
         fitted = fitted or [share for share in shares if share not in held_out]
-        return Moments([] if draft and not self.footage.size else fitted, held_out)
+        return [] if draft and self.footage.is_costly else fitted, held_out
 
-    def between(self, step: int, share: float, purpose: Purpose) -> Picture:
-        start, end = self.plan.spans[step]
-        return self.picture(start + share * (end - start), purpose)
-
-    def velocity_passages(self, step: int) -> list[Passage]:
-        """The step's motion according to each kind of velocity that the source has."""
+    def _velocity_flows(self, step: int) -> list[FlowPair]:
         start, end = self.plan.spans[step]
         loop = self.plan.cycle
         blended = loop and (
@@ -130,8 +145,8 @@ class Timeline:
 
     def _source(self, time: float, purpose: Purpose) -> Picture:
         loop = self.plan.cycle
-        if self.footage.whole_frames:
-            return self._frames.exposed(self.plan.shutter_at(time), purpose)
+        if not self.plan.has_subframes:
+            return self._frames.exposed(self.plan.exposure.shutter_at(time), purpose)
         if loop and loop.bridged and time > self.footage.last:
             return self._frames.at(time, purpose)
         return self._layers(Shot.at(time, purpose))
@@ -165,20 +180,13 @@ def shots_needed(footage: Footage, plan: Plan, settings: Settings) -> list[Shot]
         return {"color": blank((8, 8))}
 
     timeline = Timeline(record, footage, plan, settings)
-    for time in plan.times:
-        timeline.picture(time, Purpose.CELL)
-    for step in range(len(plan.spans) if settings.output == "flipbook" else 0):
-        moments = timeline.moments(step)
-        for share in moments.fitted:
-            timeline.between(step, share, Purpose.FIT)
-        for share in moments.held_out:
-            timeline.between(step, share, Purpose.CHECK)
-        timeline.velocity_passages(step)
-    return sorted({best_of(shot, asked) for shot in asked}, key=lambda s: (s.purpose, s.time))
-
-
-def best_of(shot: Shot, available: set[Shot]) -> Shot:
-    """A better render of the same moment serves in place of `shot`, if there is one anyway."""
-    ranked = [Purpose.CELL, Purpose.CHECK, Purpose.FIT]
-    better = ranked[: ranked.index(shot.purpose)] if shot.purpose in ranked else []
-    return next((s for purpose in better if (s := Shot(shot.time, purpose)) in available), shot)
+    for index in range(len(plan.times)):
+        timeline.cell(index)
+    for index in range(len(plan.spans) if settings.output == "flipbook" else 0):
+        timeline.step(index)
+    # A better frame of the same moment serves, if there is one anyway.
+    best = {
+        next(Shot(time, better) for better in purpose.or_better if Shot(time, better) in asked)
+        for time, purpose in asked
+    }
+    return sorted(best, key=lambda shot: (shot.purpose, shot.time))

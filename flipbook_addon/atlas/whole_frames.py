@@ -10,7 +10,7 @@ import numpy as np
 
 from ..imaging import flow
 from ..imaging.arrays import Field, Picture, in_pixels, presence, size_of, weighted
-from ..imaging.flow import Passage
+from ..imaging.flow import FlowPair
 from ..imaging.motion import stenciled
 from ..imaging.shutter import STILL_PIXELS, Shutter, over, subframes_for
 from ..sources.protocol import Clip, Footage, Purpose, Shot
@@ -37,7 +37,7 @@ class WholeFrames:
         self.clip, self.footage, self.settings = clip, footage, settings
         self.cycle = round(period / footage.spacing) if period else None
         self._frame: Callable[[int, Purpose], Picture] = lru_cache(8)(self._read)
-        self._passage: Callable[[int, Purpose], Passage] = lru_cache(64)(self._track)
+        self._flow: Callable[[int, Purpose], FlowPair] = lru_cache(64)(self._track)
 
     def at(self, time: float, purpose: Purpose, *, true_if_torn: bool = False) -> Picture:
         """With `true_if_torn`, the nearest frame stands in for one that cannot be drawn well."""
@@ -46,7 +46,7 @@ class WholeFrames:
         if not share:
             return self._frame(index, purpose)
         pair = self._frame(index, purpose), self._frame(index + 1, purpose)
-        motion = flow.motion_at(self._passage(index, purpose), share)
+        motion = flow.motion_at(self._flow(index, purpose), share)
         colors = pair[0]["color"], pair[1]["color"]
         if true_if_torn and (self.footage.is_pixel_art or flow.tears(*colors, motion, share)):
             return pair[1] if share > 0.5 else pair[0]
@@ -59,7 +59,7 @@ class WholeFrames:
         start, end = map(self._place, shutter.span)
         gaps = range(math.floor(start), math.ceil(end))
         size = size_of(self._frame(gaps.start, purpose)["color"])
-        speeds = [np.abs(in_pixels(self._passage(i, purpose).leaving, size)).max() for i in gaps]
+        speeds = [np.abs(in_pixels(self._flow(i, purpose).leaving, size)).max() for i in gaps]
         pixels = float(max(speeds, default=0)) * (end - start)
         # Every frame takes part, since light can change where nothing moves.
         count = max(subframes_for(pixels, settings.subframe_gap, settings.max_subframes), len(gaps))
@@ -71,7 +71,7 @@ class WholeFrames:
             return total
         sharp = self.at(shutter.moment, purpose)
         nearest = min(max(math.floor(self._place(shutter.moment)), gaps[0]), gaps[-1])
-        travel = np.abs(in_pixels(self._passage(nearest, purpose).leaving, size)).max(axis=2)
+        travel = np.abs(in_pixels(self._flow(nearest, purpose).leaving, size)).max(axis=2)
         opacity = np.clip(travel * (end - start) / (4 * STILL_PIXELS), 0, 1) * settings.peak_opacity
         opacity = opacity.astype(np.float32)
         cover = presence(sharp["color"]) * opacity
@@ -89,7 +89,7 @@ class WholeFrames:
         place = index % self.cycle if self.cycle else index
         return self.clip(Shot.at(self.footage.first + place * self.footage.spacing, purpose))
 
-    def _track(self, index: int, purpose: Purpose) -> Passage:
+    def _track(self, index: int, purpose: Purpose) -> FlowPair:
         frames = [self._frame(place, purpose)["color"] for place in (index, index + 1)]
-        (passage,) = flow.track(frames, FLOW_SIDE)
-        return stenciled(passage, *frames)
+        (flow_pair,) = flow.track(frames, FLOW_SIDE)
+        return stenciled(flow_pair, *frames)

@@ -8,6 +8,7 @@ from typing import Any
 
 import addon_utils
 import bpy
+from bpy.types import Modifier
 
 IS_5 = bpy.app.version >= (5, 0, 0)
 EEVEE = "BLENDER_EEVEE" if IS_5 else "BLENDER_EEVEE_NEXT"
@@ -59,7 +60,7 @@ def has_denoiser() -> bool:
     return _cycles.with_openimagedenoise
 
 
-def modifier_input(modifier: Any, identifier: str) -> tuple[Any, Callable[[Any], None]]:
+def modifier_input(modifier: Modifier, identifier: str) -> tuple[Any, Callable[[Any], None]]:
     """The value of one input of a Geometry Nodes modifier, and the function that sets it."""
     if hasattr(modifier, "properties"):  # Since 5.2.
         holder = getattr(modifier.properties.inputs, identifier)

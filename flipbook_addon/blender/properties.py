@@ -8,10 +8,11 @@ from typing import Any
 
 import bpy
 from bpy import props
+from bpy.types import Context
 
-from ..cli.arguments import DEFAULT_OUT
-from ..spec.names import name_from
-from ..spec.settings import OPTIONS, Option
+from ..spec.names import DEFAULT_OUT, name_from
+from ..spec.options import Option
+from ..spec.settings import OPTIONS
 from .nodes import card
 
 TYPES: Any = bpy.types
@@ -42,7 +43,7 @@ def _property(option: Option) -> Any:
         return props.IntProperty(default=default, min=int(low), max=int(high), **shared)
     if isinstance(default, float):
         return props.FloatProperty(
-            default=default, min=low, max=high, precision=2 + (0 < low < 0.01), **shared
+            default=default, min=low, max=high, precision=3 if 0 < low < 0.01 else 2, **shared
         )
     return props.StringProperty(default=default, **shared)
 
@@ -90,7 +91,7 @@ class SceneFlipbooks(bpy.types.PropertyGroup):
         return found[min(max(stored.index, 0), len(found) - 1)]
 
 
-def _slow_down(stored: Any, context: Any) -> None:
+def _slow_down(stored: Any, context: Context) -> None:
     if "flipbook_span" in stored.id_data:
         card.set_speed(stored.id_data, stored.slow_motion)
 
@@ -148,10 +149,8 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         )
         value = getattr(book, name)
         if option.form == "size":
-            is_set, value = (
-                is_set or book.use_cell_height,
-                (value[0], value[1] * book.use_cell_height),
-            )
+            is_set = is_set or book.use_cell_height
+            value = value[0], value[1] if book.use_cell_height else 0
         elif option.block:
             value = value.name if value else ""
         elif isinstance(value, float):

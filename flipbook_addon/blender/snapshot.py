@@ -38,8 +38,8 @@ def scripts_are_allowed() -> bool:
         bpy.data.scenes.remove(trial)
 
 
-def save(folder: Path) -> list[str]:
-    """Write the snapshot, and return the words that make `flipbook bake` use it."""
+def save(folder: Path) -> Path:
+    """Write the snapshot, and return the path of its .blend."""
     origin = bpy.data.filepath
     copy = folder / (Path(origin).name or "untitled.blend")
     bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, relative_remap=True, compress=False)
@@ -55,7 +55,7 @@ def save(folder: Path) -> list[str]:
         cycles = compat.cycles_preferences()
         extras["gpu"] = cycles.get_compute_device_type(), [d.id for d in cycles.devices if d.use]
     (folder / "session.json").write_text(json.dumps(extras), encoding="utf-8")
-    return [str(copy), "--snapshot", "--scripts", "on" if scripts_are_allowed() else "off"]
+    return copy
 
 
 def _extras(copy: Path) -> Any:

@@ -4,80 +4,100 @@ from __future__ import annotations
 
 import json
 import re
-from argparse import Namespace
 from pathlib import Path
 
+from ..atlas.plan import Plan
+from ..atlas.timeline import shots_needed
 from ..errors import FlipbookError
 from ..files import cache
-from ..files.atomic import write_whole
-from ..progress import Event
+from ..files.atomic import write_atomically
+from ..progress import Done, Progress
 from ..sources.protocol import Shot
-from ..sources.scene.source import Bake
+from .requests import Assemble, Prepare, Render
+from .scene_jobs import Job, for_each_flipbook
 
 
-def _share(job: Bake, number: int, count: int) -> list[Shot]:
+def _share(job: Job, plan: Plan, number: int = 1, count: int = 1) -> list[Shot]:
     """Every chunk gets shots of every kind from the whole range, so they take about as long."""
-    return job.shots[number - 1 :: count]
+    return shots_needed(job.scene.footage, plan, job.settings)[number - 1 :: count]
 
 
-def _receipts(job: Bake, version: str) -> Path:
-    return job.order.cache / version / "chunks" / job.settings.name
+def _receipts(job: Job, version: str) -> Path:
+    return job.cache / version / "chunks" / job.settings.name
 
 
-def prepare(job: Bake, arguments: Namespace) -> Event:
-    if job.missing(job.shots):
-        job.simulate()
-    return {
-        "event": "done",
-        "message": f"Prepared {len(job.shots)} renders of {job.settings.name}.",
-    }
-
-
-def render(job: Bake, arguments: Namespace) -> Event:
-    number, count = arguments.chunk
-    job.render(_share(job, number, count))
-    write_whole(_receipts(job, job.version) / f"{number}-of-{count}", _signature(job))
-    message = f"Rendered chunk {number}/{count} of {job.settings.name}."
-    return {"event": "done", "message": message, "rendered": job.rendered}
-
-
-def _signature(job: Bake) -> bytes:
+def _signature(job: Job) -> bytes:
     """Equal for two jobs that split the same shots."""
-    return json.dumps([job.renders.folder.name, job.settings.quality, job.settings.echo]).encode()
+    settings = job.settings
+    return json.dumps([job.scene.look, job.plan_name, settings.quality, settings.echo]).encode()
 
 
-def _gaps(job: Bake, count: int | None) -> list[str]:
+def prepare(request: Prepare, progress: Progress) -> None:
+    def step(job: Job) -> Done:
+        plan = job.make_plan()
+        if job.renders.missing(shots := _share(job, plan), plan.framing):
+            job.scene.simulate()
+        return {
+            "event": "done",
+            "message": f"Prepared {len(shots)} renders of {job.settings.name}.",
+        }
+
+    for_each_flipbook(request, progress, step)
+
+
+def render(request: Render, progress: Progress) -> None:
+    number, count = request.chunk
+
+    def step(job: Job) -> Done:
+        plan = job.make_plan()
+        job.renders.render(_share(job, plan, number, count), plan.framing)
+        write_atomically(
+            _receipts(job, job.scene.version) / f"{number}-of-{count}", _signature(job)
+        )
+        message = f"Rendered chunk {number}/{count} of {job.settings.name}."
+        return {"event": "done", "message": message, "rendered": job.renders.rendered}
+
+    for_each_flipbook(request, progress, step)
+
+
+def assemble(request: Assemble, progress: Progress) -> None:
+    def step(job: Job) -> Done:
+        plan = job.kept_plan()
+        if not plan or job.renders.missing(_share(job, plan), plan.framing):
+            raise FlipbookError(
+                f"Cannot assemble {job.settings.name}. {' '.join(_gaps(job, plan, request.chunks))}"
+                " Give 'assemble' the same file and flags as 'render', or render those chunks"
+                " again."
+            )
+        return job.finish(plan)
+
+    for_each_flipbook(request, progress, step)
+
+
+def _gaps(job: Job, plan: Plan | None, count: int | None) -> list[str]:
     """Say which chunks have shots missing, and why."""
     found = [
         (path.stat().st_mtime, int(match[1]), int(match[2]), entry.folder.name, path)
-        for entry in cache.entries(job.order.cache)
+        for entry in cache.entries(job.cache)
         for path in _receipts(job, entry.folder.name).glob("*")
         if (match := re.fullmatch(r"(\d+)-of-(\d+)", path.name))
     ]
     if not (count := count or (max(found)[2] if found else None)):
-        return [f"No chunk has been rendered into {job.order.cache}."]
+        return [f"No chunk has been rendered into {job.cache}."]
     latest = {
         number: (version, path) for _, number, of, version, path in sorted(found) if of == count
     }
+    shots = _share(job, plan) if plan else []
     reasons: dict[str, list[str]] = {}
     for number in range(1, count + 1):
-        if job.is_planned and not job.missing(_share(job, number, count)):
+        if plan and not job.renders.missing(shots[number - 1 :: count], plan.framing):
             continue
         reason = "Missing"
         if number in latest:
             version, receipt = latest[number]
-            if version != job.version:
+            if version != job.scene.version:
                 reason = "From another version of the scene, or of Blender"
             elif receipt.read_bytes() != _signature(job):
                 reason = "Rendered with other settings"
         reasons.setdefault(reason, []).append(f"{number}/{count}")
     return [f"{reason}: chunk {', '.join(chunks)}." for reason, chunks in reasons.items()]
-
-
-def assemble(job: Bake, arguments: Namespace) -> Event:
-    if not job.is_planned or job.missing(job.shots):
-        raise FlipbookError(
-            f"Cannot assemble {job.settings.name}. {' '.join(_gaps(job, arguments.chunks))}"
-            " Give 'assemble' the same file and flags as 'render', or render those chunks again."
-        )
-    return job.finish()

@@ -9,13 +9,17 @@ from typing import Any
 import bpy
 
 from ..blender.nodes.card import preview_scene
-from ..files.scratch import scratch_folder
-from ..progress import Event, Progress
-from ..sources.scene import source as baking
+from ..locations import scratch_folder
+from ..progress import Progress
+from ..sources.scene.source import SceneFile
 from ..spec import textures
 from ..spec.manifest import Manifest
 from ..spec.settings import Settings
 from .examples import explosion, splash
+from .requests import Demo
+from .scene_jobs import open_job
+
+EXAMPLES = {"explosion": explosion, "splash": splash}
 
 
 def _write_preview(path: Path, manifest: Manifest) -> None:
@@ -30,9 +34,9 @@ def _write_preview(path: Path, manifest: Manifest) -> None:
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
 
 
-def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Event:
-    example: Any = {"explosion": explosion, "splash": splash}[name]
-    settings = Settings(name=name).changed(**example.SETTINGS | chosen)
+def demo(request: Demo, progress: Progress) -> None:
+    example, out = EXAMPLES[request.example], request.out
+    settings = Settings(name=request.example).changed(**{**example.SETTINGS, **request.options})
     scene_file, preview_file = f"{settings.name}.blend", f"{settings.name}_preview.blend"
     example.build()
     with scratch_folder() as scratch:
@@ -43,12 +47,13 @@ def run(name: str, out: Path, chosen: dict[str, Any], progress: Progress) -> Eve
             shutil.copyfile(saved, path)
 
         extras = {scene_file: write_scene, preview_file: _write_preview}
-        # Its renders are not worth keeping.
-        order = baking.Order(saved, lambda: bpy.context.scene, settings, out, scratch, extras)
-        result = baking.bake(bpy.context.scene, order, progress)
-    result["message"] += (
+        file = SceneFile(saved, lambda: bpy.context.scene)
+        # Its renders are not worth keeping, so the cache is the scratch folder.
+        with open_job(bpy.context.scene, file, settings, out, scratch, progress, extras) as job:
+            done = job.finish(job.make_plan())
+    done["message"] += (
         f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"
         f" {out / scene_file}."
         f"\nOpen {out / preview_file} in Blender and press Space to see it play."
     )
-    return result
+    progress.send(done)

@@ -4,42 +4,47 @@ from __future__ import annotations
 
 import json
 import sys
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from ..errors import FlipbookError, UsageError
 from ..files.atomic import UNSEALED, check_ours, write_sealed
-from ..progress import Event
+from ..progress import Progress
 from ..spec.names import checked_name, name_from
 from ..spec.settings import as_flags
+from .requests import Farm
 
 SIGNATURE = "Written by Flipbook"
 JOB_TYPE = Path(__file__).with_name("flipbook.js")
 
 
-def _words(arguments: Namespace) -> list[str]:
+def _step_arguments(request: Farm) -> list[str]:
     """What every step is given after its own name."""
     named = {
-        "out": arguments.out.absolute(),
-        "cache": arguments.cache and arguments.cache.absolute(),
-        **{name: getattr(arguments, name) for name in ("scene", "flipbook", "scripts")},
+        "out": request.out.absolute(),
+        "cache": request.cache and request.cache.absolute(),
+        "scene": request.scene,
+        "flipbook": request.flipbook,
+        "scripts": request.scripts,
     }
-    words = [f"--{name}={value}" for name, value in named.items() if value]
-    every = ["--all"] * arguments.all
-    return [str(arguments.files[0].absolute()), *words, *every, *as_flags(arguments.chosen)]
+    flags = [f"--{name}={value}" for name, value in named.items() if value]
+    if request.all:
+        flags.append("--all")
+    return [str(request.files[0].absolute()), *flags, *as_flags(request.options)]
 
 
-def open_job_description(name: str, program: str, words: list[str], chunks: int) -> dict[str, Any]:
+def open_job_description(
+    name: str, program: str, arguments: list[str], chunks: int
+) -> dict[str, Any]:
     """Text that could hold {{ is a parameter's default, which the scheduler never expands."""
-    texts = {"Title": f"Flipbook {name}"[:128], "Program": program, "Scene": words[0]}
+    texts = {"Title": f"Flipbook {name}"[:128], "Program": program, "Scene": arguments[0]}
     shown = ["{{Param.Scene}}"]
-    for word in words[1:]:
-        flag, equals, value = word.partition("=")
+    for argument in arguments[1:]:
+        flag, equals, value = argument.partition("=")
         if value and not value.replace("-", "").replace(".", "").isalnum():
             texts[key := flag.title().replace("-", "") + "Option"] = value
-            word = f"{flag}{equals}{{{{Param.{key}}}}}"
-        shown.append(word)
+            argument = f"{flag}{equals}{{{{Param.{key}}}}}"
+        shown.append(argument)
 
     def step(command: str, *more: str, **details: Any) -> dict[str, Any]:
         action = {"command": "{{Param.Program}}", "args": [command, *shown, *more]}
@@ -66,9 +71,9 @@ def open_job_description(name: str, program: str, words: list[str], chunks: int)
     }
 
 
-def flamenco_job(name: str, program: str, words: list[str], chunks: int) -> dict[str, Any]:
+def flamenco_job(name: str, program: str, arguments: list[str], chunks: int) -> dict[str, Any]:
     """The body of a request that submits a job of our type."""
-    if braced := [word for word in words if "{" in word]:
+    if braced := [argument for argument in arguments if "{" in argument]:
         raise UsageError(f"Flamenco would read the braces in {braced[0]} as a variable. Rename it.")
     return {
         "metadata": {"origin": f"{SIGNATURE}, {UNSEALED}"},
@@ -77,23 +82,23 @@ def flamenco_job(name: str, program: str, words: list[str], chunks: int) -> dict
         "priority": 50,
         "submitter_platform": sys.platform.replace("win32", "windows"),
         "settings": {
-            "blendfile": words[0],
-            "out": words[1].partition("=")[2],
+            "blendfile": arguments[0],
+            "out": arguments[1].partition("=")[2],
             "program": program,
             "chunks": chunks,
-            "flags": json.dumps(words[2:]),
+            "flags": json.dumps(arguments[2:]),
         },
     }
 
 
-def write_job(arguments: Namespace) -> Event:
-    (scene,), scheduler = arguments.files, arguments.scheduler
+def write_job(request: Farm, progress: Progress) -> None:
+    (scene,), scheduler = request.files, request.scheduler
     if not scene.is_file():
         raise FlipbookError(f"{scene} does not exist. Give the path of a .blend file.")
-    name = checked_name(arguments.chosen.get("name") or name_from(arguments.flipbook or scene.stem))
+    name = checked_name(request.options.get("name") or name_from(request.flipbook or scene.stem))
     build = {"openjd": open_job_description, "flamenco": flamenco_job}[scheduler]
-    job = build(name, arguments.program, _words(arguments), arguments.chunks)
-    path = arguments.out.absolute() / f"{name}.{scheduler}.json"
+    job = build(name, request.program, _step_arguments(request), request.chunks)
+    path = request.out.absolute() / f"{name}.{scheduler}.json"
     files = {path: json.dumps(job, indent=2).encode()}
     if scheduler == "flamenco":
         files[path.with_name(JOB_TYPE.name)] = JOB_TYPE.read_bytes()
@@ -101,4 +106,4 @@ def write_job(arguments: Namespace) -> Event:
         check_ours(file, SIGNATURE)
     notes = [note for file, data in files.items() for note in write_sealed(file, data)]
     lines = [*(f"Wrote {file}" for file in files), *notes]
-    return {"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes}
+    progress.send({"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes})

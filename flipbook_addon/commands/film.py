@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..atlas.emptiness import EmptyFlipbook
 from ..atlas.passes import Layers
-from ..atlas.plan import EmptyFlipbook
 from ..atlas.timeline import Timeline
 from ..files.images import write_texture
 from ..files.publishing import Destination
-from ..files.scratch import scratch_folder
-from ..files.spool import Shelf
-from ..imaging.arrays import Shelved
-from ..imaging.parallel import each
+from ..files.spool import Spool
+from ..imaging.arrays import LazyImage
+from ..imaging.parallel import parallel_map
 from ..imaging.texels import encode_frame
 from ..imaging.window import visible
-from ..progress import Event, Progress
-from ..sources.protocol import Purpose
+from ..locations import scratch_folder
+from ..progress import Done, Progress
 from ..spec import frame_list, textures
 from ..spec.frame_list import FrameList
 from ..spec.manifest import PassEntry
@@ -34,7 +33,8 @@ def _folder(settings: Settings, kind: str) -> str:
 
 
 def _file(settings: Settings, kind: str, time: float) -> str:
-    return f"{_folder(settings, kind)}/{_stem(settings, kind)}_{round(time):04}{settings.suffix}"
+    name = f"{_stem(settings, kind)}_{round(time):04}{settings.file_format.suffix}"
+    return f"{_folder(settings, kind)}/{name}"
 
 
 def file_names(settings: Settings, times: Iterable[float]) -> list[str]:
@@ -44,34 +44,40 @@ def file_names(settings: Settings, times: Iterable[float]) -> list[str]:
 
 def _alpha(settings: Settings) -> str:
     """Every program that reads an EXR takes it to be premultiplied."""
-    is_exr = settings.format == "exr" and "alpha" not in settings.asked
-    return "premultiplied" if is_exr else settings.alpha
+    by_custom = settings.file_format.keeps_scene_light and "alpha" not in settings.asked
+    return "premultiplied" if by_custom else settings.alpha
 
 
 def _earlier_ranges(destination: Destination, settings: Settings, names: list[str]) -> FrameList:
     """The earlier record, if some of its frames stay and so must share the passes' ranges."""
     if destination.manifest.exists():
         earlier = frame_list.read_frame_list(destination.manifest)
-        if any(name.endswith(settings.suffix) for name in earlier.files.keys() - set(names)):
+        if any(
+            name.endswith(settings.file_format.suffix) for name in earlier.files.keys() - set(names)
+        ):
             return earlier
     return FrameList(0)
 
 
-def write(timeline: Timeline, destination: Destination, progress: Progress) -> Event:
+def write(timeline: Timeline, destination: Destination, progress: Progress) -> Done:
     settings, times, alpha = timeline.settings, timeline.plan.times, _alpha(timeline.settings)
     names = file_names(settings, times)
-    with scratch_folder() as scratch, Shelf() as shelve:
+    with scratch_folder() as scratch, Spool() as store:
         for folder in {(scratch / name).parent for name in names}:
             folder.mkdir()
 
-        def write_color(time: float) -> tuple[bool, dict[str, Shelved]]:
-            layers = dict(timeline.picture(time, Purpose.CELL))
+        def write_color(index: int) -> tuple[bool, dict[str, LazyImage]]:
+            layers = dict(timeline.cell(index))
             frame = layers.pop("color")
-            stored = encode_frame(frame, settings.texel_type, straight=alpha == "straight")
-            write_texture(scratch / _file(settings, "color", time), stored)
-            return bool(visible(frame).any()), {k: shelve(layer) for k, layer in layers.items()}
+            stored = encode_frame(
+                frame, settings.file_format.texel_type, straight=alpha == "straight"
+            )
+            write_texture(scratch / _file(settings, "color", times[index]), stored)
+            return bool(visible(frame).any()), {k: store(layer) for k, layer in layers.items()}
 
-        written = each(write_color, times, progress.stage("Writing", len(times)))
+        written = parallel_map(
+            write_color, range(len(times)), progress.stage("Writing", len(times))
+        )
         if not any(shows for shows, _ in written):
             raise EmptyFlipbook(timeline.footage)
         layers = Layers([layers for _, layers in written], timeline.plan.cell, settings)
@@ -97,6 +103,6 @@ def write(timeline: Timeline, destination: Destination, progress: Progress) -> E
 
 def _write_pass(layers: Layers, kind: str, entry: PassEntry, paths: list[Path]) -> None:
     encode = layers.encoder(kind, entry)
-    each(
+    parallel_map(
         lambda pair: write_texture(pair[0], encode(pair[1])), zip(paths, layers.cells, strict=True)
     )

@@ -12,19 +12,23 @@ from ..errors import FlipbookError
 from ..files.color_spaces import SRGB
 from ..files.images import read_image, write_texture
 from ..files.publishing import Destination
-from ..files.scratch import scratch_folder
 from ..imaging import alpha as alphas
 from ..imaging.arrays import Field, Image, resize, within
 from ..imaging.calibrate import Calibration, calibrate
 from ..imaging.grid import Grid
 from ..imaging.texels import encode_frame, normalized, quantize
 from ..imaging.window import Window, cut
-from ..progress import Event
+from ..locations import scratch_folder
+from ..progress import Done, Progress
 from ..sources.images import sheets
-from ..sources.images.reading import Source, open_source
+from ..sources.images.reading import open_images
+from ..sources.images.source import ImageSource
+from ..spec.kinds import motion_grid
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry
 from ..spec.names import name_from
-from ..spec.settings import Pair, Settings
+from ..spec.options import Pair
+from ..spec.settings import Settings
+from .requests import Import
 
 MOST_STEPS = 12
 STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vectors at rest.
@@ -38,10 +42,10 @@ def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
     return named[0]
 
 
-def _measured(source: Source, vectors: Image, grid: Pair, layout: str) -> Calibration:
+def _measured(source: ImageSource, vectors: Image, grid: Pair, layout: str) -> Calibration:
     """`vectors` is the whole motion sheet, (height, width, 4) from -1 to 1."""
-    count, size = source.footage.frame_count, within(source.footage.size or (128, 128), 128)
-    tiles = Grid(*grid).staggered() if layout == "stagger" else Grid(*grid)
+    count, size = source.footage.frame_count, within(source.footage.resolution, 128)
+    tiles = Grid(*motion_grid(grid, layout))
 
     def field(index: int) -> Field:
         tile, pair = divmod(index, 2) if layout == "stagger" else (index, 0)
@@ -58,7 +62,7 @@ def _measured(source: Source, vectors: Image, grid: Pair, layout: str) -> Calibr
     return calibrate(cells, [(field(i), field(i + 1)) for i in steps], shapes)
 
 
-def _color_texels(path: Path, source: Source, settings: Settings) -> Image:
+def _color_texels(path: Path, source: ImageSource, settings: Settings) -> Image:
     """The sheet as it is, if that is how we would store it."""
     stored = read_image(path)
     is_srgb = not settings.color_space and stored.space().name == SRGB and not stored.associated
@@ -68,11 +72,12 @@ def _color_texels(path: Path, source: Source, settings: Settings) -> Image:
     return encode_frame(frame, np.uint8, straight=settings.straight)
 
 
-def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
+def import_sheets(request: Import, progress: Progress) -> None:
+    color, motion, out, settings = request.color, request.motion, request.out, request.settings
     grid = _grid(color, motion, settings)
     if settings.alpha == "premultiplied" and "source_alpha" not in settings.asked:
         settings = replace(settings, source_alpha="premultiplied")
-    source = open_source(color, replace(settings, sheet_grid=grid))
+    source = open_images(color, replace(settings, sheet_grid=grid))
     name = settings.name or name_from(color.stem)
     files = f"{name}_color.png", f"{name}_motion.png"
     destination = Destination(out, name, [color, motion])
@@ -118,10 +123,11 @@ def adopt(color: Path, motion: Path, out: Path, settings: Settings) -> Event:
         f" the strength is {strength:.3f} of a cell.",
         *notes,
     ]
-    return {
+    done: Done = {
         "event": "done",
         "message": "\n".join(lines),
         "manifest": str(destination.manifest),
         "green": green,
         "notes": notes,
     }
+    progress.send(done)

@@ -53,13 +53,13 @@ def write_sealed(path: Path, data: bytes) -> list[str]:
     """Write a file that holds its own checksum. Say where an edited earlier one went."""
     notes = []
     if path.is_file() and (not SEAL.search(old := path.read_bytes()) or _sealed(old) != old):
-        write_whole(copy := aside(path), old)
+        write_atomically(copy := aside(path), old)
         notes.append(kept_aside(path, copy))
-    write_whole(path, _sealed(data))
+    write_atomically(path, _sealed(data))
     return notes
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     """Write one file, so that it is either as it was or complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex[:12]}.part")

@@ -1,7 +1,9 @@
 """A hash of all that an uncompressed .blend stores, less what changes from one session to the next.
 
 A .blend is a dump of memory, with a catalog that describes its structs. Every byte counts here,
-known to us or not, except addresses and run-time fields. A wrong guess can only cost a re-render.
+known to us or not, except addresses and run-time fields. A field that is wrongly kept costs a
+re-render. One that is wrongly dropped would give stale renders, so only those that are known to
+be of no effect are named below.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ import OpenImageIO as oiio
 
 from ..errors import FlipbookError
 from ..imaging.arrays import Image
-from .scratch import scratch_folder
+from ..locations import scratch_folder
 
 CONFIG = "ocio://default"  # OpenColorIO's own, whatever Blender or $OCIO has set.
 SRGB, LINEAR = "sRGB", "lin_rec709"
@@ -48,7 +48,7 @@ def named(name: str) -> ColorSpace:
     return ColorSpace(LINEAR if name.lower() == "linear" else name)
 
 
-def _of_exr(path: Path, spec: Any) -> ColorSpace:
+def _of_exr(path: Path, spec: oiio.ImageSpec) -> ColorSpace:
     if (name := spec.get_string_attribute("colorInteropID")) not in ("", "unknown", "data"):
         return named(name)
     if not (stated := spec.getattribute("chromaticities")):
@@ -61,7 +61,7 @@ def _of_exr(path: Path, spec: Any) -> ColorSpace:
     )
 
 
-def declared(path: Path, spec: Any, format_name: str) -> ColorSpace:
+def declared(path: Path, spec: oiio.ImageSpec, format_name: str) -> ColorSpace:
     """With no tag, whole numbers are sRGB and floats are linear."""
     if format_name == "openexr":
         return _of_exr(path, spec)

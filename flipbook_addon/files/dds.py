@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
 from pathlib import Path
 
 import ispc_texcomp
 import numpy as np
 
-from ..imaging.arrays import Image, size_of
+from ..imaging.arrays import Image, Size, size_of
 from ..imaging.mips import chain
-from ..imaging.parallel import each
-from ..spec.settings import Settings
-from ..spec.textures import is_compressed
+from ..imaging.parallel import parallel_map
+from ..locations import scratch_folder
+from ..spec.kinds import is_compressible
 from .images import read_texture
-from .scratch import scratch_folder
 
 # DXGI_FORMAT numbers.
 RGBA8, BC5, BC7, BC7_SRGB = 28, 83, 98, 99
 BAND = 64  # Rows that one worker compresses at a time.
 
 
-def encoding_of(kind: str, settings: Settings) -> int:
-    if not is_compressed(kind, settings):
+def encoding_of(kind: str, layout: str) -> int:
+    if not is_compressible(kind, layout):
         return RGBA8
     return {"color": BC7_SRGB, "emission": BC7_SRGB, "motion": BC5}.get(kind, BC7)
 
 
-def _blocks(pixels: Image, encoding: int) -> bytes:
-    """Encode one level, which is (height, width, 4) bytes."""
+def _rgba(pixels: Image) -> Image:
+    return np.pad(pixels, ((0, 0), (0, 0), (0, 4 - pixels.shape[2])), constant_values=255)
+
+
+def compress(level: Image, encoding: int) -> bytes:
+    """Encode one level, which is (height, width, 3 or 4) bytes."""
+    pixels = _rgba(level)
     if encoding == RGBA8:
         return pixels.tobytes()
     width, height = size_of(pixels)
@@ -38,20 +41,18 @@ def _blocks(pixels: Image, encoding: int) -> bytes:
     padded = np.pad(used, ((0, -height % 4), (0, -width % 4), (0, 0)), mode="edge")
     profile = ispc_texcomp.BC7EncSettings.from_profile("alpha_basic")
 
-    def compress(top: int) -> bytes:
+    def compress_band(top: int) -> bytes:
         band = padded[top : top + BAND]
         surface = ispc_texcomp.RGBASurface(band.tobytes(), *size_of(band), band.strides[0])
         if encoding == BC5:
             return ispc_texcomp.compress_blocks_bc5(surface)[: band.shape[0] * band.shape[1]]
         return ispc_texcomp.compress_blocks_bc7(surface, profile)
 
-    return b"".join(each(compress, range(0, len(padded), BAND)))
+    return b"".join(parallel_map(compress_band, range(0, len(padded), BAND)))
 
 
-def _write(path: Path, levels: Iterator[Image], encoding: int) -> None:
-    first = next(levels)
-    width, height = size_of(first)
-    data = [_blocks(first, encoding), *(_blocks(level, encoding) for level in levels)]
+def _write(path: Path, data: list[bytes], size: Size, encoding: int) -> None:
+    width, height = size
     pitch_flag, pitch = (0x8, 4 * width) if encoding == RGBA8 else (0x80000, len(data[0]))
     flags, is_mipmapped_texture, is_2d = 0x21007 | pitch_flag, 0x401008, 3
     header = struct.pack("<4s7I44x", b"DDS ", 124, flags, height, width, pitch, 0, len(data))
@@ -60,19 +61,14 @@ def _write(path: Path, levels: Iterator[Image], encoding: int) -> None:
     path.write_bytes(b"".join([header, *data]))
 
 
-def _rgba(pixels: Image) -> Image:
-    return np.pad(pixels, ((0, 0), (0, 0), (0, 4 - pixels.shape[2])), constant_values=255)
+def write(path: Path, first: bytes, atlas: Image, encoding: int, *, straight: bool) -> None:
+    """Write `atlas` and its mips. `first` is the atlas itself, already compressed."""
+    _, *mips = chain(_rgba(atlas), srgb=encoding == BC7_SRGB, straight=straight)
+    _write(path, [first, *(compress(level, encoding) for level in mips)], size_of(atlas), encoding)
 
 
-def write(path: Path, atlas: Image, kind: str, settings: Settings) -> None:
-    encoding = encoding_of(kind, settings)
-    straight = settings.straight if kind == "color" else kind == "emission"
-    _write(path, chain(_rgba(atlas), srgb=encoding == BC7_SRGB, straight=straight), encoding)
-
-
-def as_played(atlas: Image, kind: str, settings: Settings) -> Image:
-    """Return 8-bit (height, width, 4): the atlas as a GPU reads it after compression."""
+def decompress(blocks: bytes, atlas: Image, encoding: int) -> Image:
+    """Return 8-bit (height, width, 4): what a GPU reads from the `blocks` of `atlas`."""
     with scratch_folder() as scratch:
-        path = scratch / "trial.dds"
-        _write(path, iter([_rgba(atlas)]), encoding_of(kind, settings))
-        return read_texture(path)
+        _write(scratch / "trial.dds", [blocks], size_of(atlas), encoding)
+        return read_texture(scratch / "trial.dds")

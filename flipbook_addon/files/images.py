@@ -17,6 +17,7 @@ from ..errors import FlipbookError
 from ..imaging.arrays import Image, Size, blank
 from ..imaging.color import to_linear, with_alpha
 from ..imaging.texels import decode_color, normalized
+from ..spec.formats import format_of
 from ..spec.settings import LARGEST_ATLAS
 from . import color_spaces
 from .color_spaces import SRGB, ColorSpace
@@ -24,8 +25,17 @@ from .color_spaces import SRGB, ColorSpace
 SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr", ".webp", ".bmp")
 BRIGHTEST = 60000.0  # Still finite as a half float.
 
-# Our own limit is checked from the header, and its message is clearer.
-oiio.attribute("limits:imagesize_MB", 0)
+
+@contextmanager
+def own_size_limit() -> Iterator[None]:
+    """Our limit is checked from the header, and its message is clearer than OpenImageIO's."""
+    name = "limits:imagesize_MB"
+    earlier = oiio.get_int_attribute(name)
+    oiio.attribute(name, 0)
+    try:
+        yield
+    finally:
+        oiio.attribute(name, earlier)
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ def _opened(path: Path) -> Iterator[Any]:
         file.close()
 
 
-def _layers(file: Any) -> dict[str, tuple[int, dict[str, int]]]:
+def _layers(file: oiio.ImageInput) -> dict[str, tuple[int, dict[str, int]]]:
     """For each layer, the part of the file that holds it and its channels' places by letter."""
     layers: dict[str, tuple[int, dict[str, int]]] = {}
     part = 0
@@ -97,7 +107,7 @@ def _layers(file: Any) -> dict[str, tuple[int, dict[str, int]]]:
     return layers
 
 
-def _picture_layer(path: Path, file: Any) -> tuple[int, list[int]]:
+def _picture_layer(path: Path, file: oiio.ImageInput) -> tuple[int, list[int]]:
     """Return the part and the channels (RGB or RGBA) that hold the picture."""
     if file.format_name() != "openexr":
         count = file.spec().nchannels
@@ -120,7 +130,7 @@ def _picture_layer(path: Path, file: Any) -> tuple[int, list[int]]:
     )
 
 
-def _read(path: Path, file: Any, part: int, channels: list[int], kind: str) -> Image:
+def _read(path: Path, file: oiio.ImageInput, part: int, channels: list[int], kind: str) -> Image:
     first = min(channels)
     pixels = file.read_image(part, 0, first, max(channels) + 1, kind)
     if pixels is None or file.has_error:
@@ -137,12 +147,12 @@ def read_header(path: Path) -> Header:
         return Header(size, _frame_rate(spec))
 
 
-def _frame_rate(spec: Any) -> float | None:
+def _frame_rate(spec: oiio.ImageSpec) -> float | None:
     frames, seconds = spec.getattribute("FramesPerSecond", "rational") or (0, 0)
     return frames / seconds if frames > 0 and seconds > 0 else None
 
 
-def _stored(path: Path, file: Any) -> Stored:
+def _stored(path: Path, file: oiio.ImageInput) -> Stored:
     part, channels = _picture_layer(path, file)
     spec, format_name = file.spec(part, 0), file.format_name()
     kind = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
@@ -168,7 +178,7 @@ def read_image(path: Path) -> Stored:
 
 def read_texture(path: Path) -> Image:
     """Return (height, width, 4) stored values as a GPU has them: no blue is 0, no alpha is 1."""
-    if path.suffix != ".dds":
+    if not format_of(path).is_compressed:
         return read_image(path).pixels
     with _opened(path) as file:
         pixels = _read(path, file, 0, list(range(file.spec().nchannels)), "uint8")
@@ -176,7 +186,7 @@ def read_texture(path: Path) -> Image:
     return np.dstack([pixels, np.broadcast_to(lacking, (*pixels.shape[:2], len(lacking)))])
 
 
-def _in_display_window(pixels: Image, spec: Any) -> Image:
+def _in_display_window(pixels: Image, spec: oiio.ImageSpec) -> Image:
     if (spec.roi.xbegin, spec.roi.xend, spec.roi.ybegin, spec.roi.yend) == (
         *(spec.roi_full.xbegin, spec.roi_full.xend, spec.roi_full.ybegin, spec.roi_full.yend),
     ):

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import FlipbookError
+from ..spec.formats import TEXTURE_SUFFIXES
 from ..spec.frame_list import FrameList, read_frame_list
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.names import checked_name
@@ -23,7 +24,6 @@ from .atomic import aside, in_the_way, kept_aside
 from .locks import locked, move
 
 Record = Manifest | FrameList
-IMAGE_SUFFIXES = (".png", ".tga", ".exr", ".dds")
 IMPORT_SETTINGS = (".import", ".meta")  # Engines rewrite these themselves.
 LONGEST_WINDOWS_PATH = 259
 LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
@@ -170,7 +170,7 @@ class Destination:
             for name in edited
             if name not in files
             or name.endswith(settled)
-            or (files[name] == earlier[name] and Path(name).suffix not in IMAGE_SUFFIXES)
+            or (files[name] == earlier[name] and Path(name).suffix not in TEXTURE_SUFFIXES)
         }
         final = replace(
             record, files=files | {name: earlier[name] for name in sorted(kept | others)}

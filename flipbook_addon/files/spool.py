@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from ..imaging.arrays import Image, Shelved
+from ..imaging.arrays import Image, LazyImage
 
 MEMORY_BUDGET = 400 << 20
 
 
-class Shelf:
+class Spool:
     def __init__(self, budget: int = MEMORY_BUDGET) -> None:
         self._room, self._end, self._lock = budget, 0, threading.Lock()
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -25,7 +25,7 @@ class Shelf:
     def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
         self._file.close()
 
-    def __call__(self, image: Image) -> Shelved:
+    def __call__(self, image: Image) -> LazyImage:
         """Put `image` away, and return the function that fetches it."""
         with self._lock:
             if image.nbytes <= self._room:

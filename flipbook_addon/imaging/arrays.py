@@ -23,7 +23,8 @@ Size = tuple[int, int]
 # A source may add "mask", a larger (height, width) alpha to find a distance field from.
 Picture = dict[str, Image]
 # An image that may be on disk until it is called for.
-Shelved = Callable[[], Image]
+LazyImage = Callable[[], Image]
+Store = Callable[[Image], LazyImage]  # Puts one away.
 
 
 def size_of(image: Image) -> Size:
@@ -52,6 +53,10 @@ def resize(image: Image, size: Size) -> Image:
         return resize(resize(image, (size[0], height)), size)
     shrinking = size[0] < width or size[1] < height
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+
+
+def shrunk(image: Image, longest_side: int) -> Image:
+    return resize(image, within(size_of(image), longest_side))
 
 
 def blur(image: Image, sigma: float) -> Image:

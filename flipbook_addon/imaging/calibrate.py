@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Field, Image, look_up
-from .parallel import each
+from .parallel import parallel_map
 from .playback import on_screen, screen_error
 
 STRENGTHS = np.geomspace(0.001, 1, 19)
@@ -35,7 +35,8 @@ def calibrate(
     """Find the scale at which `stored` values best carry each cell onto the next, and back.
 
     `cells` and `stored` hold both ends of some steps. `shapes` are the ratios of y to x worth
-    trying.
+    trying. The scale is in cell sizes for a stored 1, x right and y down. It minimizes the screen
+    error of both warps, by a search over signs, shapes and strengths, and then a finer one.
     """
     shown = [[on_screen(cell) for cell in pair] for pair in cells]
 
@@ -51,7 +52,7 @@ def calibrate(
         )
 
     def best(scales: list[Image]) -> Image:
-        return scales[int(np.argmin(np.sum(each(errors, scales), axis=1)))]
+        return scales[int(np.argmin(np.sum(parallel_map(errors, scales), axis=1)))]
 
     ways = [np.array([x, y * shape]) for x in (1, -1) for y in (1, -1) for shape in shapes]
     scale = best([way * strength for way in ways for strength in STRENGTHS])

@@ -65,7 +65,7 @@ def dim_to_white(light: Image) -> Image:
     return weighted(light, 1 / np.maximum(brightest(light), 1))
 
 
-def develop(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Image:
+def apply_view(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Image:
     """Apply a view transform to a premultiplied frame of scene light.
 
     `view` maps opaque (height, width, 4) scene light to display light, both linear. A surface's

@@ -36,6 +36,6 @@ def is_smooth(opening: Sequence[Image], closing: Sequence[Image]) -> bool:
 
 def alignment(late: Image, early: Image) -> Field:
     """A broad field that carries `late` toward `early`. They share no detail, only their shape."""
-    (passage,) = track([late, early], 64)
-    field = mix(stencil(passage.leaving, late), stencil(passage.arriving, early), 0.5)
+    (flow_pair,) = track([late, early], 64)
+    field = mix(stencil(flow_pair.leaving, late), stencil(flow_pair.arriving, early), 0.5)
     return blur(field, max(size_of(field)) / 24)

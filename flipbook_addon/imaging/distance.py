@@ -35,7 +35,9 @@ def _edge_nearness(level: Image) -> Image:
 def signed_distance(alpha: Image, threshold: float) -> Image:
     """Return (height, width): pixels from the line where (height, width) `alpha` is `threshold`.
 
-    The image's border is not an edge. With no edge at all, every distance is infinite.
+    The image's border is not an edge. With no edge at all, every distance is infinite. It is the
+    exact Euclidean transform of the thresholded image, less how far each nearest pixel lies past
+    the line, which is found by taking alpha as linear between pixels.
     """
     level = alpha - np.float32(threshold)
     inside = level > 0

@@ -1,7 +1,24 @@
-"""Fit the motion texels until the engine's formula reproduces the frames between the cells."""
+"""Fit the motion texels until the engine's formula reproduces the frames between the cells.
+
+Objective. Over every step, and every true frame at a share t of it, minimize
+
+    sum over pixels u of | seen(played(u, t)) - seen(truth(u, t)) |^2  +  tension
+
+where `played` is the formula of docs/format.md with bilinear lookups, and `seen` is the square root
+of the picture over a dark and a light backdrop, which stands in for sRGB. The tension is quadratic
+in how far neighboring vectors differ by more than FREE_STRETCH.
+
+Units. The unknowns are the motion texels themselves. `Motion` holds them in cell sizes for each
+step, x right and y down; within a level they are in that level's pixels.
+
+Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, at half size and
+then at full size. Each round takes a few of a step's frames, the exact slopes of the bilinear
+lookups, and a slightly blurred gradient. Its pace falls to 15% over a level.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,8 +28,8 @@ import numpy as np
 from .arrays import (
     Field,
     Image,
-    Shelved,
     Size,
+    Store,
     blur,
     channel_sum,
     pixel_positions,
@@ -23,12 +40,10 @@ from .arrays import (
 )
 from .color import premultiply, with_alpha
 from .motion import Motion
-from .parallel import each
-from .playback import DARK, LIGHT, Cells, over
+from .parallel import parallel_map
+from .playback import DARK, LIGHT, Cells, backdrop_matrix
 from .quality import Sample
 from .window import visible
-
-Shelf = Callable[[Image], Shelved]
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,7 @@ LEVELS = {
 # The fit's four channels: RGB over the dark backdrop, and gray over the light one. Their square
 # roots stand in for sRGB, at a fraction of the cost.
 _FLOOR = 5e-4
-_COMPOSITE = np.vstack([over(DARK), over(LIGHT).mean(axis=0)])
+_COMPOSITE = np.vstack([backdrop_matrix(DARK), backdrop_matrix(LIGHT).mean(axis=0)])
 _COMPOSITE[:, 4] += _FLOOR
 _CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
 _BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
@@ -78,7 +93,7 @@ class _Step:
     """One step at one level: the pixels where anything shows, and the truth at them."""
 
     def __init__(
-        self, cells: Cells, step: int, samples: Sequence[Sample], size: Size, shelve: Shelf
+        self, cells: Cells, step: int, samples: Sequence[Sample], size: Size, store: Store
     ) -> None:
         pair = cells.of_step(step)
         # Shrunken cells cannot show how straight alpha filters, so only full ones keep it.
@@ -87,7 +102,7 @@ class _Step:
         self.cells = (
             [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
             if size == size_of(pair[0])
-            else [shelve(end) for end in ends]
+            else [store(end) for end in ends]
         )
         frames = [resize(sample.frame(), size) for sample in samples]
         shows = np.any([visible(frame) for frame in (*ends, *frames)], axis=0).astype(np.uint8)
@@ -95,10 +110,10 @@ class _Step:
         changes = visible(np.abs(ends[0] - ends[1])).astype(np.uint8)
         margin = 2 + max(size) // 50
         pixels = np.flatnonzero(_grown(shows, margin) & _grown(changes, 3 * margin))
-        rows = -(-len(pixels) // _ROW)
+        rows = math.ceil(len(pixels) / _ROW)
         self.pixels = np.resize(pixels, (rows, _ROW)).astype(np.int32)
         self.truths = [
-            (sample.share, shelve(_seen(_gather(frame, self.pixels))))
+            (sample.share, store(_seen(_gather(frame, self.pixels))))
             for sample, frame in zip(samples, frames, strict=True)
             if rows
         ]
@@ -190,7 +205,7 @@ def fit_motion(
     motion: Motion,
     samples: Sequence[Sequence[Sample]],
     levels: Sequence[Level],
-    shelve: Shelf,
+    store: Store,
     limit: Field | None = None,
     advance: Callable[[float], None] = lambda amount: None,
 ) -> Motion:
@@ -202,9 +217,7 @@ def fit_motion(
     for level in levels:
         width, height = scaled_size(full, level.scale)
         if min(width, height) >= 8:
-            motion = _descend(
-                cells, motion, samples, level, (width, height), shelve, limit, advance
-            )
+            motion = _descend(cells, motion, samples, level, (width, height), store, limit, advance)
     return motion
 
 
@@ -214,28 +227,30 @@ def _descend(
     samples: Sequence[Sequence[Sample]],
     level: Level,
     size: Size,
-    shelve: Shelf,
+    store: Store,
     limit: Field | None,
     advance: Callable[[float], None],
 ) -> Motion:
-    steps = each(lambda step: _Step(cells, step, samples[step], size, shelve), range(cells.steps))
+    steps = parallel_map(
+        lambda step: _Step(cells, step, samples[step], size, store), range(cells.steps)
+    )
     pixels = np.array(size, np.float32)
     bound = None if limit is None else limit * pixels
-    solvers = each(lambda field: _Adam(field * pixels, bound), motion.fields)
+    solvers = parallel_map(lambda field: _Adam(field * pixels, bound), motion.fields)
     active = [index for index, step in enumerate(steps) if step.truths]
     noise = 0.0
     for round_ in range(level.rounds):
 
         def slopes(index: int, round_: int = round_) -> list[Image]:
             count = len(steps[index].truths)
-            stride = -(-count // level.samples)
+            stride = math.ceil(count / level.samples)
             first, second = (solvers[end].field for end in motion.ends(index))
             # The golden ratio spreads the rounds' starting samples evenly.
             start = int(round_ * 0.618 % 1 * stride)
             return steps[index].gradients((first, second), range(start, count, stride))
 
         gradients: dict[int, Image] = {}
-        for index, pair in zip(active, each(slopes, active), strict=True):
+        for index, pair in zip(active, parallel_map(slopes, active), strict=True):
             for end, gradient in zip(motion.ends(index), pair, strict=True):
                 gradients[end] = gradients[end] + gradient if end in gradients else gradient
         if not noise and gradients:
@@ -252,6 +267,6 @@ def _descend(
                 noise,
             )
 
-        each(move, gradients.items())
+        parallel_map(move, gradients.items())
         advance(level.scale**2)
     return replace(motion, fields=[solver.field / pixels for solver in solvers])

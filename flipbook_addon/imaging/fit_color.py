@@ -1,4 +1,14 @@
-"""With the motion fixed, adjust the color cells so that their warped blends are right too."""
+"""With the motion fixed, adjust the color cells so that their warped blends are right too.
+
+Objective. Minimize the weighted squared difference between the played frames and the true ones, at
+every sample and at each cell's own moment. A value's weight is the slope of the screen's response
+there, squared. With the motion fixed, this is linear least squares.
+
+Units. The unknowns are the cells' texels: linear RGBA, in the flipbook's own alpha mode.
+
+Method. A few rounds of over-relaxed, diagonally scaled descent, as in SIRT. Each residual is spread
+back over the four texels that its lookup read, and divided by the weight that they received.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +18,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from .arrays import Field, Image, Shelved, in_pixels, pixel_positions, resize, size_of, weighted
+from .arrays import (
+    Field,
+    Image,
+    LazyImage,
+    Store,
+    in_pixels,
+    pixel_positions,
+    resize,
+    size_of,
+    weighted,
+)
 from .color import to_straight, with_alpha
 from .motion import Motion
-from .parallel import each
+from .parallel import parallel_map
 from .playback import DARK, Cells, blend
 from .quality import Sample
 from .window import visible
@@ -24,13 +44,13 @@ def fit_color(
     cells: Cells,
     motion: Motion,
     samples: Sequence[Sequence[Sample]],
-    shelve: Callable[[Image], Shelved],
+    store: Store,
     tick: Callable[[], None] = lambda: None,
 ) -> Cells:
     """Weighted least squares over every sample and every cell's own true frame."""
     originals = cells.images
 
-    def corrected(cells: Cells, index: int) -> Shelved:
+    def corrected(cells: Cells, index: int) -> LazyImage:
         cell, original = cells.images[index](), originals[index]()
         mass = _importance(original, cells.straight)
         change = (original - cell) * mass
@@ -41,10 +61,10 @@ def fit_color(
         np.minimum(cell[..., 3], 1, out=cell[..., 3])
         # What was empty stays empty, or the gutter would fill.
         near = cv2.dilate(visible(cells.premultiplied(original)).astype(np.uint8), np.ones((3, 3)))
-        return shelve(np.where(near[..., None] > 0, cell, original))
+        return store(np.where(near[..., None] > 0, cell, original))
 
     for _ in range(ROUNDS):
-        images = each(lambda i, c=cells: corrected(c, i), range(len(originals)), tick)  # type: ignore[misc]
+        images = parallel_map(lambda i, c=cells: corrected(c, i), range(len(originals)), tick)  # type: ignore[misc]
         cells = replace(cells, images=images)
     return cells
 

@@ -28,7 +28,7 @@ from .arrays import (
 
 
 @dataclass(frozen=True)
-class Passage:
+class FlowPair:
     """The motion between two frames. Both fields point forward in time."""
 
     leaving: Field  # At the first frame's pixels: where each one goes.
@@ -44,7 +44,11 @@ def tones(frames: Sequence[Image]) -> list[Image]:
 
 
 def optical_flow(first: Image, second: Image) -> Field:
-    """Where each pixel of the gray image `first` is in `second`."""
+    """Where each pixel of the 8-bit gray image `first` is in `second`, as a field.
+
+    This is OpenCV's Dense Inverse Search (Kroeger and others, 2016). It minimizes the squared
+    difference of small patches, coarse to fine, and then smooths the result variationally.
+    """
     size = size_of(first)
     if not (first.any() and second.any()) or np.array_equal(first, second):
         return blank(size, 2)
@@ -68,20 +72,20 @@ def follow(hops: Sequence[Field]) -> Field:
     return total
 
 
-def join(hops: Sequence[Passage]) -> Passage:
-    return Passage(
+def join(hops: Sequence[FlowPair]) -> FlowPair:
+    return FlowPair(
         follow([hop.leaving for hop in hops]), -follow([-hop.arriving for hop in reversed(hops)])
     )
 
 
-def track(frames: Sequence[Image], longest_side: int) -> list[Passage]:
+def track(frames: Sequence[Image], longest_side: int) -> list[FlowPair]:
     """Return the optical flow from each frame to the next, at no more than `longest_side`."""
     size = within(size_of(frames[0]), longest_side)
     grays = tones([resize(frame, size) for frame in frames])
-    return [Passage(optical_flow(a, b), -optical_flow(b, a)) for a, b in pairwise(grays)]
+    return [FlowPair(optical_flow(a, b), -optical_flow(b, a)) for a, b in pairwise(grays)]
 
 
-def from_velocities(velocities: Sequence[Image], frames_apart: float) -> Passage:
+def from_velocities(velocities: Sequence[Image], frames_apart: float) -> FlowPair:
     """Follow evenly spaced velocity images from the first to the last.
 
     Each is (height, width, 5): the motion over the frame before, the motion over the frame after
@@ -98,7 +102,7 @@ def from_velocities(velocities: Sequence[Image], frames_apart: float) -> Passage
         return (near + weighted(there - near, share)) * np.float32(frames_apart)
 
     pairs = [(a[..., 2:].copy(), b[..., :2].copy()) for a, b in pairwise(filled)]
-    return join([Passage(hop(out, back, 1), hop(back, out, -1)) for out, back in pairs])
+    return join([FlowPair(hop(out, back, 1), hop(back, out, -1)) for out, back in pairs])
 
 
 def mismatch(first: Image, second: Image, field: Field) -> Image:
@@ -106,9 +110,9 @@ def mismatch(first: Image, second: Image, field: Field) -> Image:
     return blur(channel_sum((look_up(second, field) - first) ** 2), max(first.shape) / 64)
 
 
-def most_faithful(first: Image, second: Image, passages: Sequence[Passage]) -> Passage:
-    """Take each region's motion from the passage that explains it best; ties go to the earlier."""
-    size = max(size_of(passage.leaving) for passage in passages)
+def most_faithful(first: Image, second: Image, flow_pairs: Sequence[FlowPair]) -> FlowPair:
+    """Take each region's motion from the flow that explains it best; ties go to the earlier."""
+    size = max(size_of(flow_pair.leaving) for flow_pair in flow_pairs)
     start, end = (cv2.sqrt(np.clip(resize(frame, size), 0, 1)) for frame in (first, second))
 
     def choose(source: Image, target: Image, fields: list[Field]) -> Field:
@@ -120,11 +124,11 @@ def most_faithful(first: Image, second: Image, passages: Sequence[Passage]) -> P
             least = np.minimum(least, error)
         return best
 
-    if len(passages) == 1:
-        return passages[0]
-    return Passage(
-        choose(start, end, [passage.leaving for passage in passages]),
-        -choose(end, start, [-passage.arriving for passage in passages]),
+    if len(flow_pairs) == 1:
+        return flow_pairs[0]
+    return FlowPair(
+        choose(start, end, [flow_pair.leaving for flow_pair in flow_pairs]),
+        -choose(end, start, [-flow_pair.arriving for flow_pair in flow_pairs]),
     )
 
 
@@ -134,12 +138,15 @@ def stencil(field: Field, frame: Image) -> Field:
     return extend(field, np.minimum(there / np.float32(max(0.1 * there.max(), 1e-4)), 1))
 
 
-def motion_at(passage: Passage, share: float) -> Field:
-    """The whole passage's motion, at the pixels of the moment `share` of the way along it."""
-    motion = mix(passage.leaving, passage.arriving, share)
+def motion_at(flow_pair: FlowPair, share: float) -> Field:
+    """The whole flow's motion, at the pixels of the moment `share` of the way along it.
+
+    It is the field that agrees with both ends when followed to them, by fixed-point iteration.
+    """
+    motion = mix(flow_pair.leaving, flow_pair.arriving, share)
     for _ in range(2):
-        left = look_up(passage.leaving, motion * np.float32(-share))
-        motion = mix(left, look_up(passage.arriving, motion * np.float32(1 - share)), share)
+        left = look_up(flow_pair.leaving, motion * np.float32(-share))
+        motion = mix(left, look_up(flow_pair.arriving, motion * np.float32(1 - share)), share)
     return motion
 
 

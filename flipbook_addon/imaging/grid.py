@@ -30,7 +30,3 @@ class Grid:
         width, height = self.cell_size(atlas)
         row, column = divmod(index, self.columns)
         return atlas[row * height : (row + 1) * height, column * width : (column + 1) * width]
-
-    def staggered(self) -> Grid:
-        """The grid of a motion atlas that holds two cells in each tile."""
-        return Grid(self.columns, (self.rows + 1) // 2)

@@ -28,7 +28,7 @@ def chain(atlas: Image, *, srgb: bool, straight: bool) -> Iterator[Image]:
     Each texel is the plain mean of those under it, so cells stay apart while they divide evenly.
     """
 
-    def shrunk(stored: Image, size: Size) -> Image:
+    def smaller(stored: Image, size: Size) -> Image:
         values = decode_color(stored) if srgb else normalized(stored)
         small = resize(values, size)
         if straight:  # Color counts by its alpha, and never for nothing.
@@ -41,5 +41,5 @@ def chain(atlas: Image, *, srgb: bool, straight: bool) -> Iterator[Image]:
     while max(size_of(atlas)) > 1:
         width, height = size_of(atlas)
         bands = np.split(atlas, range(BAND, height, BAND)) if height % 2 == 0 else [atlas]
-        atlas = np.vstack([shrunk(b, (max(width // 2, 1), max(len(b) // 2, 1))) for b in bands])
+        atlas = np.vstack([smaller(b, (max(width // 2, 1), max(len(b) // 2, 1))) for b in bands])
         yield atlas

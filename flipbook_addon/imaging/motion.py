@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..spec.kinds import motion_grid
 from .arrays import (
     Field,
     Image,
@@ -22,7 +23,7 @@ from .arrays import (
     size_of,
     weighted,
 )
-from .flow import Passage, motion_at, stencil
+from .flow import FlowPair, motion_at, stencil
 from .grid import Grid
 from .texels import normalized, quantize
 
@@ -51,45 +52,45 @@ class Motion:
         return self.fields[first], self.fields[second]
 
 
-def stenciled(passage: Passage, first: Image, second: Image) -> Passage:
-    return Passage(stencil(passage.leaving, first), stencil(passage.arriving, second))
+def stenciled(flow_pair: FlowPair, first: Image, second: Image) -> FlowPair:
+    return FlowPair(stencil(flow_pair.leaving, first), stencil(flow_pair.arriving, second))
 
 
-def settled(passage: Passage, first: Image, second: Image) -> Passage:
-    """Stencil a passage by its two frames, extend it, and smooth it.
+def settled(flow_pair: FlowPair, first: Image, second: Image) -> FlowPair:
+    """Stencil a flow by its two frames, extend it, and smooth it.
 
     An engine reads a vector where the pixel is drawn, not where it came from. So each field is
     moved along to the moment where its cell's share of the picture is most at stake.
     """
-    passage = stenciled(passage, first, second)
-    return Passage(*(blur(motion_at(passage, share), 0.7) for share in (0.3, 0.7)))
+    flow_pair = stenciled(flow_pair, first, second)
+    return FlowPair(*(blur(motion_at(flow_pair, share), 0.7) for share in (0.3, 0.7)))
 
 
-def where_it_helps(passage: Passage, frames: Sequence[Image], share: float) -> Passage:
+def where_it_helps(flow_pair: FlowPair, frames: Sequence[Image], share: float) -> FlowPair:
     """Still the regions where a cross-fade is nearer the truth, such as a steady source of smoke.
 
     `frames` are the step's first, the true one at `share`, and its last.
     """
-    size = size_of(passage.leaving)
+    size = size_of(flow_pair.leaving)
     first, truth, last = (cv2.sqrt(np.clip(resize(frame, size), 0, 1)) for frame in frames)
-    pushed = look_up(first, passage.leaving * np.float32(-share))
-    pulled = look_up(last, passage.arriving * np.float32(1 - share))
+    pushed = look_up(first, flow_pair.leaving * np.float32(-share))
+    pulled = look_up(last, flow_pair.arriving * np.float32(1 - share))
     moved, faded = (
         blur(channel_sum((mix(early, late, share) - truth) ** 2), max(size) / 32)
         for early, late in ((pushed, pulled), (first, last))
     )
     helps = blur((moved <= 1.1 * faded + 1e-6).astype(np.float32), max(size) / 64)
-    return Passage(weighted(passage.leaving, helps), weighted(passage.arriving, helps))
+    return FlowPair(weighted(flow_pair.leaving, helps), weighted(flow_pair.arriving, helps))
 
 
-def from_passages(passages: Sequence[Passage], cells: int, *, dual: bool) -> Motion:
-    """Start from each step's passage. A cell's one field is the mean of its way in and out."""
+def from_flows(flow_pairs: Sequence[FlowPair], cells: int, *, dual: bool) -> Motion:
+    """Start from each step's flow. A cell's one field is the mean of its way in and out."""
     if dual:
-        return Motion([field for p in passages for field in (p.leaving, p.arriving)], dual)
+        return Motion([field for p in flow_pairs for field in (p.leaving, p.arriving)], dual)
     ways: list[list[Field]] = [[] for _ in range(cells)]
-    for step, passage in enumerate(passages):
-        ways[step].append(passage.leaving)
-        ways[(step + 1) % cells].append(passage.arriving)
+    for step, flow_pair in enumerate(flow_pairs):
+        ways[step].append(flow_pair.leaving)
+        ways[(step + 1) % cells].append(flow_pair.arriving)
     return Motion([np.mean(fields, axis=0) for fields in ways], dual)
 
 
@@ -113,7 +114,7 @@ def _place(grid: Grid, layout: str, atlas: Image, field: int) -> Image:
 
 
 def tiles(grid: Grid, layout: str) -> Grid:
-    return grid.staggered() if layout == "stagger" else grid
+    return Grid(*motion_grid((grid.columns, grid.rows), layout))
 
 
 def encode(motion: Motion, grid: Grid, layout: str, dtype: DTypeLike) -> tuple[Image, float]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import cv2
@@ -15,13 +16,21 @@ Result = TypeVar("Result")
 
 MOST_WORKERS = 12  # Each holds a few frames, so this also bounds memory.
 
-# We split the work by cell. OpenCV's own threads would compete, and make DIS vary by machine.
-cv2.setNumThreads(1)
-# Freeing one large block makes glibc reuse memory, instead of mapping new pages for each image.
-np.empty(30 << 20, np.uint8)
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """We split the work by cell. OpenCV's own threads would compete, and make DIS vary."""
+    earlier = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    # Freeing one large block makes glibc reuse memory, instead of mapping pages for each image.
+    np.empty(30 << 20, np.uint8)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(earlier)
 
 
-def each(
+def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None] = lambda: None
 ) -> list[Result]:
     """Return `work(item)` for every item, in order, and call `tick` after each."""

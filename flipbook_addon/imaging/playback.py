@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Field, Image, Shelved, look_up, mix, resize, size_of
+from .arrays import Field, Image, LazyImage, look_up, mix, resize, size_of
 from .color import premultiply, to_srgb
-from .motion import Motion
 
 # Error is judged over a dark and a light scene, so that wrong alpha costs as wrong color does.
 DARK, LIGHT = 0.03, 0.7
@@ -29,14 +28,14 @@ def blend(cells: tuple[Image, Image], fields: tuple[Field, Field] | None, share:
 class Cells:
     """Color cells as a GPU reads them: linear, in the flipbook's own alpha mode."""
 
-    images: Sequence[Shelved]
+    images: Sequence[LazyImage]
     straight: bool
     loop: bool
     ceiling: float = 1  # The brightest color that the texture can store.
 
     @property
     def steps(self) -> int:
-        return len(self.images) - (not self.loop)
+        return len(self.images) if self.loop else len(self.images) - 1
 
     def of_step(self, step: int) -> tuple[Image, Image]:
         return self.images[step](), self.images[(step + 1) % len(self.images)]()
@@ -45,20 +44,14 @@ class Cells:
         return premultiply(image) if self.straight else image
 
 
-def play(cells: Cells, motion: Motion, position: float) -> Image:
-    """Return the premultiplied frame at `position`, in cells from the first."""
-    position = position % cells.steps if cells.loop else min(max(position, 0), cells.steps)
-    step = max(min(int(position), cells.steps - 1), 0)
-    return cells.premultiplied(blend(cells.of_step(step), motion.of_step(step), position - step))
-
-
-def over(backdrop: float) -> Image:
+def backdrop_matrix(backdrop: float) -> Image:
     """The (3, 5) affine matrix that puts premultiplied RGBA over a gray."""
     return np.hstack([np.eye(3), np.tile([-backdrop, backdrop], (3, 1))]).astype(np.float32)
 
 
 _OVER_EACH = [
-    np.vstack([over(gray), np.zeros(5)]).astype(np.float32) * 65535 for gray in (DARK, LIGHT)
+    np.vstack([backdrop_matrix(gray), np.zeros(5)]).astype(np.float32) * 65535
+    for gray in (DARK, LIGHT)
 ]
 _SRGB = to_srgb(np.linspace(0, 1, 65536, dtype=np.float32)[None])[0]
 

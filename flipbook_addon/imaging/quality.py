@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Field, Shelved
+from .arrays import Field, LazyImage
 from .motion import Motion
-from .parallel import each
+from .parallel import parallel_map
 from .playback import Cells, blend, on_screen, screen_error
 
 # Within 0.05 dB, render noise decides. Removing vectors there would only unsettle the next step.
@@ -21,7 +21,7 @@ class Sample:
     """A premultiplied frame from `share` of the way through a step."""
 
     share: float
-    frame: Shelved
+    frame: LazyImage
 
 
 def step_errors(
@@ -55,7 +55,7 @@ def without_harm(
         def measure(step: int, stored: Motion = stored) -> list[float]:
             return step_errors(cells, step, evidence[step], stored.of_step(step), None)
 
-        errors.update(zip(suspects, each(measure, suspects), strict=True))
+        errors.update(zip(suspects, parallel_map(measure, suspects), strict=True))
         harmed = [step for step in suspects if errors[step][0] > errors[step][1] * TIE + 1e-7]
         changed = {end for step in harmed for end in motion.ends(step) if fields[end].any()}
         for end in changed:

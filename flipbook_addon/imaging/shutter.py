@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,9 @@ class Shutter:
     def span(self) -> tuple[float, float]:
         start = self.moment + OPENS_AT[self.position] * self.length
         return start, start + self.length
+
+    def at(self, moment: float) -> Shutter:
+        return replace(self, moment=moment)
 
     def exposures(self, count: int) -> list[Exposure]:
         """Split the shutter into even slots. Each is exposed at its center of weight."""

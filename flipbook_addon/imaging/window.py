@@ -114,6 +114,24 @@ def cut(image: Image, window: Window, size: Size) -> Image:
     return cv2.transpose(columns)
 
 
+def resampled(image: Image, window: Window, size: Size) -> Image:
+    """As `cut`, for a (height, width) or RGBA render that should stay as sharp as a new one."""
+    scale = np.array(size_of(image)) * (window.width, window.height) / size
+    if scale.min() >= 1.5:
+        return cut(np.atleast_3d(image), window, size).reshape(size[1], size[0], *image.shape[2:])
+    corner = np.array(window[:2]) * size_of(image) + (scale - 1) / 2
+    matrix = np.column_stack([np.diag(scale), corner])
+
+    def warped(source: Image, interpolation: int) -> Image:
+        return cv2.warpAffine(source, matrix, size, flags=interpolation | cv2.WARP_INVERSE_MAP)
+
+    # Lanczos rings, so each value is held to the range of those around it.
+    low, high = (
+        warped(f(image, np.ones((3, 3))), cv2.INTER_NEAREST) for f in (cv2.erode, cv2.dilate)
+    )
+    return np.clip(warped(image, cv2.INTER_LANCZOS4), low, high)
+
+
 def _blend_rows(image: Image, coverage: Image) -> Image:
     # Each new row draws on a short run of old ones, so add up runs and skip the zeros.
     first, rows = np.argmax(coverage > 0, axis=1), np.arange(len(coverage))

@@ -1,57 +1,214 @@
-"""Rendered shots on disk, so that they are read as needed and never all held."""
+"""Keep a source's renders on disk, apart from any layout.
+
+    CACHE / version / look / window and size / purpose, time and shutter .npz
+
+Another grid, cell or crop uses a kept render wherever that covers it and is at least as fine.
+"""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import uuid
 import zipfile
 import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import FlipbookError
-from ..files.locks import move
-from ..imaging.arrays import Picture
-from .protocol import Purpose, Shot
+from ..files import cache
+from ..files.atomic import write_atomically
+from ..files.locks import locked, move
+from ..imaging.arrays import Picture, Size, scaled_size, size_of
+from ..imaging.window import Window, resampled
+from ..progress import Progress
+from .protocol import Clip, Framing, Purpose, Renderable, Shot
+
+PROBES = "probes"
+PACKAGE = Path(__file__).parents[1]
 
 
-class RenderFolder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+def short_hash(*parts: object, digits: int = 12) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:digits]
 
-    def path(self, shot: Shot) -> Path:
-        return self.folder / f"{shot.purpose}_{shot.time:.5f}.npz"
 
-    def __contains__(self, shot: Shot) -> bool:
-        """Whether the shot is there and whole, by its checksums."""
-        try:
-            with zipfile.ZipFile(self.path(shot)) as archive:
-                return archive.testzip() is None
-        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
-            return False
+def code_hash(*patterns: str) -> str:
+    """A hash of the package's files that match, whatever their line endings."""
+    files = sorted(file for pattern in patterns for file in PACKAGE.glob(pattern))
+    return short_hash([file.read_bytes().splitlines() for file in files])
 
-    def write(self, shot: Shot, picture: Picture) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        draft = self.folder / f"{uuid.uuid4().hex}.part"
-        try:
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                for name, layer in picture.items():
-                    # Half floats hold light well, but not depths or slow motion.
-                    exact = shot.purpose == Purpose.VELOCITY or name == "depth"
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                        np.save(file, layer.astype(np.float32 if exact else np.float16))
-            move(draft, self.path(shot))
-        except OSError as error:
-            raise FlipbookError(
-                f"Cannot keep a render in {self.folder}: {error.strerror}. Free some space, as"
-                " with 'flipbook cache clear', or choose another folder with --cache."
-            ) from error
-        finally:
-            draft.unlink(missing_ok=True)
 
-    def read(self, shot: Shot) -> Picture:
-        with zipfile.ZipFile(self.path(shot)) as archive:
-            return {
-                name.removesuffix(".npy"): np.load(archive.open(name)).astype(np.float32)
-                for name in archive.namelist()
-            }
+class View(NamedTuple):
+    """The part of a framing that a folder of renders shares."""
+
+    size: Size
+    window: Window
+    holds_all: bool
+
+    @property
+    def name(self) -> str:
+        edges = (f"{edge:.6f}" for edge in self.window)
+        return "_".join(map(str, [*self.size, *edges, int(self.holds_all)]))
+
+    @classmethod
+    def named(cls, name: str) -> View:
+        width, height, *edges, holds_all = name.split("_")
+        return cls((int(width), int(height)), Window(*map(float, edges)), holds_all == "1")
+
+    @property
+    def density(self) -> Any:
+        """Return (2,): pixels across and down a whole frame."""
+        return np.array(self.size) / (self.window.width, self.window.height)
+
+    def serves(self, wanted: View) -> bool:
+        inside = Window(*np.clip(wanted.window, 0, 1))
+        covers = np.allclose(self.window.joined(inside), self.window, atol=1e-5)
+        return bool((covers or self.holds_all) and (self.density >= 0.999 * wanted.density).all())
+
+
+def _is_whole(path: Path) -> bool:
+    """By its checksums."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        return False
+
+
+def _read(path: Path) -> Picture:
+    with zipfile.ZipFile(path) as archive:
+        return {
+            name.removesuffix(".npy"): np.load(archive.open(name)).astype(np.float32)
+            for name in archive.namelist()
+        }
+
+
+def _write(path: Path, picture: Picture, purpose: Purpose) -> None:
+    draft = path.with_name(f"{uuid.uuid4().hex[:12]}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, layer in picture.items():
+                # Half floats hold light well, but not depths or slow motion.
+                exact = purpose == Purpose.VELOCITY or name == "depth"
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                    np.save(file, layer.astype(np.float32 if exact else np.float16))
+        move(draft, path)
+    except OSError as error:
+        raise FlipbookError(
+            f"Cannot keep a render in {path.parent}: {error.strerror}. Free some space, as"
+            " with 'flipbook cache clear', or choose another folder with --cache."
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class RenderCache:
+    """A FrameSource that renders only what it has not kept."""
+
+    def __init__(self, source: Renderable, root: Path, origin: Path, progress: Progress) -> None:
+        """`origin` is the file that the cache's listing names as the source."""
+        self.source, self.footage, self.progress = source, source.footage, progress
+        self.folder, self._origin = root / source.version / source.look, origin
+        self.rendered = 0
+
+    def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
+        self.render(shots, framing)
+        places = dict(zip(shots, self._find(shots, framing, Path.exists), strict=True))
+
+        def clip(shot: Shot) -> Picture:
+            better = (Shot(shot.time, purpose) for purpose in shot.purpose.or_better)
+            path = places[next(each for each in better if each in places)]
+            assert path
+            if not framing or path.parent == self._path(shot, framing).parent:
+                return _read(path)
+            return _reframed(_read(path), View.named(path.parent.name), framing)
+
+        return clip
+
+    def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
+        return self.source.search(times, content, cell)
+
+    def missing(self, shots: Sequence[Shot], framing: Framing | None) -> list[Shot]:
+        found = self._find(shots, framing, _is_whole)
+        return [shot for shot, path in zip(shots, found, strict=True) if not path]
+
+    def render(self, shots: Sequence[Shot], framing: Framing | None) -> None:
+        """Render and keep those of `shots` that no kept render serves."""
+        missing = self.missing(shots, framing)
+        if any(shot.purpose != Purpose.PROBE for shot in set(shots) - set(missing)):
+            self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
+        cache.claim(self.folder.parent, self._origin)
+        for shot, picture in self.source.render(missing, framing) if missing else ():
+            _write(self._path(shot, framing), picture, shot.purpose)
+            self.rendered += 1
+
+    def recall(self, name: str) -> Any:
+        """The value that `remember` stored, or None if it is absent or damaged."""
+        with suppress(OSError, ValueError):
+            text, _, checksum = (self.folder / f"{name}.json").read_bytes().rpartition(b"\n")
+            if checksum == b"%d" % zlib.crc32(text):
+                return json.loads(text)
+        return None
+
+    def remember(self, name: str, work_out: Callable[[], object]) -> Any:
+        """Return a JSON value that is worked out once, so that a farm's machines agree on it."""
+        cache.claim(self.folder.parent, self._origin)
+        self.folder.mkdir(exist_ok=True)
+        with locked(self.folder / f"{name}.lock"):
+            if self.recall(name) is None:
+                text = json.dumps(work_out()).encode()
+                write_atomically(self.folder / f"{name}.json", b"%s\n%d" % (text, zlib.crc32(text)))
+        return self.recall(name)
+
+    def _path(self, shot: Shot, framing: Framing | None) -> Path:
+        if shot.purpose == Purpose.PROBE or not framing:
+            return self.folder / PROBES / f"{shot.purpose}_{shot.time:.5f}.npz"
+        folder = self.folder / View(framing.size, framing.window, framing.holds_all).name
+        shutter = framing.shutter_at(shot.time)
+        if shot.purpose == Purpose.VELOCITY or not shutter.length:
+            return folder / f"{shot.purpose}_{shutter.moment:.5f}.npz"
+        # Where it reaches past the range, a source may hold the shutter inside or wrap it around.
+        ends = self.footage.first, self.footage.last
+        is_inside = ends[0] <= shutter.span[0] and shutter.span[1] <= ends[1]
+        exposure = f"{shutter.length:.5f}", shutter.position, shutter.shape
+        tag = short_hash(exposure, is_inside or (ends, framing.period), digits=8)
+        return folder / f"{shot.purpose}_{shutter.moment:.5f}_{tag}.npz"
+
+    def _folders_that_serve(self, framing: Framing | None) -> list[Path]:
+        """From the finest down, since the finer is resampled with less loss."""
+        views = []
+        for folder in self.folder.glob("*_*") if framing else ():
+            with suppress(ValueError):
+                views.append(View.named(folder.name))
+        wanted = framing and View(framing.size, framing.window, framing.holds_all)
+        usable = (view for view in views if wanted and view.serves(wanted))
+        return [self.folder / view.name for view in sorted(usable, key=_coarseness)]
+
+    def _find(
+        self, shots: Iterable[Shot], framing: Framing | None, is_usable: Callable[[Path], bool]
+    ) -> Iterable[Path | None]:
+        others = self._folders_that_serve(framing)
+        for shot in shots:
+            own = [self._path(Shot(shot.time, p), framing) for p in shot.purpose.or_better]
+            # A velocity is measured in its own window, and a probe has only one.
+            is_picture = shot.purpose not in (Purpose.VELOCITY, Purpose.PROBE)
+            elsewhere = [folder / path.name for folder in others for path in own if is_picture]
+            yield next(filter(is_usable, [*own, *elsewhere]), None)
+
+
+def _coarseness(view: View) -> tuple[float, str]:
+    return -float(view.density.min()), view.name
+
+
+def _reframed(picture: Picture, kept: View, framing: Framing) -> Picture:
+    window = framing.window.seen_from(kept.window)
+    return {
+        # A mask is larger than its cell, and stays so.
+        name: resampled(layer, window, scaled_size(framing.size, size_of(layer)[0] / kept.size[0]))
+        for name, layer in picture.items()
+    }

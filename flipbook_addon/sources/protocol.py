@@ -1,13 +1,18 @@
-"""What every source of frames has in common, be it a scene, a sequence or a sheet."""
+"""What every source of frames answers: the picture at this time, in this window, at this cost.
+
+Nothing after a source asks which kind it is. It asks the source's `Footage` what it can do.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..imaging.arrays import Picture, Size
+from ..imaging.shutter import Shutter
+from ..imaging.window import Window
 
 
 class Purpose(StrEnum):
@@ -17,7 +22,13 @@ class Purpose(StrEnum):
     CHECK = "check"  # Kept from the fit, to measure playback.
     FIT = "fit"
     VELOCITY = "velocity"  # Its layers are velocity images, as `flow.from_velocities` takes.
-    PROBE = "probe"  # The whole source frame, for planning. All others show the cell's window.
+    PROBE = "probe"  # The whole frame, sharp, at whatever size is cheap. It needs no framing.
+
+    @property
+    def or_better(self) -> list[Purpose]:
+        """The purposes whose frames will do for this one, best first."""
+        ranked = [Purpose.CELL, Purpose.CHECK, Purpose.FIT]
+        return ranked[: ranked.index(self) + 1] if self in ranked else [self]
 
 
 class Shot(NamedTuple):
@@ -30,22 +41,71 @@ class Shot(NamedTuple):
         return cls(round(float(time), 5) + 0.0, purpose)
 
 
-Clip = Callable[[Shot], Picture]
+@dataclass(frozen=True)
+class Framing:
+    """What the shots of one plan share."""
+
+    window: Window
+    size: Size
+    shutter: Shutter  # Its length is 0 for a source that is to give sharp frames.
+    is_ladder: bool = False  # A shot's time is then how long the shutter is open.
+    period: float | None = None  # Of a source that cycles by itself.
+    holds_all: bool = False  # Nothing shows outside the window.
+
+    def shutter_at(self, time: float) -> Shutter:
+        return replace(self.shutter, length=time) if self.is_ladder else self.shutter.at(time)
 
 
 @dataclass(frozen=True)
 class Footage:
+    """A source's range and shape, and what it can do."""
+
     first: float
     last: float
     fps: float
     aspect: float  # The frame's width over its height.
+    resolution: Size  # Its own.
+    empty_advice: str  # What to check if nothing shows.
     spacing: float = 1  # From one frame's number to the next.
-    whole_frames: bool = False  # Nothing true exists between frames.
-    size: Size | None = None  # Of stored frames. A scene can be rendered at any size.
-    is_pixel_art: bool = False  # Its frames are never blended.
+    has_subframes: bool | None = False  # None if only probes can tell.
     has_velocity: bool = False
-    render_size: Size | None = None  # A scene's own resolution.
+    has_later_frames: bool = False  # It goes on past `last`.
+    has_finer_detail: bool = False  # It can be drawn at any size, and not only enlarged.
+    is_costly: bool = False  # Each frame is a render, so a draft goes without those it can.
+    is_pixel_art: bool = False  # Its frames are never blended.
+    most_cells: int | None = None  # Past this, more cells would hold nothing new.
+    probe_blur: float = 0  # How far off an edge may be in a probe, in its pixels.
 
     @property
     def frame_count(self) -> int:
         return round((self.last - self.first) / self.spacing) + 1
+
+
+# Gives one shot's picture. It may be called from several threads.
+Clip = Callable[[Shot], Picture]
+
+
+class FrameSource(Protocol):
+    footage: Footage
+
+    def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
+        """Do all the costly work for `shots`, and return a clip that has them."""
+
+    def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
+        """Grow `content` by what probes at `times` missed, but a cell of this size would show."""
+
+
+class Renderable(Protocol):
+    """A source whose frames are worth keeping. `RenderCache` makes a FrameSource of it."""
+
+    footage: Footage
+    version: str  # 24 hexadecimal digits, which change with the content.
+    look: str  # The same, for the settings and the code that change its pixels.
+
+    def render(
+        self, shots: Sequence[Shot], framing: Framing | None
+    ) -> Iterator[tuple[Shot, Picture]]: ...
+
+    def search(
+        self, times: Sequence[float], content: Window | None, cell: Size
+    ) -> Window | None: ...

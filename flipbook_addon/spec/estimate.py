@@ -2,35 +2,38 @@
 
 from __future__ import annotations
 
+import math
+
 from . import textures
-from .settings import Pair, Settings
+from .kinds import is_compressible, motion_grid
+from .options import Pair
+from .settings import Settings
 
 
 def _texel_bytes(kind: str, settings: Settings) -> int:
-    if settings.format == "dds":
-        return 1 if textures.is_compressed(kind, settings) else 4
-    return (
-        4 if (settings.motion_type if kind == "motion" else settings.texel_type) == "uint8" else 8
-    )
+    if settings.file_format.is_compressed and is_compressible(kind, settings.motion_layout):
+        return 1
+    channel = settings.motion_type if kind == "motion" else settings.file_format.texel_type
+    return 4 if channel == "uint8" else 8
 
 
 def texture_bytes(settings: Settings, cell: Pair) -> int:
     """GPU memory for the atlases, without mipmaps."""
-    columns, rows = settings.grid
-    width, height = settings.motion_size(cell)
-    tiles = columns * ((rows + 1) // 2 if settings.motion_layout == "stagger" else rows)
-    total = tiles * width * height * _texel_bytes("motion", settings)
+    tiles = math.prod(motion_grid(settings.grid, settings.motion_layout))
+    motion = tiles * math.prod(settings.motion_size(cell)) * _texel_bytes("motion", settings)
     others = sum(_texel_bytes(k, settings) for k in textures.file_names(settings) if k != "motion")
-    return total + others * columns * rows * cell[0] * cell[1]
+    return motion + others * math.prod(settings.grid) * math.prod(cell)
 
 
 def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
     if settings.output == "sequence":
         return [f"{last - first + 1} images"]
     cell, (columns, rows) = settings.cell_size(frame_aspect), settings.grid
-    per_cell = (last - first + settings.loop) / max(columns * rows - (not settings.loop), 1)
+    frames, steps = last - first, columns * rows - 1
+    if settings.loop:  # It has one more of each, from the end back to the start.
+        frames, steps = frames + 1, steps + 1
     return [
         f"Atlas: {columns * cell[0]} x {rows * cell[1]} px",
         f"Texture Memory: {texture_bytes(settings, cell) / 2**20:.3g} MiB",
-        f"Frames per Cell: {per_cell:.3g}",
+        f"Frames per Cell: {frames / max(steps, 1):.3g}",
     ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FlipbookError
+from .kinds import PLAYED
 from .settings import MOST_CELLS, OPTIONS
 
 FORMAT = 1
@@ -81,7 +82,7 @@ class Manifest:
 
     @property
     def steps(self) -> int:
-        return len(self.times) - (not self.period)
+        return len(self.times) if self.period else len(self.times) - 1
 
     @property
     def frames_per_step(self) -> float:
@@ -90,6 +91,10 @@ class Manifest:
     def entries(self) -> dict[str, Any]:
         """Each texture's entry, by its kind."""
         return {kind: getattr(self, kind) for kind in ENTRIES if getattr(self, kind)} | self.passes
+
+    def played(self) -> dict[str, str]:
+        """The file of each texture that a player reads."""
+        return {kind: entry.file for kind, entry in self.entries().items() if kind in PLAYED}
 
     def textures(self) -> list[str]:
         return [entry.file for entry in self.entries().values()]

@@ -4,6 +4,7 @@ import re
 
 from ..errors import UsageError
 
+DEFAULT_OUT = "flipbooks"
 FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f]'
 LONGEST_NAME = 150  # Bytes, so that our suffixes still fit in a file name.
 

@@ -24,7 +24,7 @@ def summary(manifest: Manifest) -> list[str]:
     if not quality:
         return ["Playback was not measured: the source has no frames between the cells."]
     figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
-    frames = f"{quality['frames']} frame{'s' * (quality['frames'] != 1)}"
+    frames = "1 frame" if quality["frames"] == 1 else f"{quality['frames']} frames"
     basis = (
         f"measured on {frames} that the fit did not use."
         if quality["held_out"]

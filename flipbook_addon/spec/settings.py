@@ -6,112 +6,32 @@ A .blend stores a choice as its place in the list, so new choices go at the end.
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import UsageError
-
-Pair = tuple[int, int]
+from .formats import FORMATS, Format
+from .kinds import AOV, PASSES, listed_passes
+from .options import Changes, Option, Pair, option
 
 LARGEST_ATLAS = 16384
 MOST_CELLS = 4096
 LAST_FRAME = 1_048_574  # Blender's own limit.
-PAIR_FORMS = {
-    "grid": (r"(\d+)\s*[x×]\s*(\d+)", "COLUMNSxROWS", "8x8"),  # noqa: RUF001
-    "size": (r"(\d+)(?:\s*[x×]\s*(\d+))?", "SIZE|WxH", "256 or 256x128"),  # noqa: RUF001
-    "range": (r"(-?\d+)\s*-\s*(-?\d+)", "A-B", "1-48"),
-}
-VARIANTS = {
-    "blended": "Draw it unlit, with alpha blending",
-    "additive": "Add its light to what is behind",
-    "lit": "Let the scene's lights shade it, by its normal pass if it has one",
-    "six-way": "Light it from its six-way pass, by one sun",
-}
-PASSES = {
-    "normal": "Bake the surface's direction, in the card's space",
-    "emission": "Bake the light that the effect gives off",
-    "depth": "Bake the distance from the camera",
-    "six-way": "Bake the response to six lights, for smoke that is lit in the game",
-}
-AOV = "aov:"
-SIX_WAY = ("six_way_positive", "six_way_negative")
-CHOICE_LABELS = {
-    **{value: value.upper() for value in ("png", "tga", "exr", "dds", "cpu", "gpu", "cuda", "hip")},
-    **{"png16": "PNG, 16 Bits", "optix": "OptiX", "oneapi": "oneAPI"},
-}
-
-
-@dataclass(frozen=True)
-class Option:
-    name: str
-    default: Any
-    label: str
-    tooltip: str
-    section: str = "Main"
-    choices: dict[str, str] = field(default_factory=dict)  # Value to tooltip.
-    limits: tuple[float, float] = (-math.inf, math.inf)
-    form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
-    block: str = ""  # For a name, the type of data-block that it names.
-    needs: str = ""  # The option that must be on for this one to matter.
-    only: str = ""  # "bake" or "pack", where the other has no use for it.
-    renders: bool = True  # False where a change leaves every kept render as good as it was.
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
-
-    def choice_label(self, value: str) -> str:
-        return CHOICE_LABELS.get(value, value.title())
-
-    def parse(self, text: str) -> Any:
-        if self.form:
-            pattern, _, example = PAIR_FORMS[self.form]
-            if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
-                raise UsageError(f"{self.flag} cannot be '{text}'. Write it like {example}.")
-            if self.form == "size" and match[2] and not int(match[2]):
-                raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
-            return int(match[1]), int(match[2] or 0)
-        try:
-            return type(self.default)(text)
-        except ValueError:
-            kind = "a whole number" if isinstance(self.default, int) else "a number"
-            raise UsageError(f"{self.flag} cannot be '{text}'. Give {kind}.") from None
-
-    def text(self, value: Any) -> str:
-        """The value as it is typed after the flag."""
-        if self.form == "range":
-            return f"{value[0]}-{value[1]}"
-        if self.form:
-            return f"{value[0]}x{value[1]}" if value[1] or self.form == "grid" else str(value[0])
-        return f"{value:.7g}" if isinstance(value, float) else str(value)
-
-    def check(self, value: Any) -> None:
-        if self.choices and value not in self.choices:
-            raise UsageError(f"{self.flag} cannot be '{value}'. Choose {', '.join(self.choices)}.")
-        if value is None or isinstance(value, str | bool):
-            return
-        numbers = list(value) if self.form else [value]
-        if self.form == "size" and not numbers[1]:
-            numbers.pop()
-        low, high = self.limits
-        if not all(low <= number <= high for number in numbers):
-            raise UsageError(
-                f"{self.flag} cannot be {self.text(value)}. Keep it from {low:.9g} to {high:.9g}."
-            )
-
-
-def option(default: Any, label: str, tooltip: str, section: str = "Main", **more: Any) -> Any:
-    described = {"label": label, "tooltip": tooltip, "section": section, **more}
-    return field(default=default, metadata=described)
 
 
 @dataclass(frozen=True)
 class Settings:
-    name: str = option("", "Name", "Name the files; if empty, use the source's name", renders=False)
+    name: str = option(
+        "", "Name", "Name the files; if empty, use the source's name", changes=Changes.ATLASES
+    )
     grid: Pair = option(
-        (8, 8), "Grid", "Set the columns and rows of cells", form="grid", limits=(1, MOST_CELLS)
+        (8, 8),
+        "Grid",
+        "Set the columns and rows of cells",
+        form="grid",
+        limits=(1, MOST_CELLS),
+        changes=Changes.PLAN,
     )
     cell: Pair = option(
         (256, 0),
@@ -119,6 +39,7 @@ class Settings:
         "Set a cell's size in pixels. One number is the longer side, in the source's shape",
         form="size",
         limits=(8, LARGEST_ATLAS),
+        changes=Changes.PLAN,
     )
     frames: Pair | None = option(
         None,
@@ -126,9 +47,13 @@ class Settings:
         "Use these frames instead of the source's whole range",
         form="range",
         limits=(-LAST_FRAME, LAST_FRAME),
+        changes=Changes.PLAN,
     )
     loop: bool = option(
-        False, "Loop", "Blend the last cell into the first, and make the animation cycle if need be"
+        False,
+        "Loop",
+        "Blend the last cell into the first, and make the animation cycle if need be",
+        changes=Changes.PLAN,
     )
     quality: str = option(
         "standard",
@@ -139,7 +64,7 @@ class Settings:
             "draft": "Use the velocity pass and optical flow, with no fit",
             "best": "Fit for longer and to more frames, and adjust the color cells too",
         },
-        renders=False,
+        changes=Changes.ATLASES,
     )
     engine: str = option(
         "none",
@@ -152,13 +77,13 @@ class Settings:
             "unreal": "Write HLSL, and an editor script that builds the material",
             "web": "Write a GLSL function and a three.js material",
         },
-        renders=False,
+        changes=Changes.ATLASES,
     )
     review: bool = option(
         False,
         "Review Page",
         "Also write one HTML file that plays the flipbook, to send to others",
-        renders=False,
+        changes=Changes.ATLASES,
     )
     crop: str = option(
         "auto",
@@ -169,6 +94,7 @@ class Settings:
             "auto": "Zoom in on the effect, and leave a gutter for warping",
             "none": "Show exactly the source frame, with no gutter",
         },
+        changes=Changes.PLAN,
     )
     alpha: str = option(
         "straight",
@@ -179,21 +105,16 @@ class Settings:
             "straight": "Store color apart from alpha, for ordinary alpha blending",
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
         },
-        renders=False,
+        changes=Changes.ATLASES,
     )
     format: str = option(
         "png",
         "Format",
         "Choose the textures' file format",
         "Textures",
-        choices={
-            "png": "Write PNG with 8 bits a channel",
-            "png16": "Write PNG with 16 bits a channel",
-            "tga": "Write TGA with 8 bits a channel",
-            "exr": "Write half floats of the scene's own light, which keep fire above 1",
-            "dds": "Write BC7 color and BC5 vectors with mips, ready for the GPU",
-        },
-        renders=False,
+        choices={name: each.tooltip for name, each in FORMATS.items()},
+        labels={name: each.label for name, each in FORMATS.items()},
+        changes=Changes.ATLASES,
     )
     motion_layout: str = option(
         "single",
@@ -205,7 +126,7 @@ class Settings:
             "dual": "Store one vector for the step out and one for the step back",
             "stagger": "Store two cells in each tile, for a texture half as tall",
         },
-        renders=False,
+        changes=Changes.ATLASES,
     )
     motion_scale: float = option(
         0.5,
@@ -213,7 +134,7 @@ class Settings:
         "Set the motion texture's size, as a share of the color atlas's",
         "Textures",
         limits=(0.05, 1),
-        renders=False,
+        changes=Changes.ATLASES,
     )
     motion_bits: str = option(
         "8",
@@ -221,7 +142,7 @@ class Settings:
         "Choose the precision of the motion texture",
         "Textures",
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
-        renders=False,
+        changes=Changes.ATLASES,
     )
     output: str = option(
         "flipbook",
@@ -247,7 +168,7 @@ class Settings:
         "Distance Field",
         needs="sdf",
         limits=(0.01, 0.99),
-        renders=False,
+        changes=Changes.ATLASES,
     )
     sdf_spread: float = option(
         0.125,
@@ -256,6 +177,7 @@ class Settings:
         "Distance Field",
         needs="sdf",
         limits=(0.005, 0.5),
+        changes=Changes.PLAN,
     )
     sdf_oversample: int = option(
         4,
@@ -283,14 +205,14 @@ class Settings:
             "down": "Follow DirectX, as Unreal does",
         },
         only="bake",
-        renders=False,
+        changes=Changes.ATLASES,
     )
     channels: str = option(
         "",
         "Pack Channels",
         "Also write up to four channels as one texture, such as motion.rg,normal.rg",
         "Passes",
-        renders=False,
+        changes=Changes.ATLASES,
     )
     blur: str = option(
         "none",
@@ -310,6 +232,7 @@ class Settings:
         "Motion Blur",
         needs="blur",
         limits=(0, 3600),
+        changes=Changes.PLAN,
     )
     shutter_position: str = option(
         "center",
@@ -322,6 +245,7 @@ class Settings:
             "trailing": "Lay the streak behind the object",
             "leading": "Lay the streak ahead of the object",
         },
+        changes=Changes.PLAN,
     )
     shutter_shape: str = option(
         "box",
@@ -334,6 +258,7 @@ class Settings:
             "triangle": "Rise to the middle of the shutter, and fall again",
             "fading": "Fade away from the cell's own moment",
         },
+        changes=Changes.PLAN,
     )
     peak_opacity: float = option(
         0.0,
@@ -424,7 +349,7 @@ class Settings:
             "blend": "Mix the previous image in",
             "add": "Add the previous image's light",
         },
-        renders=False,
+        changes=Changes.ATLASES,
     )
     echo_strength: float = option(
         0.3,
@@ -433,7 +358,7 @@ class Settings:
         "Camera",
         needs="echo",
         limits=(0, 1),
-        renders=False,
+        changes=Changes.ATLASES,
     )
     collection: str = option(
         "",
@@ -484,8 +409,10 @@ class Settings:
             "oneapi": "Render on an Intel GPU",
             "metal": "Render on an Apple GPU",
         },
+        labels={"optix": "OptiX", "oneapi": "oneAPI"}
+        | {n: n.upper() for n in ("cpu", "gpu", "cuda", "hip")},
         only="bake",
-        renders=False,
+        changes=Changes.ATLASES,
     )
     loop_overlap: float = option(
         0.25,
@@ -494,6 +421,7 @@ class Settings:
         "Source",
         needs="loop",
         limits=(0.02, 0.5),
+        changes=Changes.PLAN,
     )
     fps: float = option(
         24.0,
@@ -572,19 +500,16 @@ class Settings:
         return listed_passes(self.passes)
 
     @property
-    def suffix(self) -> str:
-        return "." + self.format.removesuffix("16")
-
-    @property
-    def texel_type(self) -> str:
-        return {"png16": "uint16", "exr": "float16"}.get(self.format, "uint8")
+    def file_format(self) -> Format:
+        return FORMATS[self.format]
 
     @property
     def motion_type(self) -> str:
-        return "uint16" if (self.format, self.motion_bits) == ("png", "16") else self.texel_type
+        deep = self.file_format.deep_type if self.motion_bits == "16" else None
+        return deep or self.file_format.texel_type
 
-    def for_rendering(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name, each in OPTIONS.items() if each.renders}
+    def that_change(self, step: Changes) -> dict[str, Any]:
+        return {name: getattr(self, name) for name, each in OPTIONS.items() if each.changes == step}
 
     def cell_size(self, frame_aspect: float) -> Pair:
         """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
@@ -596,8 +521,9 @@ class Settings:
 
     def storable(self, cell: Pair) -> Pair:
         """Round a cell that was worked out, where its atlas would not divide into DDS blocks."""
+        block = self.file_format.block
         width, height = (
-            side + -side % 4 if self.format == "dds" and side * count % 4 else side
+            math.ceil(side / block) * block if side * count % block else side
             for side, count in zip(cell, self.grid, strict=True)
         )
         return width, height
@@ -612,7 +538,7 @@ class Settings:
         ]
 
     def motion_size(self, cell: Pair) -> Pair:
-        block = 4 if self.format == "dds" else 1
+        block = self.file_format.block
         width, height = (max(round(side * self.motion_scale / block) * block, 4) for side in cell)
         return width, height
 
@@ -624,21 +550,6 @@ OPTIONS = {
 }
 
 
-def listed_passes(text: str) -> list[str]:
-    """Each pass in `text`, once. A word that names none of ours names an AOV."""
-    ours = {name.replace("-", ""): name for name in PASSES}
-    words = filter(None, (word.strip() for word in text.split(",")))
-    names = (ours.get(re.sub("[-_]", "", w.lower()), AOV + w.removeprefix(AOV)) for w in words)
-    return list(dict.fromkeys(names))
-
-
-def as_flags(values: dict[str, Any]) -> list[str]:
-    """The command-line words that give these options these values."""
-    words = []
-    for name, value in values.items():
-        described = OPTIONS[name]
-        if isinstance(value, bool):
-            words.append(described.flag if value else f"--no-{described.flag[2:]}")
-        else:
-            words.append(f"{described.flag}={described.text(value)}")
-    return words
+def as_flags(values: Mapping[str, Any]) -> list[str]:
+    """The command-line arguments that give these options these values."""
+    return [OPTIONS[name].as_flag(value) for name, value in values.items()]

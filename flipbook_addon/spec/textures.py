@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
-from ..errors import UsageError
+from ..errors import FlipbookError, UsageError
+from .kinds import AOV, PLAYED, SIX_WAY
 from .names import name_from
-from .settings import AOV, LARGEST_ATLAS, MOST_CELLS, SIX_WAY, Pair, Settings
+from .options import Pair
+from .settings import LARGEST_ATLAS, MOST_CELLS, Settings
 
 LETTERS = "rgba"
 
@@ -17,7 +19,7 @@ def pass_kinds(settings: Settings) -> list[str]:
 
 def kinds(settings: Settings) -> list[str]:
     """The textures that hold one thing each."""
-    return ["color", "motion", *["sdf"] * settings.sdf, *pass_kinds(settings)]
+    return [kind for kind in PLAYED if kind != "sdf" or settings.sdf] + pass_kinds(settings)
 
 
 def file_name(name: str, kind: str, suffix: str) -> str:
@@ -25,17 +27,8 @@ def file_name(name: str, kind: str, suffix: str) -> str:
 
 
 def file_names(settings: Settings) -> dict[str, str]:
-    return {
-        kind: file_name(settings.name, kind, settings.suffix)
-        for kind in [*kinds(settings), *["packed"] * bool(settings.channels)]
-    }
-
-
-def is_compressed(kind: str, settings: Settings) -> bool:
-    """In DDS. Block compression has no mode that keeps four unrelated channels, or fine steps."""
-    if kind == "motion":
-        return settings.motion_layout == "single"
-    return kind in ("color", "emission", "normal", *SIX_WAY)
+    every = [*kinds(settings), "packed"] if settings.channels else kinds(settings)
+    return {kind: file_name(settings.name, kind, settings.file_format.suffix) for kind in every}
 
 
 def packed_channels(settings: Settings) -> list[tuple[str, int]]:
@@ -55,14 +48,22 @@ def packed_channels(settings: Settings) -> list[tuple[str, int]]:
     return found
 
 
+def check_range(first: float, last: float, settings: Settings) -> None:
+    if last < first or (last == first and settings.output != "sequence"):
+        raise (UsageError if settings.frames else FlipbookError)(
+            f"The frame range {first:g}-{last:g} is empty: a flipbook needs at least two frames."
+            " Set an end that is after the start."
+        )
+
+
 def check(settings: Settings, cell: Pair) -> None:
     """Refuse settings that are each fine alone, but do not work together."""
-    if settings.motion_bits == "16" and settings.motion_type == "uint8":
-        raise UsageError(f"{settings.format.upper()} has no 16-bit vectors. Use PNG or EXR.")
+    if settings.motion_bits == "16" and not settings.file_format.deep_type:
+        raise UsageError(f"{settings.file_format.label} has no 16-bit vectors. Use PNG or EXR.")
     if settings.output == "sequence":
         if settings.sdf or settings.channels:
             raise UsageError("A sequence has no distance field or packed channels. Turn those off.")
-        if settings.engine != "none" or settings.review or settings.format == "dds":
+        if settings.engine != "none" or settings.review or settings.file_format.is_compressed:
             raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
         return
     _check_atlas(settings.grid, cell)

@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Context, Event, Scene
 
-from ..blender import compat, properties, snapshot
+from ..blender import checks, compat, properties, snapshot
+from ..commands.requests import Bake, Pack, Request
+from ..commands.shells import SHELLS
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import FLATPAK, renders_folder, store_launcher
@@ -19,43 +22,43 @@ from ..spec.names import checked_name
 from ..spec.settings import Settings, as_flags
 from . import job, paths, preview
 from .feedback import Operator
-from .shells import SHELLS
 
 BUSY = "Wait for the running bake, or cancel it"
 
 
-def why_not_bake(scene: Any, book: Any) -> str:
+def why_not_bake(scene: Scene, book: Any) -> str:
     """The problems that are quick to see. The child checks the rest before it renders."""
     try:
         settings = Settings().changed(**properties.chosen(book, "bake"))
         checked_name(paths.name_of(book))
         textures.check(settings, settings.cell_size(compat.frame_aspect(scene.render)))
+        checks.check_scene(scene, settings)
     except FlipbookError as error:
         return str(error).rstrip(".")
-    first, last = settings.frames or (scene.frame_start, scene.frame_end)
-    if last < first + (settings.output != "sequence"):
-        return "The frame range needs at least two frames"
-    if not (book.camera or scene.camera or any(m.camera for m in scene.timeline_markers)):
-        return "The scene has no camera. Select the effect and use Set Up Camera"
-    if scene.render.engine not in ("CYCLES", compat.EEVEE):
-        return "Set the render engine to Cycles or EEVEE"
     return ""
+
+
+def bake_request(scene: Scene, scratch: Path, *, every: bool = False) -> Request:
+    """Save the session in `scratch`, and ask for a bake of that."""
+    scripts = "on" if snapshot.scripts_are_allowed() else "off"
+    copy = snapshot.save(scratch)
+    return Bake(files=(copy,), scene=scene.name, all=every, scripts=scripts, snapshot=True)
 
 
 class ChildOperator(Operator):
     """From a button it returns at once and watches for Esc. From a script it waits."""
 
-    def words(self, context: Any, scratch: Path) -> list[str]:
+    def request(self, context: Context, scratch: Path) -> Request:
         raise NotImplementedError
 
-    def start(self, context: Any) -> None:
-        job.start(partial(self.words, context), preview.refresh)
+    def start(self, context: Context) -> None:
+        job.start(partial(self.request, context), preview.refresh)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self.start(context)
         job.wait()
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         if bpy.app.background:
             return self.execute(context)
         if "CANCELLED" in self.attempt(self.start, context):
@@ -72,15 +75,15 @@ class FLIPBOOK_OT_bake(ChildOperator):
     bl_label = "Bake"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return (
             BUSY
             if job.is_running()
             else why_not_bake(paths.scene_of(context), paths.book_of(context))
         )
 
-    def words(self, context: Any, scratch: Path) -> list[str]:
-        return ["bake", *snapshot.save(scratch), f"--scene={paths.scene_of(context).name}"]
+    def request(self, context: Context, scratch: Path) -> Request:
+        return bake_request(paths.scene_of(context), scratch)
 
 
 class FLIPBOOK_OT_bake_all(ChildOperator):
@@ -90,13 +93,13 @@ class FLIPBOOK_OT_bake_all(ChildOperator):
     bl_label = "Bake All"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         scene = paths.scene_of(context)
         reasons = (why_not_bake(scene, book) for book in properties.books(scene))
         return BUSY if job.is_running() else next(filter(None, reasons), "")
 
-    def words(self, context: Any, scratch: Path) -> list[str]:
-        return ["bake", *snapshot.save(scratch), f"--scene={paths.scene_of(context).name}", "--all"]
+    def request(self, context: Context, scratch: Path) -> Request:
+        return bake_request(paths.scene_of(context), scratch, every=True)
 
 
 class FLIPBOOK_OT_pack(ChildOperator):
@@ -106,17 +109,17 @@ class FLIPBOOK_OT_pack(ChildOperator):
     bl_label = "Pack"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         if job.is_running():
             return BUSY
         return "" if paths.book_of(context).source else "Choose a frame, a folder or a sheet"
 
-    def words(self, context: Any, scratch: Path) -> list[str]:
+    def request(self, context: Context, scratch: Path) -> Request:
         book = paths.book_of(context)
-        source, out = (str(paths.absolute(path)) for path in (book.source, book.out))
-        return ["pack", source, "--out", out, *as_flags(properties.chosen(book, "pack"))]
+        source, out = paths.absolute(book.source), paths.absolute(book.out)
+        return Pack(source=source, out=out, options=properties.chosen(book, "pack"))
 
-    def start(self, context: Any) -> None:
+    def start(self, context: Context) -> None:
         ChildOperator.start(self, context)
         job.status.packed_for = paths.name_of(paths.book_of(context))
 
@@ -128,11 +131,11 @@ class FLIPBOOK_OT_watch(bpy.types.Operator):
     bl_label = "Watch Bake"
     bl_options = {"INTERNAL"}
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> Any:
         if not job.is_running():
             return {"FINISHED", "PASS_THROUGH"}
         # Esc during playback means "stop playing".
@@ -153,10 +156,10 @@ class FLIPBOOK_OT_cancel(Operator):
     bl_label = "Cancel"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return "" if job.is_running() else "Nothing is baking"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         job.cancel()
 
 
@@ -167,13 +170,13 @@ class FLIPBOOK_OT_clear_cache(Operator):
     bl_label = "Clear Render Cache"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return BUSY if job.is_running() else ""
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         return context.window_manager.invoke_confirm(self, event)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         cache.clear(renders_folder())
         paths.cache_size.cache_clear()
 
@@ -188,16 +191,20 @@ def _program() -> list[str]:
     )
 
 
-def command_words(scene: Any, book: Any) -> list[str]:
-    words = [*_program(), "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
+def command_arguments(scene: Any, book: Any) -> list[str]:
+    arguments = [*_program(), "-b", bpy.data.filepath, "-c", "flipbook", "bake"]
     if len(bpy.data.scenes) > 1:
-        words.append(f"--scene={scene.name}")
+        arguments.append(f"--scene={scene.name}")
     if scene.flipbook.entries:
-        words.append(f"--flipbook={paths.name_of(book)}")
-    words += ["--out", str(paths.absolute(book.out)), *as_flags(properties.chosen(book, "bake"))]
+        arguments.append(f"--flipbook={paths.name_of(book)}")
+    arguments += [
+        "--out",
+        str(paths.absolute(book.out)),
+        *as_flags(properties.chosen(book, "bake")),
+    ]
     if snapshot.scripts_are_allowed():
-        words += ["--scripts", "on"]
-    return words
+        arguments += ["--scripts", "on"]
+    return arguments
 
 
 class FLIPBOOK_OT_copy_command(Operator):
@@ -215,11 +222,13 @@ class FLIPBOOK_OT_copy_command(Operator):
     )
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return "" if bpy.data.filepath else "Save the file first"
 
-    def run(self, context: Any) -> None:
-        line = SHELLS[self.shell](command_words(paths.scene_of(context), paths.book_of(context)))
+    def run(self, context: Context) -> None:
+        line = SHELLS[self.shell](
+            command_arguments(paths.scene_of(context), paths.book_of(context))
+        )
         context.window_manager.clipboard = line
         self.report({"INFO"}, line)
         if bpy.data.is_dirty and not bpy.app.background:

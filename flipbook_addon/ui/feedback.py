@@ -6,6 +6,7 @@ import textwrap
 from typing import Any
 
 import bpy
+from bpy.types import Context
 
 from ..blender.nodes import edits
 from ..errors import FlipbookError
@@ -16,13 +17,13 @@ class Operator(bpy.types.Operator):
     """An operator that says why it is disabled, and fails with a message and no traceback."""
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return ""
 
-    def run(self, context: Any) -> Any:
+    def run(self, context: Context) -> Any:
         raise NotImplementedError
 
-    def attempt(self, action: Any, context: Any) -> Any:
+    def attempt(self, action: Any, context: Context) -> Any:
         try:
             result = action(context) or {"FINISHED"}
             for note in edits.take_notes():
@@ -37,12 +38,12 @@ class Operator(bpy.types.Operator):
         return {"CANCELLED"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         if reason := cls.why_not(context):
             cls.poll_message_set(reason)
         return not reason
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> Any:
         return self.attempt(self.run, context)
 
 

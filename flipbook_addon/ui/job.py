@@ -6,7 +6,7 @@ import atexit
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from typing import Any
 import bpy
 
 from ..child import Child
-from ..errors import FlipbookError, guarded
+from ..commands.requests import Request
+from ..errors import FlipbookError, attempt
 from ..progress import Event
 
 POLL_SECONDS = 0.1
@@ -32,11 +33,9 @@ class Status:
 
 
 class Job:
-    def __init__(
-        self, words: Sequence[str], scratch: Path, on_done: Callable[[Path], None]
-    ) -> None:
+    def __init__(self, request: Request, scratch: Path, on_done: Callable[[Path], None]) -> None:
         self.scratch, self.on_done = scratch, on_done
-        self.child = Child(words, scratch)
+        self.child = Child(request.as_data(), scratch)
 
     def advance(self) -> None:
         """Take in what the child has said, and hand over its manifests once it has ended."""
@@ -59,12 +58,12 @@ def is_running() -> bool:
     return _job is not None
 
 
-def start(words_for: Callable[[Path], Sequence[str]], on_done: Callable[[Path], None]) -> None:
-    """Run a command. `words_for` is given a scratch folder; `on_done` is given each manifest."""
+def start(request_for: Callable[[Path], Request], on_done: Callable[[Path], None]) -> None:
+    """Run a command. `request_for` is given a scratch folder; `on_done` is given each manifest."""
     global _job, status
     scratch = Path(tempfile.mkdtemp(prefix="flipbook-"))
     try:
-        _job, status = Job(words_for(scratch), scratch, on_done), Status(stage="Starting")
+        _job, status = Job(request_for(scratch), scratch, on_done), Status(stage="Starting")
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
         raise
@@ -121,15 +120,16 @@ def _show(event: Event) -> None:
         status.errors.append(event["message"])
     elif event["event"] == "note":
         status.notes.append(event["message"])
-    status.notes += event.get("notes", [])
-    if "manifest" in event:
-        status.manifests.append(Path(event["manifest"]))
+    elif event["event"] == "done":
+        status.notes += event.get("notes", [])
+        if "manifest" in event:
+            status.manifests.append(Path(event["manifest"]))
 
 
 def _poll() -> float | None:
     if not (job := _job):
         return None
-    failed = guarded(job.advance, _show)
+    failed = attempt(job.advance, _show)
     if failed or job.child.exit_code is not None:
         _end()
     _redraw()

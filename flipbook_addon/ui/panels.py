@@ -9,15 +9,17 @@ from typing import Any
 
 import bpy
 import bpy.utils.previews
+from bpy.types import Context, UILayout
 
-from ..blender import compat, properties
+from ..blender import checks, compat, properties
 from ..blender.nodes.material import suns
 from ..errors import FlipbookError
-from ..export.engines.values import stock_limit
+from ..export.engines import stock_limit
 from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
-from ..spec.settings import AOV, OPTIONS, PASSES, SIX_WAY, Settings, listed_passes
+from ..spec.kinds import AOV, PASSES, SIX_WAY, listed_passes
+from ..spec.settings import OPTIONS, Settings
 from . import job, paths
 from .bake import FLIPBOOK_OT_bake
 from .feedback import paragraph
@@ -53,7 +55,7 @@ def _draw_passes(column: Any, book: Any) -> None:
         grid.operator("flipbook.toggle_pass", text=text, depress=name in chosen).name = name
 
 
-def _draw_option(layout: Any, book: Any, name: str) -> None:
+def _draw_option(layout: UILayout, book: Any, name: str) -> None:
     option, column = OPTIONS[name], layout.column(align=True)
     if option.needs:
         column.active = bool(getattr(book, option.needs)) and getattr(book, option.needs) != "none"
@@ -94,10 +96,10 @@ class Sidebar(bpy.types.Panel):
 class FLIPBOOK_PT_main(Sidebar):
     bl_label = "Flipbook"
 
-    def draw_header_preset(self, context: Any) -> None:
+    def draw_header_preset(self, context: Context) -> None:
         FLIPBOOK_PT_presets.draw_panel_header(self.layout)
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout: Any = self.layout
         scene, book = paths.scene_of(context), paths.book_of(context)
         self._draw_actions(context, scene)
@@ -153,7 +155,7 @@ class FLIPBOOK_PT_main(Sidebar):
             settings = Settings().changed(**properties.chosen(book, "bake"))
         except FlipbookError:
             return  # The reason is shown under the Bake button.
-        first, last = settings.frames or (scene.frame_start, scene.frame_end)
+        first, last = checks.frame_range(scene, settings)
         column = self.layout.box().column(align=True)
         column.scale_y = 0.8
         for line in estimate.lines(settings, compat.frame_aspect(scene.render), first, last):
@@ -177,10 +179,10 @@ class FLIPBOOK_PT_result(Sidebar):
     bl_label = "Result"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return not paths.why_no_result(context)
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout: Any = self.layout
         path = paths.result_of(context)
         if not (manifest := paths.peek(path)):
@@ -216,7 +218,7 @@ class FLIPBOOK_PT_passes(Part):
 class FLIPBOOK_PT_blur(Part):
     bl_label = "Motion Blur"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         Part.draw(self, context)
         if context.object and paths.book_of(context).blur == "objects":
             self.layout.prop(context.object, "flipbook_blur_group", placeholder=context.object.name)
@@ -229,7 +231,7 @@ class FLIPBOOK_PT_camera(Part):
 class FLIPBOOK_PT_pack(Part):
     bl_label = "Pack Images"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.layout.prop(paths.book_of(context), "source", text="", placeholder="Frame or Sheet")
         Part.draw(self, context)
         self.layout.operator("flipbook.pack", icon="RENDERLAYERS")
@@ -238,7 +240,7 @@ class FLIPBOOK_PT_pack(Part):
 class FLIPBOOK_PT_reuse(Part):
     bl_label = "Reuse"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
         self.layout.operator("flipbook.follow_sun", icon="LIGHT_SUN")
         self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
@@ -254,7 +256,7 @@ class FLIPBOOK_PT_reuse(Part):
 class FLIPBOOK_PT_cache(Part):
     bl_label = "Render Cache"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         size = paths.cache_size(int(time.monotonic() / 10))
         self.layout.label(text=f"Kept Renders: {size_text(size)}")
         self.layout.operator("flipbook.clear_cache", icon="TRASH")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Context
 
 from ..blender import properties
 from ..errors import FlipbookError
@@ -20,7 +21,7 @@ def scene_of(context: Any) -> Any:
     return properties.source_scene(context.scene)
 
 
-def book_of(context: Any) -> Any:
+def book_of(context: Context) -> Any:
     return scene_of(context).flipbook.active
 
 
@@ -32,7 +33,7 @@ def name_of(book: Any) -> str:
     return properties.name_of(book, Path(bpy.data.filepath))
 
 
-def result_of(context: Any) -> Path:
+def result_of(context: Context) -> Path:
     """The current flipbook's manifest. A pack with no name of its own takes its source's."""
     book = book_of(context)
     if job.status.packed_for == name_of(book) and job.status.manifests:
@@ -59,5 +60,5 @@ def cache_size(moment: int) -> int:
     return sum(entry.size for entry in cache.entries(renders_folder()))
 
 
-def why_no_result(context: Any) -> str:
+def why_no_result(context: Context) -> str:
     return "" if peek(result_of(context)) else "Bake this flipbook first"

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Context
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Matrix
 
 from ..blender.nodes import card, edits
 from ..blender.nodes.graph import KEY
 from ..blender.nodes.player import existing_player, player_group
+from ..spec.kinds import VARIANTS
 from ..spec.manifest import read_complete
-from ..spec.settings import VARIANTS
 from . import job, paths
 from .feedback import Operator
 
@@ -43,20 +44,21 @@ def refresh(path: Path) -> None:
         bpy.ops.ed.undo_push(message="Update Flipbook")
 
 
-def _view(context: Any) -> Any:
+def _view(context: Context) -> Any:
     space = context.space_data
     return space if space and space.type == "VIEW_3D" and not bpy.app.background else None
 
 
-def _in_view(context: Any, cards: int) -> Matrix:
+def _in_view(context: Context, cards: int) -> Matrix:
     """Face the view, and fill the part of it that the toolbar and the sidebar leave open."""
     regions, eye = (
         {region.type: region for region in context.area.regions},
         context.space_data.region_3d,
     )
     window = regions["WINDOW"]
-    covered = context.preferences.system.use_region_overlap
-    left, right = regions["TOOLS"].width * covered, window.width - regions["UI"].width * covered
+    left, right = 0, window.width
+    if context.preferences.system.use_region_overlap:
+        left, right = regions["TOOLS"].width, window.width - regions["UI"].width
     middle, radius = (left + right) / 2, 0.45 * min((right - left) / cards, 0.8 * window.height)
     center, edge = (
         region_2d_to_location_3d(window, eye, (x, window.height / 2), eye.view_location)
@@ -65,7 +67,7 @@ def _in_view(context: Any, cards: int) -> Matrix:
     return Matrix.LocRotScale(center, eye.view_rotation, ((edge - center).length,) * 3)
 
 
-def _show(context: Any, variant: str = "blended", *, compare: bool = False) -> None:
+def _show(context: Context, variant: str = "blended", *, compare: bool = False) -> None:
     path, source, view = paths.result_of(context), paths.scene_of(context), _view(context)
     place = card.FACING_FRONT
     if view:
@@ -101,10 +103,10 @@ class FLIPBOOK_OT_preview(Operator):
     variant: variant_property()  # type: ignore[valid-type]
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return paths.why_no_result(context)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         _show(context, self.variant)
 
 
@@ -116,7 +118,7 @@ class FLIPBOOK_OT_compare(Operator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         manifest = paths.peek(paths.result_of(context))
         return (
             "A ladder has no motion"
@@ -124,7 +126,7 @@ class FLIPBOOK_OT_compare(Operator):
             else paths.why_no_result(context)
         )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         _show(context, compare=True)
 
 
@@ -136,10 +138,10 @@ class FLIPBOOK_OT_leave_preview(Operator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return "The preview is not showing" if paths.scene_of(context) == context.scene else ""
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if view := _view(context):
             if context.screen.is_animation_playing:
                 bpy.ops.screen.animation_cancel()
@@ -159,10 +161,10 @@ class FLIPBOOK_OT_open_folder(Operator):
     bl_label = "Open Folder"
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return "" if paths.result_of(context).parent.is_dir() else "Bake this flipbook first"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         folder = str(paths.result_of(context).parent)
         if bpy.app.background:
             self.report({"INFO"}, folder)

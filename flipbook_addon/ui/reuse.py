@@ -7,10 +7,12 @@ from typing import Any
 
 import bpy
 from bpy import props
+from bpy.types import Context, Event
 
 from ..blender.nodes import asset
 from ..blender.nodes.graph import KEY, find, merge_shared_groups
 from ..blender.nodes.material import flipbook_material, follow_sun, suns
+from ..commands.requests import Import
 from ..errors import FlipbookError
 from ..spec.manifest import read_complete
 from ..spec.names import name_from
@@ -47,11 +49,11 @@ class FLIPBOOK_OT_import(Operator):
     bl_label = "Import Flipbook"
     bl_options = {"UNDO"}
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         own: Any = self
         chosen = paths.absolute(own.filepath)
         if chosen.suffix.lower() == ".json":
@@ -59,10 +61,10 @@ class FLIPBOOK_OT_import(Operator):
             return
         if job.is_running():
             raise FlipbookError(BUSY)
-        pair = _color_then_motion([chosen.parent / file.name for file in own.files])
-        grid = [f"--grid={own.grid[0]}x{own.grid[1]}"] if all(own.grid) else []
+        color, motion = _color_then_motion([chosen.parent / file.name for file in own.files])
+        options = {"grid": tuple(own.grid)} if all(own.grid) else {}
         job.start(
-            lambda scratch: ["import", *map(str, pair), "--out", str(scratch), *grid],
+            lambda scratch: Import(color=color, motion=motion, out=scratch, options=options),
             lambda manifest: self._build(manifest, context),
         )
         job.wait()
@@ -114,12 +116,12 @@ class FLIPBOOK_OT_follow_sun(Operator):
         return six_way, [sun for sun in suns(context.scene) if sun.select_get()]
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return (
             "" if all(cls._chosen(context)) else "Select a sun and a card with a six-way material"
         )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         materials, lamps = self._chosen(context)
         for material in materials:
             follow_sun(material, lamps[0])
@@ -141,21 +143,21 @@ class FLIPBOOK_OT_save_asset(Operator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         return "" if cls._active(context) else paths.why_no_result(context)
 
     @staticmethod
-    def _active(context: Any) -> Any:
+    def _active(context: Context) -> Any:
         material = context.object.active_material if context.object else None
         return material if material and "/" in material.get(KEY, "") else None
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         own: Any = self
         own.directory = own.directory or _first_library(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         own: Any = self
         if not (folder := own.directory or _first_library(context)):
             raise FlipbookError("There is no asset library. Add one in Preferences > File Paths.")
@@ -180,13 +182,13 @@ class FLIPBOOK_OT_save_asset(Operator):
 FLIPBOOK_OT_save_asset.__annotations__ = {"directory": props.StringProperty(subtype="DIR_PATH")}
 
 
-def _first_library(context: Any) -> str:
+def _first_library(context: Context) -> str:
     return next(
         (each.path for each in context.preferences.filepaths.asset_libraries if each.path), ""
     )
 
 
-def import_menu_entry(menu: Any, context: Any) -> None:
+def import_menu_entry(menu: Any, context: Context) -> None:
     menu.layout.operator(FLIPBOOK_OT_import.bl_idname, text="Flipbook (.flipbook.json)")
 
 

@@ -10,11 +10,13 @@ from typing import Any
 import bpy
 from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
+from bpy.types import Context
 from mathutils import Euler, Vector
 
 from ..blender import compat, properties
 from ..errors import FlipbookError
-from ..spec.settings import OPTIONS, PASSES, listed_passes
+from ..spec.kinds import PASSES, listed_passes
+from ..spec.settings import OPTIONS
 from . import paths
 from .feedback import Operator
 
@@ -39,7 +41,7 @@ class FLIPBOOK_OT_add(Operator):
     bl_label = "Add Flipbook"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         stored = paths.scene_of(context).flipbook
         if not stored.entries:
             properties.copy(stored.only, stored.entries.add())
@@ -60,11 +62,11 @@ class FLIPBOOK_OT_remove(Operator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         several = len(paths.scene_of(context).flipbook.entries) > 1
         return "" if several else "A scene keeps at least one flipbook"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         stored = paths.scene_of(context).flipbook
         stored.entries.remove(list(stored.entries).index(stored.active))
         stored.index = min(stored.index, len(stored.entries) - 1)
@@ -78,10 +80,10 @@ class FLIPBOOK_OT_toggle_pass(Operator):
     name: bpy.props.StringProperty()  # type: ignore[valid-type]
 
     @classmethod
-    def description(cls, context: Any, own: Any) -> str:
+    def description(cls, context: Context, own: Any) -> str:
         return PASSES.get(own.name, "Bake this AOV")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         book = paths.book_of(context)
         book.passes = ",".join(sorted(set(listed_passes(book.passes)) ^ {self.name}))
 
@@ -124,12 +126,12 @@ class FLIPBOOK_OT_set_up_camera(Operator):
     )
 
     @classmethod
-    def why_not(cls, context: Any) -> str:
+    def why_not(cls, context: Context) -> str:
         if paths.scene_of(context) != context.scene:
             return "Go back to the scene first"
         return "" if context.selected_objects else "Select the objects to frame"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         scene, book = context.scene, paths.book_of(context)
         view = getattr(context.space_data, "region_3d", None)
         from_view = self.side == "CURRENT" and view
@@ -171,7 +173,7 @@ class FLIPBOOK_OT_add_preset(AddPresetBase, bpy.types.Operator):  # type: ignore
     preset_menu = "FLIPBOOK_PT_presets"
     preset_subdir = "flipbook"
 
-    def add(self, context: Any, filepath: str) -> None:
+    def add(self, context: Context, filepath: str) -> None:
         """What is unset stays unset, since a source may then suggest its own value."""
         book, lines = paths.book_of(context), ["book = bpy.context.scene.flipbook.active"]
         for name in IN_PRESETS:

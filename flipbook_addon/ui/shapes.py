@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+from bpy.types import Context
 
 from ..blender.nodes.shapes import LIBRARY
 from .feedback import Operator
@@ -21,7 +22,7 @@ class FLIPBOOK_OT_add_shape(Operator):
         name="Shape", items=[(name, name, "") for name in LIBRARY]
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         """Outside the shader editor, the group is only added to the file."""
         group, space = LIBRARY[self.shape](), context.space_data
         if tree := getattr(space, "edit_tree", None):
@@ -31,7 +32,7 @@ class FLIPBOOK_OT_add_shape(Operator):
             bpy.ops.node.translate_attach_remove_on_cancel("INVOKE_DEFAULT")
 
 
-def add_menu_entry(menu: Any, context: Any) -> None:
+def add_menu_entry(menu: Any, context: Context) -> None:
     if context.space_data.tree_type == "ShaderNodeTree" and context.space_data.edit_tree:
         menu.layout.operator_menu_enum("flipbook.add_shape", "shape", text="Distance Shape")
 

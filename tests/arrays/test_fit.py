@@ -8,7 +8,7 @@ from reference import likeness
 from flipbook_addon.imaging import fit, fit_color
 from flipbook_addon.imaging.arrays import look_up
 from flipbook_addon.imaging.motion import Motion
-from flipbook_addon.imaging.playback import Cells, play
+from flipbook_addon.imaging.playback import Cells, blend
 from flipbook_addon.imaging.quality import Sample, without_harm
 
 EXACT = {"grid": "3x2", "crop": "none"}
@@ -88,7 +88,9 @@ def test_the_fit_reproduces_a_known_motion_from_a_poor_start(straight):
         return np.dstack([frame[..., :3] / np.maximum(alpha, 1e-6), alpha]) if straight else frame
 
     def score_of(motion):
-        return likeness(play(cells, motion, 0.44), at(0.44))
+        return likeness(
+            cells.premultiplied(blend(cells.of_step(0), motion.of_step(0), 0.44)), at(0.44)
+        )
 
     cells = Cells([keep(stored(at(0))), keep(stored(at(1)))], straight, loop=False)
     samples = [[Sample(share, keep(at(share))) for share in np.arange(1, 8) / 8]]

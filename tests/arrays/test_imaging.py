@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flipbook_addon.files.images import read_texture
-from flipbook_addon.files.spool import Shelf
+from flipbook_addon.files.spool import Spool
 from flipbook_addon.imaging import color, flow, motion, texels, window
 from flipbook_addon.imaging.arrays import extend
 from flipbook_addon.imaging.grid import Grid
-from flipbook_addon.imaging.playback import Cells, play
+from flipbook_addon.imaging.playback import Cells, blend
 from flipbook_addon.imaging.window import Window
 
 seeds = st.integers(0, 2**31)
@@ -44,9 +44,9 @@ def test_a_view_transform_sees_surfaces_unmultiplied_and_glow_as_it_is():
         return light / (1 + light)
 
     edge = np.float32([[[3, 3, 3, 1], [0.9, 0.9, 0.9, 0.3]]])
-    assert color.develop(edge, view)[0, 1] == pytest.approx([0.225] * 3 + [0.3], abs=1e-5)
+    assert color.apply_view(edge, view)[0, 1] == pytest.approx([0.225] * 3 + [0.3], abs=1e-5)
     glow = np.float32([[[3, 1, 0.25, 0]]])
-    assert color.develop(glow, view)[0, 0] == pytest.approx([0.75, 0.5, 0.2, 0], abs=1e-5)
+    assert color.apply_view(glow, view)[0, 0] == pytest.approx([0.75, 0.5, 0.2, 0], abs=1e-5)
 
 
 @given(seeds, st.integers(1, 40), st.integers(1, 40))
@@ -61,16 +61,18 @@ def test_extension_keeps_known_values_and_invents_no_others(seed, width, height)
 @given(st.floats(-6, 6), st.floats(-6, 6))
 def test_flow_finds_a_known_shift(x, y):
     first, second = disc(32, 32, 14), disc(32 + x, 32 + y, 14)
-    (passage,) = flow.track([first, second], 64)
-    assert passage.leaving[first[..., 3] == 1].mean(axis=0) * 64 == pytest.approx((x, y), abs=0.3)
-    assert passage.arriving[second[..., 3] == 1].mean(axis=0) * 64 == pytest.approx((x, y), abs=0.3)
+    (flow_pair,) = flow.track([first, second], 64)
+    assert flow_pair.leaving[first[..., 3] == 1].mean(axis=0) * 64 == pytest.approx((x, y), abs=0.3)
+    assert flow_pair.arriving[second[..., 3] == 1].mean(axis=0) * 64 == pytest.approx(
+        (x, y), abs=0.3
+    )
 
 
 @pytest.mark.parametrize("size", [(8, 8), (512, 8), (9, 300), (130, 17)])
 def test_flow_takes_any_shape(size):
-    (passage,) = flow.track([noise(seed, size[1], size[0], 4) for seed in (1, 2)], 512)
-    assert passage.leaving.shape == (size[1], size[0], 2)
-    assert np.isfinite(passage.leaving).all()
+    (flow_pair,) = flow.track([noise(seed, size[1], size[0], 4) for seed in (1, 2)], 512)
+    assert flow_pair.leaving.shape == (size[1], size[0], 2)
+    assert np.isfinite(flow_pair.leaving).all()
 
 
 def test_velocities_are_followed_along_a_curve():
@@ -81,17 +83,17 @@ def test_velocities_are_followed_along_a_curve():
         return place @ np.array([[cos, sin], [-sin, cos]]) - place
 
     spin = np.dstack([-turned(-0.1), turned(0.1), np.ones((64, 64))]).astype(np.float32)
-    passage = flow.from_velocities([spin] * 5, frames_apart=2)
+    flow_pair = flow.from_velocities([spin] * 5, frames_apart=2)
     inner = np.hypot(*place.T) < 0.4
-    assert np.abs(passage.leaving - turned(0.8))[inner].max() < 0.01
-    assert np.abs(passage.arriving + turned(-0.8))[inner].max() < 0.01
+    assert np.abs(flow_pair.leaving - turned(0.8))[inner].max() < 0.01
+    assert np.abs(flow_pair.arriving + turned(-0.8))[inner].max() < 0.01
 
 
 def test_flow_takes_over_where_a_velocity_is_wrong():
     first, second = disc(16, 16) + disc(44, 44), disc(20, 16) + disc(44, 40)
     claimed = np.full((64, 64, 2), (4 / 64, 0), np.float32)
     (tracked,) = flow.track([first, second], 64)
-    chosen = flow.most_faithful(first, second, [flow.Passage(claimed, claimed), tracked])
+    chosen = flow.most_faithful(first, second, [flow.FlowPair(claimed, claimed), tracked])
     assert np.array_equal(chosen.leaving[12:20, 12:20], claimed[12:20, 12:20])
     assert chosen.leaving[40:48, 40:48].mean(axis=(0, 1)) * 64 == pytest.approx((0, -4), abs=0.3)
 
@@ -113,9 +115,11 @@ def test_the_player_agrees_with_an_independent_one(tmp_path, layout, alpha, loop
     light = texels.decode_color(read_texture(tmp_path / "noise_color.png"))
     images = [lambda index=index: grid.cell(light, index).copy() for index in range(8)]
     vectors = motion.decode(read_texture(tmp_path / "noise_motion.png"), 0.2, grid, layout, 8)
-    for position in (-1, 0, 2.5, 2.9999, 3, 5.25, 7, 7.5):
-        played = play(Cells(images, alpha == "straight", loop), vectors, position)
-        assert reference.likeness(played, book.cell(position)) > 50
+    cells = Cells(images, alpha == "straight", loop)
+    for step in range(cells.steps):
+        for share in (0, 0.25, 0.9999):
+            played = cells.premultiplied(blend(cells.of_step(step), vectors.of_step(step), share))
+            assert reference.likeness(played, book.cell(step + share)) > 50
 
 
 @given(st.floats(-0.3, 0.2), st.floats(0.8, 1.4), st.integers(20, 150))
@@ -129,8 +133,8 @@ def test_a_cut_keeps_an_objects_place_and_area(start, end, side):
 
 def test_the_shelf_gives_back_what_overflowed_its_memory():
     images = [noise(seed, 8, 8, 4)[::2] for seed in range(6)]
-    with Shelf(budget=1200) as shelve:
-        fetchers = [shelve(image) for image in images]
+    with Spool(budget=1200) as store:
+        fetchers = [store(image) for image in images]
         assert all(np.array_equal(fetchers[i](), images[i]) for i in (5, 0, 3, 4, 1, 2))
         assert fetchers[0]() is images[0] and fetchers[5]() is not images[5]
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flipbook_addon import locations
-from flipbook_addon.ui.shells import SHELLS
+from flipbook_addon.commands.shells import SHELLS
 
 needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="its stand-in programs are scripts")
 
@@ -61,7 +61,7 @@ def test_a_second_steam_library(home):
 
 
 def test_a_flatpak_is_shown_the_scratch_folder(tmp_path):
-    words = locations.launch_words(tmp_path / "org.blender.Blender", [tmp_path])
+    words = locations.launch_command(tmp_path / "org.blender.Blender", [tmp_path])
     assert words == ["flatpak", "run", f"--filesystem={tmp_path}", "org.blender.Blender"]
 
 

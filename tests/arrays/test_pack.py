@@ -1,7 +1,11 @@
+import cv2
 import numpy as np
+import OpenImageIO as oiio
 import pytest
 from drawn import command, contents, disc, pack, refusal, write_sequence
 from reference import centroid, likeness, save_frame
+
+from flipbook_addon import api
 
 DRAFT = {"crop": "none", "quality": "draft"}
 
@@ -98,3 +102,21 @@ def test_a_flag_that_does_nothing_is_pointed_out(tmp_path):
     _, events = command("pack", source, out=tmp_path, shutter=270, **DRAFT)
     assert events[0]["message"] == "--shutter has no effect without --blur."
     assert "'flipbook pack --help'" in refusal("pack", source, passes="normal")
+
+
+def test_the_api_takes_python_values_and_leaves_its_hosts_libraries_alone(tmp_path):
+    frames, limit = write_sequence(tmp_path / "in", sliding(6)), "limits:imagesize_MB"
+    earlier = cv2.getNumThreads(), oiio.get_int_attribute(limit)
+    cv2.setNumThreads(3)
+    oiio.attribute(limit, 77)
+    try:
+        values = {"grid": (2, 2), "cell": 32, "frames": (2, 5), "loop": False, "motion_bits": 16}
+        api.pack(frames, out=tmp_path / "values", **values)
+        assert (cv2.getNumThreads(), oiio.get_int_attribute(limit)) == (3, 77)
+    finally:
+        cv2.setNumThreads(earlier[0])
+        oiio.attribute(limit, earlier[1])
+    pack(frames, tmp_path / "text", grid="2x2", cell="32", frames="2-5", motion_bits="16")
+    assert contents(tmp_path / "values") == contents(tmp_path / "text")
+    with pytest.raises(api.UsageError, match="does not take --gird"):
+        api.pack(frames, gird=(2, 2))

@@ -8,50 +8,41 @@ from pathlib import Path
 import pytest
 
 from flipbook_addon.cli.arguments import VERSION
+from flipbook_addon.export.engines import ENGINES
+from flipbook_addon.spec.formats import FORMATS
+from flipbook_addon.spec.settings import OPTIONS
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "flipbook_addon"
-BASICS = {"errors", "settings"}
-ARRAYS = {"numpy", "cv2"}
-LIGHT_FILES = {"files.manifest", "files.names", "files.cache", "files.whole"}
-ALLOWED = {
-    "settings": {"errors"},
-    "files.manifest": BASICS,
-    "files.names": BASICS,
-    "imaging": ARRAYS,
-    "files": {
-        *BASICS,
-        *ARRAYS,
-        "OpenImageIO",
-        "ispc_texcomp",
-        "filelock",
-        "imaging",
-        "footage",
-        "textures",
-        "locations",
-    },
-    "farms": {*BASICS, *LIGHT_FILES, "progress"},
-    "engines": {*BASICS, *LIGHT_FILES},
-    "capture": {*BASICS, *ARRAYS, "bpy", "mathutils", "addon_utils", "compat"}
-    | {"imaging", "files", "footage", "progress", "snapshot"},
-    "nodes": {*BASICS, *LIGHT_FILES, "bpy", "mathutils", "compat"},
-    "ui": {*BASICS, *LIGHT_FILES, "bpy", "mathutils", "compat", "nodes", "properties"}
-    | {
-        "arguments",
-        "child",
-        "locations",
-        "shells",
-        "progress",
-        "report",
-        "estimate",
-        "textures",
-        "engines",
-        "snapshot",
-        "bl_operators",
-        "bl_ui",
-        "bpy_extras",
-    },
+BLENDER = {"bpy", "bmesh", "mathutils", "addon_utils", "_cycles"}
+IMAGES = {"numpy", "cv2"}
+# Each row may import the rows before it, and the outside packages named beside it.
+ROWS = {
+    "progress": set(),
+    "errors": set(),
+    "locations": set(),
+    "child": {"filelock"},
+    "spec": set(),
+    "imaging": IMAGES,
+    "files": {*IMAGES, "OpenImageIO", "ispc_texcomp", "filelock"},
+    "blender": BLENDER,
+    "sources": {*IMAGES, *BLENDER, "OpenImageIO"},
+    "atlas": IMAGES,
+    "export": IMAGES,
+    "commands": {*IMAGES, *BLENDER},
+    "api": set(),
+    "cli": {"bpy"},
+    "ui": {*BLENDER, "bl_operators", "bl_ui", "bpy_extras"},
+    "__init__": {"bpy"},
+    "__main__": set(),
+    "extension_entry": BLENDER,
+    "standalone_entry": BLENDER,
 }
+MODULES = [path for path in PACKAGE.rglob("*.py") if "presets" not in path.parts]
+
+
+def row_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
 
 
 def imports_of(path):
@@ -71,18 +62,22 @@ def is_within(name, parts):
     return any(f"{name}.".startswith(f"{part}.") for part in parts)
 
 
-@pytest.mark.parametrize("part", ALLOWED)
-def test_each_part_imports_only_what_it_may(part):
-    place = PACKAGE / part.replace(".", "/")
-    paths = list(place.glob("*.py")) or [place.with_suffix(".py")]
-    found = {name for path in paths for name in imports_of(path)}
-    assert not {name for name in found if not is_within(name, {part, *ALLOWED[part]})}
+def test_every_module_has_a_row_and_few_lie_at_the_top():
+    assert {row_of(path) for path in MODULES} == set(ROWS)
+    assert len(list(PACKAGE.glob("*.py"))) <= 10
 
 
-def test_only_the_extension_itself_imports_the_interface():
-    outside = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "ui"]
-    users = {path.name for path in outside if any(is_within(n, {"ui"}) for n in imports_of(path))}
-    assert users == {"__init__.py"}
+@pytest.mark.parametrize("row", ROWS)
+def test_each_row_imports_only_from_those_before_it(row):
+    allowed = {*list(ROWS)[: list(ROWS).index(row) + 1], *ROWS[row]}
+    found = {name for path in MODULES if row_of(path) == row for name in imports_of(path)}
+    assert not {name for name in found if not is_within(name, allowed)}
+
+
+@pytest.mark.parametrize("row", ["atlas", "export"])
+def test_what_follows_the_sources_knows_only_their_protocol(row):
+    found = {name for path in MODULES if row_of(path) == row for name in imports_of(path)}
+    assert not {name for name in found if is_within(name, {"sources.scene", "sources.images"})}
 
 
 def test_the_package_and_the_extension_have_one_version():
@@ -91,3 +86,8 @@ def test_the_package_and_the_extension_have_one_version():
         for name in ("pyproject.toml", "blender_manifest.toml")
     )
     assert project["project"]["version"] == extension["version"] == VERSION
+
+
+def test_every_engine_and_format_that_can_be_chosen_has_its_record():
+    assert set(OPTIONS["engine"].choices) == {"none", *ENGINES}
+    assert set(OPTIONS["format"].choices) == set(FORMATS)

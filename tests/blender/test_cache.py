@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 import scenes
 from drawn import command, contents, write_sequence
+from reference import likeness
 from scenes import bake_file, glide, save, shape, stage
 
 from flipbook_addon import cli
 from flipbook_addon.files import cache
 from flipbook_addon.locations import renders_folder
+from flipbook_addon.sources import cache as render_cache
 
 
 def rendered(path, **options):
@@ -128,6 +130,33 @@ def test_any_edit_renders_everything_again(project, tmp_path, edit):
 def test_a_setting_that_affects_rendering_is_noticed(project, change):
     everything = rendered(project)
     assert rendered(project, **change) >= everything
+
+
+def test_another_layout_renders_only_what_is_new(tmp_path):
+    stage(last=7)
+    glide(shape("disc", 20, scenes.glowing()))
+    path = save(tmp_path)
+    assert rendered(path, grid="7x1", cell=64) >= 7
+    for layout in ({"grid": "2x2", "cell": 64}, {"grid": "3x1", "cell": 32}):
+        reused = bake_file(path, **layout, name="reused")
+        fresh = bake_file(path, **layout, name="fresh", cache=tmp_path / layout["grid"])
+        assert reused.events[-1]["rendered"] < fresh.events[-1]["rendered"]
+        assert min(likeness(reused.cell(i), fresh.cell(i)) for i in (0, 1, 2)) > 35
+    cells = set(renders_folder().rglob("cell_*"))
+    rendered(path, grid="7x1", cell=32)
+    assert set(renders_folder().rglob("cell_*")) == cells
+    assert rendered(path, grid="7x1", cell=96) >= 7
+
+
+def test_only_code_that_draws_pixels_discards_renders(project, tmp_path, monkeypatch):
+    copy = shutil.copytree(render_cache.PACKAGE, tmp_path / "package")
+    monkeypatch.setattr(render_cache, "PACKAGE", copy)
+    everything = rendered(project)
+    for module in ("spec/settings.py", "ui/panels.py", "imaging/fit.py", "export/values.py"):
+        (copy / module).write_text("# Another release.")
+    assert rendered(project) == 0
+    (copy / "sources/scene/renderer.py").write_text("# Another release.")
+    assert rendered(project) == everything > 0
 
 
 def test_a_damaged_render_is_made_again(project, tmp_path):
@@ -290,7 +319,7 @@ def test_a_file_that_a_modifier_imports_is_found_watched_and_missed(tmp_path, wa
     assert "triangle.obj" in scenes.refusal("bake", path)[0]
 
 
-@pytest.mark.parametrize("pattern", ["plan.json", "scene.blend", "receipt.json", "*.txt", "*.npz"])
+@pytest.mark.parametrize("pattern", ["plan-*", "scene.blend", "receipt.json", "*.txt", "*.npz"])
 def test_a_damaged_cache_heals_itself(tmp_path, pattern):
     stage(last=3).gravity.z = -900
     shape("square", 16).modifiers.new("Cloth", "CLOTH")

@@ -32,7 +32,8 @@ def test_glow_looks_as_it_does_at_the_artists_resolution(tmp_path, kind, crop):
     ours = shrunk(book.frame(1, (256, 256)), 64)
     assert ((truth[..., 2] > 0.01) & (truth[..., 3] == 0)).sum() > 30
     assert psnr(composite(ours, 0), composite(truth, 0)) > 35
-    assert book.data["window"][2] < 1 or crop == "none"
+    reach = (np.flatnonzero((truth > 1e-3).any(axis=(0, 2)))[-1] + 1) / 64
+    assert crop == "none" or book.data["window"][2] == pytest.approx(reach, abs=0.12)
 
 
 def test_a_cell_that_is_finer_than_the_render_stays_sharp(tmp_path):

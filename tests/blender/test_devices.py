@@ -61,7 +61,7 @@ def test_only_the_chosen_backend_is_asked(asked, saved, device, backend):
 def test_a_snapshot_asks_only_about_the_artists_backend(asked, tmp_path):
     stage()
     compat.cycles_preferences().compute_device_type = "OPTIX"
-    snapshot.restore(tmp_path / snapshot.save(tmp_path)[0])
+    snapshot.restore(snapshot.save(tmp_path))
     assert set(asked) == {"OPTIX"}
 
 

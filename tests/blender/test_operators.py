@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 
 import addon_utils
@@ -80,7 +81,7 @@ def test_the_scene_is_identical_after_success_failure_and_cancel(tmp_path):
     assert "Traceback" not in str(failure.value) and "is in the way" in job.status.errors[0]
     assert whole_file() == before
 
-    job.start(lambda scratch: ["bake", *bake_operators.snapshot.save(scratch)], print)
+    job.start(partial(bake_operators.bake_request, bpy.context.scene), print)
     assert bpy.ops.flipbook.cancel() == {"FINISHED"}
     assert whole_file() == before and path.read_bytes() == saved
 
@@ -158,7 +159,9 @@ def test_bake_all_in_a_file_that_was_never_saved(tmp_path):
 def test_the_command_line_picks_a_saved_flipbook_and_flags_override_it(tmp_path):
     two_flipbooks("//out")
     path = save(tmp_path, "my 'fx'")
-    words = bake_operators.command_words(bpy.context.scene, bpy.context.scene.flipbook.entries[0])
+    words = bake_operators.command_arguments(
+        bpy.context.scene, bpy.context.scene.flipbook.entries[0]
+    )
     assert words[1:5] == ["-b", str(path), "-c", "flipbook"]
     assert scenes.run(*words[5:], "--cell", 16)[0] == 0
     assert Book(tmp_path / "out/left.flipbook.json").size == (16, 16)
@@ -211,7 +214,6 @@ def test_set_up_camera_frames_the_whole_range(tmp_path, side, shape_):
     ends = [press_f12(frame, tmp_path)[..., 3] for frame in (1, 9)]
     area = (4 * 64 / scene.camera.data.ortho_scale) ** 2
     assert [end.sum() for end in ends] == pytest.approx([area] * 2, rel=0.03)
-    assert max(sum(ends).any(axis=axis).mean() for axis in (0, 1)) < 1.01
     spans = [np.ptp(np.flatnonzero(sum(ends).any(axis=axis))) / shape_[axis] for axis in (0, 1)]
     assert max(spans) > 0.9
 
@@ -303,7 +305,7 @@ def test_relative_textures_when_the_temporary_folder_is_a_link(tmp_path, monkeyp
 def test_events_that_cannot_be_read_are_a_failure(tmp_path):
     scenes.dice(samples=512)
     finished = []
-    job.start(lambda scratch: ["bake", *bake_operators.snapshot.save(scratch)], finished.append)
+    job.start(partial(bake_operators.bake_request, bpy.context.scene), finished.append)
     scratch = job._job.scratch
     with (scratch / "events.jsonl").open("a") as events:
         events.write("{ damaged\n")
@@ -322,7 +324,7 @@ def test_the_extension_keeps_to_the_platforms_guidelines(tmp_path, monkeypatch):
     shape("disc", 20)
     small_book(tmp_path)
     threads = threading.active_count()
-    job.start(lambda scratch: ["bake", *bake_operators.snapshot.save(scratch)], print)
+    job.start(partial(bake_operators.bake_request, bpy.context.scene), print)
     assert threading.active_count() == threads
     job.wait()
     assert list(Path(bpy.utils.extension_path_user(EXTENSION)).rglob("cell_*"))

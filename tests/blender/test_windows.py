@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -16,10 +17,10 @@ from drawn import command, contents, crossing, pack, refusal, write_sequence
 from outside import ROOT
 from reference import Book, likeness
 
-from flipbook_addon.blender import snapshot
+from flipbook_addon.commands.shells import SHELLS
 from flipbook_addon.files import locks
 from flipbook_addon.ui import job
-from flipbook_addon.ui.shells import SHELLS
+from flipbook_addon.ui.bake import bake_request
 
 pytestmark = pytest.mark.windows
 
@@ -116,7 +117,8 @@ def has_ended(pid, seconds=30):
 
 def test_cancel(folder):
     dice(folder, samples=4096)
-    job.start(lambda scratch: ["bake", *snapshot.save(scratch), "--crop=none"], print)
+    bpy.context.scene.flipbook.active.crop = "none"
+    job.start(partial(bake_request, bpy.context.scene), print)
     running = job._job
     while job.status.stage != "Rendering":
         assert job._poll(), job.status.errors
@@ -131,7 +133,8 @@ PARENT = """
 import sys, time
 from pathlib import Path
 from flipbook_addon.child import Child
-child = Child(["bake", sys.argv[1], "--crop=none"], Path(sys.argv[2]))
+from flipbook_addon.commands.requests import Bake
+child = Child(Bake(files=(sys.argv[1],), options={"crop": "none"}).as_data(), Path(sys.argv[2]))
 while child.exit_code is None and "Rendering" not in [e.get("stage") for e in child.poll()]:
     time.sleep(0.05)
 print(child.process.pid, flush=True)

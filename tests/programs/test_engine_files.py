@@ -88,4 +88,4 @@ def test_an_edited_material_is_kept_and_still_follows_each_rebake(frames, tmp_pa
         book = pack(frames, tmp_path, grid=grid, **options)
         shader = material.with_name("flipbook_material.gdshaderinc").read_text()
         assert material.read_text() == edited and f"{book.strength:.7g}" in shader
-        assert "Kept your edits to f_3d.tres" in book.report
+        assert f"Kept your edits to {material}" in book.report

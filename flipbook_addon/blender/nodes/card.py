@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Material, Scene
 from mathutils import Euler, Matrix
 
 from ...spec.manifest import Manifest
@@ -56,14 +57,14 @@ def _emptied_scene() -> Any:
     return scene
 
 
-def _place(scene: Any, data: Any, material: Any, matrix: Matrix) -> None:
+def _place(scene: Scene, data: Any, material: Material, matrix: Matrix) -> None:
     item = bpy.data.objects.new(data.name, data)
     item[KEY], item.matrix_world = "card", matrix
     data.materials.append(material)
     scene.collection.objects.link(item)
 
 
-def _sun(scene: Any, place: Matrix) -> Any:
+def _sun(scene: Scene, place: Matrix) -> Any:
     """The preview's own sun. It stays from one preview to the next, as the artist turned it."""
     if not suns(scene):
         light: Any = bpy.data.lights.new("Flipbook Sun", "SUN")
@@ -135,7 +136,7 @@ def fit_to(scene: Any, manifest: Manifest) -> None:
     scene.frame_current = scene.frame_preview_start
 
 
-def set_speed(scene: Any, speed: float) -> None:
+def set_speed(scene: Scene, speed: float) -> None:
     """Slow the compared cards, and lengthen the timeline to match."""
     scene["flipbook_speed"] = speed
     speed = speed if scene["flipbook_compares"] else 1

@@ -6,6 +6,7 @@ import hashlib
 from typing import Any
 
 import bpy
+from bpy.types import ID, Node
 
 from .graph import KEY
 
@@ -13,7 +14,7 @@ SEAL = "flipbook_checksum"
 UNTOLD = "flipbook_untold"  # Marks what was set aside, until the artist has been told.
 
 
-def _values(node: Any) -> list[Any]:
+def _values(node: Node) -> list[Any]:
     found = [getattr(node, name, None) for name in ("mute", "operation", "interpolation")]
     for socket in node.inputs:
         value: Any = None if socket.is_linked else getattr(socket, "default_value", None)
@@ -33,7 +34,7 @@ def _checksum(block: Any) -> str:
     return hashlib.sha256(ascii([nodes, links]).encode()).hexdigest()
 
 
-def seal(block: Any) -> Any:
+def seal(block: ID) -> Any:
     block[SEAL] = _checksum(block)
     return block
 

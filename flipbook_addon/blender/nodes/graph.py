@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 import bpy
+from bpy.types import Node, NodeTree
 
 Socket = Any
 Value = Any  # A socket to link, or a constant.
@@ -30,7 +31,7 @@ FLOAT, VECTOR, COLOR = Port("Float"), Port("Vector"), Port("Color")
 
 
 class Graph:
-    def __init__(self, tree: Any) -> None:
+    def __init__(self, tree: NodeTree) -> None:
         self.tree = tree
 
     def node(
@@ -61,7 +62,7 @@ class Graph:
         places = (0, 3) if operation == "SCALE" else range(len(values))
         inputs = dict(zip(places, values, strict=True))
         node = self.node("VectorMath", label, inputs, operation=operation)
-        return node.outputs[operation in ("LENGTH", "DISTANCE", "DOT_PRODUCT")]
+        return node.outputs["Value" if operation in ("LENGTH", "DISTANCE", "DOT_PRODUCT") else 0]
 
     def mix(self, kind: str, share: Value, first: Value, second: Value, label: str = "") -> Socket:
         """`kind` is FLOAT, VECTOR or RGBA."""
@@ -75,7 +76,7 @@ class Graph:
     def join(self, *parts: Value, label: str = "") -> Socket:
         return self.node("CombineXYZ", label, dict(enumerate(parts))).outputs[0]
 
-    def group(self, tree: Any, label: str = "", inputs: Mapping[str, Value] = {}) -> Any:
+    def group(self, tree: NodeTree, label: str = "", inputs: Mapping[str, Value] = {}) -> Any:
         return self.node("Group", label, inputs, node_tree=tree, width=230).outputs
 
     def arrange(self) -> None:
@@ -85,12 +86,12 @@ class Graph:
             targets[link.from_node].append(link)
         depth: dict[Any, int] = {}
 
-        def depth_of(node: Any) -> int:
+        def depth_of(node: Node) -> int:
             if node not in depth:
                 depth[node] = 1 + max((depth_of(k.to_node) for k in targets[node]), default=-1)
             return depth[node]
 
-        def level(node: Any) -> float:
+        def level(node: Node) -> float:
             pulls = [
                 link.to_node.location.y - 22 * _shown(link.to_node.inputs).index(link.to_socket)
                 for link in targets[node]
@@ -114,7 +115,7 @@ def _shown(sockets: Any) -> list[Socket]:
     return [socket for socket in sockets if socket.enabled and not socket.hide]
 
 
-def _height(node: Any) -> float:
+def _height(node: Node) -> float:
     """An estimate, since a node has no size until it is drawn."""
     if node.hide:
         return 40

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Material, NodeTree, Object
 
 from ...errors import FlipbookError
+from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
-from ...spec.settings import SIX_WAY
 from .. import compat
 from .graph import KEY, Graph, Socket, Value, find
 from .player import NAME, player_group
@@ -49,7 +50,7 @@ SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
 }
 
 
-def new_material(name: str, player: Any, variant: str = "blended") -> Any:
+def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
     material = bpy.data.materials.new(name)
     material.surface_render_method = "BLENDED"
     g = Graph(compat.node_tree(material))
@@ -85,7 +86,7 @@ def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended"
     return material
 
 
-def follow_sun(material: Any, sun: Any) -> None:
+def follow_sun(material: Material, sun: Object) -> None:
     """Drive a six-way material from a sun object, with drivers that need no Python."""
     paths = {
         "Sun Direction": [f"matrix_world[2][{axis}]" for axis in range(3)],
@@ -106,6 +107,6 @@ def suns(scene: Any) -> list[Any]:
     return [item for item in scene.objects if item.type == "LIGHT" and item.data.type == "SUN"]
 
 
-def group_node(material: Any) -> Any:
+def group_node(material: Material) -> Any:
     groups = (node for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree)
     return next(node for node in groups if NAME in node.node_tree)

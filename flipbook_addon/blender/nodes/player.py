@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 
 from ...errors import FlipbookError
+from ...spec.kinds import AOV, SIX_WAY, motion_grid
 from ...spec.manifest import SUFFIX, Manifest
-from ...spec.settings import AOV, SIX_WAY
 from . import common, edits, looks
 from .graph import (
     COLOR,
@@ -240,8 +240,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     def lookup(kind: str, entry: Any) -> Any:
         key, is_color = f"{kind}/{identity}", kind in ("color", "emission")
         image = packed_image(folder / entry.file, key, is_color=is_color)
-        halved = kind == "motion" and layout == "stagger"
-        tiles = (grid[0], (grid[1] + 1) // 2) if halved else grid
+        tiles = motion_grid(grid, layout) if kind == "motion" else grid
         return _lookup(image, tiles, key, is_color=is_color)
 
     atlases = {k: lookup(k, entry) for k, entry in manifest.entries().items() if k != "packed"}

@@ -8,6 +8,7 @@ from typing import Any
 
 import bmesh
 import bpy
+from bpy.types import Material
 from mathutils import Vector, noise
 
 from ...blender import compat
@@ -18,7 +19,7 @@ LAST_FRAME = 61
 SETTINGS = {"grid": (4, 4)}
 
 
-def _lump(name: str, detail: int, roughness: float, material: Any) -> Any:
+def _lump(name: str, detail: int, roughness: float, material: Material) -> Any:
     shape, mesh = bmesh.new(), bpy.data.meshes.new(name)
     bmesh.ops.create_icosphere(shape, subdivisions=detail, radius=1)
     for vertex in shape.verts:

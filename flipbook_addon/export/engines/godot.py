@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 
+from ...spec.formats import format_of
 from ...spec.manifest import Manifest
+from .engine import Engine
 from .templates import Files, constants, filled, stable_hash
 
 SHADERS = {
@@ -25,14 +27,13 @@ def _sections(*parts: str) -> str:
 
 
 def _material(manifest: Manifest, shader: str, **more: str) -> str:
-    entries = manifest.entries()
-    kinds = [kind for kind in ("color", "motion", "sdf") if kind in entries]
-    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in kinds} | more
+    played = manifest.played()
+    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in played} | more
     lines = [f"shader_parameter/{name} = {value}" for name, value in uniforms.items()]
     return _sections(
         '[gd_resource type="ShaderMaterial" format=3]',
         _external("Shader", shader, "shader"),
-        *(_external("Texture2D", entries[kind].file, kind) for kind in kinds),
+        *(_external("Texture2D", file, kind) for kind, file in played.items()),
         "\n".join(["[resource]", 'shader = ExtResource("shader")', *lines]),
     )
 
@@ -74,7 +75,7 @@ def _import_settings(name: str, kind: str) -> str:
     )
 
 
-def files(manifest: Manifest) -> Files:
+def _files(manifest: Manifest) -> Files:
     name = manifest.name
     found = {file: filled(template, constants(manifest)) for file, template in SHADERS.items()}
     found[f"{name}_2d.tres"] = _material(manifest, "flipbook_2d.gdshader")
@@ -86,6 +87,17 @@ def files(manifest: Manifest) -> Files:
         material = _external("Material", f"{name}_{use}.tres", "material")
         found[f"{name}_{use}.tscn"] = _sections("[gd_scene format=3]", material, *parts)
     for kind, entry in manifest.entries().items():
-        if not entry.file.endswith(".dds"):  # Godot loads those as they are.
+        if not format_of(entry.file).is_compressed:  # Godot loads those as they are.
             found[f"{entry.file}.import"] = _import_settings(name, kind)
     return found
+
+
+def _steps(manifest: Manifest) -> list[str]:
+    name = manifest.name
+    return [
+        "Put this folder anywhere in a project for Godot 4.4 or later.",
+        f"Drag {name}_3d.tscn, {name}_2d.tscn or {name}_particles.tscn into a scene.",
+    ]
+
+
+ENGINE = Engine(_files, _steps, (".png", ".tga", ".exr", ".dds"))

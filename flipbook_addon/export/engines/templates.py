@@ -6,6 +6,7 @@ import hashlib
 import re
 from pathlib import Path
 
+from ...spec.formats import format_of
 from ...spec.manifest import Manifest
 from ...spec.settings import OPTIONS
 
@@ -43,7 +44,7 @@ def seconds(manifest: Manifest) -> float:
 
 def is_srgb(manifest: Manifest, kind: str) -> bool:
     if kind == "color":
-        return not manifest.color.file.endswith(".exr")
+        return not format_of(manifest.color.file).keeps_scene_light
     return kind in manifest.passes and manifest.passes[kind].srgb
 
 

@@ -5,9 +5,20 @@ from __future__ import annotations
 import json
 
 from ...spec.manifest import Manifest
-from .templates import Files, constants, filled, hlsl_body, is_srgb, stable_hash
+from .engine import Engine, StockPlayer
+from .templates import (
+    Files,
+    constants,
+    filled,
+    hlsl_body,
+    identifier,
+    is_srgb,
+    seconds,
+    stable_hash,
+)
 
 TEXTURE_PROPERTIES = {"color": "_Atlas", "motion": "_Motion", "sdf": "_Field"}
+FIELD_INPUTS = ", then Field (Texture 2D), Edge (Vector 4), OutlineColor and GlowColor (Vector 3)"
 
 
 def _meta(guid: str, importer: str) -> str:
@@ -48,13 +59,12 @@ def _texture_importer(manifest: Manifest, kind: str) -> str:
 
 def _material(manifest: Manifest) -> str:
     textures = "".join(
-        f"""    - {name}:
+        f"""    - {TEXTURE_PROPERTIES[kind]}:
         m_Texture: {{fileID: 2800000, guid: {stable_hash(manifest.name, kind)}, type: 3}}
         m_Scale: {{x: 1, y: 1}}
         m_Offset: {{x: 0, y: 0}}
 """
-        for kind, name in TEXTURE_PROPERTIES.items()
-        if kind in manifest.entries()
+        for kind in manifest.played()
     )
     return f"""%YAML 1.1
 %TAG !u! tag:unity3d.com,2011:
@@ -71,7 +81,7 @@ Material:
 """
 
 
-def files(manifest: Manifest) -> Files:
+def _files(manifest: Manifest) -> Files:
     name = manifest.name
     values = constants(manifest) | {"playback": hlsl_body(manifest, v_is_up=True)}
     include = "ShaderIncludeImporter:\n  externalObjects: {}\n"
@@ -96,3 +106,33 @@ def files(manifest: Manifest) -> Files:
         importer = _texture_importer(manifest, kind)
         found[f"{entry.file}.meta"] = _meta(stable_hash(name, kind), importer)
     return found
+
+
+def _steps(manifest: Manifest) -> list[str]:
+    name, more_inputs = manifest.name, FIELD_INPUTS if manifest.sdf else ""
+    return [
+        "Put this folder, with its .meta files, under Assets. Use the linear color space.",
+        f"Particle System (URP): use {name}.mat, turn on Custom Vertex Streams in the Renderer"
+        " module, and add Lifetime > AgePercent right after UV.",
+        f"Shader Graph: add a Custom Function with the file {name}_graph.hlsl and the name"
+        f" Flipbook_{identifier(name)}. Its inputs are Atlas and Motion (Texture 2D), UV (Vector 2)"
+        f" and Phase (Float){more_inputs}. Its output is Color (Vector 4), premultiplied.",
+    ]
+
+
+def _vfx_graph_values(manifest: Manifest, end: int) -> dict[str, str]:
+    return {
+        "UV Mode": "Flipbook Motion Blend",
+        "Flipbook Size": f"{manifest.columns}, {manifest.rows}",
+        "Motion Vector Scale": f"{manifest.motion.strength:.6g}",
+        "Tex Index": f"0 to {end}, over {seconds(manifest):.4g} s",
+        "Blend Mode": "Alpha" if manifest.color.alpha == "straight" else "Alpha Premultiplied",
+    }
+
+
+ENGINE = Engine(
+    _files,
+    _steps,
+    (".png", ".tga", ".exr"),
+    StockPlayer("Unity: VFX Graph", "Unity's Flipbook Motion Blend", _vfx_graph_values),
+)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 
+from ...spec.formats import format_of
 from ...spec.manifest import Manifest
-from .templates import Files, filled, hlsl_body, identifier, is_srgb
+from .engine import Engine, StockPlayer
+from .templates import Files, filled, hlsl_body, identifier, is_srgb, seconds
 
 
 def _compression(kind: str, file: str) -> str:
-    if file.endswith(".exr"):
+    if format_of(file).keeps_scene_light:
         return "TC_HDR"
     # The second is Unreal's name for plain 8-bit RGBA.
     return "TC_BC7" if kind in ("color", "emission") else "TC_VECTOR_DISPLACEMENTMAP"
 
 
-def files(manifest: Manifest) -> Files:
+def _files(manifest: Manifest) -> Files:
     word, code = identifier(manifest.name), f"{manifest.name}_custom_node.hlsl"
     textures = {
         kind: {
@@ -31,3 +33,34 @@ def files(manifest: Manifest) -> Files:
         code: hlsl_body(manifest, v_is_up=False),
         "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(bake)}),
     }
+
+
+def _steps(manifest: Manifest) -> list[str]:
+    folder = f"/Game/Flipbooks/{identifier(manifest.name)}"
+    return [
+        "In the editor, choose Tools > Execute Python Script, and pick import_flipbook.py.",
+        f"The material is in {folder}. It plays once over a particle's life.",
+    ]
+
+
+def _stock_values(manifest: Manifest, end: int) -> dict[str, str]:
+    phase = end / (manifest.columns * manifest.rows)
+    return {
+        "Columns and rows": f"{manifest.columns}, {manifest.rows}",
+        "Motion strength": f"{manifest.motion.strength:.6g}",
+        "Phase": f"0 to {phase:.6g}, over {seconds(manifest):.4g} s",
+        "Blend Mode": "Translucent" if manifest.color.alpha == "straight" else "AlphaComposite",
+    }
+
+
+ENGINE = Engine(
+    _files,
+    _steps,
+    (".png", ".tga", ".exr"),
+    StockPlayer(
+        "Unreal: FlipBook_MotionVectors",
+        "Unreal's FlipBook_MotionVectors",
+        _stock_values,
+        needs_square_grid=True,
+    ),
+)

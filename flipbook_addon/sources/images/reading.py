@@ -16,10 +16,12 @@ from ...imaging import alpha as alphas
 from ...imaging.arrays import Image, blank, size_of
 from ...imaging.window import Window, cut, visible
 from ...spec import frame_list
-from ...spec.settings import LARGEST_ATLAS, Pair, Settings
+from ...spec.options import Pair
+from ...spec.settings import LARGEST_ATLAS, Settings
 from ..protocol import Footage
 from . import animations, sheets
 from . import sequence as sequences
+from .source import ImageSource
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".ogv", ".wmv", ".mxf")
 SAMPLED_FRAMES = 7  # To work out what alpha means.
@@ -30,17 +32,6 @@ ALPHA_WORDS = {
     "additive": "as light on black",
     "opaque": "opaque",
 }
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    footage: Footage
-    frame: Callable[[float], Image]
-    files: list[Path]
-    description: str  # One line that says what it was taken to be.
-    alpha: str  # As --source-alpha names it.
-    grid: Pair | None = None  # A sheet's own.
 
 
 @dataclass(frozen=True)
@@ -59,7 +50,7 @@ class _Frames:
     grid: Pair | None = None
 
 
-def open_source(path: Path, settings: Settings) -> Source:
+def open_images(path: Path, settings: Settings) -> ImageSource:
     return _understood(_frames_of(path, settings), settings)
 
 
@@ -213,7 +204,7 @@ def _alpha_meaning(frames: _Frames, stored: list[Stored], samples: list[Image]) 
     return alphas.meaning(samples, by_blender=stored[0].by_blender)
 
 
-def _understood(frames: _Frames, settings: Settings) -> Source:
+def _understood(frames: _Frames, settings: Settings) -> ImageSource:
     numbers = _chosen(frames.numbers, settings, frames.what)
     places = np.unique(np.linspace(0, len(numbers) - 1, SAMPLED_FRAMES).round().astype(int))
     stored = [frames.stored(numbers[place]) for place in places]
@@ -242,9 +233,12 @@ def _understood(frames: _Frames, settings: Settings) -> Source:
         numbers[-1],
         settings.fps if "fps" in settings.asked else frames.fps or settings.fps,
         float(width / height),
-        spacing,
-        whole_frames=True,
-        size=(int(width), int(height)),
+        resolution=(int(width), int(height)),
+        empty_advice=(
+            "The frames hold nothing but transparency. Check the source and the frame range."
+        ),
+        spacing=spacing,
+        most_cells=len(numbers),
         is_pixel_art=alphas.is_pixel_art(samples),
     )
     facts = [settings.color_space or str(stored[0].space()), ALPHA_WORDS[alpha]]
@@ -255,6 +249,10 @@ def _understood(frames: _Frames, settings: Settings) -> Source:
         f"Read {len(numbers)} frames of {int(width)} x {int(height)} px from {frames.what}:"
         f" {', '.join(facts)}."
     )
-    if settings.format != "exr" and any(sample.max() > 1.001 for sample in samples):
+    if not settings.file_format.keeps_scene_light and any(
+        sample.max() > 1.001 for sample in samples
+    ):
         description += " Light above white is dimmed to fit, with its hue; --format exr keeps it."
-    return Source(frames.name, footage, frame, frames.files, description, alpha, frames.grid)
+    return ImageSource(
+        frames.name, footage, frame, frames.files, description, alpha, settings.sdf, frames.grid
+    )

@@ -13,7 +13,8 @@ import numpy as np
 from ...errors import FlipbookError
 from ...files.images import read_header, read_image
 from ...imaging.arrays import Image, Size, brightest, size_of
-from ...spec.settings import MOST_CELLS, Pair
+from ...spec.options import Pair
+from ...spec.settings import MOST_CELLS
 
 PAIR_IN_NAME = re.compile(r"(?<![0-9])([0-9]{1,4})[xX]([0-9]{1,4})(?![0-9])")
 SMALLEST_CELL = 4

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from bpy.types import NodeTree, Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
@@ -41,12 +42,12 @@ class Feed(NamedTuple):
     name: str  # Of the pass.
 
 
-def _results(tree: Any) -> list[Any]:
+def _results(tree: NodeTree) -> list[Any]:
     kind = "GROUP_OUTPUT" if compat.IS_5 else "COMPOSITE"
     return [node for node in tree.nodes if node.type == kind and node.inputs[0].is_linked]
 
 
-def tree_in_use(scene: Any) -> Any:
+def tree_in_use(scene: Scene) -> Any:
     tree = compat.compositor(scene) if scene.render.use_compositing else None
     return tree if tree and _results(tree) else None
 
@@ -57,7 +58,7 @@ def _reads_render(node: Any, scene: Any) -> bool:
     return node.type == "R_LAYERS" and node.scene in (scene, None)
 
 
-def feeds(scene: Any) -> list[Feed]:
+def feeds(scene: Scene) -> list[Feed]:
     found = []
     for tree in node_trees.with_groups(tree_in_use(scene)):
         for link in node_trees.live_links(tree):
@@ -78,7 +79,7 @@ def read_from(feed: Feed, layer: str) -> None:
         tree.links.new(socket, feed.link.to_socket)
 
 
-def changes_the_picture(scene: Any) -> bool:
+def changes_the_picture(scene: Scene) -> bool:
     nodes = node_trees.all_live_nodes(tree_in_use(scene))
     plain = ("COMPOSITE", "GROUP_OUTPUT", "REROUTE")
     return any(node.type not in plain and not _reads_render(node, scene) for node in nodes) or any(
@@ -86,7 +87,7 @@ def changes_the_picture(scene: Any) -> bool:
     )
 
 
-def check(scene: Any) -> None:
+def check(scene: Scene) -> None:
     for node in node_trees.all_live_nodes(tree_in_use(scene)):
         if node.type.startswith("CRYPTOMATTE") and getattr(node, "source", "RENDER") == "RENDER":
             raise FlipbookError(
@@ -95,7 +96,7 @@ def check(scene: Any) -> None:
             )
 
 
-def take_over_denoising(scene: Any) -> None:
+def take_over_denoising(scene: Scene) -> None:
     """A Denoise node on the render itself would see enlarged noise, so the bake does its work."""
     if scene.render.engine != "CYCLES" or not compat.has_denoiser():
         return
@@ -111,7 +112,7 @@ def take_over_denoising(scene: Any) -> None:
 class Compositor:
     """Making one rewires the scene's tree. The view layer `main` gives a picture's color."""
 
-    def __init__(self, scene: Any, main: str, frame: Size, scratch: Path) -> None:
+    def __init__(self, scene: Scene, main: str, frame: Size, scratch: Path) -> None:
         self.scene, self.main, self.frame, self.scratch = scene, main, frame, scratch
         tree = tree_in_use(scene)
         self.is_per_pixel = all(node.type in PER_PIXEL for node in node_trees.all_live_nodes(tree))
@@ -122,7 +123,7 @@ class Compositor:
             self._nodes.setdefault((layer, "Combined" if name == "Alpha" else name), []).append(
                 node
             )
-            link.id_data.links.new(node.outputs[name == "Alpha"], link.to_socket)
+            link.id_data.links.new(node.outputs["Alpha" if name == "Alpha" else 0], link.to_socket)
         for each in node_trees.with_groups(tree, live=False):
             for node in list(each.nodes):
                 if node.type in ("OUTPUT_FILE", "VIEWER") or _reads_render(node, scene):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import ID, NodeTree, Scene
 
 from ...blender import compat
 from ...blender.snapshot import disk_cache_folder
@@ -42,7 +43,7 @@ def _held(owners: Iterable[Any]) -> set[Any]:
     return {getattr(owner, name, None) for owner in owners for name in names} - {None}
 
 
-def _idle(block: Any) -> set[Any]:
+def _idle(block: ID) -> set[Any]:
     """What a data-block refers to, but does not need in order to render."""
     idle: set[Any] = set(bpy.data.scenes)
     if isinstance(block, TYPES.Object):
@@ -65,7 +66,7 @@ def _shown_in(branch: Any) -> Iterator[Any]:
             yield from _shown_in(child)
 
 
-def rendered(scene: Any) -> set[Any]:
+def rendered(scene: Scene) -> set[Any]:
     """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
     layers = inspection.view_layers(scene)
     shown = [item for layer in layers for item in _shown_in(layer.layer_collection)]
@@ -73,7 +74,7 @@ def rendered(scene: Any) -> set[Any]:
     return reachable(filter(None, [*shown, scene.world, *composited]), _idle)
 
 
-def holds_whole_frames(scene: Any) -> bool:
+def holds_whole_frames(scene: Scene) -> bool:
     """Whether something that renders is known to stand still between frames."""
     blocks = rendered(scene)
     return any(domain.id_data in blocks for domain in inspection.fluid_domains(scene)) or any(
@@ -97,7 +98,7 @@ def _sequence_files(path: Path, user: Any, frames: range) -> Iterator[Path]:
         yield _numbered(path, place + user.frame_offset)
 
 
-def _files_of_nodes(tree: Any, frames: range) -> Iterator[Path]:
+def _files_of_nodes(tree: NodeTree, frames: range) -> Iterator[Path]:
     for node in node_trees.live_nodes(tree):
         if (image := getattr(node, "image", None)) and image.source == "SEQUENCE":
             user = getattr(node, "image_user", node)  # The compositor's node is its own.
@@ -107,7 +108,7 @@ def _files_of_nodes(tree: Any, frames: range) -> Iterator[Path]:
             yield absolute(node.filepath, tree)
 
 
-def _files_of(block: Any, frames: range) -> Iterator[Path]:
+def _files_of(block: ID, frames: range) -> Iterator[Path]:
     yield from _files_of_nodes(node_trees.tree_of(block), frames)
     if isinstance(block, TYPES.Object):
         yield from (absolute(text.value, text.owner) for text in node_files.certain_paths(block))
@@ -132,7 +133,7 @@ def _files_of(block: Any, frames: range) -> Iterator[Path]:
         yield path
 
 
-def _lost_caches(scene: Any, frames: range) -> Iterator[tuple[str, Path]]:
+def _lost_caches(scene: Scene, frames: range) -> Iterator[tuple[str, Path]]:
     unbaked = simulations.unbaked_domains(scene)
     for domain in inspection.fluid_domains(scene):
         settings, item = domain.domain_settings, domain.id_data
@@ -151,7 +152,7 @@ def _lost_caches(scene: Any, frames: range) -> Iterator[tuple[str, Path]]:
             yield f"The simulation cache of '{cache.id_data.name}'", folder
 
 
-def check(scene: Any, first: float, last: float) -> None:
+def check(scene: Scene, first: float, last: float) -> None:
     """Stop before a missing file renders pink or empty."""
     scale = inspection.time_scale(scene)
     frames = range(math.floor(first * scale), math.floor(last * scale) + 1)
@@ -166,7 +167,7 @@ def check(scene: Any, first: float, last: float) -> None:
             paths = _files_of(block, frames)
             lost += [(f"A file of '{block.name}'", path) for path in paths if not path.is_file()]
     if lost:
-        (what, path), more = lost[0], f" ({len(lost) - 1} more too)" * (len(lost) > 1)
+        (what, path), more = lost[0], f" ({len(lost) - 1} more too)" if len(lost) > 1 else ""
         raise FlipbookError(
             f"{what} is missing: {path}{more}. Restore it, bake it again, or use File > External"
             " Data > Find Missing Files."

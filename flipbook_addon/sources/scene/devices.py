@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes.util
 import sys
 from collections.abc import Iterator
-from typing import Any
+
+from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
@@ -43,7 +44,7 @@ def _turn_on(backend: str) -> None:
             device.use = True
 
 
-def choose(scene: Any, device: str) -> str:
+def choose(scene: Scene, device: str) -> str:
     """Get the preferences ready for `device`. Return what the user should know, if anything."""
     if scene.render.engine != "CYCLES":
         return "" if device == "auto" else "--device has no effect on EEVEE, which needs a GPU."
@@ -70,7 +71,7 @@ def choose(scene: Any, device: str) -> str:
     return ""
 
 
-def apply(scene: Any, device: str) -> None:
+def apply(scene: Scene, device: str) -> None:
     """Point the scene at the device that `choose` got ready."""
     if device == "cpu":
         Overrides().set(scene.cycles, device="CPU", denoising_use_gpu=False)

@@ -19,7 +19,9 @@ from . import inspection, jitter, tracking
 from .overrides import Overrides
 from .renderer import Renderer
 
-Shoot = Callable[[float, Window, Size], Picture]  # Renders one exposure's layers of scene light.
+RenderExposure = Callable[
+    [float, Window, Size], Picture
+]  # Renders one exposure's layers of scene light.
 
 CHANGE_PROBE_SIDE = 96
 VISIBLE_CHANGE = 0.03  # In the square root of light, which is near enough to what a screen shows.
@@ -41,7 +43,7 @@ class Camera:
     settings: Settings
     window: Window
     size: Size
-    shoot: Shoot
+    render_exposure: RenderExposure
     fewest_samples: int
 
     def expose(self, shutter: Shutter) -> Picture:
@@ -114,7 +116,7 @@ class Camera:
             self._hide_all_but(overrides, layer.names)
             if self.settings.jitter != "none":
                 jitter.step_aside(renderer, overrides, time, offset, self.settings)
-            found = self.shoot(time, window, scaled_size(size, fineness))
+            found = self.render_exposure(time, window, scaled_size(size, fineness))
         picture = {name: blank(self.size) for name in found}
         for name, image in found.items():
             picture[name][top:bottom, left:right] = resize(image, size)

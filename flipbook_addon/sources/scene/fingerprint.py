@@ -1,114 +1,22 @@
-"""One hash of everything that decides how a scene renders."""
+"""A hash of all in a .blend that decides how one scene renders."""
 
 from __future__ import annotations
 
-import glob
-import hashlib
-import os
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
-from ...blender.snapshot import disk_cache_folder
-from ...errors import FlipbookError
 from ...files.blend_digest import blend_digest
-from ...files.publishing import digest
-from ...files.scratch import scratch_folder
-from . import dependencies, inspection, node_files, simulations
-
-PACKAGE = Path(__file__).parents[2]
-SAMPLED_BYTES = 4096
-IMPORTED_SUFFIXES = (".csv", ".obj", ".ply", ".stl", ".txt", ".vdb")
+from ...locations import scratch_folder
+from . import inspection, simulations
 
 
-def sampled_hash(path: Path) -> str:
-    """Stands in for the hash of one file of a cache or sequence, which may be gigabytes in all."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        start = file.read(SAMPLED_BYTES)
-        file.seek(size // 2)
-        return f"{size} {hashlib.sha256(start + file.read(SAMPLED_BYTES)).hexdigest()}"
+def forget_session_state(scene: Scene) -> None:
+    """Undo what an artist changes between two bakes without changing the picture.
 
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        return (status := path.stat()).st_size, status.st_mtime_ns
-    return None
-
-
-class OutsideFiles:
-    """The files that a scene reads, as they were when the bake began."""
-
-    def __init__(self) -> None:
-        self._stamps: dict[Path, tuple[int, int] | None] = {}
-        self.contents: list[object] = []
-
-    def watch(self, path: Path) -> None:
-        self._stamps[path] = _stamp(path)
-
-    def add(self, path: Path, *, with_siblings: bool = False) -> None:
-        if os.path.isdir(path) or with_siblings:  # noqa: PTH112 (It takes any text.)
-            pattern = re.sub(r"([0-9#]|<UDIM>|<UVTILE>|\{.*?\})+", "*", glob.escape(path.name))
-            self.add_each(path.rglob("*") if path.is_dir() else path.parent.glob(pattern))
-        elif os.path.isfile(path):  # noqa: PTH113
-            self.watch(path)
-            self.contents.append(digest(path))
-
-    def add_each(self, paths: Iterable[Path]) -> None:
-        for path in sorted(paths):
-            if path.is_file() and not path.name.startswith("."):
-                self.watch(path)
-                self.contents.append((path.name, self._stamps[path], sampled_hash(path)))
-
-    def check(self) -> None:
-        for path, stamp in self._stamps.items():
-            if _stamp(path) != stamp:
-                raise FlipbookError(
-                    f"{path} changed during the bake, whose frames would no longer agree."
-                    " Bake again."
-                )
-
-
-def _add_imports(files: OutsideFiles, item: Any) -> None:
-    """Where nodes put a path together, every file that they could import from there counts."""
-    certain = {text.value for text in node_files.certain_paths(item)}
-    for text in node_files.possible_paths(item):
-        path = inspection.absolute(text.value, text.owner)
-        if text.value in certain:
-            files.add(path)
-        elif path.is_absolute() and path != path.parent:
-            folder = path if os.path.isdir(path) else path.parent  # noqa: PTH112
-            files.add_each(p for p in folder.glob("*") if p.suffix.lower() in IMPORTED_SUFFIXES)
-
-
-def _outside_files(scene: Any, blocks: set[Any]) -> OutsideFiles:
-    # What Blender has left of a simulation that we bake ourselves does not matter.
-    ignored = {d.domain_settings.cache_directory for d in simulations.unbaked_domains(scene)}
-    data: Any = bpy.data
-    files, libraries = OutsideFiles(), {block.library for block in blocks if block.library}
-    paths = data.file_path_map(subset=[*(blocks - set(data.scenes)), *libraries])
-    for block in sorted(paths, key=lambda block: (block.id_type, block.name_full)):
-        source = getattr(block, "source", "")
-        many = getattr(block, "is_sequence", False) or source in ("SEQUENCE", "TILED")
-        for path in sorted(set(filter(None, paths[block])) - ignored):
-            files.contents.append(path)
-            files.add(inspection.absolute(path, block), with_siblings=many)
-        if block.id_type == "OBJECT":
-            _add_imports(files, block)
-    if any(cache.is_baked and cache.use_disk_cache for cache in simulations.point_caches(scene)):
-        for file in (bpy.data.filepath, *sorted(bpy.path.abspath(k.filepath) for k in libraries)):
-            files.add(disk_cache_folder(Path(file)))
-    if config := os.environ.get("OCIO"):
-        files.add(Path(config))
-    return files
-
-
-def _settle(scene: Any) -> None:
-    """Undo what an artist changes between two bakes without changing the picture."""
+    That includes the scene's flipbook settings, which count apart.
+    """
     scene.property_unset("flipbook")
     for layer in scene.view_layers:
         layer.objects.active = None
@@ -119,19 +27,17 @@ def _settle(scene: Any) -> None:
             scene.frame_set(scene.frame_start)
 
 
-def fingerprint(scene: Any, place: str, *, runs_scripts: bool) -> tuple[str, OutsideFiles]:
-    """This drops the scene's flipbook settings, which count apart."""
-    _settle(scene)
-    roots = {scene}
-    if runs_scripts:  # They may read anything in the file.
-        interface = ("SCREEN", "WORKSPACE", "WINDOWMANAGER", "BRUSH", "LIBRARY")
-        roots |= {block for block in bpy.data.user_map() if block.id_type not in interface}
+def roots(scene: Scene, *, runs_scripts: bool) -> set[Any]:
+    """The data-blocks that a render starts from. A file's scripts may read any of them."""
+    if not runs_scripts:
+        return {scene}
+    interface = ("SCREEN", "WORKSPACE", "WINDOWMANAGER", "BRUSH", "LIBRARY")
+    return {block for block in bpy.data.user_map() if block.id_type not in interface}
+
+
+def of_data(blocks: set[Any]) -> str:
+    """A hash of these data-blocks, and of all that they use."""
     with scratch_folder() as scratch:
         path = scratch / "scene.blend"
-        bpy.data.libraries.write(str(path), roots, path_remap="NONE", compress=False)
-        stored = blend_digest(path)
-    ourselves = [file.read_bytes().splitlines() for file in sorted(PACKAGE.rglob("*.py"))]
-    program = bpy.app.version_string, bpy.app.build_hash, ourselves
-    outside = _outside_files(scene, dependencies.reachable(roots))
-    parts = [program, place, runs_scripts, scene.name, stored, outside.contents]
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24], outside
+        bpy.data.libraries.write(str(path), blocks, path_remap="NONE", compress=False)
+        return blend_digest(path)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from bpy.types import Depsgraph
 
 from ...imaging.arrays import Image
 from ...imaging.window import Window
@@ -28,7 +29,7 @@ class Lens:
     window: Window
 
     @classmethod
-    def of(cls, depsgraph: Any, aspect: float, window: Window) -> Lens:
+    def of(cls, depsgraph: Depsgraph, aspect: float, window: Window) -> Lens:
         camera = depsgraph.scene.camera.evaluated_get(depsgraph)
         projection = camera.calc_matrix_camera(depsgraph, x=round(4096 * aspect), y=4096)
         return cls(np.array(camera.matrix_world.normalized()), np.array(projection), window)

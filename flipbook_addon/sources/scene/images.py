@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
@@ -23,7 +24,7 @@ def as_image(pixels: Image, overrides: Overrides) -> Any:
     return image
 
 
-def save(image: Any, path: Path, scene: Any) -> None:
+def save(image: Any, path: Path, scene: Scene) -> None:
     try:
         image.save_render(str(path), scene=scene)
     except RuntimeError as error:
@@ -32,7 +33,7 @@ def save(image: Any, path: Path, scene: Any) -> None:
         ) from error
 
 
-def save_result(scene: Any, path: Path, file_format: str) -> None:
+def save_result(scene: Scene, path: Path, file_format: str) -> None:
     """Save the scene's last render as an EXR of 32-bit floats."""
     settings = scene.render.image_settings
     compat.set_file_format(settings, file_format)
@@ -41,7 +42,7 @@ def save_result(scene: Any, path: Path, file_format: str) -> None:
     save(next(image for image in bpy.data.images if image.type == "RENDER_RESULT"), path, scene)
 
 
-def composited(scene: Any, size: Size, scratch: Path) -> Image:
+def composited(scene: Scene, size: Size, scratch: Path) -> Image:
     """Run a compositor that reads no render layer of `scene`. Return (height, width, 4)."""
     with Overrides() as overrides:
         overrides.set(scene.render, resolution_x=size[0], resolution_y=size[1])

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Material, Object, Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
 from ...imaging.arrays import Size
-from ...spec.settings import Settings
-from ..protocol import Footage
 
 DRAWN_TYPES = {
     "MESH",
@@ -29,7 +27,7 @@ DRAWN_TYPES = {
 }
 
 
-def view_layer(scene: Any) -> Any:
+def view_layer(scene: Scene) -> Any:
     """The layer that F12 shows: the first that is used for rendering."""
     for layer in scene.view_layers:
         if layer.use:
@@ -37,7 +35,7 @@ def view_layer(scene: Any) -> Any:
     raise FlipbookError("No view layer is used for rendering. Turn on Use for Rendering for one.")
 
 
-def view_layers(scene: Any) -> list[Any]:
+def view_layers(scene: Scene) -> list[Any]:
     return [layer for layer in scene.view_layers if layer.use]
 
 
@@ -47,18 +45,18 @@ def absolute(path: str, owner: Any) -> Path:
     return Path(os.path.normpath(found))
 
 
-def time_scale(scene: Any) -> float:
+def time_scale(scene: Scene) -> float:
     """How many frames of animation pass in one of the scene's, by its time stretching."""
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 
-def render_size(scene: Any) -> Size:
+def render_size(scene: Scene) -> Size:
     render = scene.render
     share = render.resolution_percentage
     return max(render.resolution_x * share // 100, 4), max(render.resolution_y * share // 100, 4)
 
 
-def objects(scene: Any) -> list[Any]:
+def objects(scene: Scene) -> list[Any]:
     return with_instanced(scene.objects)
 
 
@@ -75,28 +73,28 @@ def with_instanced(items: Any) -> list[Any]:
     return sorted(found, key=lambda item: item.name_full)
 
 
-def modifiers(scene: Any, *types: str) -> Iterator[Any]:
+def modifiers(scene: Scene, *types: str) -> Iterator[Any]:
     for item in objects(scene):
         yield from (m for m in item.modifiers if m.type in types and m.show_render)
 
 
-def fluid_domains(scene: Any) -> list[Any]:
+def fluid_domains(scene: Scene) -> list[Any]:
     """The Fluid modifiers that are domains."""
     return [modifier for modifier in modifiers(scene, "FLUID") if modifier.fluid_type == "DOMAIN"]
 
 
-def gas_domains(scene: Any) -> list[Any]:
+def gas_domains(scene: Scene) -> list[Any]:
     return [m for m in fluid_domains(scene) if m.domain_settings.domain_type == "GAS"]
 
 
-def may_hold_whole_frames(scene: Any) -> bool:
+def may_hold_whole_frames(scene: Scene) -> bool:
     """Whether only rendering can tell."""
     return any(modifiers(scene, "NODES", "MESH_SEQUENCE_CACHE")) or any(
         compat.is_animated(item, "hide_render") for item in objects(scene)
     )
 
 
-def may_end_with_its_range(scene: Any) -> bool:
+def may_end_with_its_range(scene: Scene) -> bool:
     """Whether something may vanish outside the frame range, as a cache does."""
     cached = modifiers(scene, "MESH_CACHE", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY")
     return may_hold_whole_frames(scene) or any(cached) or bool(scene.rigidbody_world)
@@ -108,11 +106,11 @@ def _feeds(owner: Any, socket: str) -> bool:
     return any(output.inputs[socket].is_linked for output in outputs)
 
 
-def has_surface(material: Any) -> bool:
+def has_surface(material: Material) -> bool:
     return _feeds(material, "Surface") or not _feeds(material, "Volume")
 
 
-def is_volume(item: Any) -> bool:
+def is_volume(item: Object) -> bool:
     return item.type == "VOLUME" or any(_feeds(s.material, "Volume") for s in item.material_slots)
 
 
@@ -123,7 +121,7 @@ def is_only_volume(item: Any) -> bool:
     return is_volume(item) and not any(has_surface(s.material) for s in item.material_slots)
 
 
-def can_render_apart(scene: Any) -> bool:
+def can_render_apart(scene: Scene) -> bool:
     """Whether objects look the same rendered one at a time, and stay within their bounds."""
     if _feeds(scene.world, "Volume") or not scene.render.film_transparent:
         return False
@@ -142,35 +140,6 @@ def can_render_apart(scene: Any) -> bool:
         or any(system.settings.type == "HAIR" for system in item.particle_systems)
         for item in scene.objects
         if not item.hide_render
-    )
-
-
-def footage(scene: Any, settings: Settings, *, whole_frames: bool) -> Footage:
-    if scene.render.engine not in ("CYCLES", compat.EEVEE):
-        raise FlipbookError(
-            f"The scene renders with {scene.render.engine}. Set it to Cycles or EEVEE."
-        )
-    if not scene.camera and not any(marker.camera for marker in scene.timeline_markers):
-        raise FlipbookError(
-            f"The scene '{scene.name}' has no camera. Add one, and make it the active camera."
-        )
-    view_layer(scene)
-    first, last = settings.frames or (scene.frame_start, scene.frame_end)
-    is_timed = settings.blur != "none" or settings.echo != "none"
-    if settings.output == "sequence" and is_timed and not settings.loop and first <= last:
-        # Frames that are rendered again must see their neighbors, as they did the first time.
-        reach = math.ceil(settings.shutter / 360) + 1
-        first = max(first - reach, min(first, scene.frame_start))
-        last = min(last + reach, max(last, scene.frame_end))
-    render = scene.render
-    return Footage(
-        first,
-        last,
-        fps=render.fps / render.fps_base,
-        aspect=compat.frame_aspect(render),
-        whole_frames=whole_frames,
-        has_velocity=True,
-        render_size=render_size(scene),
     )
 
 

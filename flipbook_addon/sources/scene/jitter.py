@@ -19,21 +19,21 @@ from .renderer import Renderer
 POSITIONS = {"none": 1, "toggle": 2, "disc": 16}
 
 
-def check(scene: Any, settings: Settings) -> None:
-    if settings.jitter == "none":
+def check(scene: Any, pattern: str, focus_object: str) -> None:
+    if pattern == "none":
         return
-    if settings.focus_object and settings.focus_object not in scene.objects:
-        raise FlipbookError(f"The scene has no object '{settings.focus_object}' to focus on.")
+    if focus_object and focus_object not in scene.objects:
+        raise FlipbookError(f"The scene has no object '{focus_object}' to focus on.")
     if scene.camera and scene.camera.data.type not in ("PERSP", "ORTHO"):
         raise FlipbookError("Jitter needs a perspective or orthographic camera. Turn it off.")
 
 
-def _focus_distance(scene: Any, camera: Any, settings: Settings) -> float:
+def _focus_distance(scene: Any, camera: Any, focus_object: str, focus_distance: float) -> float:
     depsgraph, lens = bpy.context.evaluated_depsgraph_get(), camera.data.dof
-    if settings.focus_object:
-        targets = [scene.objects[settings.focus_object]]
-    elif settings.focus_distance:
-        return settings.focus_distance
+    if focus_object:
+        targets = [scene.objects[focus_object]]
+    elif focus_distance:
+        return focus_distance
     elif lens.use_dof and not lens.focus_object:
         return lens.focus_distance
     elif lens.use_dof:
@@ -56,8 +56,8 @@ def step_aside(
     scene = renderer.scene
     renderer.go_to(time)
     camera = scene.camera.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    distance = _focus_distance(scene, camera, settings)
-    lens = scene.camera.data.copy()
+    distance = _focus_distance(scene, camera, settings.focus_object, settings.focus_distance)
+    lens: Any = scene.camera.data.copy()
     lens.animation_data_clear()
     stand_in = bpy.data.objects.new("Flipbook Jitter", lens)
     overrides.callback(bpy.data.cameras.remove, lens)

@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene
 from mathutils import Vector
 
 from ...errors import FlipbookError
@@ -24,7 +25,7 @@ Again = Callable[[], dict[str, Image]]
 SHARED_SAMPLES = 1.75
 
 
-def _darken(scene: Any, overrides: Overrides) -> None:
+def _darken(scene: Scene, overrides: Overrides) -> None:
     overrides.set(scene, world=None)
     for light in bpy.data.lights:
         overrides.set(light, energy=0)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Node, NodeTree, Object
 
 from ...blender import compat
 from . import node_trees
@@ -24,7 +25,7 @@ class Text:
     set: Callable[[str], None]
 
 
-def _is_import(node: Any) -> bool:
+def _is_import(node: Node) -> bool:
     return node.bl_idname.startswith("GeometryNodeImport")
 
 
@@ -48,7 +49,7 @@ def _importers(item: Any) -> list[Any]:
     return [m for m in modifiers if any(map(_is_import, node_trees.all_live_nodes(m.node_group)))]
 
 
-def possible_paths(item: Any) -> Iterator[Text]:
+def possible_paths(item: Object) -> Iterator[Text]:
     """Every string in an object's modifiers that import. Any of them may be part of a path."""
     for modifier in _importers(item):
         yield from _of_modifier(modifier).values()
@@ -59,13 +60,13 @@ def possible_paths(item: Any) -> Iterator[Text]:
             yield from (_of_node(socket, "default_value") for socket in typed)
 
 
-def certain_paths(item: Any) -> Iterator[Text]:
+def certain_paths(item: Object) -> Iterator[Text]:
     """The strings that reach an import node as they were typed."""
     for modifier in _importers(item):
         yield from _imported_by(modifier.node_group, _of_modifier(modifier))
 
 
-def _imported_by(tree: Any, inputs: dict[str, Text]) -> Iterator[Text]:
+def _imported_by(tree: NodeTree, inputs: dict[str, Text]) -> Iterator[Text]:
     sources = {link.to_socket: link.from_socket for link in node_trees.live_links(tree)}
 
     def traced(socket: Any) -> Text | None:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
+from bpy.types import ID, NodeTree
 
 RESULTS = {"GROUP_OUTPUT", "COMPOSITE", "OUTPUT_MATERIAL", "OUTPUT_WORLD", "OUTPUT_LIGHT"}
 RESULTS |= {"OUTPUT_AOV", "OUTPUT_LINESTYLE", "OUTPUT"}
 
 
-def tree_of(block: Any) -> Any:
+def tree_of(block: ID) -> Any:
     return block if isinstance(block, bpy.types.NodeTree) else getattr(block, "node_tree", None)
 
 
@@ -34,7 +35,7 @@ def live_links(tree: Any) -> list[Any]:
     return links
 
 
-def live_nodes(tree: Any) -> list[Any]:
+def live_nodes(tree: NodeTree) -> list[Any]:
     """The results, and the nodes that feed them, less those that are muted."""
     if not tree:
         return []
@@ -42,7 +43,7 @@ def live_nodes(tree: Any) -> list[Any]:
     return [n for n in tree.nodes if (n in feeding or n.type in RESULTS) and not n.mute]
 
 
-def with_groups(tree: Any, *, live: bool = True) -> list[Any]:
+def with_groups(tree: NodeTree, *, live: bool = True) -> list[Any]:
     """`tree`, and every group within it or only those that have an effect."""
     found = [tree] if tree else []
     for each in found:
@@ -51,6 +52,6 @@ def with_groups(tree: Any, *, live: bool = True) -> list[Any]:
     return found
 
 
-def all_live_nodes(tree: Any) -> Iterator[Any]:
+def all_live_nodes(tree: NodeTree) -> Iterator[Any]:
     for each in with_groups(tree):
         yield from live_nodes(each)

@@ -8,16 +8,18 @@ from typing import Any
 import bpy
 import cv2
 import numpy as np
+from bpy.types import Scene
 from mathutils import Matrix
 
 from ...blender import compat
-from ...errors import FlipbookError
+from ...errors import FlipbookError, UsageError
 from ...files.images import BRIGHTEST, finite
 from ...imaging import passes
 from ...imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ...imaging.color import with_alpha
 from ...imaging.window import Window
-from ...spec.settings import AOV, PASSES, SIX_WAY, Settings
+from ...spec.kinds import AOV, PASSES, SIX_WAY
+from ...spec.settings import Settings
 from . import denoiser, dependencies, geometry, inspection, node_trees
 from .light_rig import Again, LightRig, unlit
 from .overrides import Overrides
@@ -26,18 +28,18 @@ from .renderer import Renderer
 DEPTH_SLICES = 12
 
 
-def _aovs_on_surfaces(scene: Any) -> set[str]:
+def _aovs_on_surfaces(scene: Scene) -> set[str]:
     blocks = dependencies.rendered(scene)
     materials = (b for b in blocks if b.id_type == "MATERIAL" and inspection.has_surface(b))
     nodes = (node for each in materials for node in node_trees.all_live_nodes(each.node_tree))
     return {AOV + node.aov_name for node in nodes if node.type == "OUTPUT_AOV"}
 
 
-def check(scene: Any, settings: Settings) -> None:
+def check(scene: Scene, settings: Settings) -> None:
     usable = [AOV + aov.name for aov in inspection.view_layer(scene).aovs if aov.is_valid]
     for name in settings.pass_names:
         if name not in (*PASSES, *usable):
-            raise FlipbookError(
+            raise UsageError(
                 f"There is no pass or AOV '{name.removeprefix(AOV)}'."
                 f" Choose from {', '.join([*PASSES, *usable])}."
             )
@@ -47,7 +49,7 @@ def check(scene: Any, settings: Settings) -> None:
                 " writes it, and Blender writes none from volumes. Add an AOV Output node to a"
                 " surface's material, or leave the pass out."
             )
-    if (settings.format == "exr" or "emission" in settings.pass_names) and (
+    if (settings.file_format.keeps_scene_light or "emission" in settings.pass_names) and (
         not compat.works_in_rec709()
     ):
         raise FlipbookError(
@@ -174,7 +176,7 @@ class Passes:
         return np.linspace(near, far, DEPTH_SLICES + 1).tolist() if far > near else []
 
 
-def _curtain(scene: Any, overrides: Overrides) -> Any:
+def _curtain(scene: Scene, overrides: Overrides) -> Any:
     """A square that hides all behind it. Cycles drops a volume that the far clip plane cuts."""
     mesh = bpy.data.meshes.new("Flipbook Curtain")
     overrides.callback(bpy.data.meshes.remove, mesh)

@@ -35,7 +35,7 @@ def _cheapen(renderer: Renderer, overrides: Overrides, samples: int) -> None:
 
 def _finished(renderer: Renderer, picture: Picture) -> Picture:
     """Its `color`, and a `source` that shows all that the compositor makes the color from."""
-    finished = {"color": renderer.developed(renderer.composited(picture, WHOLE))}
+    finished = {"color": renderer.displayed(renderer.composited(picture, WHOLE))}
     if renderer.compositor:
         colors = [picture["color"], *(v for k, v in picture.items() if k.endswith(".Combined"))]
         shown = np.max([presence(color) for color in colors], axis=0)

@@ -9,11 +9,12 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene
 
 from ...errors import FlipbookError
 from ...files.images import read_passes
 from ...imaging.arrays import Image, Picture, Size
-from ...imaging.color import develop
+from ...imaging.color import apply_view
 from ...imaging.window import Window, cut
 from . import compositor, images, inspection, mantaflow, node_trees, view
 from .compositor import Compositor
@@ -33,7 +34,7 @@ def _refresh_animated_images() -> None:
 
 
 class Renderer:
-    def __init__(self, scene: Any, aspect: float, scratch: Path) -> None:
+    def __init__(self, scene: Scene, aspect: float, scratch: Path) -> None:
         self.scene, self.aspect, self.scratch = scene, aspect, scratch
         self.layer = inspection.view_layer(scene)
         self.limits: tuple[float, float] | None = None
@@ -74,9 +75,9 @@ class Renderer:
         """The picture's light, after the compositor if there is one, at the present frame."""
         return self.compositor.apply(picture, window) if self.compositor else picture["color"]
 
-    def developed(self, light: Image) -> Image:
+    def displayed(self, light: Image) -> Image:
         """Scene light as a frame for an sRGB display."""
-        return develop(light, partial(view.view_transform, self.scene, self.scratch))
+        return apply_view(light, partial(view.view_transform, self.scene, self.scratch))
 
     @property
     def exposure(self) -> np.float32:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from ...errors import FlipbookError
 from ...spec.settings import Settings
@@ -19,7 +20,7 @@ def _named(kind: str, name: str, blocks: Any) -> Any:
     return blocks[name]
 
 
-def _choose_layers(scene: Any, settings: Settings) -> None:
+def _choose_layers(scene: Scene, settings: Settings) -> None:
     """Leave only the view layers in use that the picture is made from."""
     is_on = settings.compositor == "on" and scene.render.use_compositing
     Overrides().set(scene.render, use_compositing=is_on)
@@ -38,7 +39,7 @@ def _choose_layers(scene: Any, settings: Settings) -> None:
         scene.render.use_compositing = False
 
 
-def apply(scene: Any, settings: Settings) -> None:
+def apply(scene: Scene, settings: Settings) -> None:
     lasting = Overrides()
     _choose_layers(scene, settings)
     if settings.output != "sequence":  # A film keeps its sky.

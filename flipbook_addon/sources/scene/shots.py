@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
@@ -13,12 +12,11 @@ import numpy as np
 from ...files.images import finite
 from ...imaging.arrays import Picture, Size, presence, resize, scaled_size, within
 from ...imaging.color import with_alpha
-from ...imaging.shutter import Shutter
 from ...imaging.window import Window
 from ...spec.settings import Settings
-from ..protocol import Purpose, Shot
+from ..protocol import Framing, Purpose, Shot
 from . import compositor, denoiser, velocity
-from .exposure import Camera, Shoot
+from .exposure import Camera, RenderExposure
 from .overrides import Overrides
 from .passes import Passes, color_only
 from .probes import render_probes
@@ -31,13 +29,6 @@ VELOCITY_SIDE = 128
 FEWEST_EEVEE_SAMPLES = 16
 FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a highlight.
 MOST_FINENESS = 4
-
-
-@dataclass(frozen=True)
-class Framing:
-    window: Window
-    cell: Size
-    shutter_at: Callable[[float], Shutter]
 
 
 def cost(shot: Shot) -> float:
@@ -55,14 +46,16 @@ def render_shots(
                 yield from render_probes(renderer, group)
             elif purpose == Purpose.VELOCITY:
                 velocity.set_up(renderer, overrides)
-                size = within(framing.cell, VELOCITY_SIDE)
+                size = within(framing.size, VELOCITY_SIDE)
                 yield from ((s, _velocity(renderer, s.time, framing.window, size)) for s in group)
             else:
                 renderer.spend(overrides, SAMPLE_SHARES[purpose])
-                shoot: Shoot = partial(color_only, renderer)
+                render_exposure: RenderExposure = partial(color_only, renderer)
                 if purpose == Purpose.CELL and settings.pass_names:
-                    shoot = Passes(renderer, overrides, settings.pass_names)
-                yield from ((s, _color(renderer, s, framing, settings, shoot)) for s in group)
+                    render_exposure = Passes(renderer, overrides, settings.pass_names)
+                yield from (
+                    (s, _color(renderer, s, framing, settings, render_exposure)) for s in group
+                )
 
 
 def _fineness(renderer: Renderer, shot: Shot, framing: Framing, settings: Settings) -> int:
@@ -74,18 +67,22 @@ def _fineness(renderer: Renderer, shot: Shot, framing: Framing, settings: Settin
     if not renderer.compositor:
         return 1
     # A compositor's thresholds should meet highlights before a small cell has averaged them away.
-    artists = renderer.artists_size[0] * framing.window.width / framing.cell[0]
+    artists = renderer.artists_size[0] * framing.window.width / framing.size[0]
     affordable = math.sqrt(renderer.samples / FEWEST_FINE_SAMPLES)
     return max(int(min(artists, affordable, MOST_FINENESS)), 1)
 
 
 def _color(
-    renderer: Renderer, shot: Shot, framing: Framing, settings: Settings, shoot: Shoot
+    renderer: Renderer,
+    shot: Shot,
+    framing: Framing,
+    settings: Settings,
+    render_exposure: RenderExposure,
 ) -> Picture:
     """Besides any passes, give `color` as it is displayed and `light` as the scene has it."""
     fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
     fineness, shutter = _fineness(renderer, shot, framing, settings), framing.shutter_at(shot.time)
-    size = scaled_size(framing.cell, fineness)
+    size = scaled_size(framing.size, fineness)
     is_sum = max(fineness, settings.supersample) > 1 or shutter.length or settings.jitter != "none"
     with Overrides() as overrides:
         denoised = denoiser.prepare(renderer, overrides, shot.purpose, is_sum=bool(is_sum))
@@ -96,19 +93,21 @@ def _color(
         if fineness > 1:
             renderer.spend(overrides, fineness**-2, FEWEST_FINE_SAMPLES)
         renderer.match_volume_detail(overrides, size[0] / framing.window.width)
-        layers = Camera(renderer, settings, framing.window, size, shoot, fewest).expose(shutter)
+        layers = Camera(renderer, settings, framing.window, size, render_exposure, fewest).expose(
+            shutter
+        )
     if shutter.length:  # The compositor and the view may be animated.
         renderer.go_to(renderer.usable(shutter.moment))
     if renderer.compositor:
         layers["color"] = renderer.composited(denoised(layers), framing.window)
-    picture = {name: resize(layer, framing.cell) for name, layer in layers.items()}
+    picture = {name: resize(layer, framing.size) for name, layer in layers.items()}
     light = picture["color"] if renderer.compositor else denoised(picture)["color"]
 
     aids = (*denoiser.GUIDES.values(), compositor.INPUT)
     picture = {name: layer for name, layer in picture.items() if not name.startswith(aids)}
     if settings.sdf and shot.purpose == Purpose.CELL:
-        picture["mask"] = presence(renderer.developed(layers["color"]))
-    picture["color"] = renderer.developed(light)
+        picture["mask"] = presence(renderer.displayed(layers["color"]))
+    picture["color"] = renderer.displayed(light)
     light = with_alpha(light * renderer.exposure, light[..., 3])
     if not np.allclose(light, picture["color"], atol=1e-4):
         picture["light"] = finite(light)

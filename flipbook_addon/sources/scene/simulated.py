@@ -7,9 +7,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from ...files.atomic import write_whole
+from ...files.atomic import write_atomically
 from ...files.locks import locked
-from .fingerprint import sampled_hash
+from .outside_files import sampled_hash
 
 PREFIX, RECEIPT = "simulated-to-", "receipt.json"
 
@@ -33,5 +33,5 @@ def kept_copy(entry: Path, last: int, simulate: Callable[[Path], None]) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         simulate(folder / "scene.blend")
-        write_whole(folder / RECEIPT, _contents(folder))
+        write_atomically(folder / RECEIPT, _contents(folder))
     return folder / "scene.blend"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from ...blender import compat
 from ...blender.snapshot import disk_cache_folder
@@ -19,7 +20,7 @@ from . import inspection, mantaflow, node_files, viewport, zones
 FIRST_WITH_MANTAFLOW = (2, 82, 7)
 
 
-def point_caches(scene: Any) -> Iterator[Any]:
+def point_caches(scene: Scene) -> Iterator[Any]:
     if scene.rigidbody_world and scene.rigidbody_world.enabled:
         yield scene.rigidbody_world.point_cache
     for modifier in inspection.modifiers(scene, "CLOTH", "SOFT_BODY"):
@@ -33,29 +34,29 @@ def point_caches(scene: Any) -> Iterator[Any]:
         yield from (surface.point_cache for surface in (canvas.canvas_surfaces if canvas else ()))
 
 
-def unbaked_domains(scene: Any) -> list[Any]:
+def unbaked_domains(scene: Scene) -> list[Any]:
     return list(filter(compat.is_unbaked_domain, inspection.fluid_domains(scene)))
 
 
-def _unbaked_caches(scene: Any) -> list[Any]:
+def _unbaked_caches(scene: Scene) -> list[Any]:
     return [cache for cache in point_caches(scene) if not (cache.is_baked or cache.use_external)]
 
 
-def writes_as_it_plays(scene: Any) -> bool:
+def writes_as_it_plays(scene: Scene) -> bool:
     """Whether a change of frame would run a simulation, perhaps into the artist's cache."""
     return bool(unbaked_domains(scene) or _unbaked_caches(scene))
 
 
-def needs_baking(scene: Any) -> bool:
+def needs_baking(scene: Scene) -> bool:
     return writes_as_it_plays(scene) or bool(zones.not_on_disk(scene))
 
 
-def has_linked_unbaked(scene: Any) -> bool:
+def has_linked_unbaked(scene: Scene) -> bool:
     """Whether a bake would be lost on saving, since it belongs to another file."""
     return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
 
 
-def check(scene: Any) -> None:
+def check(scene: Scene) -> None:
     """Blender opens the smoke of its old solver as Fluid modifiers of no type, which do nothing."""
     idle = [m.id_data for m in inspection.modifiers(scene, "FLUID") if m.fluid_type == "NONE"]
     if not idle or inspection.fluid_domains(scene):
@@ -71,14 +72,14 @@ def check(scene: Any) -> None:
         )
 
 
-def reach_frame(scene: Any, last: float) -> None:
+def reach_frame(scene: Scene, last: float) -> None:
     """Let zones run up to frame `last`, if it is past the scene's range, where they stop."""
     scene.use_preview_range = False
     if last > scene.frame_end:
         scene.frame_end = math.ceil(last * max(inspection.time_scale(scene), 1)) + 1
 
 
-def bake_into_copy(scene: Any, last: float, blend: Path, progress: Progress) -> None:
+def bake_into_copy(scene: Scene, last: float, blend: Path, progress: Progress) -> None:
     """Save the file as `blend`, with its simulations baked a little past frame `last`.
 
     Its folder gets all the caches, and the session goes on as that file.
@@ -89,7 +90,7 @@ def bake_into_copy(scene: Any, last: float, blend: Path, progress: Progress) -> 
         zones.not_on_disk(scene),
     )
     end = math.ceil((last + 1) * inspection.time_scale(scene))
-    advance = progress.stage("Baking simulations", len(domains) + bool(caches) + bool(zoned))
+    advance = progress.stage("Baking simulations", len([*domains, *caches[:1], *zoned[:1]]))
     for index, domain in enumerate(domains):
         # The folder comes first: a change of type empties whatever folder is set.
         domain.domain_settings.cache_directory = f"{blend.parent / 'fluid'}_{index}"
@@ -124,7 +125,7 @@ def _save_as(blend: Path) -> None:
         raise FlipbookError(f"Cannot write {blend}. Check that its disk has free space.") from error
 
 
-def _bake_point_caches(scene: Any, end: int) -> None:
+def _bake_point_caches(scene: Scene, end: int) -> None:
     for cache in _unbaked_caches(scene):
         cache.use_library_path = False
         cache.frame_end = max(min(cache.frame_end, end), cache.frame_start + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,6 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...imaging.arrays import Image, Size
 from ...imaging.layering import Body, together
@@ -40,14 +42,18 @@ class _Look:
     corners: list[Image]  # (8, 3) for each instance: its bounds in the world.
 
 
-def _vertices(item: Any) -> Image | None:
+def _thinned(points: Image, most: int) -> Image:
+    return points[:: math.ceil(len(points) / most)]
+
+
+def _vertices(item: Object) -> Image | None:
     if item.type not in ("MESH", "POINTCLOUD", "CURVES"):
         return None
     if not (positions := item.data.attributes.get("position")) or not len(positions.data):
         return None
     points = np.empty((len(positions.data), 3), np.float32)
     positions.data.foreach_get("vector", points.ravel())
-    return points[:: -(-len(points) // MOST_POINTS)]
+    return _thinned(points, MOST_POINTS)
 
 
 def _look(depsgraph: Any, sources: dict[str, set[str]]) -> dict[str, _Look]:
@@ -68,7 +74,7 @@ def _look(depsgraph: Any, sources: dict[str, set[str]]) -> dict[str, _Look]:
             shapes[key] = box if own is None else own, box
         points, box = shapes[key]
         matrix, look = np.array(instance.matrix_world, np.float32), found[owner.name_full]
-        thinned = points[:: -(-len(points) // 8)] if instance.is_instance else points
+        thinned = _thinned(points, 8) if instance.is_instance else points
         look.points[tuple(instance.persistent_id)] = geometry.transformed(thinned, matrix)
         if item.type != "LIGHT":
             look.corners.append(geometry.transformed(box, matrix))
@@ -158,7 +164,7 @@ def _body(name: str, count: int, history: list[_Look], lenses: list[geometry.Len
     return Body(frozenset([name]), count, area, extent.min(axis=0), extent.max(axis=0))
 
 
-def _grouped(bodies: dict[str, Body], sources: dict[str, set[str]], scene: Any) -> list[Body]:
+def _grouped(bodies: dict[str, Body], sources: dict[str, set[str]], scene: Scene) -> list[Body]:
     """Join the artist's groups, and instancers with their sources: hiding one hides the other."""
     marked = defaultdict(set)
     for item in scene.objects:

@@ -6,10 +6,11 @@ Both give (height, width, 5): the motion over the frame before, the motion over 
 
 from __future__ import annotations
 
-from typing import Any
+import math
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ...imaging.arrays import Image, Size, blur, resize, within
 from ...imaging.window import Window
@@ -75,7 +76,7 @@ def of_gas(renderer: Renderer, window: Window, size: Size) -> Image | None:
     return resize(np.dstack([motion, motion, seen]).astype(np.float32), size)
 
 
-def _voxels(domain: Any, depsgraph: Any, fps: float) -> tuple[Image, Image, Image] | None:
+def _voxels(domain: Object, depsgraph: Depsgraph, fps: float) -> tuple[Image, Image, Image] | None:
     """Return world positions now and a frame on, (count, 3), and the area that each one hides."""
     item = domain.id_data.evaluated_get(depsgraph)
     settings = item.modifiers[domain.name].domain_settings
@@ -92,7 +93,7 @@ def _voxels(domain: Any, depsgraph: Any, fps: float) -> tuple[Image, Image, Imag
 
     if not counts.all() or not len(settings.velocity_grid) or not len(settings.density_grid):
         return None
-    stride = -(-int(counts.max()) // LARGEST_GRID)
+    stride = math.ceil(counts.max() / LARGEST_GRID)
     density = grid("density_grid", 1)[..., 0]
     if len(settings.flame_grid):
         density = np.maximum(density, grid("flame_grid", 1)[..., 0])

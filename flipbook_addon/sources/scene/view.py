@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bpy.types import Scene
 
 from ...blender import compat
 from ...files.images import read_texture
@@ -33,7 +34,7 @@ def _copy_curves(source: Any, target: Any) -> None:
     target.update()
 
 
-def set_up(scene: Any) -> None:
+def set_up(scene: Scene) -> None:
     """Give the scene the view that its saved renders have, for an sRGB display as textures are."""
     output, view = scene.render.image_settings, scene.view_settings
     is_own = output.color_management == "OVERRIDE" and not output.has_linear_colorspace
@@ -56,7 +57,7 @@ def set_up(scene: Any) -> None:
     output.color_management = "FOLLOW_SCENE"
 
 
-def _is_plain(scene: Any) -> bool:
+def _is_plain(scene: Scene) -> bool:
     view = scene.view_settings
     return (
         (view.view_transform, view.look, view.gamma) == ("Standard", "None", 1)
@@ -66,11 +67,11 @@ def _is_plain(scene: Any) -> bool:
     )
 
 
-def exposure(scene: Any) -> np.float32:
+def exposure(scene: Scene) -> np.float32:
     return np.float32(2**scene.view_settings.exposure)
 
 
-def view_transform(scene: Any, scratch: Path, light: Image) -> Image:
+def view_transform(scene: Scene, scratch: Path, light: Image) -> Image:
     """Map opaque (height, width, 4) scene light to linear display light."""
     if _is_plain(scene):
         return clip_to_white(light * exposure(scene))

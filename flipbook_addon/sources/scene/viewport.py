@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from ...blender import compat
 from . import inspection
@@ -21,7 +22,7 @@ def _branches(layer_collection: Any) -> Iterator[Any]:
         yield from _branches(child)
 
 
-def show_all_that_renders(scene: Any) -> None:
+def show_all_that_renders(scene: Scene) -> None:
     lasting = Overrides()
     for block in (*inspection.objects(scene), *bpy.data.collections):
         if not block.hide_render or compat.is_animated(block, "hide_render"):
@@ -39,7 +40,7 @@ def show_all_that_renders(scene: Any) -> None:
             item.hide_set(False, view_layer=layer)
 
 
-def use_render_detail(scene: Any, simulated: Iterable[Any]) -> None:
+def use_render_detail(scene: Scene, simulated: Iterable[Any]) -> None:
     """A cache fits only the mesh and the share of particles that it was baked with."""
     scene.render.simplify_subdivision = scene.render.simplify_subdivision_render
     for item in simulated:

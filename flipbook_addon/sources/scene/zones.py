@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import bpy
+from bpy.types import Scene
 
 from ...progress import Progress
 from . import inspection
@@ -31,7 +32,7 @@ class Zone(NamedTuple):
         return bool(own) and any(inspection.absolute(own, self.item).glob("meta/*.json"))
 
 
-def _zones(scene: Any) -> list[Zone]:
+def _zones(scene: Scene) -> list[Zone]:
     return [
         Zone(modifier, bake)
         for modifier in inspection.modifiers(scene, "NODES")
@@ -40,12 +41,12 @@ def _zones(scene: Any) -> list[Zone]:
     ]
 
 
-def not_on_disk(scene: Any) -> list[Zone]:
+def not_on_disk(scene: Scene) -> list[Zone]:
     """The zones that are unbaked or baked into the file, which Python cannot tell apart."""
     return [zone for zone in _zones(scene) if not zone.item.library and not zone.is_on_disk]
 
 
-def bake(scene: Any) -> None:
+def bake(scene: Scene) -> None:
     """Bake every unbaked zone, beside the open file."""
     operators: Any = bpy.ops.object
     unpack = operators.geometry_node_bake_unpack_single
@@ -67,7 +68,7 @@ def bake(scene: Any) -> None:
             zone.run(operators.geometry_node_bake_single)
 
 
-def play_linked(scene: Any, last: int, progress: Progress) -> None:
+def play_linked(scene: Scene, last: int, progress: Progress) -> None:
     """Zones in linked objects cannot be baked, so they are played, which fills their caches."""
     if not (zones := [zone for zone in _zones(scene) if zone.item.library]):
         return

@@ -1,0 +1,44 @@
+"""Events, for a person at a terminal."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TextIO
+
+from ..progress import Advance, Event, time_left
+
+
+class Terminal:
+    """A bar on standard error, and results on `out`. A log gets a line every few seconds."""
+
+    BAR, WIDTH, LOG_SECONDS = 24, 68, 5
+
+    def __init__(self, out: TextIO) -> None:
+        self.out, self.live = out, sys.stderr.isatty()
+        self.stage, self.logged = "", 0.0
+
+    def __call__(self, event: Event) -> None:
+        if event["event"] == "progress":
+            self._draw(event)
+            return
+        if self.live:
+            print(f"\r{'':<{self.WIDTH}}\r", end="", file=sys.stderr, flush=True)
+        if event["event"] in ("done", "summary"):
+            print(event["message"], file=self.out, flush=True)
+        else:
+            print(f"{event['event']}: {event['message']}", file=sys.stderr, flush=True)
+
+    def _draw(self, event: Advance) -> None:
+        filled = round(event["fraction"] * self.BAR)
+        line = f"{event['stage']:<22}[{'#' * filled:<{self.BAR}}] {event['fraction']:4.0%}"
+        line = f"{line}  {time_left(event['seconds_left'])}".rstrip()
+        now = time.monotonic()
+        if self.live:
+            # Padded, since Windows' console prints the code that would clear a line.
+            print(f"\r{line:<{self.WIDTH}}", end="", file=sys.stderr, flush=True)
+        elif event["stage"] != self.stage or now - self.logged > self.LOG_SECONDS:
+            print(line, file=sys.stderr, flush=True)
+            # A stage's first line has no estimate yet, so the next one follows sooner.
+            self.logged = now if event["fraction"] else now - self.LOG_SECONDS
+        self.stage = event["stage"]

@@ -1,0 +1,44 @@
+"""`flipbook export`: write a finished flipbook's engine folder or review page."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..errors import UsageError
+from ..export import folders, review
+from ..progress import Done, Progress
+from ..spec.manifest import Manifest, read_complete
+from ..spec.settings import Settings
+from .requests import Export
+
+
+def check_exports(out: Path, settings: Settings, progress: Progress) -> None:
+    """Say or refuse now what would otherwise come up after the bake."""
+    if settings.review:
+        review.page_path(out, settings.name)
+    if settings.engine != "none" and (limit := folders.check(out, settings)):
+        progress.note(limit)
+
+
+def write_exports(manifest: Manifest, textures: Path, out: Path, settings: Settings) -> Done:
+    """Write what `settings` ask for from the folder `textures`, and say where each part is."""
+    done: Done = {"event": "done", "message": "", "notes": []}
+    lines = []
+    if settings.engine != "none":
+        path, notes = folders.write(manifest, textures, out, settings.engine)
+        done["engine_folder"], lines = str(path), [f"Wrote {path}"]
+        done["notes"] += notes
+    if settings.review:
+        path, notes = review.write(manifest, textures, out)
+        done["review"], lines = str(path), [*lines, f"Wrote {path}"]
+        done["notes"] += notes
+    done["message"] = "\n".join([*lines, *done["notes"]])
+    return done
+
+
+def export(request: Export, progress: Progress) -> None:
+    settings, folder = request.settings, request.manifest.parent
+    if settings.engine == "none" and not settings.review:
+        raise UsageError("There is nothing to export. Give --engine NAME, --review, or both.")
+    manifest = read_complete(request.manifest)
+    progress.send(write_exports(manifest, folder, request.out or folder, settings))

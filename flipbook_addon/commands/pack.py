@@ -1,0 +1,27 @@
+"""`flipbook pack`: make a flipbook from images."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..atlas.plan import make_plan
+from ..progress import Progress
+from ..sources.images.reading import open_images
+from ..spec.names import name_from
+from . import pipeline
+from .requests import Pack
+
+
+def pack(request: Pack, progress: Progress) -> None:
+    settings = request.settings
+    for note in settings.idle_notes(request.options):
+        progress.note(note)
+    source = open_images(request.source, settings)
+    settings = replace(settings, name=settings.name or name_from(source.name))
+    if source.grid and "grid" not in settings.asked:
+        settings = replace(settings, grid=source.grid)
+    destination = pipeline.check(request.out, source.footage, settings, source.files, progress)
+    done = pipeline.make(source, make_plan(source, settings), settings, destination, progress)
+    done["message"] += f"\n{source.description}"
+    done["notes"].insert(0, source.description)
+    progress.send(done)

@@ -1,0 +1,214 @@
+"""What each command takes. The command line, the API and the panel all make these."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..errors import UsageError
+from ..spec.kinds import VARIANTS
+from ..spec.names import DEFAULT_OUT
+from ..spec.settings import OPTIONS, Settings
+
+MOST_CHUNKS = 1024
+SCHEDULERS = ("openjd", "flamenco")
+EXAMPLES = ("explosion", "splash")
+CACHE_ACTIONS = ("size", "clear")
+SCRIPT_CHOICES = ("on", "off")
+BAKE_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "pack"]
+PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "bake"]
+
+
+def _paths(values: Any) -> tuple[Path, ...]:
+    return tuple(map(Path, values))
+
+
+def _chunk_count(value: object) -> int:
+    if not (str(value).isdecimal() and 1 <= int(str(value)) <= MOST_CHUNKS):
+        raise UsageError(f"There cannot be '{value}' chunks. Use 1 to {MOST_CHUNKS}.")
+    return int(str(value))
+
+
+def _chunk(value: object) -> tuple[int, int]:
+    text = "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= _chunk_count(match[2]):
+        raise UsageError(f"--chunk cannot be '{text}'. Write it like 3/16, counting from 1.")
+    return int(match[1]), int(match[2])
+
+
+def _one_of(choices: Collection[str]) -> Callable[[object], object]:
+    def accept(value: object) -> object:
+        if value not in choices:
+            raise UsageError(f"'{value}' is no choice here. Choose {', '.join(choices)}.")
+        return value
+
+    return accept
+
+
+def _field(accept: Callable[[Any], object], default: object = MISSING) -> Any:
+    """A field whose value `accept` checks and converts, from text or from a Python value."""
+    return field(default=default, metadata={"accept": accept})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    verb: ClassVar[str]
+    handler: ClassVar[str]  # "module:function", which takes the request and a Progress.
+    needs_blender: ClassVar[bool] = False
+    positional: ClassVar[tuple[str, ...]] = ()
+    option_names: ClassVar[Collection[str]] = ()
+
+    options: Mapping[str, Any] = field(default_factory=dict)  # The settings that were given.
+    verbose: bool = _field(bool, False)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings().changed(**self.options)
+
+    def as_data(self) -> dict[str, Any]:
+        """What `make_request` turns back into this, after a trip through JSON."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.metadata}
+        return {"verb": self.verb, "values": {**values, **self.options}, "verbose": self.verbose}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneRequest(Request):
+    needs_blender, positional, option_names = True, ("files",), BAKE_OPTIONS
+
+    files: tuple[Path, ...] = _field(_paths, ())  # With none, it is the file that is open.
+    out: Path | None = _field(Path, None)
+    scene: str | None = _field(str, None)
+    flipbook: str | None = _field(str, None)
+    all: bool = _field(bool, False)
+    scripts: str | None = _field(_one_of(SCRIPT_CHOICES), None)
+    cache: Path | None = _field(Path, None)
+
+    def __post_init__(self) -> None:
+        if self.all and self.flipbook:
+            raise UsageError("--flipbook takes one and --all takes every one. Give only one.")
+        if len(self.files) > 1 and self.verb != "bake":
+            raise UsageError(f"'{self.verb}' takes one .blend file.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bake(SceneRequest):
+    verb, handler = "bake", "bake:bake"
+
+    snapshot: bool = _field(bool, False)  # The file is the panel's copy of a session.
+    taken: tuple[Path, ...] = _field(_paths, ())  # What earlier files of a batch were baked as.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepare(SceneRequest):
+    verb, handler = "prepare", "chunks:prepare"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Render(SceneRequest):
+    verb, handler = "render", "chunks:render"
+
+    chunk: tuple[int, int] = _field(_chunk, (1, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assemble(SceneRequest):
+    verb, handler = "assemble", "chunks:assemble"
+
+    chunks: int | None = _field(_chunk_count, None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Farm(SceneRequest):
+    verb, handler, needs_blender = "farm", "farm:write_job", False
+
+    files: tuple[Path, ...] = _field(_paths)
+    out: Path = _field(Path)
+    scheduler: str = _field(_one_of(SCHEDULERS), "openjd")
+    chunks: int = _field(_chunk_count, 16)
+    program: str = _field(str, "flipbook")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pack(Request):
+    verb, handler, positional, option_names = "pack", "pack:pack", ("source",), PACK_OPTIONS
+
+    source: Path = _field(Path)
+    out: Path = _field(Path, Path(DEFAULT_OUT))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Material(Request):
+    verb, handler, positional = "material", "material:add_material", ("manifest",)
+    needs_blender = True
+
+    manifest: Path = _field(Path)
+    out: Path = _field(Path)
+    variant: str = _field(_one_of(VARIANTS), "blended")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(Request):
+    verb, handler, positional = "export", "export:export", ("manifest",)
+    option_names = ("engine", "review")
+
+    manifest: Path = _field(Path)
+    out: Path | None = _field(Path, None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Import(Request):
+    verb, handler, positional = "import", "import_sheets:import_sheets", ("color", "motion")
+    option_names = ("name", "grid", "loop", "alpha", "fps", "source_alpha", "color_space")
+
+    color: Path = _field(Path)
+    motion: Path = _field(Path)
+    out: Path = _field(Path, Path(DEFAULT_OUT))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demo(Request):
+    verb, handler, positional, option_names = "demo", "demo:demo", ("example",), BAKE_OPTIONS
+    needs_blender = True
+
+    example: str = _field(_one_of(EXAMPLES), "explosion")
+    out: Path = _field(Path, Path("flipbook-demo"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cache(Request):
+    verb, handler, positional = "cache", "cache:show_or_clear", ("action",)
+
+    action: str = _field(_one_of(CACHE_ACTIONS), "size")
+    cache: Path | None = _field(Path, None)
+
+
+REQUESTS: dict[str, type[Request]] = {
+    kind.verb: kind
+    for kind in (Bake, Pack, Material, Export, Import, Demo, Cache, Farm, Prepare, Render, Assemble)
+}
+
+
+def make_request(verb: str, positional: Sequence[object], values: Mapping[str, Any]) -> Request:
+    """Check a command's arguments, each as text or as a Python value. None is one left out."""
+    if not (kind := REQUESTS.get(verb)):
+        raise UsageError(f"There is no command '{verb}'. Choose {', '.join(REQUESTS)}.")
+    if kind.positional == ("files",) and positional:
+        positional = [positional]
+    if len(positional) > len(kind.positional):
+        raise UsageError(f"'{verb}' does not take {positional[-1]}. See 'flipbook {verb} --help'.")
+    given = {name: value for name, value in values.items() if value is not None}
+    given |= dict(zip(kind.positional, positional, strict=False))
+
+    own = {each.name: each for each in fields(kind) if each.metadata}
+    for name in given.keys() - {*own, *kind.option_names}:
+        flag = "--" + name.replace("_", "-")
+        raise UsageError(f"'{verb}' does not take {flag}. See 'flipbook {verb} --help'.")
+    for name in (name for name in own if own[name].default is MISSING and name not in given):
+        raise UsageError(f"'{verb}' needs its {name}. See 'flipbook {verb} --help'.")
+    options = {name: OPTIONS[name].accept(given[name]) for name in given if name not in own}
+    accepted = {name: own[name].metadata["accept"](given[name]) for name in given if name in own}
+    return kind(options=options, **accepted)

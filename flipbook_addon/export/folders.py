@@ -1,0 +1,76 @@
+"""A folder for a game engine, with its own copy of a flipbook."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import UsageError
+from ..files.images import read_texture, write_texture
+from ..files.publishing import Destination
+from ..locations import scratch_folder
+from ..spec import textures
+from ..spec.formats import format_of
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PassEntry
+from ..spec.names import name_from
+from ..spec.settings import Settings
+from . import values
+from .engines import ENGINES, stock_limit
+from .engines.templates import Files
+
+# These name no texture, or are an engine's to rewrite, so edits to them always stay in place.
+SETTLED = (".tscn", ".import", ".meta")
+
+
+def _for_engine(manifest: Manifest, engine: str) -> tuple[Manifest, Files]:
+    """The manifest of the engine's own copy, and its text files."""
+    name = name_from(manifest.name)
+
+    def file_for(kind: str, file: str) -> str:
+        if (suffix := Path(file).suffix.lower()) in ENGINES[engine].suffixes:
+            return textures.file_name(name, kind, suffix)
+        if (found := format_of(file)).keeps_scene_light:  # A PNG would lose it.
+            raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
+        return textures.file_name(name, kind, ".png")
+
+    copy = replace(manifest.with_files(file_for), name=name)
+    return copy, ENGINES[engine].files(copy) | {"README.txt": values.readme(engine, copy)}
+
+
+def _destination(out: Path, name: str, engine: str, sources: list[Path]) -> Destination:
+    return Destination(out / f"{name}_{engine}", name, sources)
+
+
+def check(out: Path, settings: Settings) -> str:
+    """Refuse a folder that could not be written. Return the stock player's limit, if it has one."""
+    names = textures.file_names(settings)
+    color, motion = names.pop("color"), names.pop("motion")
+    sketch = Manifest(
+        settings.name,
+        *settings.grid,
+        times=[0, 1],
+        color=ColorEntry(color, settings.alpha),
+        motion=MotionEntry(motion, settings.motion_layout, 0),
+        passes={kind: PassEntry(file) for kind, file in names.items()},
+    )
+    copy, files = _for_engine(sketch, settings.engine)
+    _destination(out, settings.name, settings.engine, []).check([*copy.textures(), *files])
+    return stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
+
+
+def write(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[Path, list[str]]:
+    """Return the new folder, and what to say of edited files. The textures are in `folder`."""
+    copy, files = _for_engine(manifest, engine)
+    originals = [folder / file for file in manifest.textures()]
+    with scratch_folder() as scratch:
+        for original, file in zip(originals, copy.textures(), strict=True):
+            pixels = read_texture(original)  # A damaged file is not passed on.
+            if file.endswith(original.suffix.lower()):
+                shutil.copyfile(original, scratch / file)
+            else:
+                write_texture(scratch / file, pixels)
+        for file, text in files.items():
+            (scratch / file).write_bytes(text.encode())
+        destination = _destination(out, copy.name, engine, originals)
+        return destination.folder, destination.publish(copy, scratch, settled=SETTLED)

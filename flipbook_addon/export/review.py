@@ -1,0 +1,64 @@
+"""The review page: one HTML file that plays a flipbook."""
+
+from __future__ import annotations
+
+import base64
+import html
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..files.atomic import check_ours, write_sealed
+from ..files.images import read_texture
+from ..imaging.texels import decode_color, normalized
+from ..spec import report
+from ..spec.manifest import Manifest
+from ..spec.names import name_from
+from .engines import web
+from .engines.templates import filled, seconds, source
+from .values import typed_values
+
+SIGNATURE = '<meta name="generator" content="Flipbook">'
+
+
+def page_path(out: Path, name: str) -> Path:
+    """Where the page goes, unless a stranger's file is there."""
+    path = out.absolute() / f"{name}_review.html"
+    check_ours(path, SIGNATURE)
+    return path
+
+
+def _embedded(path: Path, kind: str) -> dict[str, object]:
+    """Raw texels, since browsers alter the alpha, color and depth of the images they decode."""
+    pixels = read_texture(path)
+    if floats := pixels.dtype != np.uint8:
+        pixels = (decode_color if kind == "color" else normalized)(pixels).astype("<f2")
+    data = base64.b64encode(zlib.compress(pixels.tobytes())).decode()
+    return {"width": pixels.shape[1], "height": pixels.shape[0], "floats": floats, "data": data}
+
+
+def write(manifest: Manifest, folder: Path, out: Path) -> tuple[Path, list[str]]:
+    """Return the page's path, and what to say of an edited one. The textures are in `folder`."""
+    path = page_path(out, name_from(manifest.name))
+    bake = {
+        "aspect": manifest.aspect or 1,
+        "steps": manifest.steps,
+        "cells": len(manifest.times),
+        "first": manifest.times[0],
+        "frames_per_step": manifest.frames_per_step,
+        "seconds": seconds(manifest),
+        "strength": manifest.motion.strength,
+        "summary": report.summary(manifest),
+        "errors": (manifest.quality or {}).get("steps", []),
+        "values": typed_values(manifest),
+        "playback": web.playback(manifest),
+        "textures": {k: _embedded(folder / file, k) for k, file in manifest.played().items()},
+    }
+    values = {
+        "title": html.escape(manifest.name),
+        "bake": json.dumps(bake).replace("<", "\\u003c"),
+        "script": source("review.js"),
+    }
+    return path, write_sealed(path, filled("review.html", values).encode(errors="replace"))

@@ -1,0 +1,38 @@
+"""What to type into each engine's stock player."""
+
+from __future__ import annotations
+
+from ..spec.manifest import Manifest
+from .engines import ENGINES
+from .engines.templates import seconds
+
+ANY_ENGINE = "Any Engine"
+
+
+def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
+    m, grid = manifest, (manifest.columns, manifest.rows)
+    # Stock players blend the grid's last cell into its first, so spare cells break a loop.
+    end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1
+    tables = {
+        ANY_ENGINE: {
+            "Grid": f"{m.columns} x {m.rows}, with {len(m.times)} cells used",
+            "Length": f"{seconds(m):.4g} s" + (", looping" if m.period else ""),
+            "Strength": f"{m.motion.strength:.6g} cells a step; red is right and green is up",
+            "Motion layout": m.motion.layout,
+            "Alpha": m.color.alpha,
+            "Card": f"{m.aspect or 1:.4g} times as wide as it is tall",
+            "Motion texture": "sRGB off, bilinear, uncompressed or BC5",
+        }
+    }
+    for stock in filter(None, (engine.stock for engine in ENGINES.values())):
+        limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
+        tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
+    return tables
+
+
+def readme(name: str, manifest: Manifest) -> str:
+    engine, tables = ENGINES[name], typed_values(manifest)
+    lines = [*engine.steps(manifest), "", "The shaders and scripts here are CC0."]
+    for title in [ANY_ENGINE, engine.stock.title] if engine.stock else [ANY_ENGINE]:
+        lines += ["", title, *(f"  {label}: {value}" for label, value in tables[title].items())]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,49 @@
+"""Stored images, as a source of frames."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...imaging.arrays import Image, Picture, Size, presence, scaled_size, size_of
+from ...imaging.color import apply_view
+from ...imaging.window import Window, cut
+from ...spec.options import Pair
+from ..protocol import Clip, Footage, Framing, Purpose, Shot
+
+
+@dataclass
+class ImageSource:
+    """A FrameSource. Reading a frame is cheap enough to do whenever it is asked for."""
+
+    name: str
+    footage: Footage
+    frame: Callable[[float], Image]  # The whole frame with this number.
+    files: list[Path]
+    description: str  # One line that says what it was taken to be.
+    alpha: str  # As --source-alpha names it.
+    has_masks: bool  # Whether cells come with a mask to find a distance field from.
+    grid: Pair | None = None  # A sheet's own.
+
+    def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
+        return lambda shot: self._picture(shot, framing)
+
+    def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
+        return content  # Its probes are its own pixels, and miss nothing.
+
+    def _picture(self, shot: Shot, framing: Framing | None) -> Picture:
+        frame = self.frame(shot.time)
+        if shot.purpose == Purpose.PROBE or not framing:
+            return {"color": frame}
+        window, cell = framing.window, framing.size
+        if self.footage.is_pixel_art:  # Enlarged, its pixels stay square.
+            times = max(round(cell[0] / (size_of(frame)[0] * window.width)), 1)
+            frame = frame.repeat(times, axis=0).repeat(times, axis=1)
+        picture = {"color": cut(frame, window, cell)}
+        if self.has_masks and shot.purpose == Purpose.CELL:
+            fineness = math.ceil(size_of(frame)[0] * window.width / cell[0] - 1e-3)
+            mask = cut(frame, window, scaled_size(cell, fineness))
+            picture["mask"] = presence(apply_view(mask) if mask.max() > 1.001 else mask)
+        return picture

@@ -1,0 +1,44 @@
+"""The kinds of texture that a flipbook has, and the materials that draw them."""
+
+from __future__ import annotations
+
+import re
+
+from .options import Pair
+
+PLAYED = ("color", "motion", "sdf")  # What every player reads. The rest are passes.
+PASSES = {
+    "normal": "Bake the surface's direction, in the card's space",
+    "emission": "Bake the light that the effect gives off",
+    "depth": "Bake the distance from the camera",
+    "six-way": "Bake the response to six lights, for smoke that is lit in the game",
+}
+AOV = "aov:"
+SIX_WAY = ("six_way_positive", "six_way_negative")
+VARIANTS = {
+    "blended": "Draw it unlit, with alpha blending",
+    "additive": "Add its light to what is behind",
+    "lit": "Let the scene's lights shade it, by its normal pass if it has one",
+    "six-way": "Light it from its six-way pass, by one sun",
+}
+
+
+def listed_passes(text: str) -> list[str]:
+    """Each pass in `text`, once. A word that names none of ours names an AOV."""
+    ours = {name.replace("-", ""): name for name in PASSES}
+    words = filter(None, (word.strip() for word in text.split(",")))
+    names = (ours.get(re.sub("[-_]", "", w.lower()), AOV + w.removeprefix(AOV)) for w in words)
+    return list(dict.fromkeys(names))
+
+
+def motion_grid(grid: Pair, layout: str) -> Pair:
+    """The motion atlas's columns and rows. A staggered one holds two cells in each tile."""
+    columns, rows = grid
+    return columns, (rows + 1) // 2 if layout == "stagger" else rows
+
+
+def is_compressible(kind: str, layout: str) -> bool:
+    """Block compression has no mode that keeps four unrelated channels, or fine steps."""
+    if kind == "motion":
+        return layout == "single"
+    return kind in ("color", "emission", "normal", *SIX_WAY)

@@ -1,0 +1,120 @@
+"""What one option is: its default, its words, and how a typed or given value is checked."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from ..errors import UsageError
+
+Pair = tuple[int, int]
+
+# For each form of a pair of whole numbers: its pattern, its placeholder, and an example.
+PAIR_FORMS = {
+    "grid": (r"(\d+)\s*[x×]\s*(\d+)", "COLUMNSxROWS", "8x8"),  # noqa: RUF001
+    "size": (r"(\d+)(?:\s*[x×]\s*(\d+))?", "SIZE|WxH", "256 or 256x128"),  # noqa: RUF001
+    "range": (r"(-?\d+)\s*-\s*(-?\d+)", "A-B", "1-48"),
+}
+
+
+class Changes(Enum):
+    """The earliest step whose result depends on an option. The cache is keyed by these."""
+
+    RENDERS = "renders"  # The picture at a given time, window and size.
+    PLAN = "plan"  # Which times, windows and sizes are wanted.
+    ATLASES = "atlases"
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: Any
+    label: str
+    tooltip: str
+    section: str = "Main"
+    choices: dict[str, str] = field(default_factory=dict)  # Value to tooltip.
+    labels: dict[str, str] = field(default_factory=dict)  # Of choices, where title case is wrong.
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
+    block: str = ""  # For a name, the type of data-block that it names.
+    needs: str = ""  # The option that must be on for this one to matter.
+    only: str = ""  # "bake" or "pack", where the other has no use for it.
+    changes: Changes = Changes.RENDERS
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def is_switch(self) -> bool:
+        return isinstance(self.default, bool)
+
+    def choice_label(self, value: str) -> str:
+        return self.labels.get(value, value.title())
+
+    def parse(self, text: str) -> Any:
+        if self.form:
+            pattern, _, example = PAIR_FORMS[self.form]
+            if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
+                raise UsageError(f"{self.flag} cannot be '{text}'. Write it like {example}.")
+            if self.form == "size" and match[2] and not int(match[2]):
+                raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
+            return int(match[1]), int(match[2] or 0)
+        try:
+            return type(self.default)(text)
+        except ValueError:
+            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            raise UsageError(f"{self.flag} cannot be '{text}'. Give {kind}.") from None
+
+    def accept(self, value: object) -> Any:
+        """Return the checked value, from text as a flag takes it or from a Python value."""
+        if self.is_switch != isinstance(value, bool):
+            wanted = "True or False" if self.is_switch else "a value"
+            raise UsageError(f"{self.flag} cannot be {value!r}. Give {wanted}.")
+        if isinstance(value, tuple | list):
+            if not self.form:
+                value = ",".join(map(str, value))
+            elif len(value) == 2 and all(hasattr(each, "__index__") for each in value):
+                value = int(value[0]), int(value[1])
+            else:
+                value = self.parse(("-" if self.form == "range" else "x").join(map(str, value)))
+        elif not self.is_switch:
+            value = self.parse(str(value))
+        self.check(value)
+        return value
+
+    def text(self, value: Any) -> str:
+        """The value as it is typed after the flag."""
+        if self.form == "range":
+            return f"{value[0]}-{value[1]}"
+        if self.form:
+            return f"{value[0]}x{value[1]}" if value[1] or self.form == "grid" else str(value[0])
+        return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+    def as_flag(self, value: Any) -> str:
+        if self.is_switch:
+            return self.flag if value else f"--no-{self.flag[2:]}"
+        return f"{self.flag}={self.text(value)}"
+
+    def check(self, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise UsageError(f"{self.flag} cannot be '{value}'. Choose {', '.join(self.choices)}.")
+        if value is None or isinstance(value, str | bool):
+            return
+        numbers = list(value) if self.form else [value]
+        if self.form == "size" and not numbers[1]:
+            numbers.pop()
+        low, high = self.limits
+        if not all(low <= number <= high for number in numbers):
+            raise UsageError(
+                f"{self.flag} cannot be {self.text(value)}. Keep it from {low:.9g} to {high:.9g}."
+            )
+
+
+def option(default: Any, label: str, tooltip: str, section: str = "Main", **more: Any) -> Any:
+    """Declare a field of Settings."""
+    described = {"label": label, "tooltip": tooltip, "section": section, **more}
+    return field(default=default, metadata=described)

@@ -1,0 +1,30 @@
+// Written by Flipbook. CC0: use it in any game, with no credit.
+
+shader_type canvas_item;
+render_mode unshaded, blend_premul_alpha;
+
+// 2D blends in sRGB, and reading the screen corrects for that. It costs one copy of the screen a
+// frame. Remove this line to save that, or if the project has HDR 2D on.
+#define READ_BACKDROP
+
+#include "flipbook_material.gdshaderinc"
+
+#ifdef READ_BACKDROP
+uniform sampler2D screen : hint_screen_texture, filter_nearest;
+#endif
+
+varying flat float shown_phase;
+varying vec4 modulation;
+
+void vertex() {
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z);
+    modulation = COLOR;
+}
+
+void fragment() {
+    vec3 backdrop = vec3(0.19);
+#ifdef READ_BACKDROP
+    backdrop = textureLod(screen, SCREEN_UV, 0.0).rgb;
+#endif
+    COLOR = shade(UV, shown_phase, modulation, backdrop);
+}
