@@ -7,9 +7,10 @@ import pytest
 from features import compare
 
 FIRST, LAST = map(int, os.environ.get("FLIPBOOK_SEEDS", "0-11").split("-"))
+STRETCHED_ZONE = 118
 
 
-@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+@pytest.mark.parametrize("seed", sorted({*range(FIRST, LAST + 1), STRETCHED_ZONE}))
 def test_a_random_scene_matches_blenders_own_render(tmp_path, seed):
     # The bpy module under Wine has no EEVEE.
     names, decibels = compare(seed, tmp_path, () if bpy.app.binary_path else ["eevee"])

@@ -51,8 +51,14 @@ def needs_baking(scene: Scene) -> bool:
     return writes_as_it_plays(scene) or bool(zones.not_on_disk(scene))
 
 
-def has_linked_unbaked(scene: Scene) -> bool:
-    """Whether a bake would be lost on saving, since it belongs to another file."""
+def cannot_be_kept(scene: Scene) -> bool:
+    """Whether a bake would be lost on saving.
+
+    A linked one belongs to another file. Under time stretching, Blender holds all of a zone's
+    frames in memory, but writes only a few.
+    """
+    if inspection.time_scale(scene) != 1 and zones.not_on_disk(scene):
+        return True
     return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
 
 

@@ -205,7 +205,7 @@ class SceneSource:
 
     def simulate(self) -> None:
         """Bake the simulations that can be kept for other processes, and open the result."""
-        if self._is_simulated or simulations.has_linked_unbaked(self.scene):
+        if self._is_simulated or simulations.cannot_be_kept(self.scene):
             return
         self._is_simulated = True
         if not simulations.needs_baking(self.scene):
