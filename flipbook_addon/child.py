@@ -10,6 +10,7 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -30,6 +31,7 @@ REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.
 BUNDLED = ("cv2", "ispc_texcomp", "filelock")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
+TAIL_BYTES = 4096
 
 
 def _parents_lock(scratch: Path) -> Any:
@@ -60,13 +62,22 @@ def _command(scratch: Path) -> list[str]:
     return [*start, str(entry), "--", str(scratch / REQUEST)]
 
 
+def _crash_message(status: int, log: str) -> str:
+    lines = [line.strip() for line in log.splitlines() if line.strip()]
+    return (
+        f"Blender stopped unexpectedly (status {status}). Check that the scene renders, and that"
+        " neither memory nor the temporary folder's disk is full."
+        f" It last said: {' | '.join(lines[-3:])}"
+    )
+
+
 class Child:
     """A running command. Nothing here waits or starts a thread, so a panel's timer can drive it."""
 
     def __init__(self, request: Mapping[str, Any], scratch: Path) -> None:
         """The child's temporary files go in `scratch`, for the caller to delete however it ends."""
         self.exit_code: int | None = None
-        self._scratch, self._verbose, self._unread = scratch, request["verbose"], b""
+        self._verbose, self._unread, self._tail = request["verbose"], b"", b""
         request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
         (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")
         (scratch / EVENTS).touch()
@@ -89,27 +100,23 @@ class Child:
     def poll(self) -> list[Event]:
         """Return the events since the last call. At the end, this sets `exit_code`."""
         status = self.process.poll()  # First, so that nothing it wrote before it ended is missed.
+        said = self._log.read()
         if self._verbose:
-            print(self._log.read().decode(errors="replace"), end="", file=sys.stderr)
+            print(said.decode(errors="replace"), end="", file=sys.stderr)
         *lines, self._unread = (self._unread + self._events.read()).split(b"\n")
         events: list[Any] = [json.loads(line) for line in lines]
+        tail = (self._tail + said).decode(errors="replace")
+        self._tail = (self._tail + said)[-TAIL_BYTES:]
         if events and events[-1]["event"] == "exit":
             self.exit_code = events.pop()["code"]
+        elif last_words := re.search(f"^{LAST_WORDS}(.*?)\r?\n", tail, re.MULTILINE):
+            # It may hang now as well as crash, so it is not waited for.
+            self.exit_code, error = 1, {"event": "error", "message": last_words[1]}
+            events = [*(event for event in events if event != error), error]
         elif status is not None:
             self.exit_code = 1
-            events.append({"event": "error", "message": self._last_words(status)})
+            events.append({"event": "error", "message": _crash_message(status, tail)})
         return events
-
-    def _last_words(self, status: int) -> str:
-        log = (self._scratch / LOG).read_text(encoding="utf-8", errors="replace")
-        lines = [line.strip() for line in log.splitlines() if line.strip()]
-        if causes := [line for line in lines if line.startswith(LAST_WORDS)]:
-            return causes[0].removeprefix(LAST_WORDS)
-        return (
-            f"Blender stopped unexpectedly (status {status}). Check that the scene renders, and"
-            " that neither memory nor the temporary folder's disk is full."
-            f" It last said: {' | '.join(lines[-3:])}"
-        )
 
     def stop(self) -> None:
         self.process.kill()

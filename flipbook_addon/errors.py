@@ -38,7 +38,7 @@ def already_reported(message: str, exit_code: int) -> FlipbookError:
 
 
 def leave_last_words(message: str) -> None:
-    """Say what to tell the user if this process crashes. Its parent finds that in the log."""
+    """Say why this process cannot go on. Its parent finds that in the log, and ends it."""
     print(f"\n{LAST_WORDS}{message}", file=sys.stderr, flush=True)
 
 
