@@ -25,13 +25,16 @@ def _is_on_black(light: Image) -> bool:
     return bool((top or bottom) and (left or right))
 
 
-def _hides_glow(image: Image) -> bool:
-    """Whether the color under zero alpha fades out to black. Color that was bled there does not."""
+def _hides_glow(image: Image) -> bool | None:
+    """Whether the color under zero alpha fades out to black, or None if there is hardly any.
+
+    Color that was bled or left there ends at an edge, which resizing may have softened by a pixel.
+    """
     clear, light = image[..., 3] == 0, brightest(image)
     lit, dark = clear & (light > 0), (clear & (light == 0)).astype(np.uint8)
-    if (clear & (light > 5 * BLACK)).mean() < 0.002 or not dark.any():
-        return False
-    rim = light[lit & (cv2.dilate(dark, np.ones((3, 3))) > 0)]
+    if (clear & (light > 5 * BLACK)).mean() < 0.002:
+        return None
+    rim = light[lit & (cv2.dilate(dark, np.ones((5, 5))) > 0)]
     return bool(rim.size and np.percentile(rim, 90) < min(5 * BLACK, light[lit].max() / 10))
 
 
@@ -44,7 +47,8 @@ def meaning(images: Sequence[Image], *, by_blender: bool) -> str:
     if by_blender:  # It never bleeds color, so what is there is light.
         hidden = any(brightest(image)[image[..., 3] == 0].any() for image in images)
     else:
-        hidden = any(map(_hides_glow, images))
+        votes = [vote for vote in map(_hides_glow, images) if vote is not None]
+        hidden = 2 * sum(votes) > len(votes)
     return "glow" if hidden else "straight"
 
 

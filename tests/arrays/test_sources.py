@@ -47,7 +47,10 @@ def test_glow_under_zero_alpha_is_kept_and_bled_color_is_not(tmp_path):
     core, color = np.float64(distance < 6), np.array([1, 0.5, 0.2])
     glow = encode_srgb(np.exp(-((distance / 9) ** 2))[..., None] * color)
     bled = (distance < 14)[..., None] * color
-    for name, rgb, light in (("glow", glow, np.exp(-((10.5 / 9) ** 2))), ("bled", bled, 0)):
+    bar = np.zeros_like(glow)  # As an editor leaves behind, with an edge that resizing softened.
+    bar[:, :-9], bar[:, -9] = 0.2, 0.01
+    cases = ("glow", glow, np.exp(-((10.5 / 9) ** 2))), ("bled", bled, 0), ("bar", bar, 0)
+    for name, rgb, light in cases:
         book = pack(write_each(tmp_path / name, [np.dstack([rgb, core])] * 2), tmp_path, **EXACT)
         assert book.cell(0)[32, 42, 0] == pytest.approx(light, abs=0.01)
 
