@@ -171,6 +171,29 @@ def _engine_costs(label: str, given: Path, truth: list[Any]) -> None:
     print(f"{label}:", ", ".join(f"{k} {v - score(plain):+.2f} dB" for k, v in changes.items()))
 
 
+def budget() -> None:
+    """Dice and smoke of 256 px in an atlas of 384, scored at 256 px on frames never seen."""
+    cells_alone(scene("scenes.dice(last=121, samples=16)"), range(1, 122), 256)
+    ways: dict[str, dict[str, str]] = {
+        "optical flow": {"grid": "4x4", "texels": "averaged", "quality": "draft"},
+        "fitted vectors": {"grid": "4x4", "texels": "averaged"},
+        "fitted texels": {"grid": "4x4"},
+        "automatic grid": {"grid": "auto"},
+        "times and windows": {"grid": "auto", "timing": "auto", "crop": "follow"},
+    }
+    for label, folder in (("dice", Path("cells")), ("smoke", smoke(121, 256))):
+        paths, given = sorted(folder.iterdir()), Path(f"budget_{label}")
+        given.mkdir()
+        for number in range(0, 121, 2):
+            shutil.copy(paths[number], given / f"f_{number:04}.png")
+        truth = [load_frame(path) for path in paths[1::2]]
+        for way, options in ways.items():
+            cost, book = flipbook("pack", given, atlas=384, **options), result()
+            played = likeness([book.frame(t, (256, 256)) for t in range(1, 121, 2)], truth)
+            grid = f"{book.columns}x{book.rows}"
+            print(f"{label}, {way}: {played:.1f} dB, {grid}, {cost.seconds:.1f} s")
+
+
 BULLET = """
 scene = scenes.stage(last=2, samples=32)
 scene.render.resolution_x = scene.render.resolution_y = 128
@@ -237,7 +260,7 @@ def jitter() -> None:
 
 SIX_WAY_LIKENESS = """
 import cards, reference
-from flipbook_addon.nodes.material import follow_sun
+from flipbook_addon.blender.nodes.material import follow_sun
 book, found = reference.Book("out/case.flipbook.json"), {}
 for direction in ((1, 0, 0), (1, 1, 1), (-1, 1, -1)):
     bpy.ops.wm.open_mainfile(filepath="scene.blend")
@@ -291,7 +314,8 @@ def enable() -> None:
 
 
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (quality, pack, bake, blur, jitter, six_way, large, enable)
+    case.__name__: case
+    for case in (quality, budget, pack, bake, blur, jitter, six_way, large, enable)
 }
 
 if __name__ == "__main__":

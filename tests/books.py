@@ -39,6 +39,7 @@ def noise_book(
     seed=1,
     motion_type=np.uint8,
     sdf=False,
+    varies=False,
 ):
     chance, (columns, rows) = np.random.default_rng(seed), grid
     color = smooth_noise(chance, (rows * size[1], columns * size[0]), 5)
@@ -65,6 +66,13 @@ def noise_book(
         "color": {"file": f"{name}_color.png", "alpha": alpha},
         "motion": {"file": f"{name}_motion.png", "layout": layout, "strength": 0.2},
     }
+    if varies:
+        times = 10 + np.cumsum([0, *chance.uniform(0.5, 4, cells)])
+        corners = np.hstack(
+            [chance.uniform(0, 0.3, (cells, 2)), chance.uniform(0.7, 1, (cells, 2))]
+        )
+        manifest |= {"format": 2, "times": times[:-1].tolist(), "windows": corners.tolist()}
+        manifest["period"] = times[-1] - 10 if loop else None
     if sdf:
         field = smooth_noise(chance, color.shape[:2], 12)[..., [0, 0, 0]]
         write_png(folder / f"{name}_sdf.png", field)

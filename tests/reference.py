@@ -92,7 +92,35 @@ class Book:
         return np.dstack([decode_srgb(values[..., :3]), values[..., 3]]) if srgb else values
 
     def position(self, time):
-        return (time - self.times[0]) / (self.times[1] - self.times[0])
+        period, first = self.data["period"], self.times[0]
+        times = [*self.times, first + period] if period else self.times
+        return np.interp(
+            first + (time - first) % period if period else time, times, range(len(times))
+        )
+
+    def phase(self, position):
+        """The share of the animation's length at which `position` shows. It goes on past 1."""
+        period, first = self.data["period"], self.times[0]
+        times = np.array([*self.times, first + period] if period else self.times) - first
+        past = max(position - self.steps, 0) / self.steps
+        return float(np.interp(position, range(len(times)), times / times[-1])) + past
+
+    def window(self, position):
+        if not (windows := self.data.get("windows")):
+            return self.data["window"]
+        edges = np.transpose([*windows, windows[0]][: self.steps + 1])
+        return [np.interp(position, range(len(edge)), edge) for edge in edges]
+
+    def card(self, position, size):
+        """What a card that covers every window shows at `position`."""
+        left, top, right, bottom = self.data["window"]
+        return self.seen_at(self.uv(size) * (right - left, bottom - top) + (left, top), position)
+
+    def seen_at(self, places, position, **how):
+        left, top, right, bottom = self.window(position)
+        uv = (places - (left, top)) / (right - left, bottom - top)
+        inside = ((uv >= 0) & (uv <= 1)).all(axis=-1, keepdims=True)
+        return self.cell(position, uv=uv, **how) * inside
 
     def sample(self, atlas, tile, uv, clamp=True, rows=None):
         width, height = atlas.shape[1] / self.columns, atlas.shape[0] / (rows or self.rows)
@@ -155,7 +183,4 @@ class Book:
 
     def frame(self, time, size=None, **how):
         """The source's whole frame at `time`."""
-        left, top, right, bottom = self.data["window"]
-        uv = (self.uv(size) - (left, top)) / (right - left, bottom - top)
-        inside = ((uv >= 0) & (uv <= 1)).all(axis=-1, keepdims=True)
-        return self.cell(self.position(time), uv=uv, **how) * inside
+        return self.seen_at(self.uv(size), self.position(time), **how)

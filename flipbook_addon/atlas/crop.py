@@ -1,19 +1,22 @@
-"""`--crop auto`: the window that holds the whole effect, and the gutter around it."""
+"""The window that holds the effect, or one for each cell, and the gutter around it."""
 
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..imaging import flow
 from ..imaging import window as windows
-from ..imaging.arrays import Image, Size, shrunk
+from ..imaging.arrays import Image, Picture, Size, scaled_size, shrunk
+from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.parallel import parallel_map
-from ..imaging.window import Window
+from ..imaging.window import Window, enclosing
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
+from ..spec.settings import Settings
 from .emptiness import EmptyFlipbook
 
 GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
@@ -21,42 +24,112 @@ GUTTER_PIXELS = 2
 MOST_SPEED_PAIRS = 24
 
 
-def find_window(
-    source: FrameSource, times: Sequence[float], cell: Size, interval: float, least_gutter: float
-) -> tuple[Window, float]:
-    """Return the window for what shows at `times`, and its gutter as a share of the cell.
+@dataclass(frozen=True)
+class Sighting:
+    """Where the effect was seen."""
 
-    `interval` is the frames that a cell is warped over.
-    """
-    footage = source.footage
+    extents: dict[float, Window | None]  # By time.
+    content: Window
+    speed: float  # Of the quicker parts, in frame sizes per frame.
+
+
+def may_stretch(footage: Footage, settings: Settings) -> bool:
+    """Whether texels need not be square. Distances and pixel art are measured in texels."""
+    is_free = settings.atlas or settings.crop == "follow"
+    return bool(is_free) and not (settings.sdf or footage.is_pixel_art)
+
+
+def least_gutter(cell: Size, settings: Settings) -> float:
+    # A distance field needs room to fall to nothing, or a glow would end at the card's edge.
+    field = min((settings.sdf_spread * cell[0] + 1) / min(cell), 0.25) if settings.sdf else 0
+    return max(GUTTER_RANGE[0], GUTTER_PIXELS / min(cell), field)
+
+
+def extent_of(probe: Picture, footage: Footage) -> Window | None:
+    return enclosing(windows.extent(layer, footage.probe_blur) for layer in probe.values())
+
+
+def look_for_effect(
+    source: FrameSource, times: Sequence[float], cell: Size, *, at_each_time: bool
+) -> Sighting:
+    """With `at_each_time`, each extent holds what probes miss, as `content` always does."""
     shots = sorted({Shot.at(time, Purpose.PROBE) for time in times})
     times, clip = [shot.time for shot in shots], source.load(shots)
 
-    def look(shot: Shot) -> tuple[list[Window | None], Image]:
+    def look(shot: Shot) -> tuple[Window | None, Image]:
         picture = clip(shot)
-        extents = [windows.extent(layer, footage.probe_blur) for layer in picture.values()]
-        return extents, shrunk(picture["color"], 64)
+        return extent_of(picture, source.footage), shrunk(picture["color"], 64)
 
-    extents, thumbnails = zip(*parallel_map(look, shots), strict=True)
-    content = None
-    for extent in filter(None, chain(*extents)):
-        content = extent.joined(content or extent)
-    if not (content := source.search(times, content, cell)):
-        raise EmptyFlipbook(footage)
+    found, thumbnails = zip(*parallel_map(look, shots), strict=True)
+    extents = dict(zip(times, found, strict=True))
+    if at_each_time:
+        extents = {time: source.search([time], seen, cell) for time, seen in extents.items()}
+    content = enclosing(extents.values())
+    if not (content := content if at_each_time else source.search(times, content, cell)):
+        raise EmptyFlipbook(source.footage)
+    return Sighting(extents, content, _speed(thumbnails, times))
 
-    least = _narrowest(footage, cell)
-    tight = windows.around(content, footage.aspect, cell, 0, least)
-    travel = _speed(thumbnails, times) * interval
+
+def one_window(
+    seen: Sighting, footage: Footage, cell: Size, interval: float, settings: Settings
+) -> tuple[Window, float]:
+    """Return the window, and its gutter as a share of the cell.
+
+    `interval` is the frames that a cell is warped over.
+    """
+    content, least = seen.content, _narrowest(footage, cell)
+    stretches = may_stretch(footage, settings)
+    if stretches:
+        tight = windows.stretched_around(content, 0, _smallest(footage, cell))
+    else:
+        tight = windows.around(content, footage.aspect, cell, 0, least)
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
-    gutter = float(np.clip(travel / min(tight.width, tight.height) / 2, *GUTTER_RANGE))
-    gutter = max(gutter, GUTTER_PIXELS / min(cell), least_gutter)
+    crossed = seen.speed * interval / min(tight.width, tight.height) / 2
+    gutter = max(min(crossed, GUTTER_RANGE[1]), least_gutter(cell, settings))
+    if stretches:
+        window = windows.stretched_around(content, gutter, _smallest(footage, cell))
+        if footage.has_finer_detail:
+            return windows.snapped(window, cell), gutter
+        return windows.on_pixels(window, footage.resolution), gutter
     is_unscaled = cell[0] <= footage.resolution[0] and tight.width <= least + 1e-9
-    if is_unscaled and not (footage.has_finer_detail or least_gutter):
+    if is_unscaled and not (footage.has_finer_detail or settings.sdf):
         # What fits pixel for pixel is not shrunk for the gutter's sake, which would blur it.
         spare = min(1 - content.width / tight.width, 1 - content.height / tight.height) / 2
         return windows.snapped(tight, cell), min(gutter, max(spare, 1e-6))
     window = windows.around(content, footage.aspect, cell, gutter, least)
     return windows.snapped(window, cell), gutter
+
+
+def following_windows(
+    seen: Sighting,
+    spans: Sequence[tuple[float, float]],
+    gutter: float,
+    union: Window,
+    detail: Size,
+    cell: Size,
+) -> list[Window]:
+    """For each span of time, the least window on the pixels of `union` that holds what shows.
+
+    `detail` is the size of `union` in pixels. No window has fewer of them than a cell has texels.
+    """
+    times = list(seen.extents)
+    extents = list(seen.extents.values())
+
+    def held(start: float, end: float) -> Window | None:
+        first = max(bisect(times, start + 1e-4) - 1, 0)
+        return enclosing(extents[first : bisect(times, end - 1e-4) + 1])
+
+    found = [held(*span) for span in spans]
+    filled = [index for index, extent in enumerate(found) if extent]
+    least = cell[0] / detail[0], cell[1] / detail[1]
+
+    def window(index: int) -> Window:
+        # An empty cell keeps the nearest window, so that nothing sweeps across the card.
+        content = found[min(filled, key=lambda other: abs(other - index))] if filled else None
+        wanted = windows.stretched_around((content or seen.content).seen_from(union), gutter, least)
+        return windows.on_pixels(windows.moved_inside(wanted), detail).placed_in(union)
+
+    return [window(index) for index in range(len(spans))]
 
 
 def _narrowest(footage: Footage, cell: Size) -> float:
@@ -66,9 +139,16 @@ def _narrowest(footage: Footage, cell: Size) -> float:
     return min(cell[0] / footage.resolution[0], 1)  # Only a larger cell enlarges its pixels.
 
 
-def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:
-    """How fast the quicker parts move, in frame sizes per frame."""
+def _smallest(footage: Footage, cell: Size) -> tuple[float, float]:
+    """The least width and height of a window that may stretch, in frame sizes."""
+    if footage.has_finer_detail:
+        least = _narrowest(footage, scaled_size(cell, MAGNIFICATION))
+        return least, least
+    width, height = footage.resolution
+    return min(cell[0] / width, 1), min(cell[1] / height, 1)
 
+
+def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:
     def between(index: int) -> float:
         (pair,) = flow.track(thumbnails[index : index + 2], 64)
         moving = np.abs(pair.leaving[windows.visible(thumbnails[index])])

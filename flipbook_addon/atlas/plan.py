@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -11,13 +12,20 @@ import numpy as np
 
 from ..imaging import cycle
 from ..imaging.arrays import Size, shrunk, within
+from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..imaging.window import WHOLE, Window
 from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
 from ..spec import textures
-from ..spec.settings import Settings
-from .crop import find_window
+from ..spec.options import Pair
+from ..spec.settings import SMALLEST_CELL, Settings
+from . import crop
+from .budget import Budget
 from .emptiness import explained_if_empty
+from .survey import take_survey
+
+VIEWING_SIDE = 512
+NOTICEABLY_LARGER = 1.2  # With less detail than this over the cell's, fitting texels gains nothing.
 
 
 @dataclass(frozen=True)
@@ -29,23 +37,27 @@ class Cycle:
 
 @dataclass(frozen=True)
 class Plan:
+    grid: Pair
     cell: Size
+    detail: Size  # Of the frames that cells are made from. It is larger where texels are fitted.
     times: list[float]
     cycle: Cycle | None
     shutter: Shutter  # Of the first cell; of the last, in a ladder.
     has_subframes: bool  # Without them, moments between frames and blur are drawn by us.
     is_ladder: bool = False  # Its times are then how long the shutter is open.
     window: Window = WHOLE
+    windows: list[Window] | None = None  # Each cell's own, inside `window`.
     gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Plan:
         """The inverse of `asdict`, after a trip through JSON."""
         parts: dict[str, Any] = {
-            "cell": tuple(data["cell"]),
+            **{name: tuple(data[name]) for name in ("grid", "cell", "detail")},
             "cycle": data["cycle"] and Cycle(**data["cycle"]),
             "shutter": Shutter(**data["shutter"]),
             "window": Window(*data["window"]),
+            "windows": data["windows"] and [Window(*each) for each in data["windows"]],
         }
         return cls(**data | parts)
 
@@ -56,8 +68,15 @@ class Plan:
 
     @property
     def interval(self) -> float:
-        """From one cell's time to the next."""
-        return self.times[1] - self.times[0] if len(self.times) > 1 else 1
+        """From one cell's time to the next, on average."""
+        return (self.times[-1] - self.times[0]) / (len(self.times) - 1) if self.times[1:] else 1
+
+    def place(self, step: int, share: float = 0) -> Window:
+        """The part of `window` that is drawn `share` of the way from a cell to the next."""
+        if not self.windows:
+            return WHOLE
+        first, second = self.windows[step], self.windows[(step + 1) % len(self.windows)]
+        return first.toward(second, share).seen_from(self.window)
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -68,7 +87,7 @@ class Plan:
     @property
     def exposure(self) -> Framing:
         """How each cell is to look, its blur included."""
-        parts = self.window, self.cell, self.shutter, self.is_ladder, self.own_period
+        parts = self.window, self.detail, self.shutter, self.is_ladder, self.own_period
         return Framing(*parts, holds_all=bool(self.gutter))
 
     @property
@@ -79,51 +98,111 @@ class Plan:
         return replace(self.exposure, shutter=Shutter(0, 0), is_ladder=False)
 
 
+def check(footage: Footage, settings: Settings) -> None:
+    """Refuse a job that cannot be done at all."""
+    cell = None if settings.has_auto_grid else cell_size(footage, settings)
+    textures.check(settings, footage.aspect, cell)
+
+
 def cell_size(footage: Footage, settings: Settings) -> Size:
-    """The cell's size, after checking that the job can be done at all."""
     cell = settings.cell_size(footage.aspect)
-    if "cell" not in settings.asked:
-        if settings.output == "sequence":
-            cell = footage.resolution
-        elif not footage.has_finer_detail:
-            width, height = within(footage.resolution, max(cell))
-            cell = settings.storable((max(width, 8), max(height, 8)))
-    textures.check(settings, cell)
-    return cell
+    if "cell" in settings.asked or settings.atlas:
+        return cell
+    if settings.output == "sequence":
+        return footage.resolution
+    if footage.has_finer_detail:
+        return cell
+    width, height = within(footage.resolution, max(cell))
+    return settings.storable((max(width, SMALLEST_CELL), max(height, SMALLEST_CELL)))
 
 
 def make_plan(source: FrameSource, settings: Settings) -> Plan:
-    """This loads probes, but no frame that a cell needs."""
+    """This loads probes, and a few frames to choose a grid by, but none that a cell needs."""
     footage = source.footage
     has_subframes = footage.has_subframes
     if has_subframes is None:
         has_subframes = _moves_between_frames(source)
-    timed = _ladder if settings.output == "ladder" else _animation
-    plan = timed(source, settings, cell_size(footage, settings), has_subframes)
-    if settings.crop == "none" or settings.output == "sequence":
-        return plan
-
-    least_gutter = 0.0
-    if settings.sdf:  # It needs room to fall to nothing, or a glow would end at the card's edge.
-        least_gutter = min((settings.sdf_spread * plan.cell[0] + 1) / min(plan.cell), 0.25)
-    times, interval = _times_to_hold(plan, footage), 0 if plan.is_ladder else plan.interval
     with explained_if_empty(source):
-        window, gutter = find_window(source, times, plan.cell, interval, least_gutter)
-    return replace(plan, window=window, gutter=gutter)
+        if settings.output == "ladder":
+            return _framed(_ladder(footage, settings, has_subframes), source, settings)
+        loop = _find_cycle(source, settings.loop_overlap) if settings.loop else None
+        span = loop.period if loop else footage.last - footage.first
+        if not (settings.has_auto_grid or settings.may_vary):
+            times = _even_times(footage, settings, span)
+            plan = _animation(footage, settings, times, loop, has_subframes)
+            return _framed(plan, source, settings)
+        survey = take_survey(source, has_subframes, _viewing_side(footage, settings))
+        layout = Budget(survey, footage, span, has_subframes).best_layout(settings)
+        times = layout.knots[:-1] if loop else layout.knots
+        plan = _animation(footage, layout.settings, times, loop, has_subframes)
+        return _framed(plan, source, layout.settings, survey.times, follows=layout.follows)
 
 
-def _ladder(source: FrameSource, settings: Settings, cell: Size, has_subframes: bool) -> Plan:
-    first, span = source.footage.first, source.footage.last - source.footage.first
+def _viewing_side(footage: Footage, settings: Settings) -> int:
+    """How large the effect is taken to be on screen, if its source has that much detail."""
+    if not settings.atlas:
+        return VIEWING_SIDE if settings.has_auto_grid else MAGNIFICATION * max(settings.cell)
+    side = min(max(settings.atlas) // 2, 4 * VIEWING_SIDE)
+    return side if footage.is_costly else max(side, VIEWING_SIDE)
+
+
+def _framed(
+    plan: Plan,
+    source: FrameSource,
+    settings: Settings,
+    surveyed: Sequence[float] = (),
+    *,
+    follows: bool = False,
+) -> Plan:
+    """Give `plan` its windows, and the size of the frames to make its cells from."""
+    footage = source.footage
+    if settings.crop == "none" or settings.output == "sequence":
+        return replace(plan, detail=_detail(plan, footage, settings, follows))
+    # Whole frames that were surveyed cost nothing more to look at.
+    times = [*_times_to_hold(plan, footage), *(() if footage.is_costly else surveyed)]
+    seen = crop.look_for_effect(source, times, plan.cell, at_each_time=follows)
+    interval = 0 if plan.is_ladder else plan.interval
+    window, gutter = crop.one_window(seen, footage, plan.cell, interval, settings)
+    plan = replace(plan, window=window, gutter=gutter)
+    plan = replace(plan, detail=_detail(plan, footage, settings, follows))
+    if not follows:
+        return plan
+    # A cell shows through both of its steps, and blur and echo reach further.
+    blur, echo = plan.shutter.length, plan.interval if settings.echo != "none" else 0
+    padded = [plan.times[0], *plan.times, plan.times[-1]]
+    spans = [(a - blur - echo, b + blur) for a, b in zip(padded, padded[2:], strict=False)]
+    windows = crop.following_windows(seen, spans, gutter, window, plan.detail, plan.cell)
+    return replace(plan, windows=windows)
+
+
+def _detail(plan: Plan, footage: Footage, settings: Settings, follows: bool) -> Size:
+    # Stored frames are always taken large, so that playback is measured at that size too.
+    is_wanted = not footage.is_costly or follows or (settings.atlas and settings.texels == "fitted")
+    is_exact = settings.sdf or footage.is_pixel_art
+    if settings.output != "flipbook" or is_exact or not is_wanted:
+        return plan.cell
+    most = np.array(plan.cell) * MAGNIFICATION
+    # Renders and blur cost by the pixel, so they get no more than the fit needs.
+    if not footage.is_costly and settings.blur == "none":
+        most = np.maximum(most * (MAGNIFICATION if follows else 1), VIEWING_SIDE)
+    own = np.array(footage.resolution) * (plan.window.width, plan.window.height)
+    detail = most if footage.has_finer_detail else np.minimum(own, most)
+    if (detail < NOTICEABLY_LARGER * np.array(plan.cell)).all():
+        return plan.cell
+    width, height = np.maximum(np.round(detail), plan.cell).astype(int).tolist()
+    return width, height
+
+
+def _ladder(footage: Footage, settings: Settings, has_subframes: bool) -> Plan:
+    first, span, cell = footage.first, footage.last - footage.first, cell_size(footage, settings)
     position = settings.shutter_position
     shutter = Shutter(first - OPENS_AT[position] * span, span, position, settings.shutter_shape)
     times = np.linspace(0, span, math.prod(settings.grid)).tolist()
-    return Plan(cell, times, None, shutter, has_subframes, is_ladder=True)
+    return Plan(settings.grid, cell, cell, times, None, shutter, has_subframes, is_ladder=True)
 
 
-def _animation(source: FrameSource, settings: Settings, cell: Size, has_subframes: bool) -> Plan:
-    footage, count = source.footage, math.prod(settings.grid)
-    loop = _find_cycle(source, settings.loop_overlap) if settings.loop else None
-    span = loop.period if loop else footage.last - footage.first
+def _even_times(footage: Footage, settings: Settings, span: float) -> list[float]:
+    count, loop = math.prod(settings.grid), settings.loop
     frames = max(round(span / footage.spacing), 2) if loop else footage.frame_count
     if settings.output == "sequence":
         count = frames
@@ -132,8 +211,19 @@ def _animation(source: FrameSource, settings: Settings, cell: Size, has_subframe
     times = np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
     if settings.output == "sequence" and settings.frames:
         times = [t for t in times if settings.frames[0] <= round(t) <= settings.frames[1]]
+    return times
+
+
+def _animation(
+    footage: Footage,
+    settings: Settings,
+    times: list[float],
+    loop: Cycle | None,
+    has_subframes: bool,
+) -> Plan:
+    cell = cell_size(footage, settings)
     shutter = Shutter(footage.first, 0, settings.shutter_position, settings.shutter_shape)
-    plan = Plan(cell, times, loop, shutter, has_subframes)
+    plan = Plan(settings.grid, cell, cell, times, loop, shutter, has_subframes)
     if settings.blur == "none":
         return plan
     return replace(plan, shutter=replace(shutter, length=plan.interval * settings.shutter / 360))

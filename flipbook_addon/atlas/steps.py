@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Image, Size, Store, presence, resize, within
+from ..imaging.arrays import Image, Size, Store, presence, resize, size_of, within
 from ..imaging.color import with_alpha
 from ..imaging.distance import with_field
+from ..imaging.fit_color import MAGNIFICATION, Anchor
 from ..imaging.flow import FlowPair
 from ..imaging.motion import settled, stenciled, where_it_helps
 from ..imaging.playback import Cells
@@ -27,6 +29,7 @@ SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples,
 class Step:
     flow_pair: FlowPair  # At the motion texture's size.
     targets: list[Sample]  # For the fit: true frames, and others that are drawn between those.
+    true: list[Sample]  # The true ones at their full size, where those are needed.
     evidence: list[Sample]  # True frames to measure on.
     held_out: bool  # Whether the evidence was kept from the fit.
 
@@ -36,25 +39,41 @@ def as_followed(frame: Image, settings: Settings) -> Image:
     return with_field(frame, settings.sdf_threshold, settings.sdf_spread) if settings.sdf else frame
 
 
-def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, store: Store) -> Step:
+def vector_fit_size(cell: Size, settings: Settings) -> Size:
+    return within(cell, max(FIT_SIDE[settings.quality], *settings.motion_size(cell)))
+
+
+def gather(
+    timeline: Timeline,
+    cells: Cells,
+    anchors: Sequence[Anchor],
+    step: int,
+    motion_size: Size,
+    store: Store,
+) -> Step:
     """`cells` are as `as_followed` gives them."""
     settings, given = timeline.settings, timeline.step(step)
-    quality, cell = settings.quality, timeline.plan.cell
-    size = within(cell, max(FIT_SIDE[quality], *motion_size))
+    quality, size = settings.quality, vector_fit_size(timeline.plan.cell, settings)
 
     def truth(frame: Image, size: Size) -> Image:
         frame = resize(frame, size)
         # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
         return with_alpha(frame, presence(frame)) if settings.straight else frame
 
-    first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
+    if timeline.fits_together:
+        ends = [anchors[index % len(anchors)].frame() for index in (step, step + 1)]
+        size = within(size_of(ends[0]), max(MAGNIFICATION * max(size), *motion_size))
+        first, last = (truth(end, size) for end in ends)
+    else:
+        first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
     shares = [0, *given.fitted, 1]
     true = [truth(frame, size) for frame in given.fitted.values()]
     frames = [first, *(as_followed(frame, settings) for frame in true), last]
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
-    hops = flow.track([first] * len(frames) if still else frames, FLOW_SIDE[quality])
+    flow_side = min(FLOW_SIDE[quality], max(timeline.plan.cell))
+    hops = flow.track([first] * len(frames) if still else frames, flow_side)
 
     tracked, velocities = flow.join(hops), given.velocities
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
@@ -74,14 +93,19 @@ def gather(timeline: Timeline, cells: Cells, step: int, motion_size: Size, store
 
     drawn = []
     if quality != "draft":
-        for hop, ends, (start, end) in zip(hops, pairwise(frames), pairwise(shares), strict=True):
-            hop = stenciled(hop, *ends)
+        for hop, frame_pair, (start, end) in zip(
+            hops, pairwise(frames), pairwise(shares), strict=True
+        ):
+            hop = stenciled(hop, *frame_pair)
             pieces = min(round((end - start) / SAMPLE_SPACING), 4)
             for part in np.arange(1, pieces) / pieces:
-                frame = flow.morph(*ends, flow.motion_at(hop, part), part)
+                frame = flow.morph(*frame_pair, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), store(frame)))
-    evidence = [Sample(s, store(truth(f, cell))) for s, f in given.held_out.items()] or [
-        Sample(s, store(frame)) for s, frame in zip(given.fitted, true, strict=True)
-    ]
+
+    def at_full_size(frames: dict[float, Image]) -> list[Sample]:
+        return [Sample(s, store(truth(frame, size_of(frame)))) for s, frame in frames.items()]
+
+    whole = at_full_size(given.fitted) if timeline.fits_together or not given.held_out else []
+    evidence = at_full_size(given.held_out) or whole
     targets = sorted(fitted + drawn, key=lambda sample: sample.share)
-    return Step(flow_pair, targets, evidence, bool(given.held_out))
+    return Step(flow_pair, targets, whole, evidence, bool(given.held_out))

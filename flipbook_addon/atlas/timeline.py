@@ -13,9 +13,10 @@ from ..imaging import cycle, flow
 from ..imaging.arrays import Field, Image, Picture, blank, mix
 from ..imaging.color import apply_view, dim_to_white
 from ..imaging.distance import distance_layer
+from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
 from ..imaging.shutter import with_echo
-from ..imaging.window import cut
+from ..imaging.window import cut, resampled
 from ..sources.protocol import Clip, Footage, Purpose, Shot
 from ..spec.settings import Settings
 from .plan import Plan
@@ -44,24 +45,51 @@ class Timeline:
         self._frames = WholeFrames(self._layers, footage, settings, plan.own_period)
         self._alignment: Callable[[int], Field] = cache(self._find_alignment)
 
+    @property
+    def is_magnified(self) -> bool:
+        """Whether texels are fitted to frames that are larger than a cell."""
+        return self.settings.texels == "fitted" and self.plan.detail != self.plan.cell
+
+    @property
+    def fits_together(self) -> bool:
+        """Whether texels are fitted to the frames between cells too, which takes much longer."""
+        settings = self.settings
+        if self.plan.is_ladder or settings.sdf or self.footage.is_pixel_art:
+            return False
+        is_budgeted = self.is_magnified and bool(settings.atlas) and settings.quality != "draft"
+        return settings.quality == "best" or is_budgeted
+
+    def is_true(self, index: int) -> bool:
+        """Whether a cell is a frame of the source, and not drawn between two."""
+        place = (self.plan.times[index] - self.footage.first) / self.footage.spacing
+        return self.plan.has_subframes or abs(place - round(place)) < 0.05
+
     def cell(self, index: int) -> Picture:
-        return self._picture(self.plan.times[index], Purpose.CELL)
+        return self._placed(self._picture(self.plan.times[index], Purpose.CELL), index, 0)
 
     def step(self, index: int) -> StepFrames:
         start, end = self.plan.spans[index]
 
         def frames(shares: list[float], purpose: Purpose) -> dict[float, Image]:
-            return {s: self._picture(start + s * (end - start), purpose)["color"] for s in shares}
+            pictures = {s: self._picture(start + s * (end - start), purpose) for s in shares}
+            return {s: self._placed(p, index, s)["color"] for s, p in pictures.items()}
 
         fitted, held_out = self._shares(index)
-        return StepFrames(
-            frames(fitted, Purpose.FIT),
-            frames(held_out, Purpose.CHECK),
-            self._velocity_flows(index),
-        )
+        velocities, plan = self._velocity_flows(index), self.plan
+        if plan.windows:
+            ends = plan.place(index), plan.place(index, 1)
+            velocities = [flow.between_windows(pair, *ends, plan.cell) for pair in velocities]
+        return StepFrames(frames(fitted, Purpose.FIT), frames(held_out, Purpose.CHECK), velocities)
+
+    def _placed(self, picture: Picture, step: int, share: float) -> Picture:
+        """The part of a picture that its moment's own window shows."""
+        if not self.plan.windows:
+            return picture
+        place, size = self.plan.place(step, share), fitting_size(self.plan.detail, self.plan.cell)
+        return {name: resampled(layer, place, size) for name, layer in picture.items()}
 
     def _layers(self, shot: Shot) -> Picture:
-        """The shot's layers, all at the cell's size, as these settings want them."""
+        """The shot's layers, as these settings want them."""
         picture, settings = dict(self.clip(shot)), self.settings
         light, mask = picture.pop("light", None), picture.pop("mask", None)
         if light is not None and settings.file_format.keeps_scene_light:

@@ -11,13 +11,13 @@ from bpy import props
 from bpy.types import Context
 
 from ..spec.names import DEFAULT_OUT, name_from
-from ..spec.options import Option
+from ..spec.options import AUTO_GRID, Option
 from ..spec.settings import OPTIONS
 from .nodes import card
 
 TYPES: Any = bpy.types
 # What an option that can be left out shows while it is off.
-PLACEHOLDERS = {"frames": (1, 48), "sheet_grid": (8, 8)}
+PLACEHOLDERS = {"atlas": (1024, 1024), "frames": (1, 48), "sheet_grid": (8, 8)}
 
 
 def _property(option: Option) -> Any:
@@ -60,6 +60,11 @@ FlipbookSettings.__annotations__ = {
         )
         for name in PLACEHOLDERS
     },
+    "use_auto_grid": props.BoolProperty(
+        name="Automatic Grid",
+        description="Choose the columns and rows that play best",
+        options=set(),
+    ),
     "use_cell_height": props.BoolProperty(
         name="Height",
         description="Set the cell's height instead of following the camera's frame",
@@ -148,7 +153,9 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
             getattr(book, f"use_{name}") if name in PLACEHOLDERS else book.is_property_set(name)
         )
         value = getattr(book, name)
-        if option.form == "size":
+        if name == "grid" and book.use_auto_grid:
+            is_set, value = True, AUTO_GRID
+        elif name == "cell":
             is_set = is_set or book.use_cell_height
             value = value[0], value[1] if book.use_cell_height else 0
         elif option.block:

@@ -42,7 +42,7 @@ def placeholder(option: Option) -> str:
     if option.choices:
         return "|".join(option.choices)
     if option.form:
-        return PAIR_FORMS[option.form][1]
+        return PAIR_FORMS[option.form][1] + ("|auto" if option.may_be_auto else "")
     return "TEXT" if isinstance(option.default, str) else "NUMBER"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import FlipbookError
+from ..errors import FlipbookError, UsageError
 from ..files.color_spaces import SRGB
 from ..files.images import read_image, write_texture
 from ..files.publishing import Destination
@@ -35,6 +35,8 @@ STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vecto
 
 
 def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
+    if settings.has_auto_grid:
+        raise UsageError("'import' cannot choose a grid. Give the sheet's own, like --grid 8x8.")
     if "grid" in settings.asked:
         return settings.grid
     if not (named := sheets.grid_in_name(color) or sheets.grid_in_name(motion)):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from ..atlas import plan as plans
 from ..atlas.assembly import assemble
 from ..atlas.emptiness import explained_if_empty
-from ..atlas.plan import Plan, cell_size
+from ..atlas.plan import Plan
 from ..atlas.timeline import Timeline, shots_needed
 from ..files.publishing import Destination
 from ..imaging.parallel import parallel_map
@@ -33,7 +35,7 @@ def check(
     extras: Extras | None = None,
 ) -> Destination:
     """Refuse now what could not be made or written. Return where the result goes."""
-    cell_size(footage, settings)
+    plans.check(footage, settings)
     if settings.output == "sequence":
         destination = Destination(out, settings.name, sources, frame_list.SUFFIX)
         numbers = range(round(footage.first), round(footage.last) + 1, round(footage.spacing))
@@ -54,6 +56,7 @@ def make(
     extras: Extras | None = None,
 ) -> Done:
     """Load the frames that `plan` needs, assemble them, and publish the result."""
+    chose_grid, settings = settings.has_auto_grid, replace(settings, grid=plan.grid)
     clip = source.load(shots_needed(source.footage, plan, settings), plan.framing)
     timeline = Timeline(clip, source.footage, plan, settings)
     with explained_if_empty(source):
@@ -74,7 +77,15 @@ def make(
         # From our own copy, since another bake may be replacing the published one.
         done = write_exports(book.manifest, scratch, destination.folder, settings)
     lines = [f"Wrote {destination.manifest}", *done["message"].splitlines(), *notes]
-    done["message"] = "\n".join([*lines, *report.summary(book.manifest)])
+    if settings.atlas or chose_grid:
+        (columns, rows), (width, height) = plan.grid, plan.cell
+        lines.append(
+            f"The atlas is {columns * width} x {rows * height} px: {columns}x{rows} cells of"
+            f" {width} x {height}."
+        )
+    done["message"] = "\n".join(
+        [*lines, *report.savings(book.manifest), *report.summary(book.manifest)]
+    )
     done["manifest"], done["quality"] = str(destination.manifest), book.manifest.quality
     done["notes"] += notes
     return done

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from ..atlas.plan import Plan, cell_size, make_plan
+from ..atlas.plan import Plan, make_plan
 from ..blender import properties, snapshot
 from ..blender.blend_files import already_open, open_to_bake
 from ..errors import FlipbookError, Interrupted, UsageError, already_reported, attempt
@@ -43,10 +43,9 @@ class Job:
 
     @property
     def plan_name(self) -> str:
-        chosen = (
-            self.settings.that_change(Changes.PLAN),
-            cell_size(self.scene.footage, self.settings),
-        )
+        settings = self.settings
+        chosen = [settings.that_change(Changes.PLAN), settings.file_format.block, settings.echo]
+        chosen.append("cell" in settings.asked)
         return f"plan-{short_hash(chosen, self.scene.footage, code_hash('atlas/*.py'))}"
 
     def kept_plan(self) -> Plan | None:
@@ -131,7 +130,10 @@ def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[tuple[Path,
         books = [scene.flipbook.active]
     wanted = []
     for book in books:
-        settings = Settings().changed(**{**properties.chosen(book, "bake"), **request.options})
+        saved = properties.chosen(book, "bake")
+        if "cell" in request.options:
+            saved.pop("atlas", None)
+        settings = Settings().changed(**{**saved, **request.options})
         settings = replace(settings, name=settings.name or properties.name_of(book, origin))
         wanted.append((request.out or properties.absolute(book.out, origin), settings))
     (_, name), uses = Counter((out, s.name.lower()) for out, s in wanted).most_common(1)[0]

@@ -15,7 +15,7 @@ from ..spec.formats import format_of
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PassEntry
 from ..spec.names import name_from
 from ..spec.settings import Settings
-from . import values
+from . import curves, values
 from .engines import ENGINES, stock_limit
 from .engines.templates import Files
 
@@ -35,7 +35,8 @@ def _for_engine(manifest: Manifest, engine: str) -> tuple[Manifest, Files]:
         return textures.file_name(name, kind, ".png")
 
     copy = replace(manifest.with_files(file_for), name=name)
-    return copy, ENGINES[engine].files(copy) | {"README.txt": values.readme(engine, copy)}
+    files = ENGINES[engine].files(copy) | curves.files(copy)
+    return copy, files | {"README.txt": values.readme(engine, copy)}
 
 
 def _destination(out: Path, name: str, engine: str, sources: list[Path]) -> Destination:
@@ -49,7 +50,8 @@ def check(out: Path, settings: Settings) -> str:
     sketch = Manifest(
         settings.name,
         *settings.grid,
-        times=[0, 1],
+        times=[0, 1, 3] if settings.may_vary else [0, 1],
+        cutout=None if settings.sdf else [[0, 0]],
         color=ColorEntry(color, settings.alpha),
         motion=MotionEntry(motion, settings.motion_layout, 0),
         passes={kind: PassEntry(file) for kind, file in names.items()},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..spec.manifest import Manifest
+from .curves import curves_name
 from .engines import ENGINES
 from .engines.templates import seconds
 
@@ -27,6 +28,11 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
         limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
+        if m.format > 1 and not limit:
+            tables[stock.title]["Curves"] = (
+                f"This flipbook is not evenly timed or framed. Drive the frame, the size and the"
+                f" offset over the particle's life by the linear keys in {curves_name(m)}."
+            )
     return tables
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 import threading
 from types import TracebackType
@@ -12,10 +13,13 @@ import numpy as np
 from ..imaging.arrays import Image, LazyImage
 
 MEMORY_BUDGET = 400 << 20
+LARGEST_HALF = 65504
 
 
 class Spool:
-    def __init__(self, budget: int = MEMORY_BUDGET) -> None:
+    def __init__(self, budget: int = MEMORY_BUDGET, halved_past: float = math.inf) -> None:
+        """Images of more than `halved_past` values are kept as half floats."""
+        self._halved_past = halved_past
         self._room, self._end, self._lock = budget, 0, threading.Lock()
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
 
@@ -27,6 +31,9 @@ class Spool:
 
     def __call__(self, image: Image) -> LazyImage:
         """Put `image` away, and return the function that fetches it."""
+        if image.size > self._halved_past and image.dtype == np.float32 and image.ndim == 3:
+            halves = self(np.clip(image, -LARGEST_HALF, LARGEST_HALF).astype(np.float16))
+            return lambda: halves().astype(np.float32)
         with self._lock:
             if image.nbytes <= self._room:
                 self._room -= image.nbytes

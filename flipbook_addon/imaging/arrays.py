@@ -72,6 +72,14 @@ def pixel_positions(size: Size) -> Image:
     return np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1]))).astype(np.float32)
 
 
+def onto(positions: Image, size: Size, other: Size) -> Image:
+    """Turn (height, width, 2) places in an image of `size` into the same in one of size `other`."""
+    if size == other:
+        return positions
+    scale = np.array(other) / size
+    return cv2.transform(positions, np.column_stack([np.diag(scale), (scale - 1) / 2]))
+
+
 def in_pixels(field: Field, size: Size) -> Image:
     """Return `field` at `size`, in that size's pixels."""
     return cv2.transform(resize(field, size), np.diag(size).astype(np.float32))

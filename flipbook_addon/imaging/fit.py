@@ -32,6 +32,7 @@ from .arrays import (
     Store,
     blur,
     channel_sum,
+    onto,
     pixel_positions,
     resize,
     scaled_size,
@@ -48,7 +49,7 @@ from .window import visible
 
 @dataclass(frozen=True)
 class Level:
-    scale: float  # Of the samples' size.
+    scale: float  # Of the size that the fit is given.
     rounds: int
     samples: int  # How many of a step's samples one round looks at.
     pace: float  # The first round's largest move, in this level's pixels.
@@ -59,6 +60,9 @@ LEVELS = {
     "standard": (Level(0.5, 20, 2, 0.9, 1), Level(1, 30, 2, 0.7, 0.3)),
     "best": (Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)),
 }
+
+# After those at the cell's size, where the samples are larger and the texels were fitted to them.
+MAGNIFIED = {"standard": Level(1, 14, 2, 0.6, 0.3), "best": Level(1, 30, 4, 0.6, 0.3)}
 
 # The fit's four channels: RGB over the dark backdrop, and gray over the light one. Their square
 # roots stand in for sRGB, at a fraction of the cost.
@@ -96,13 +100,15 @@ class _Step:
         self, cells: Cells, step: int, samples: Sequence[Sample], size: Size, store: Store
     ) -> None:
         pair = cells.of_step(step)
+        cell = size_of(pair[0])
+        is_shrunk = size[0] < cell[0] or size[1] < cell[1]
         # Shrunken cells cannot show how straight alpha filters, so only full ones keep it.
-        self.size, self.straight = size, cells.straight and size == size_of(pair[0])
-        ends = [resize(cells.premultiplied(cell), size) for cell in pair]
+        self.size, self.straight = size, cells.straight and not is_shrunk
+        ends = [resize(cells.premultiplied(image), size) for image in pair]
         self.cells = (
-            [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
-            if size == size_of(pair[0])
-            else [store(end) for end in ends]
+            [store(end) for end in ends]
+            if is_shrunk
+            else [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
         )
         frames = [resize(sample.frame(), size) for sample in samples]
         shows = np.any([visible(frame) for frame in (*ends, *frames)], axis=0).astype(np.uint8)
@@ -128,7 +134,8 @@ class _Step:
         totals = [np.zeros_like(here), np.zeros_like(here)]
         for share, truth in (self.truths[index] for index in chosen):
             places = [
-                cv2.scaleAdd(v, t, here) for v, t in zip(vectors, (-share, 1 - share), strict=True)
+                onto(cv2.scaleAdd(vector, reach, here), self.size, size_of(cells[0]))
+                for vector, reach in zip(vectors, (-share, 1 - share), strict=True)
             ]
             looked = [_read(cell, place) for cell, place in zip(cells, places, strict=True)]
             pull = self._pull(cv2.addWeighted(looked[0], 1 - share, looked[1], share, 0), truth())
@@ -205,15 +212,15 @@ def fit_motion(
     motion: Motion,
     samples: Sequence[Sequence[Sample]],
     levels: Sequence[Level],
+    full: Size,
     store: Store,
     limit: Field | None = None,
     advance: Callable[[float], None] = lambda amount: None,
 ) -> Motion:
-    """Improve `motion`, coarse to fine. `samples[step]` are that step's frames, all one size.
+    """Improve `motion`, coarse to fine, up to the size `full`. `samples[step]` are its frames.
 
     `limit` bounds every vector, as `reach_limit` does.
     """
-    full = size_of(samples[0][0].frame())
     for level in levels:
         width, height = scaled_size(full, level.scale)
         if min(width, height) >= 8:

@@ -1,29 +1,32 @@
-"""With the motion fixed, adjust the color cells so that their warped blends are right too.
+"""With the motion fixed, fit the color texels to the true frames, as large as those are.
 
-Objective. Minimize the weighted squared difference between the played frames and the true ones, at
-every sample and at each cell's own moment. A value's weight is the slope of the screen's response
-there, squared. With the motion fixed, this is linear least squares.
+Objective. Minimize the weighted squared difference between the played frames, enlarged as a GPU
+does it, and the true ones: at every sample, and at each cell's own moment. A value's weight
+is the slope of the screen's response there, squared. This is linear least squares. Each texel is
+held to the range of the true pixels that it is blended into, so that an edge gets no halo.
 
 Units. The unknowns are the cells' texels: linear RGBA, in the flipbook's own alpha mode.
 
-Method. A few rounds of over-relaxed, diagonally scaled descent, as in SIRT. Each residual is spread
-back over the four texels that its lookup read, and divided by the weight that they received.
+Method. Projected descent from the plain averages, diagonally scaled and with momentum. A residual
+is carried back to its cell by the transpose of the lookup, or more quickly by the opposite warp.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from .arrays import (
-    Field,
     Image,
     LazyImage,
+    Size,
     Store,
+    blank,
     in_pixels,
+    onto,
     pixel_positions,
     resize,
     size_of,
@@ -32,82 +35,192 @@ from .arrays import (
 from .color import to_straight, with_alpha
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import DARK, Cells, blend
+from .playback import DARK, LIGHT, Cells
 from .quality import Sample
 from .window import visible
 
-ROUNDS = 5
-OVERSHOOT = 1.7  # The update is stable up to 2.
+MAGNIFICATION = 2  # A frame more than this many times the cell's size adds little to the fit.
+ROUNDS = 4
+PACE, MOMENTUM = 1.5, 0.35
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A cell's own frame, premultiplied, at `fitting_size`."""
+
+    frame: LazyImage
+    is_true: bool  # And not drawn between two frames.
+
+    @property
+    def weight(self) -> float:
+        return 1.5 if self.is_true else 0.3
+
+
+@dataclass(frozen=True)
+class _Target:
+    share: float
+    truth: LazyImage  # In the flipbook's own alpha mode.
+    weight: LazyImage
+
+
+def fitting_size(frame: Size, cell: Size) -> Size:
+    return min(frame[0], MAGNIFICATION * cell[0]), min(frame[1], MAGNIFICATION * cell[1])
+
+
+def fit_alone(cells: Cells, index: int, frame: Image) -> Image:
+    """One cell's texels, fitted only to its own premultiplied `frame`."""
+    now = before = cells.images[index]()
+    cell, truth = size_of(now), _as_stored(frame, cells)
+    weight = _importance(truth, cells.straight)
+    mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
+    for _ in range(ROUNDS):
+        slope = _gathered(weight * (truth - resize(now, size_of(truth))), cell)
+        now, before = _moved(now, before, slope, mass, bounds), now
+    return now
+
+
+def _as_stored(frame: Image, cells: Cells) -> Image:
+    return to_straight(frame, cells.ceiling) if cells.straight else frame
+
+
+def _moved(now: Image, before: Image, slope: Image, mass: Image, bounds: Image) -> Image:
+    change = np.float32(PACE) * slope / (mass + np.float32(1e-3))
+    return np.clip(now + change + np.float32(MOMENTUM) * (now - before), bounds[0], bounds[1])
 
 
 def fit_color(
     cells: Cells,
     motion: Motion,
+    anchors: Sequence[Anchor],
     samples: Sequence[Sequence[Sample]],
     store: Store,
     tick: Callable[[], None] = lambda: None,
+    *,
+    exact: bool = False,
 ) -> Cells:
-    """Weighted least squares over every sample and every cell's own true frame."""
-    originals = cells.images
+    """`samples[step]` are that step's true frames.
 
-    def corrected(cells: Cells, index: int) -> LazyImage:
-        cell, original = cells.images[index](), originals[index]()
-        mass = _importance(original, cells.straight)
-        change = (original - cell) * mass
-        for offset, weight, residual in _residuals(cells, motion, samples, index):
-            spread = _splat([residual * weight, weight], offset)
-            change, mass = change + spread[0], mass + spread[1]
-        cell = np.clip(cell + OVERSHOOT * change / (mass + np.float32(1e-3)), 0, cells.ceiling)
-        np.minimum(cell[..., 3], 1, out=cell[..., 3])
-        # What was empty stays empty, or the gutter would fill.
-        near = cv2.dilate(visible(cells.premultiplied(original)).astype(np.uint8), np.ones((3, 3)))
-        return store(np.where(near[..., None] > 0, cell, original))
+    `tick` is called ROUNDS + 1 times. `exact` takes the true transpose, for about 0.3 dB.
+    """
+    cell, count = size_of(cells.images[0]()), len(cells.images)
+    size = size_of(anchors[0].frame())
 
+    def target(share: float, frame: Image, weight: float) -> _Target:
+        truth = _as_stored(resize(frame, size), cells)
+        return _Target(share, store(truth), store(_importance(truth, cells.straight) * weight))
+
+    own = parallel_map(lambda anchor: target(0, anchor.frame(), anchor.weight), anchors)
+    between = parallel_map(lambda step: [target(s.share, s.frame(), 1) for s in step], samples)
+
+    def summed(images: Sequence[LazyImage] | None) -> list[LazyImage]:
+        """Each cell's weighted residuals, or with no `images` only their weights."""
+
+        def of_step(step: int) -> list[LazyImage]:
+            ends = [images[step](), images[(step + 1) % count]()] if images else None
+            totals = _carried_back(ends, motion, step, between[step], size, exact)
+            return [store(_gathered(total, cell)) for total in totals]
+
+        steps = parallel_map(of_step, range(len(between)))
+
+        def of_cell(index: int) -> LazyImage:
+            total = own[index].weight()
+            if images:
+                total = total * (own[index].truth() - resize(images[index](), size))
+            sides = enumerate((index, (index - 1) % count))
+            parts = (steps[step][end]() for end, step in sides if step < len(steps))
+            return store(sum(parts, _gathered(total, cell)))
+
+        tick()
+        return parallel_map(of_cell, range(count))
+
+    masses = summed(None)
+    bounds = parallel_map(lambda i: store(_bounds(cells, i, own[i].truth())), range(count))
+    current = earlier = list(cells.images)
     for _ in range(ROUNDS):
-        images = parallel_map(lambda i, c=cells: corrected(c, i), range(len(originals)), tick)  # type: ignore[misc]
-        cells = replace(cells, images=images)
-    return cells
+        parts = zip(current, earlier, summed(current), masses, bounds, strict=True)
+        current, earlier = (
+            parallel_map(lambda each: store(_moved(*(part() for part in each))), parts),
+            current,
+        )
+    return replace(cells, images=current)
 
 
 def _importance(truth: Image, straight: bool) -> Image:
     """How much an error in each stored RGBA value shows: the screen is steeper in the dark."""
     alpha = np.ascontiguousarray(truth[..., 3])
-    light = weighted(truth, alpha) if straight else truth
-    weight = 1 / (light + (DARK * (1 - alpha) + np.float32(0.005))[..., None])
-    return with_alpha(weighted(weight, alpha**2) if straight else weight, np.ones_like(alpha))
+    light = np.maximum(weighted(truth, alpha) if straight else truth, 0)
+    over_dark = 1 / (light + (DARK * (1 - alpha) + np.float32(0.005))[..., None])
+    if not straight:
+        return with_alpha(over_dark, np.ones_like(alpha))
+    # Straight alpha brings its color in as well as hiding the backdrop.
+    over_light = 1 / (light + (LIGHT * (1 - alpha) + np.float32(0.005))[..., None])
+    shows = (truth - DARK) ** 2 * over_dark + (truth - LIGHT) ** 2 * over_light
+    return with_alpha(weighted(over_dark, alpha**2), shows[..., :3].mean(axis=2))
 
 
-def _residuals(
-    cells: Cells, motion: Motion, samples: Sequence[Sequence[Sample]], index: int
-) -> Iterator[tuple[Field, Image, Image]]:
-    """For each sample that shows cell `index`: where it looks, its weight, and what it lacks."""
-    for end, step in enumerate((index, (index - 1) % len(cells.images))):
-        if step >= cells.steps:
-            continue
-        pair, fields = cells.of_step(step), motion.of_step(step)
-        for sample in samples[step]:
-            truth = resize(sample.frame(), size_of(pair[0]))
-            truth = to_straight(truth, cells.ceiling) if cells.straight else truth
-            part = sample.share if end else 1 - sample.share
-            yield (
-                fields[end] * np.float32(end - sample.share),
-                _importance(truth, cells.straight) * np.float32(part),
-                truth - blend(pair, fields, sample.share),
-            )
+def _carried_back(
+    ends: Sequence[Image] | None,
+    motion: Motion,
+    step: int,
+    targets: Sequence[_Target],
+    size: Size,
+    exact: bool,
+) -> list[Image]:
+    """For a step's two cells, the sum of its targets' weighted residuals where each was read."""
+    here, totals = pixel_positions(size), [blank(size), blank(size)]
+    vectors = [in_pixels(field, size) for field in motion.of_step(step)]
+
+    def read(image: Image, end: int, reach: float) -> Image:
+        places = onto(cv2.scaleAdd(vectors[end], reach, here), size, size_of(image))
+        return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    for target in targets:
+        share, residual = target.share, target.weight()
+        if ends:
+            first, second = (read(ends[end], end, end - share) for end in (0, 1))
+            played = cv2.addWeighted(first, 1 - share, second, share, 0)
+            residual = residual * (target.truth() - played)
+        for end, part in enumerate((1 - share, share)):
+            if exact:
+                carried = _splat(residual, cv2.scaleAdd(vectors[end], end - share, here))
+            else:
+                carried = read(residual, end, share - end)
+            totals[end] = cv2.scaleAdd(carried, part, totals[end])
+    return totals
 
 
-def _splat(images: Sequence[Image], offset: Field) -> list[Image]:
-    """The transpose of `look_up`: add each pixel's values to the four texels that it read."""
-    width, height = size = size_of(images[0])
-    place = np.clip(pixel_positions(size) + in_pixels(offset, size), 0, np.array(size) - 1.001)
-    corner = place.astype(np.intp)
-    x, y = np.moveaxis(place - corner, -1, 0).reshape(2, -1)
+def _splat(image: Image, places: Image) -> Image:
+    """The transpose of reading at (height, width, 2) `places`: add each pixel to those four."""
+    width, height = size = size_of(image)
+    places = np.clip(places, 0, np.array(size) - 1.001)
+    corner = places.astype(np.intp)
+    x, y = np.moveaxis(places - corner, -1, 0).reshape(2, -1)
     first = (corner[..., 1] * width + corner[..., 0]).ravel()
-    texels = np.concatenate([first, first + 1, first + width, first + width + 1])
+    pixels = np.concatenate([first, first + 1, first + width, first + width + 1])
     shares = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
 
     def spread(channel: Image) -> Image:
-        sums = np.bincount(texels, (shares * channel.ravel()).ravel(), width * height)
+        sums = np.bincount(pixels, (shares * channel.ravel()).ravel(), width * height)
         return sums.astype(np.float32).reshape(height, width)
 
-    return [cv2.merge([spread(channel) for channel in cv2.split(image)]) for image in images]
+    return cv2.merge([spread(channel) for channel in cv2.split(image)])
+
+
+def _gathered(image: Image, cell: Size) -> Image:
+    """The transpose of enlarging: a box, after a blur that makes it as wide as bilinear's tent."""
+    sides = ((np.array(size_of(image)) / cell) ** 2 - 1) / 12
+    across, down = (np.array([side, 1 - 2 * side, side], np.float32) for side in sides)
+    return resize(cv2.sepFilter2D(image, -1, across, down, borderType=cv2.BORDER_REPLICATE), cell)
+
+
+def _bounds(cells: Cells, index: int, truth: Image) -> Image:
+    """Return (2, height, width, 4): the least and the greatest that a cell's texels may be."""
+    averaged = cells.images[index]()
+    cell, reach = size_of(averaged), np.ones((2 * MAGNIFICATION + 1,) * 2, np.uint8)
+    low, high = (
+        cv2.resize(extreme(truth, reach), cell, interpolation=cv2.INTER_NEAREST_EXACT)
+        for extreme in (cv2.erode, cv2.dilate)
+    )
+    bounds = np.clip([low, high], 0, cells.ceiling)
+    # What was empty stays empty, or the gutter would fill.
+    return np.where(visible(cells.premultiplied(averaged))[..., None], bounds, averaged)

@@ -12,6 +12,7 @@ import numpy as np
 from .arrays import (
     Field,
     Image,
+    Size,
     blank,
     blur,
     channel_sum,
@@ -19,12 +20,14 @@ from .arrays import (
     from_pixels,
     look_up,
     mix,
+    pixel_positions,
     presence,
     resize,
     size_of,
     weighted,
     within,
 )
+from .window import Window, cut
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,17 @@ def from_velocities(velocities: Sequence[Image], frames_apart: float) -> FlowPai
 
     pairs = [(a[..., 2:].copy(), b[..., :2].copy()) for a, b in pairwise(filled)]
     return join([FlowPair(hop(out, back, 1), hop(back, out, -1)) for out, back in pairs])
+
+
+def between_windows(flow_pair: FlowPair, start: Window, end: Window, size: Size) -> FlowPair:
+    """The same motion, as seen through a window that moves from `start` to `end` of the image."""
+    here = (pixel_positions(size) + 0.5) / np.array(size)
+
+    def lands(field: Field, origin: Window, target: Window) -> Field:
+        place = origin[:2] + here * (origin.width, origin.height) + cut(field, origin, size)
+        return ((place - target[:2]) / (target.width, target.height) - here).astype(np.float32)
+
+    return FlowPair(lands(flow_pair.leaving, start, end), -lands(-flow_pair.arriving, end, start))
 
 
 def mismatch(first: Image, second: Image, field: Field) -> Image:

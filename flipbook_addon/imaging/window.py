@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import cv2
@@ -41,8 +42,30 @@ class Window(NamedTuple):
         low, high = np.minimum(self, other).tolist(), np.maximum(self, other).tolist()
         return Window(*low[:2], *high[2:])
 
+    def toward(self, other: Window, share: float) -> Window:
+        return Window(*(a + float(share) * (b - a) for a, b in zip(self, other, strict=True)))
+
 
 WHOLE = Window()
+
+
+def enclosing(windows: Iterable[Window | None]) -> Window | None:
+    found = [window for window in windows if window]
+    return reduce(Window.joined, found) if found else None
+
+
+def on_pixels(window: Window, size: Size) -> Window:
+    """Grow `window` to whole pixels of a frame of this size."""
+    pixels = np.tile(size, 2)
+    edges = np.array(window) * pixels
+    return Window(*(np.r_[np.floor(edges[:2] + 1e-4), np.ceil(edges[2:] - 1e-4)] / pixels).tolist())
+
+
+def moved_inside(window: Window) -> Window:
+    """Shift `window` into the frame, and shrink it only if it is larger."""
+    size = np.minimum([window.width, window.height], 1)
+    corner = np.clip(window[:2], 0, 1 - size)
+    return Window(*corner.tolist(), *(corner + size).tolist())
 
 
 def visible(frame: Image) -> Image:
@@ -72,6 +95,13 @@ def around(content: Window, frame_aspect: float, cell: Size, gutter: float, leas
     x, y = (content.left + content.right) / 2, (content.top + content.bottom) / 2
     height = width * height_per_width
     return Window(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+
+def stretched_around(content: Window, gutter: float, least: tuple[float, float]) -> Window:
+    """As `around`, with pixels of any shape. `least` is a width and a height, in frame sizes."""
+    size = np.maximum(np.array([content.width, content.height]) / (1 - 2 * gutter), least)
+    center = (np.array(content[:2]) + content[2:]) / 2
+    return Window(*(center - size / 2).tolist(), *(center + size / 2).tolist())
 
 
 def snapped(window: Window, cell: Size) -> Window:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from . import textures
 from .kinds import is_compressible, motion_grid
@@ -28,6 +29,14 @@ def texture_bytes(settings: Settings, cell: Pair) -> int:
 def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
     if settings.output == "sequence":
         return [f"{last - first + 1} images"]
+    if settings.has_auto_grid:
+        if not (atlas := settings.atlas):
+            return ["Atlas: the smallest that plays well"]
+        most = replace(settings, grid=(2, 2))
+        return [
+            f"Atlas: up to {atlas[0]} x {atlas[1] or atlas[0]} px",
+            f"Texture Memory: {texture_bytes(most, most.cell_size(frame_aspect)) / 2**20:.3g} MiB",
+        ]
     cell, (columns, rows) = settings.cell_size(frame_aspect), settings.grid
     frames, steps = last - first, columns * rows - 1
     if settings.loop:  # It has one more of each, from the end back to the start.

@@ -14,9 +14,11 @@ from typing import Any
 
 from ..errors import FlipbookError
 from .kinds import PLAYED
-from .settings import MOST_CELLS, OPTIONS
+from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
-FORMAT = 1
+FORMAT = 2
+EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
+OPTIONAL_KEYS = ("sdf", "passes", "packed", "windows", "cutout")
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
 LIST_KEYS = ("times", "window")
@@ -70,6 +72,8 @@ class Manifest:
     fps: float = 24.0
     period: float | None = None
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
+    windows: list[list[float]] | None = None  # Each cell's own.
+    cutout: list[list[float]] | None = None  # Corners on the card, from its top left.
     aspect: float | None = None
     mips: int = 0  # The last mip level at which color cells are wholly apart.
     ladder: bool = False
@@ -87,6 +91,38 @@ class Manifest:
     @property
     def frames_per_step(self) -> float:
         return (self.period or self.times[-1] - self.times[0]) / self.steps
+
+    @property
+    def knots(self) -> list[float]:
+        """When each cell shows, and then a loop's first again, from 0 to 1."""
+        length = self.frames_per_step * self.steps
+        knots = [(time - self.times[0]) / length for time in self.times]
+        return [*knots, 1.0] if self.period else knots
+
+    @property
+    def is_even(self) -> bool:
+        return all(abs(knot * self.steps - n) < EVEN for n, knot in enumerate(self.knots))
+
+    @property
+    def places(self) -> list[tuple[float, ...]]:
+        """For each knot, its cell's left, top, width and height, as shares of the card."""
+        x, y, right, bottom = self.window
+        width, height = right - x, bottom - y
+        windows = self.windows or [self.window] * len(self.times)
+        return [
+            (
+                (left - x) / width,
+                (top - y) / height,
+                (right - left) / width,
+                (bottom - top) / height,
+            )
+            for left, top, right, bottom in [*windows, windows[0]][: self.steps + 1]
+        ]
+
+    @property
+    def format(self) -> int:
+        """The earliest format whose readers play this rightly."""
+        return 1 if self.is_even and not self.windows else 2
 
     def entries(self) -> dict[str, Any]:
         """Each texture's entry, by its kind."""
@@ -106,9 +142,9 @@ class Manifest:
         return replace(self, passes=passes, **new)
 
     def to_json(self) -> str:
-        data = {k: v for k, v in asdict(self).items() if v or k not in ("sdf", "passes", "packed")}
+        data = {k: v for k, v in asdict(self).items() if v or k not in OPTIONAL_KEYS}
         del data["is_edited"]
-        data = {"format": FORMAT, **data}
+        data = {"format": self.format, **data}
         return json.dumps(data | {"checksum": _checksum(data)}, indent=2, allow_nan=False) + "\n"
 
 
@@ -125,7 +161,7 @@ def read_manifest(path: Path) -> Manifest:
         if data["format"] > FORMAT:
             raise FlipbookError(
                 f"{path} is format {data['format']}, from a newer Flipbook; this one reads"
-                f" format {FORMAT}. Update Flipbook."
+                f" up to format {FORMAT}. Update Flipbook."
             )
         entries = {
             "name": path.name.removesuffix(".json").removesuffix(".flipbook"),
@@ -134,8 +170,14 @@ def read_manifest(path: Path) -> Manifest:
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
+        if data["format"] == 1:  # Its readers ignore the keys that they do not know.
+            entries["windows"] = None
         manifest = _known(Manifest, entries)
         _validate(manifest)
+        if data["format"] == 1:
+            manifest = _evenly_timed(manifest)
+        elif len(manifest.times) > MOST_VARYING_CELLS:
+            raise ValueError(f"format 2 has at most {MOST_VARYING_CELLS} cells")
     except OSError as error:
         raise FlipbookError(
             f"Cannot read {path}: {error.strerror}. Give the {SUFFIX} file of a bake."
@@ -195,6 +237,21 @@ def _known(kind: Any, data: dict[str, Any]) -> Any:
         raise KeyError(str(error).split("'")[1]) from error
 
 
+def _is_window(edges: list[float]) -> bool:
+    is_whole = len(edges) == 4 and all(map(math.isfinite, edges))
+    return is_whole and edges[0] < edges[2] and edges[1] < edges[3]
+
+
+def _evenly_timed(manifest: Manifest) -> Manifest:
+    """Format 1 plays its cells evenly, however its times were rounded."""
+    gaps = [later - earlier for earlier, later in pairwise(manifest.times)]
+    if max(gaps) > 1.05 * min(gaps):
+        raise ValueError("'times' is not evenly spaced, which only format 2 allows")
+    first, step = manifest.times[0], manifest.frames_per_step
+    even = [first + index * step for index in range(len(manifest.times))]
+    return manifest if manifest.is_even else replace(manifest, times=even)
+
+
 def _validate(manifest: Manifest) -> None:
     m = manifest
     numbers = [m.fps, m.motion.strength, m.period or 0, m.aspect or 0, *m.times, *m.window]
@@ -208,11 +265,16 @@ def _validate(manifest: Manifest) -> None:
         ),
         "'times' does not fit the grid": 2 <= len(m.times) <= m.columns * m.rows,
         "'times' does not rise": all(gap > 0 for gap in gaps),
-        "'times' is not evenly spaced": max(gaps, default=0) <= 1.05 * min(gaps, default=0),
+        "'period' ends before the last cell": not (m.period and gaps) or m.period > sum(gaps),
+        "'windows' is not one window for each cell": m.windows is None
+        or (len(m.windows) == len(m.times) and all(map(_is_window, m.windows))),
+        "'cutout' is not a list of corners": all(
+            len(corner) == 2 and all(map(math.isfinite, corner)) for corner in m.cutout or ()
+        ),
         "'quality' is incomplete; set it to null": not m.quality
         or _is_whole_report(m.quality, len(m.times)),
         "'fps', 'period' or 'aspect' is not positive": min(m.fps, m.period or 1, m.aspect or 1) > 0,
-        "'window' is not four numbers": len(m.window) == 4,
+        "'window' is not four numbers that enclose something": _is_window(m.window),
         "the distance field's spread is not from 0 to 1": not m.sdf or 0 < m.sdf.spread <= 1,
         "a pass has a wrong name, range or color": all(
             kind not in ENTRIES and (len(e.range), len(e.color)) == (2, 3)

@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import UsageError
 
 Pair = tuple[int, int]
+AUTO_GRID = (0, 0)
 
 # For each form of a pair of whole numbers: its pattern, its placeholder, and an example.
 PAIR_FORMS = {
@@ -40,6 +41,7 @@ class Option:
     limits: tuple[float, float] = (-math.inf, math.inf)
     form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
     block: str = ""  # For a name, the type of data-block that it names.
+    may_be_auto: bool = False  # For a grid, whether "auto" stands for AUTO_GRID.
     needs: str = ""  # The option that must be on for this one to matter.
     only: str = ""  # "bake" or "pack", where the other has no use for it.
     changes: Changes = Changes.RENDERS
@@ -56,10 +58,16 @@ class Option:
         return self.labels.get(value, value.title())
 
     def parse(self, text: str) -> Any:
+        if self.may_be_auto and text.strip().lower() == "auto":
+            return AUTO_GRID
         if self.form:
             pattern, _, example = PAIR_FORMS[self.form]
             if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
                 raise UsageError(f"{self.flag} cannot be '{text}'. Write it like {example}.")
+            if self.may_be_auto and (int(match[1]), int(match[2])) == AUTO_GRID:
+                raise UsageError(
+                    f"{self.flag} cannot be '{text}'. Write it like {example}, or auto."
+                )
             if self.form == "size" and match[2] and not int(match[2]):
                 raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
             return int(match[1]), int(match[2] or 0)
@@ -88,6 +96,8 @@ class Option:
 
     def text(self, value: Any) -> str:
         """The value as it is typed after the flag."""
+        if self.may_be_auto and value == AUTO_GRID:
+            return "auto"
         if self.form == "range":
             return f"{value[0]}-{value[1]}"
         if self.form:
@@ -103,6 +113,8 @@ class Option:
         if self.choices and value not in self.choices:
             raise UsageError(f"{self.flag} cannot be '{value}'. Choose {', '.join(self.choices)}.")
         if value is None or isinstance(value, str | bool):
+            return
+        if self.may_be_auto and value == AUTO_GRID:
             return
         numbers = list(value) if self.form else [value]
         if self.form == "size" and not numbers[1]:

@@ -38,3 +38,13 @@ def summary(manifest: Manifest) -> list[str]:
         f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
     )
     return [f"{figures}, {basis}", worst]
+
+
+def savings(manifest: Manifest) -> list[str]:
+    """What the cut-out mesh saves, if that is worth saying."""
+    corners = manifest.cutout or []
+    edges = zip(corners, corners[1:] + corners[:1], strict=True)
+    area = abs(sum(x * next_y - next_x * y for (x, y), (next_x, next_y) in edges)) / 2
+    if not 0 < area < 0.95:
+        return []
+    return [f"Its cut-out mesh draws {1 - area:.0%} fewer pixels than the whole card."]

@@ -6,17 +6,19 @@ A .blend stores a choice as its place in the list, so new choices go at the end.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import UsageError
 from .formats import FORMATS, Format
 from .kinds import AOV, PASSES, listed_passes
-from .options import Changes, Option, Pair, option
+from .options import AUTO_GRID, Changes, Option, Pair, option
 
 LARGEST_ATLAS = 16384
 MOST_CELLS = 4096
+MOST_VARYING_CELLS = 256  # With their own times or windows, which shaders hold as tables.
+SMALLEST_CELL = 8
 LAST_FRAME = 1_048_574  # Blender's own limit.
 
 
@@ -25,11 +27,20 @@ class Settings:
     name: str = option(
         "", "Name", "Name the files; if empty, use the source's name", changes=Changes.ATLASES
     )
+    atlas: Pair | None = option(
+        None,
+        "Atlas Size",
+        "Set the most pixels that the color atlas may have across and down. The cell follows",
+        form="size",
+        limits=(32, LARGEST_ATLAS),
+        changes=Changes.PLAN,
+    )
     grid: Pair = option(
         (8, 8),
         "Grid",
         "Set the columns and rows of cells",
         form="grid",
+        may_be_auto=True,
         limits=(1, MOST_CELLS),
         changes=Changes.PLAN,
     )
@@ -38,7 +49,7 @@ class Settings:
         "Cell",
         "Set a cell's size in pixels. One number is the longer side, in the source's shape",
         form="size",
-        limits=(8, LARGEST_ATLAS),
+        limits=(SMALLEST_CELL, LARGEST_ATLAS),
         changes=Changes.PLAN,
     )
     frames: Pair | None = option(
@@ -93,6 +104,18 @@ class Settings:
         choices={
             "auto": "Zoom in on the effect, and leave a gutter for warping",
             "none": "Show exactly the source frame, with no gutter",
+            "follow": "Give each cell its own window, where that plays better than one for all",
+        },
+        changes=Changes.PLAN,
+    )
+    timing: str = option(
+        "even",
+        "Timing",
+        "Choose which moments the cells show",
+        "Textures",
+        choices={
+            "even": "Space the cells evenly, as stock engine shaders expect",
+            "auto": "Put more cells where the picture changes most",
         },
         changes=Changes.PLAN,
     )
@@ -115,6 +138,17 @@ class Settings:
         choices={name: each.tooltip for name, each in FORMATS.items()},
         labels={name: each.label for name, each in FORMATS.items()},
         changes=Changes.ATLASES,
+    )
+    texels: str = option(
+        "fitted",
+        "Texels",
+        "Choose how a cell is made from a frame that is larger than it",
+        "Textures",
+        choices={
+            "fitted": "Fit the texels, so that the cell is sharp when the game enlarges it",
+            "averaged": "Average the pixels under each texel",
+        },
+        changes=Changes.PLAN,
     )
     motion_layout: str = option(
         "single",
@@ -496,6 +530,15 @@ class Settings:
         return self.alpha == "straight"
 
     @property
+    def has_auto_grid(self) -> bool:
+        return self.grid == AUTO_GRID
+
+    @property
+    def may_vary(self) -> bool:
+        """Whether cells may get their own times or windows."""
+        return self.output == "flipbook" and (self.timing == "auto" or self.crop == "follow")
+
+    @property
     def pass_names(self) -> list[str]:
         return listed_passes(self.passes)
 
@@ -513,11 +556,20 @@ class Settings:
 
     def cell_size(self, frame_aspect: float) -> Pair:
         """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
+        if self.atlas:
+            return self._cell_in_atlas(self.atlas)
         side, height = self.cell
         if height:
             return side, height
         shorter = max(round(side / max(frame_aspect, 1 / frame_aspect)), 8)
         return self.storable((side, shorter) if frame_aspect >= 1 else (shorter, side))
+
+    def _cell_in_atlas(self, atlas: Pair) -> Pair:
+        def longest(side: int, count: int) -> int:
+            multiple = self.file_format.block // math.gcd(self.file_format.block, count)
+            return side // count // multiple * multiple
+
+        return longest(atlas[0], self.grid[0]), longest(atlas[1] or atlas[0], self.grid[1])
 
     def storable(self, cell: Pair) -> Pair:
         """Round a cell that was worked out, where its atlas would not divide into DDS blocks."""
@@ -528,14 +580,17 @@ class Settings:
         )
         return width, height
 
-    def idle_notes(self, given: Iterable[str]) -> list[str]:
+    def idle_notes(self, given: Collection[str]) -> list[str]:
         """Say which of the `given` options do nothing, since another is off."""
         idle = [OPTIONS[name] for name in given if OPTIONS[name].needs and self.output != "ladder"]
-        return [
+        notes = [
             f"{each.flag} has no effect without {OPTIONS[each.needs].flag}."
             for each in idle
             if getattr(self, each.needs) in (False, "none")
         ]
+        if "cell" in given and (self.atlas or self.has_auto_grid):
+            notes.append("--cell has no effect with --atlas or --grid auto.")
+        return notes
 
     def motion_size(self, cell: Pair) -> Pair:
         block = self.file_format.block

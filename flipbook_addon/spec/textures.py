@@ -8,7 +8,7 @@ from ..errors import FlipbookError, UsageError
 from .kinds import AOV, PLAYED, SIX_WAY
 from .names import name_from
 from .options import Pair
-from .settings import LARGEST_ATLAS, MOST_CELLS, Settings
+from .settings import LARGEST_ATLAS, MOST_CELLS, MOST_VARYING_CELLS, SMALLEST_CELL, Settings
 
 LETTERS = "rgba"
 
@@ -56,8 +56,15 @@ def check_range(first: float, last: float, settings: Settings) -> None:
         )
 
 
-def check(settings: Settings, cell: Pair) -> None:
-    """Refuse settings that are each fine alone, but do not work together."""
+def check(settings: Settings, frame_aspect: float, cell: Pair | None = None) -> None:
+    """Refuse settings that are each fine alone, but do not work together.
+
+    `cell` is for a source that has its own size.
+    """
+    if settings.output != "flipbook" and settings.has_auto_grid:
+        raise UsageError(f"A {settings.output} has no playback to choose a grid by. Set --grid.")
+    if settings.output == "sequence" and settings.atlas:
+        raise UsageError("A sequence has no atlas. Set its frames' size with --cell.")
     if settings.motion_bits == "16" and not settings.file_format.deep_type:
         raise UsageError(f"{settings.file_format.label} has no 16-bit vectors. Use PNG or EXR.")
     if settings.output == "sequence":
@@ -66,10 +73,8 @@ def check(settings: Settings, cell: Pair) -> None:
         if settings.engine != "none" or settings.review or settings.file_format.is_compressed:
             raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
         return
-    _check_atlas(settings.grid, cell)
-    if settings.storable(cell) != cell:
-        width, height = settings.storable(cell)
-        raise UsageError(f"A DDS atlas's sides must divide by 4. Use a cell of {width}x{height}.")
+    if not settings.has_auto_grid:
+        _check_atlas(settings, cell or settings.cell_size(frame_aspect))
     if len({name.lower() for name in file_names(settings).values()}) < len(file_names(settings)):
         raise UsageError("Two of the AOVs would get the same file name. Rename one.")
     channels = packed_channels(settings)
@@ -79,7 +84,18 @@ def check(settings: Settings, cell: Pair) -> None:
         raise UsageError("Staggered vectors cannot share a texture. Use another motion layout.")
 
 
-def _check_atlas(grid: Pair, cell: Pair) -> None:
+def _check_atlas(settings: Settings, cell: Pair) -> None:
+    grid = settings.grid
+    if settings.may_vary and grid[0] * grid[1] > MOST_VARYING_CELLS:
+        raise UsageError(
+            f"--timing auto and --crop follow take at most {MOST_VARYING_CELLS} cells."
+            " Use a smaller grid."
+        )
+    if min(cell) < SMALLEST_CELL:
+        raise UsageError(
+            f"A cell would be {cell[0]} x {cell[1]} px, and needs at least {SMALLEST_CELL}."
+            " Use a larger atlas or a smaller grid."
+        )
     width, height = grid[0] * cell[0], grid[1] * cell[1]
     if max(width, height) > LARGEST_ATLAS:
         raise UsageError(
@@ -88,3 +104,6 @@ def _check_atlas(grid: Pair, cell: Pair) -> None:
         )
     if not 2 <= grid[0] * grid[1] <= MOST_CELLS:
         raise UsageError(f"A flipbook has 2 to {MOST_CELLS} cells. Change the grid.")
+    if settings.storable(cell) != cell:
+        width, height = settings.storable(cell)
+        raise UsageError(f"A DDS atlas's sides must divide by 4. Use a cell of {width}x{height}.")

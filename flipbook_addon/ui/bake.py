@@ -31,7 +31,7 @@ def why_not_bake(scene: Scene, book: Any) -> str:
     try:
         settings = Settings().changed(**properties.chosen(book, "bake"))
         checked_name(paths.name_of(book))
-        textures.check(settings, settings.cell_size(compat.frame_aspect(scene.render)))
+        textures.check(settings, compat.frame_aspect(scene.render))
         checks.check_scene(scene, settings)
     except FlipbookError as error:
         return str(error).rstrip(".")

@@ -25,7 +25,7 @@ from .bake import FLIPBOOK_OT_bake
 from .feedback import paragraph
 from .setup import FLIPBOOK_PT_presets
 
-PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End")}
+PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End"), "size": ("Width", "Height")}
 _thumbnails: Any = None
 
 
@@ -63,7 +63,11 @@ def _draw_option(layout: UILayout, book: Any, name: str) -> None:
         column.prop(book, f"use_{name}")
         if not getattr(book, f"use_{name}"):
             return
-    if option.form == "size":
+    if name == "grid":
+        column.prop(book, "use_auto_grid")
+    if name in ("grid", "cell") and (book.use_auto_grid or (name == "cell" and book.use_atlas)):
+        return
+    if name == "cell":
         column.prop(book, name, index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
         row = column.row(align=True, heading="Height")
         row.prop(book, "use_cell_height", text="")
@@ -117,7 +121,7 @@ class FLIPBOOK_PT_main(Sidebar):
         layout.prop(book, "out", text="")
         settings = layout.column()
         settings.use_property_split, settings.use_property_decorate = True, False
-        for name in ("grid", "cell", "quality", "engine", "review", "loop", "frames"):
+        for name in ("atlas", "grid", "cell", "quality", "engine", "review", "loop", "frames"):
             _draw_option(settings, book, name)
         self._draw_estimate(context, scene, book)
         layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")

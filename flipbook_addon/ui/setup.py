@@ -30,6 +30,8 @@ IN_PRESETS = [
         for name, option in OPTIONS.items()
         if not (option.block or option.only == "pack" or name in OF_ONE_SOURCE)
     ),
+    "use_atlas",
+    "use_auto_grid",
     "use_cell_height",
 ]
 
@@ -178,7 +180,7 @@ class FLIPBOOK_OT_add_preset(AddPresetBase, bpy.types.Operator):  # type: ignore
         book, lines = paths.book_of(context), ["book = bpy.context.scene.flipbook.active"]
         for name in IN_PRESETS:
             value = getattr(book, name)
-            value = tuple(value) if name in ("grid", "cell") else value
+            value = tuple(value) if name in ("atlas", "grid", "cell") else value
             is_set = book.is_property_set(name)
             lines.append(f"book.{name} = {value!r}" if is_set else f"book.property_unset({name!r})")
         Path(filepath).write_text("\n".join(["import bpy", "", *lines, ""]), encoding="utf-8")

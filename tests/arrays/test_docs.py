@@ -34,7 +34,9 @@ def test_choices_keep_the_places_that_saved_files_know_them_by():
     stored = {
         "quality": "standard draft best",
         "engine": "none godot unity unreal web",
-        "crop": "auto none",
+        "crop": "auto none follow",
+        "timing": "even auto",
+        "texels": "fitted averaged",
         "alpha": "straight premultiplied",
         "format": "png png16 tga exr dds",
         "motion_layout": "single dual stagger",

@@ -78,6 +78,7 @@ def test_a_truncated_texture_is_not_exported(frames, tmp_path):
         ({"fps": "30"}, "'fps' is \"30\", which is not a number"),
         ({"format": "1"}, "'format' is \"1\""),
         ({"times": [1, 2, 6, 7]}, "not evenly spaced"),
+        ({"format": 2, "windows": [[0, 0, 1, 1]]}, "one window for each cell"),
         ({"times": 4}, "'times' is not a list"),
         ({"columns": 1}, "does not fit the grid"),
         (

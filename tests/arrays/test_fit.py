@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from reference import likeness
 
 from flipbook_addon.imaging import fit, fit_color
-from flipbook_addon.imaging.arrays import look_up
+from flipbook_addon.imaging.arrays import look_up, pixel_positions, resize
 from flipbook_addon.imaging.motion import Motion
 from flipbook_addon.imaging.playback import Cells, blend
 from flipbook_addon.imaging.quality import Sample, without_harm
@@ -54,8 +54,10 @@ def test_layouts_and_16_bits(frames, tmp_path):
 def test_the_reported_figures_are_true(frames, tmp_path):
     book = pack(frames, tmp_path, **EXACT)
     quality = book.data["quality"]
-    assert quality["played"] == pytest.approx(score(book), abs=1)
-    assert quality["cross_fade"] == pytest.approx(score(book, moving=False), abs=1.5)
+    shows = np.any([crossing(n / 30)[..., 3] > 0.002 for n in range(31)], axis=0)
+    empty = -10 * np.log10(shows.any(axis=0).mean() * shows.any(axis=1).mean())
+    assert quality["played"] == pytest.approx(score(book) - empty, abs=1)
+    assert quality["cross_fade"] == pytest.approx(score(book, moving=False) - empty, abs=1.5)
     assert quality["worst_step"] == np.argmin([step["played"] for step in quality["steps"]])
     assert "that the fit did not use" in book.report and "Worst step: cell" in book.report
 
@@ -95,8 +97,17 @@ def test_the_fit_reproduces_a_known_motion_from_a_poor_start(straight):
     cells = Cells([keep(stored(at(0))), keep(stored(at(1)))], straight, loop=False)
     samples = [[Sample(share, keep(at(share))) for share in np.arange(1, 8) / 8]]
     start = Motion([np.full((32, 32, 2), (0.01, 0), np.float32)] * 2, dual=False)
-    found = fit.fit_motion(cells, start, samples, fit.LEVELS["best"], keep)
+    found = fit.fit_motion(cells, start, samples, fit.LEVELS["best"], (64, 64), keep)
     assert score_of(found) > score_of(start) + 10
+
+
+@given(st.integers(0, 2**31))
+def test_gathering_is_the_transpose_of_enlarging(seed):
+    chance = np.random.default_rng(seed)
+    texels, pixels = (chance.normal(size=(n, n, 4)).astype(np.float32) for n in (8, 16))
+    gathered = 4 * fit_color._gathered(pixels, (8, 8))
+    enlarged = resize(texels, (16, 16))
+    assert (gathered * texels).sum() == pytest.approx((enlarged * pixels).sum(), abs=1e-3)
 
 
 @given(st.integers(0, 2**31))
@@ -104,7 +115,7 @@ def test_splatting_is_the_transpose_of_looking_up(seed):
     chance = np.random.default_rng(seed)
     texels, pixels = chance.random((2, 12, 16, 4), np.float32)
     offset = chance.normal(0, 0.2, (12, 16, 2)).astype(np.float32)
-    (spread,) = fit_color._splat([pixels], offset)
+    spread = fit_color._splat(pixels, pixel_positions((16, 12)) + offset * (16, 12))
     assert (spread * texels).sum() == pytest.approx((look_up(texels, offset) * pixels).sum(), 0.003)
 
 

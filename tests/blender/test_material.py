@@ -37,6 +37,14 @@ def test_every_file_format(tmp_path, name):
     assert likeness(light_of(7, tmp_path), book.cell(1.5, SIZE)) > 45
 
 
+@pytest.mark.parametrize(("engine", "loop"), list(zip(scenes.ENGINES, (True, False), strict=False)))
+def test_uneven_times_and_each_cells_own_window(tmp_path, engine, loop):
+    book = noise_book(tmp_path, grid=(8, 8), cells=64, size=(16, 16), loop=loop, varies=True)
+    show(book, engine)
+    for time in (11.25, 83.5, 170):
+        assert likeness(light_of(time, tmp_path), book.frame(time, SIZE)) > 40
+
+
 def test_a_one_shot_holds_at_both_ends(tmp_path):
     book = noise_book(tmp_path)
     show(book)

@@ -9,6 +9,8 @@ CASES = {
     "spare": {"name": AWKWARD},
     "dual_loop": {"layout": "dual", "loop": True, "alpha": "premultiplied", "grid": (4, 2)},
     "stagger": {"layout": "stagger", "size": (48, 24)},
+    "varying": {"varies": True, "size": (16, 16)},
+    "varying_loop": {"varies": True, "size": (16, 16), "loop": True, "alpha": "premultiplied"},
     "field": {"sdf": True},
     "field_premultiplied": {"sdf": True, "alpha": "premultiplied"},
 }
@@ -20,5 +22,5 @@ def book_for(case, folder):
 
 
 def expected(book, position, gray, size=(SIZE, SIZE)):
-    play = book.cut_out if "sdf" in book.data else book.cell
+    play = book.cut_out if "sdf" in book.data else book.card
     return composite(play(position, size), gray)

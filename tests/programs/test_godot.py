@@ -58,7 +58,7 @@ def render(folder, renderer, shots):
 
 def shot(book, use, position, gray=0.03, size=SIZE):
     scene = f"{book.scenes}_{use}.tscn"
-    return {"scene": scene, "phase": position / book.steps, "gray": gray, "size": size}
+    return {"scene": scene, "phase": book.phase(position), "gray": gray, "size": size}
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)

@@ -157,8 +157,8 @@ def test_the_hlsl_matches_the_player(browser, tmp_path, use, case):
     with page_of(browser, folder / "page.html") as page:
         job = {"shader": glsl.stdout, "textures": textures, "size": SIZE}
         images = page.evaluate(
-            "(job) => draw(job)", job | {"phases": [p / book.steps for p in POSITIONS]}
+            "(job) => draw(job)", job | {"phases": [book.phase(p) for p in POSITIONS]}
         )
-    play = book.cut_out if has_field else book.cell
+    play = book.cut_out if has_field else book.card
     for image, position in zip(images, POSITIONS, strict=True):
         assert psnr(pixels(image), composite(play(position, (SIZE, SIZE)), 0.3)) > 42

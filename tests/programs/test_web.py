@@ -106,7 +106,7 @@ def drawn_by_three(browser, book, shots):
 @pytest.mark.parametrize("case", CASES)
 def test_the_three_js_material_matches_the_player(browser, tmp_path, case):
     book, wanted = book_for(case, tmp_path), list(zip(POSITIONS, (0, 0.03, 0.7) * 2, strict=True))
-    images = drawn_by_three(browser, book, [[p / book.steps, gray, SIZE] for p, gray in wanted])
+    images = drawn_by_three(browser, book, [[book.phase(p), gray, SIZE] for p, gray in wanted])
     for image, (position, gray) in zip(images, wanted, strict=True):
         assert psnr(image, expected(book, position, gray)) > 42
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import bpy
 from ...errors import FlipbookError
 from ...spec.kinds import AOV, SIX_WAY, motion_grid
 from ...spec.manifest import SUFFIX, Manifest
-from . import common, edits, looks
+from . import common, edits, follow, looks
 from .graph import (
     COLOR,
     FLOAT,
@@ -246,16 +247,31 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     atlases = {k: lookup(k, entry) for k, entry in manifest.entries().items() if k != "packed"}
     motion = atlases.pop("motion")
 
+    def own_part(name: str, fill: Callable[[Any, Manifest], None]) -> Any:
+        fill(part := _own_group(f".{manifest.name} {name}", f"{name}/{identity}"), manifest)
+        return edits.seal(part)
+
+    pacing = None if manifest.is_even else own_part("Timing", follow.fill_timing)
+    placing = own_part("Windows", follow.fill_windows) if manifest.windows else None
+
     def body(g: Graph, given: Any) -> dict[str, Value]:
         if manifest.ladder:
             timing = {"Phase": given["Speed"]}
         else:
             timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
+        if pacing:
+            timing = {"Phase": g.group(pacing, "Timing", timing)["Phase"]}
         timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
         time = g.group(common.time(), inputs=timing)
         cells = [time["Cell"], time["Next Cell"]]
         whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
         blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
+        if placing:
+            position = g.math("ADD", time["Cell"], blend, label="Position")
+            placed = g.group(placing, "Window", {"UV": given["UV"], "Position": position})
+            opacity = g.math("MULTIPLY", given["Opacity"], placed["Inside"], label="Inside")
+            given = {socket.name: socket for socket in given}
+            given |= {"UV": placed["UV"], "Opacity": opacity}
         leaving, arriving = _vectors(g, given, motion, layout, cells)
         strength = g.math("MULTIPLY", given["Motion"], manifest.motion.strength, label="Strength")
         moving = {"UV": given["UV"], "Blend": blend, "Strength": strength}

@@ -7,7 +7,7 @@ import json
 from ...spec.formats import format_of
 from ...spec.manifest import Manifest
 from .engine import Engine
-from .templates import Files, constants, filled, stable_hash
+from .templates import Files, constants, filled, glsl_values, stable_hash
 
 SHADERS = {
     "flipbook.gdshaderinc": "flipbook.glsl",
@@ -77,7 +77,7 @@ def _import_settings(name: str, kind: str) -> str:
 
 def _files(manifest: Manifest) -> Files:
     name = manifest.name
-    found = {file: filled(template, constants(manifest)) for file, template in SHADERS.items()}
+    found = {file: filled(template, glsl_values(manifest)) for file, template in SHADERS.items()}
     found[f"{name}_2d.tres"] = _material(manifest, "flipbook_2d.gdshader")
     found[f"{name}_3d.tres"] = _material(manifest, "flipbook_3d.gdshader")
     found[f"{name}_particles.tres"] = _material(

@@ -74,5 +74,25 @@ def constants(manifest: Manifest) -> dict[str, str]:
     }
 
 
+def _tables(manifest: Manifest, vector: str) -> dict[str, str]:
+    """Format 2's times and windows. `vector` is the language's word for four floats."""
+    if manifest.format == 1:
+        return {"varies": "0", "knot_count": "0", "knots": "", "places": ""}
+    places = (", ".join(f"{value:.7f}" for value in place) for place in manifest.places)
+    return {
+        "varies": "1",
+        "knot_count": str(len(manifest.knots)),
+        "knots": ", ".join(f"{knot:.7f}" for knot in manifest.knots),
+        "places": ", ".join(f"{vector}({place})" for place in places),
+    }
+
+
+def glsl_values(manifest: Manifest) -> dict[str, str]:
+    values = constants(manifest)
+    template = "follow.glsl" if manifest.format > 1 else "follow_even.glsl"
+    return values | {"follow": filled(template, values | _tables(manifest, "vec4"))}
+
+
 def hlsl_body(manifest: Manifest, *, v_is_up: bool) -> str:
-    return filled("flipbook.hlsl", constants(manifest) | {"v_is_up": str(v_is_up).lower()})
+    values = constants(manifest) | _tables(manifest, "float4")
+    return filled("flipbook.hlsl", values | {"v_is_up": str(v_is_up).lower()})

@@ -6,11 +6,11 @@ import json
 
 from ...spec.manifest import Manifest
 from .engine import Engine
-from .templates import Files, constants, filled, source
+from .templates import Files, constants, filled, glsl_values, source
 
 
 def playback(manifest: Manifest) -> str:
-    return f"{source('flipbook.glsl')}\n{filled('web_draw.glsl', constants(manifest))}"
+    return f"{source('flipbook.glsl')}\n{filled('web_draw.glsl', glsl_values(manifest))}"
 
 
 def _files(manifest: Manifest) -> Files:

@@ -3,7 +3,7 @@ import bpy
 book = bpy.context.scene.flipbook.active
 book.grid = (8, 8)
 book.cell[0] = 256
-book.use_cell_height = False
+book.use_atlas = book.use_auto_grid = book.use_cell_height = False
 book.quality = "standard"
 book.loop = False
 book.blur = "none"

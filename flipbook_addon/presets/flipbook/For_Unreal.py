@@ -4,4 +4,6 @@ book = bpy.context.scene.flipbook.active
 book.engine = "unreal"
 book.format = "png"
 book.motion_layout = "single"
-book.grid = (max(book.grid),) * 2
+book.use_atlas = book.use_auto_grid = True
+book.timing = "auto"
+book.crop = "follow"

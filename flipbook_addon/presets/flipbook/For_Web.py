@@ -4,3 +4,6 @@ book = bpy.context.scene.flipbook.active
 book.engine = "web"
 book.format = "png"
 book.motion_layout = "dual"
+book.use_atlas = book.use_auto_grid = True
+book.timing = "auto"
+book.crop = "follow"

@@ -88,7 +88,8 @@ def _frames_of(path: Path, settings: Settings) -> _Frames:
         )
     if named:
         return on_grid(named[0])
-    if "grid" in settings.asked and (not siblings or sheets.looks_like_sheet(path, settings.grid)):
+    is_given = "grid" in settings.asked and not settings.has_auto_grid
+    if is_given and (not siblings or sheets.looks_like_sheet(path, settings.grid)):
         return on_grid(settings.grid)
     if siblings:
         return _sequence(siblings, settings)

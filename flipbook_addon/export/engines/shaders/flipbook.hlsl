@@ -13,6 +13,32 @@ const bool vIsUp = @v_is_up@;
 
 // From here on, UVs start at the top left.
 float2 card = float2(UV.x, vIsUp ? 1.0 - UV.y : UV.y);
+
+// Phase runs from 0 to 1 over the animation. Past that a loop repeats, and all else holds.
+float steps = loops ? cells : cells - 1.0;
+float age = loops ? frac(Phase) : saturate(Phase);
+float cell = min(floor(age * steps), steps - 1.0);
+float t = age * steps - cell;
+float inside = 1.0;
+
+#if @varies@
+// When each cell shows, and its left, top, width and height on the card.
+const float knots[@knot_count@] = {@knots@};
+const float4 places[@knot_count@] = {@places@};
+int knot = 0;
+for (int stride = 128; stride > 0; stride >>= 1)
+{
+    int later = min(knot + stride, @knot_count@ - 2);
+    knot = knots[later] <= age ? later : knot;
+}
+cell = knot;
+t = (age - knots[knot]) / (knots[knot + 1] - knots[knot]);
+float4 place = lerp(places[knot], places[knot + 1], t);
+card = (card - place.xy) / place.zw;
+inside = step(max(abs(card.x - 0.5), abs(card.y - 0.5)), 0.5);
+#endif
+
+float2 shown = float2(cell, cell + 1.5 < cells ? cell + 1.0 : 0.0);
 float4 slopes = float4(ddx(card), ddy(card));
 
 // The mip level comes from the card's own UVs, so neither a warp nor a cell's border changes it.
@@ -29,13 +55,6 @@ float4 slopes = float4(ddx(card), ddy(card));
     float row = floor((tile + 0.5) / tiles.x); \
     float2 spot = (float2(tile - row * tiles.x, row) + clamp(uv, inset, 1.0 - inset)) / tiles; \
     result = atlas.SampleLevel(bilinear, float2(spot.x, vIsUp ? 1.0 - spot.y : spot.y), level); }
-
-// Phase runs from 0 to 1 over the animation. Past that a loop repeats, and all else holds.
-float steps = loops ? cells : cells - 1.0;
-float place = (loops ? frac(Phase) : saturate(Phase)) * steps;
-float cell = min(floor(place), steps - 1.0);
-float2 shown = float2(cell, cell + 1.5 < cells ? cell + 1.0 : 0.0);
-float t = place - cell;
 
 // The tile that holds each cell's vector, and 1 where that is in blue and alpha.
 float2 motionGrid = grid;
@@ -86,4 +105,4 @@ color.rgb *= straight ? color.a : 1.0;
 #endif
 
 #undef FLIPBOOK_READ
-return color;
+return color * inside;

@@ -31,6 +31,8 @@ const bool SRGB = @srgb@;
 const bool HAS_FIELD = @has_field@;
 const float SPREAD = @spread@;
 
+@follow@
+
 bool works_in_srgb() {
     return mid_gray.r > 0.4;
 }
@@ -44,9 +46,11 @@ float phase_at(float now, float age) {
 }
 
 // Premultiplied, and ready for the target. `backdrop` matters only where that blends in sRGB.
-vec4 shade(vec2 uv, float at, vec4 modulation, vec3 backdrop) {
+vec4 shade(vec2 card, float at, vec4 modulation, vec3 backdrop) {
+    vec4 followed = flipbook_follow(card, at);
+    vec2 uv = followed.xy;
     Flipbook book = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @motion_layout@, @loops@, @straight@);
-    FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, at);
+    FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, followed.z);
     vec4 color = flipbook_play(book, color_atlas, moment, SRGB && works_in_srgb());
     if (HAS_FIELD) {
         FlipbookEdge edge = FlipbookEdge(
@@ -56,6 +60,6 @@ vec4 shade(vec2 uv, float at, vec4 modulation, vec3 backdrop) {
         color = flipbook_premultiplied(book, color);
     }
     color.rgb *= as_linear(tint.rgb) * as_linear(modulation.rgb) * emission_strength;
-    color *= tint.a * modulation.a;
+    color *= tint.a * modulation.a * followed.w;
     return works_in_srgb() ? flipbook_for_srgb_target(color, backdrop) : color;
 }

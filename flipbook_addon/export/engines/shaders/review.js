@@ -13,6 +13,17 @@ function add(parent, tag, text, attributes = {}) {
   return parent.appendChild(made);
 }
 
+// Cells need not be evenly timed. A position counts cells, and a phase is a share of the time.
+function phaseAt(position) {
+  const cell = Math.min(Math.floor(position), bake.steps - 1);
+  return bake.knots[cell] + (position - cell) * (bake.knots[cell + 1] - bake.knots[cell]);
+}
+
+function positionAt(phase) {
+  const cell = bake.knots.findLastIndex((knot) => knot <= phase);
+  return cell + (phase - bake.knots[cell]) / (bake.knots[cell + 1] - bake.knots[cell]);
+}
+
 function setPlaying(on) {
   playing = on;
   byId("play").textContent = on ? "Pause" : "Play";
@@ -101,7 +112,8 @@ const FRAGMENT = `#version 300 es
     vec4 color = flipbook_draw(book, uv, phase, FlipbookEdge(0.0, 0.0, 0.0, vec3(0.0), 0.0, vec3(0.0)));
     ivec2 square = ivec2(gl_FragCoord.xy) / 12;
     shown = vec4(flipbook_to_srgb(color.rgb + (1.0 - color.a) * grays[(square.x + square.y) & 1]), 1.0);
-    FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, phase);
+    vec4 followed = flipbook_follow(uv, phase);
+    FlipbookMoment moment = flipbook_moment(book, motion_atlas, followed.xy, followed.z);
     if (as_vectors) {
       float there = step(0.02, max(color.a, max(color.r, max(color.g, color.b))));
       shown = vec4((moment.next_uv - moment.uv) / max(book.strength, 1e-6) * 0.5 + 0.5, there, 1.0);
@@ -154,7 +166,7 @@ async function start() {
 
   function drawPane(index, position, asVectors = false) {
     gl.viewport(index * pane[0], 0, ...pane);
-    gl.uniform1f(place("phase"), position / bake.steps);
+    gl.uniform1f(place("phase"), phaseAt(position));
     gl.uniform1f(place("follow"), index === 2 ? 1 : 0);
     gl.uniform1i(place("as_vectors"), asVectors);
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
@@ -171,7 +183,7 @@ async function start() {
       drawArrows(vectors);
     }
     [Math.floor(position), position, position].forEach((each, index) => drawPane(index, each));
-    const frame = bake.first + position * bake.frames_per_step;
+    const frame = bake.first + phaseAt(position) * bake.frames;
     byId("time").textContent = `Cell ${position.toFixed(2)}, frame ${frame.toFixed(1)}`;
     marker.setAttribute("transform", `translate(${(950 * position) / bake.steps})`);
   }
@@ -179,8 +191,8 @@ async function start() {
   let before = performance.now();
   function tick(now) {
     if (playing) {
-      const advance = (Math.max(now - before, 0) / 1000 / bake.seconds) * byId("speed").value * bake.steps;
-      scrub.value = (Number(scrub.value) + advance) % bake.steps;
+      const advance = (Math.max(now - before, 0) / 1000 / bake.seconds) * byId("speed").value;
+      scrub.value = positionAt((phaseAt(Number(scrub.value)) + advance) % 1);
       draw();
     }
     before = now;

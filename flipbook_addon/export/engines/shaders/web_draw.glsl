@@ -5,11 +5,15 @@ uniform sampler2D color_atlas;
 uniform sampler2D motion_atlas;
 uniform sampler2D sdf_atlas;
 
-vec4 flipbook_draw(Flipbook book, vec2 uv, float phase, FlipbookEdge edge) {
-    FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, phase);
+@follow@
+
+vec4 flipbook_draw(Flipbook book, vec2 card, float phase, FlipbookEdge edge) {
+    vec4 followed = flipbook_follow(card, phase);
+    vec2 uv = followed.xy;
+    FlipbookMoment moment = flipbook_moment(book, motion_atlas, uv, followed.z);
     vec4 color = flipbook_play(book, color_atlas, moment, false);
     if (@has_field@) {
-        return flipbook_cut(book, color, flipbook_play(book, sdf_atlas, moment, false).r, @spread@, uv, edge);
+        return followed.w * flipbook_cut(book, color, flipbook_play(book, sdf_atlas, moment, false).r, @spread@, uv, edge);
     }
-    return flipbook_premultiplied(book, color);
+    return followed.w * flipbook_premultiplied(book, color);
 }

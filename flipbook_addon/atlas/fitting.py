@@ -1,0 +1,128 @@
+"""Find and fit the vectors and texels of a filled atlas, and measure how it plays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..files.textures import Texture
+from ..imaging import fit, fit_color
+from ..imaging import motion as motions
+from ..imaging.arrays import Image, LazyImage, Store, size_of
+from ..imaging.cutout import cutout
+from ..imaging.fit_color import Anchor
+from ..imaging.grid import Grid
+from ..imaging.motion import Motion
+from ..imaging.parallel import parallel_map
+from ..imaging.playback import Cells
+from ..imaging.quality import without_harm
+from ..imaging.texels import ceiling_of, decode_color, encode_color
+from ..progress import Progress
+from ..spec.settings import Settings
+from .figures import over_the_effect, quality_entry
+from .steps import as_followed, gather, vector_fit_size
+from .timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Fitted:
+    color: Texture
+    motion: Motion
+    quality: dict[str, Any] | None  # As the manifest has it.
+    cutout: list[list[float]] | None = None
+
+
+def texture_of(texels: Image, kind: str, settings: Settings) -> Texture:
+    layout = settings.motion_layout
+    return Texture(texels, kind, settings.file_format, layout, straight=settings.straight)
+
+
+def encode_motion(motion: Motion, settings: Settings) -> tuple[Image, float]:
+    grid = Grid(*settings.grid)
+    return motions.encode(motion, grid, settings.motion_layout, settings.motion_type)
+
+
+def fit_playback(
+    timeline: Timeline, color: Image, anchors: list[Anchor], store: Store, progress: Progress
+) -> Fitted:
+    """Find the vectors for the atlas `color`, and with `anchors` a better atlas too."""
+    settings, plan = timeline.settings, timeline.plan
+    grid, layout, size = (
+        Grid(*settings.grid),
+        settings.motion_layout,
+        settings.motion_size(plan.cell),
+    )
+
+    def as_stored(motion: Motion) -> Motion:
+        atlas, strength = encode_motion(motion, settings)
+        played = texture_of(atlas, "motion", settings).as_played()
+        return motions.decode(played, strength, grid, layout, len(plan.times))
+
+    cells = followed = averaged = _cells_of(color, grid, timeline, store)
+    if settings.sdf:
+        images = parallel_map(
+            lambda c: store(as_followed(cells.premultiplied(c()), settings)), cells.images
+        )
+        followed = replace(cells, images=images, straight=False)
+    steps = parallel_map(
+        lambda step: gather(timeline, followed, anchors, step, size, store),
+        range(cells.steps),
+        progress.stage("Tracking motion", cells.steps),
+    )
+    samples = [step.targets for step in steps]
+    flow_pairs = [step.flow_pair for step in steps]
+    motion = motions.from_flows(flow_pairs, len(plan.times), dual=layout == "dual")
+    limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
+    if limit is not None:
+        motion = motions.confined(motion, limit)
+    if levels := fit.LEVELS.get(settings.quality):
+        advance = progress.stage("Fitting vectors", fit.cost(levels))
+        full = vector_fit_size(plan.cell, settings)
+        motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
+    if timeline.is_magnified:
+        images = parallel_map(
+            lambda index: store(fit_color.fit_alone(averaged, index, anchors[index].frame())),
+            range(len(anchors)),
+            progress.stage("Fitting texels", len(anchors)),
+        )
+        cells = replace(cells, images=images)
+    if timeline.is_magnified and timeline.fits_together:
+        finest, full = fit.MAGNIFIED[settings.quality], size_of(samples[0][0].frame())
+        advance = progress.stage("Fitting vectors to the enlarged cells", finest.rounds)
+        motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
+    if timeline.fits_together:
+        advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
+        is_best = settings.quality == "best"
+        frames = samples if is_best else [step.true for step in steps]
+        cells = fit_color.fit_color(
+            cells, as_stored(motion), anchors, frames, store, advance, exact=is_best
+        )
+    if anchors:
+        color = color.copy()
+        for index, cell in enumerate(cells.images):
+            grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
+        cells = _cells_of(color, grid, timeline, store)
+
+    advance = progress.stage("Measuring playback", 1)
+    texture = texture_of(color, "color", settings)
+    if settings.file_format.is_compressed:
+        cells = _cells_of(texture.as_played(), grid, timeline, store)
+    evidence = [step.evidence for step in steps]
+    motion, errors = without_harm(cells, motion, evidence, as_stored)
+    places = [plan.place(index) for index in range(len(plan.times))]
+    # A distance field's glow and outline reach as far as the game likes.
+    corners = None if settings.sdf else cutout(cells, as_stored(motion), places)
+    quality = quality_entry(over_the_effect(errors, averaged, places), steps, plan)
+    advance()
+    return Fitted(texture, motion, quality, corners)
+
+
+def _cells_of(atlas: Image, grid: Grid, timeline: Timeline, store: Store) -> Cells:
+    def read(index: int) -> LazyImage:
+        return store(decode_color(np.ascontiguousarray(grid.cell(atlas, index))))
+
+    images = parallel_map(read, range(len(timeline.plan.times)))
+    loops = timeline.plan.cycle is not None
+    return Cells(images, timeline.settings.straight, loops, ceiling_of(atlas.dtype))

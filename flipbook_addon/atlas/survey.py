@@ -1,0 +1,144 @@
+"""Predict a layout's playback error from a few cheap frames, before any cell is made.
+
+The error is taken as the sum of two parts, each measured once and then looked up: what cells lose
+by having few texels, and what playback loses by having few cells. Both are mean squared differences
+on screen, over the effect's extent.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging import flow
+from ..imaging.arrays import Image, Size, resize, scaled_size, size_of, within
+from ..imaging.color import apply_view, dim_to_white
+from ..imaging.parallel import parallel_map
+from ..imaging.playback import on_screen, screen_error
+from ..imaging.shutter import Shutter
+from ..imaging.window import Window, cut, enclosing, on_pixels
+from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
+from .crop import extent_of
+from .emptiness import EmptyFlipbook
+
+THUMBNAIL_SIDE = 96
+STRIDES = (2, 4, 8, 16)  # Gaps that are tried, in survey frames.
+SHRINKS = (1, 1.5, 2.5, 4, 8, 16)
+# The shares of each measured part that are left after the fits, over a whole step.
+BLUR_LEFT, DRIFT_LEFT = 0.6, 0.25
+TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Survey:
+    times: list[float]
+    extents: list[Window | None]  # At each of those times.
+    content: Window
+    drift: Image  # (strides, times): the error halfway across a gap that is centered there.
+    gaps: Image  # (strides,), in frames.
+    blur_times: list[float]
+    blur: Image  # (blur_times, 2, SHRINKS): the error of shrinking across, or down.
+    pixels: Image  # (2,): across and down a whole frame, at the size that `blur` was measured at.
+
+    def drift_at(self, centers: Image, gaps: Image) -> Image:
+        """The error halfway across each gap. Past the measured ones, it follows their trend."""
+        table = np.log([np.interp(centers, self.times, row) + TINY for row in self.drift])
+        measured, wanted = np.log(self.gaps), np.log(gaps)
+        means = np.log(self.drift.mean(axis=1) + TINY)
+        power = np.clip((means[-1] - means[0]) / max(measured[-1] - measured[0], TINY), 0.5, 2)
+        inside = [np.interp(g, measured, column) for g, column in zip(wanted, table.T, strict=True)]
+        return np.exp(inside + power * (wanted - np.clip(wanted, measured[0], measured[-1])))
+
+    def drift_error(self, knots: Image) -> float:
+        """Of playing from each of these times to the next."""
+        gaps = np.diff(knots)
+        errors = self.drift_at(knots[:-1] + gaps / 2, gaps)
+        return DRIFT_LEFT * float(np.average(errors, weights=gaps))
+
+    def blur_error(self, texels: Image) -> float:
+        """`texels` is (2,) or (blur_times, 2): how many would span a frame, across and down."""
+        shrinks = np.broadcast_to(self.pixels / texels, self.blur.shape[:2]).ravel()
+        errors = [
+            np.interp(math.log(shrink), np.log(SHRINKS), np.sqrt(row)) ** 2
+            for shrink, row in zip(shrinks, self.blur.reshape(-1, len(SHRINKS)), strict=True)
+        ]
+        return BLUR_LEFT * float(np.sum(errors)) / len(self.blur_times)
+
+    def extent_between(self, start: float, end: float) -> Window | None:
+        reach = self.times[1] - self.times[0] - 1e-6
+        pairs = zip(self.times, self.extents, strict=True)
+        return enclosing(extent for time, extent in pairs if start - reach < time < end + reach)
+
+
+def _times(footage: Footage, has_subframes: bool) -> list[float]:
+    most = 33 if footage.is_costly else 65
+    if has_subframes:
+        return np.linspace(footage.first, footage.last, most).tolist()
+    frames = footage.frame_count
+    stride = math.ceil((frames - 1) / (most - 1))
+    return [footage.first + place * footage.spacing for place in range(0, frames, stride)]
+
+
+def _shown(frame: Image) -> Image:
+    return apply_view(frame, dim_to_white) if frame.max() > 1.001 else frame
+
+
+def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> Survey:
+    """`viewing_side` is the most pixels that the effect is taken to span on screen."""
+    footage = source.footage
+    shots = [Shot.at(time, Purpose.PROBE) for time in _times(footage, has_subframes)]
+    times, probes = [shot.time for shot in shots], source.load(shots)
+    extents = parallel_map(lambda shot: extent_of(probes(shot), footage), shots)
+    viewing = (viewing_side, viewing_side)
+    if not (content := enclosing(extents) or source.search(times, None, viewing)):
+        raise EmptyFlipbook(footage)
+
+    content = on_pixels(content, footage.resolution)
+    own = np.array(footage.resolution) * (content.width, content.height)
+    size = round(own[0]), round(own[1])
+    if footage.has_finer_detail or max(size) > viewing_side:
+        size = scaled_size(size, viewing_side / max(size))
+    small = within(size, THUMBNAIL_SIDE)
+    thumbnails = parallel_map(lambda s: _shown(cut(probes(s)["color"], content, small)), shots)
+    strides = [stride for stride in STRIDES if stride < len(times)]
+    drift = [_drift(thumbnails, stride) for stride in strides] or [np.zeros(len(times))]
+
+    count = 3 if footage.is_costly else 6
+    blur_times = sorted({times[int((k + 0.5) * len(times) / count)] for k in range(count)})
+    sharp = [Shot.at(time, Purpose.CHECK) for time in blur_times]
+    clip = source.load(sharp, Framing(content, size, Shutter(0, 0)))
+    blur = parallel_map(lambda shot: _blur(_shown(clip(shot)["color"])), sharp)
+    gaps = np.array(strides or STRIDES[:1]) * (times[1] - times[0])
+    pixels = np.array(size) / (content.width, content.height)
+    return Survey(
+        times, extents, content, np.array(drift), gaps, blur_times, np.array(blur), pixels
+    )
+
+
+def _drift(frames: Sequence[Image], stride: int) -> Image:
+    """Return (frames,): the error of drawing each from those half a `stride` before and after."""
+    half = stride // 2
+
+    def error(middle: int) -> float:
+        ends = frames[middle - half], frames[middle + half]
+        (flow_pair,) = flow.track(ends, THUMBNAIL_SIDE)
+        drawn = flow.morph(*ends, flow.motion_at(flow_pair, 0.5), 0.5)
+        return screen_error(drawn, on_screen(frames[middle]))
+
+    middles = sorted({*range(half, len(frames) - half, stride), len(frames) - 1 - half})
+    return np.interp(range(len(frames)), middles, parallel_map(error, middles))
+
+
+def _blur(frame: Image) -> list[list[float]]:
+    (width, height), truth = size_of(frame), on_screen(frame)
+
+    def error(size: Size) -> float:
+        return screen_error(resize(frame, (max(size[0], 1), max(size[1], 1))), truth)
+
+    return [
+        [error((round(width / shrink), height)) for shrink in SHRINKS],
+        [error((width, round(height / shrink))) for shrink in SHRINKS],
+    ]

@@ -1,0 +1,77 @@
+"""A card with its empty corners cut off, so that a game draws fewer clear pixels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from .arrays import Image, look_up, size_of
+from .motion import Motion
+from .parallel import parallel_map
+from .playback import Cells
+from .window import Window
+
+# Counterclockwise on screen, with y down.
+DIRECTIONS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)], float)
+MASK_SIDE = 64
+SAMPLE_TEXELS = 1.5  # The most that a lookup moves between two moments that are tried.
+
+
+def cutout(cells: Cells, motion: Motion, windows: Sequence[Window]) -> list[list[float]]:
+    """The corners of an octagon that holds every pixel that playback ever draws.
+
+    `windows` are each cell's place on the card. Corners are (x, y) from the card's top left, where
+    1 is its whole side.
+    """
+    masks = parallel_map(lambda image: _mask(cells.premultiplied(image())), cells.images)
+
+    def reach(step: int) -> Image:
+        """Return (8,): how far in each direction this step draws."""
+        ends, fields = (step, (step + 1) % len(masks)), motion.of_step(step)
+        size = np.array(size_of(masks[0]))
+        longest = max(float(np.abs(field).max()) for field in fields) * size.max()
+        furthest = np.full(len(DIRECTIONS), -np.inf)
+        for share in np.linspace(0, 1, math.ceil(longest / SAMPLE_TEXELS) + 2):
+            warped = (
+                look_up(masks[cell], fields[end] * np.float32(end - share))
+                for end, cell in enumerate(ends)
+            )
+            if (points := cv2.findNonZero(cv2.max(*warped))) is None:
+                continue
+            window = windows[ends[0]].toward(windows[ends[1]], share)
+            texel = np.array([window.width, window.height]) / size
+            places = window[:2] + (cv2.convexHull(points).reshape(-1, 2) + 0.5) * texel
+            # A texel more covers the pixels between those that were tried.
+            found = (places @ DIRECTIONS.T).max(axis=0) + np.abs(DIRECTIONS) @ texel
+            furthest = np.maximum(furthest, found)
+        return furthest
+
+    furthest = np.max(parallel_map(reach, range(cells.steps)), axis=0)
+    corners = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], float)
+    for direction, limit in zip(DIRECTIONS, furthest, strict=True):
+        corners = _clipped(corners, direction, limit) if np.isfinite(limit) else corners
+    return np.round(corners, 5).tolist()
+
+
+def _mask(frame: Image) -> Image:
+    """Return small (height, width) bytes: 255 on and beside whatever is not wholly clear."""
+    shows = (cv2.transform(frame, np.ones((1, 4), np.float32)) > 0).astype(np.float32)
+    size = min(frame.shape[1], MASK_SIDE), min(frame.shape[0], MASK_SIDE)
+    small = cv2.resize(shows, size, interpolation=cv2.INTER_AREA) > 0
+    return cv2.dilate(small.astype(np.uint8) * 255, np.ones((3, 3), np.uint8))
+
+
+def _clipped(corners: Image, direction: Image, limit: float) -> Image:
+    """Cut off the part of a convex polygon that lies past `limit` along `direction`."""
+    kept, past = [], corners @ direction - limit
+    for here, there, over, next_over in zip(
+        corners, np.roll(corners, -1, 0), past, np.roll(past, -1), strict=True
+    ):
+        if over <= 0:
+            kept.append(here)
+        if over * next_over < 0:
+            kept.append(here + (there - here) * over / (over - next_over))
+    return np.array(kept)
