@@ -163,7 +163,10 @@ def test_the_dice_beat_a_cross_fade_and_the_fit_beats_the_draft(tmp_path):
     faded = likeness([draft.frame(time, moving=False) for time in times], truth)
     scores = [likeness([book.frame(time) for time in times], truth) for book in (draft, fitted)]
     assert faded + 4 < scores[0] < scores[1] - 2
-    assert fitted.data["quality"]["played"] == pytest.approx(scores[1], abs=3)
+    shows = np.any([fitted.cell(index)[..., 3] > 0 for index in range(6)], axis=0)
+    extent = np.prod(np.ptp(np.argwhere(shows), axis=0) + 1) / shows.size
+    over_the_effect = scores[1] + 10 * np.log10(extent)
+    assert fitted.data["quality"]["played"] == pytest.approx(over_the_effect, abs=3)
 
 
 def test_the_border_the_percentage_and_the_sequencer_are_set_aside(tmp_path):
