@@ -18,8 +18,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,27 @@ POLL_SECONDS = 0.03
 TAIL_BYTES = 4096
 
 
-def _parents_lock(scratch: Path) -> Any:
-    from filelock import FileLock  # It takes longer to load than the whole add-on.
+@contextmanager
+def _parents_lock(scratch: Path) -> Iterator[None]:
+    """Wait for the lock inside the system, where `filelock` would poll.
 
-    return FileLock(scratch / LOCK, thread_local=False)
+    Blender 4.5 uses Python without the interpreter lock as it renders, so a thread that wakes up
+    meanwhile can crash it.
+    """
+    with (scratch / LOCK).open("ab") as file:
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno()))
+            exclusive, from_the_start = 2, ctypes.create_string_buffer(32)  # An OVERLAPPED.
+            if not ctypes.windll.kernel32.LockFileEx(handle, exclusive, 0, 1, 0, from_the_start):
+                raise ctypes.WinError()
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def _package_folders() -> list[str]:
@@ -147,12 +164,12 @@ def serve(
 ) -> None:
     """The child's side: carry out the request, unless the parent ends first."""
     scratch = request.parent
-    lock = _parents_lock(scratch)
 
     def end_with_parent() -> None:
-        with lock:
-            shutil.rmtree(scratch, ignore_errors=True)
-            os.kill(os.getpid(), signal.SIGTERM)
+        with _parents_lock(scratch):
+            pass
+        shutil.rmtree(scratch, ignore_errors=True)
+        os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     tempfile.tempdir = str(scratch)  # Flatpak drops TMPDIR.

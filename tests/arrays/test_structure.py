@@ -21,7 +21,7 @@ ROWS = {
     "progress": set(),
     "errors": set(),
     "locations": set(),
-    "child": {"filelock"},
+    "child": set(),
     "spec": set(),
     "imaging": IMAGES,
     "files": {*IMAGES, "OpenImageIO", "ispc_texcomp", "filelock"},
