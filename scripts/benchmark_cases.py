@@ -7,18 +7,19 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from benchmark_baselines import plain_flow_packer, with_plain_flow
+from benchmark_smoke import drawn_smoke, simulated_smoke
 from books import png
 from drawn import flags
 from outside import FLIPBOOK, blender, blender_script, install_extension, run
-from reference import Book, composite, likeness, load_frame, save_frame
+from reference import Book, composite, likeness, load_frame
 
 
 class Run(NamedTuple):
@@ -68,130 +69,102 @@ def compare(label: str, ours: Run, baseline: Run, baseline_name: str) -> None:
     )
 
 
+DEMO = """
+from flipbook_addon.commands.examples import explosion
+explosion.LAST_FRAME = 64
+explosion.build()
+bpy.context.scene.cycles.samples = 128
+"""
+
+
 def bake() -> None:
-    """Tumbling dice, 4x4 cells of 256 px, against rendering those 16 frames."""
-    for quality, samples in (("draft", 32), ("standard", 128)):
-        blend = scene(f"scenes.dice(last=121, samples={samples})")
-        baseline = cells_alone(blend, range(1, 122, 8), 256)
-        for crop in ("none", "auto"):
-            ours = flipbook("bake", blend, grid="4x4", quality=quality, crop=crop)
-            compare(f"{quality}, {samples} samples, crop {crop}", ours, baseline, "the cells alone")
+    """The demo in Cycles, in 8x8 cells of 128 px, against rendering those 64 frames."""
+    blend = scene(DEMO)
+    baseline = cells_alone(blend, range(1, 65), 128)
+    for crop in ("none", "auto"):
+        compare(f"crop {crop}", flipbook("bake", blend, cell=128, crop=crop), baseline, "the cells")
+    chosen = flipbook("bake", blend, atlas=512, grid="auto")
+    grid = f"{result().columns}x{result().rows}"
+    compare("--grid auto", chosen, flipbook("bake", blend, atlas=512, grid=grid), grid)
 
 
-def smoke_frame(time: float, size: int) -> Any:
-    """A lit, billowing cloud that rises and swirls: seeded noise, moved by a smooth flow."""
-    y, x = (np.indices((size, size), np.float32) + 0.5) / size - 0.5
-    turn = 0.5 * time * np.exp(-8 * (x * x + y * y))
-    u, v = x * np.cos(turn) - y * np.sin(turn), x * np.sin(turn) + y * np.cos(turn) + 0.2 * time
-    noise = np.random.default_rng(7).random((64, 64), np.float32)
-    detail = sum(
-        cv2.remap(noise, u * k + 32, v * k + 32, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
-        * 6
-        / k
-        for k in (11, 23, 47)
-    )
-    alpha = np.clip(3 * (detail - 7 * (x * x * 1.5 + y * y) + 0.2), 0, 1)
-    return np.dstack(
-        [(alpha * detail * shade).clip(0, alpha) for shade in (0.7, 0.6, 0.5)] + [alpha]
-    )
-
-
-def smoke(count: int, size: int) -> Path:
-    folder = Path(f"smoke_{count}_{size}")
-    if not folder.exists():
-        folder.mkdir()
-        for number in range(count):
-            save_frame(folder / f"f_{number:04}.png", smoke_frame(6 * number / count, size))
-    return folder
-
-
-def plain_flow_packer(folder: Path, step: int = 4) -> Run:
-    """What other tools do: Farneback flow through every frame, tiled and written."""
-    started = time.perf_counter()
-    frames: list[Any] = [cv2.imread(str(p), cv2.IMREAD_UNCHANGED) for p in sorted(folder.iterdir())]
-    grays = [cv2.multiply(frame[..., 1], frame[..., 3], scale=1 / 255) for frame in frames]
-    none: Any = None
-    hops = [
-        cv2.calcOpticalFlowFarneback(a, b, none, 0.5, 8, 15, 5, 5, 1.5, 0)
-        for a, b in pairwise(grays)
-    ]
-    motion = np.vstack([np.sum(hops[i : i + step], axis=0) for i in range(0, len(hops), step)])
-    cv2.imwrite("color.png", np.vstack(frames[::step]))
-    cv2.imwrite("motion.png", cv2.convertScaleAbs(motion[..., [0, 1, 1]], alpha=8, beta=128))
-    return Run(time.perf_counter() - started, 0, 1)
+def eevee() -> None:
+    """Dice in EEVEE, in 4x4 cells of 128 px, against rendering those 16 frames."""
+    blend = scene("scenes.dice(last=61, samples=16, engine='eevee')")
+    baseline = cells_alone(blend, range(1, 62, 4), 128)
+    compare("defaults", flipbook("bake", blend, cell=128, grid="4x4"), baseline, "the cells")
 
 
 def pack() -> None:
     """253 frames of smoke into 8x8 cells, against a plain optical-flow packer."""
     for size, qualities in ((256, ("draft", "standard", "best")), (512, ("standard",))):
-        folder = smoke(253, size)
+        folder = drawn_smoke(253, size)
         runs = {name: flipbook("pack", folder, cell=size, quality=name) for name in qualities}
         # In a process of its own, since a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as apart:
-            baseline = apart.submit(plain_flow_packer, folder).result()
+            baseline = Run(apart.submit(plain_flow_packer, folder).result(), 0, 1)
         for name, ours in runs.items():
             compare(f"{name}, {size} px ({ours})", ours, baseline, "plain flow")
 
 
-def quality() -> None:
-    """Dice and smoke in 4x4 cells of 128 px, scored on frames that the packer never saw."""
-    blend = scene("scenes.dice(last=121, samples=32)")
-    cells_alone(blend, range(1, 122), 128)
-    for label, folder in (("dice", Path("cells")), ("smoke", smoke(121, 128))):
-        paths, given = sorted(folder.iterdir()), Path(f"given_{label}")
-        given.mkdir()
+def effects(size: int, samples: int) -> Iterator[tuple[str, Path, list[Any]]]:
+    """For dice and for smoke: its name, a folder of every other frame, and the frames between."""
+    cells_alone(scene(f"scenes.dice(last=121, samples={samples})"), range(1, 122), size)
+    for label, folder in (("dice", Path("cells")), ("smoke", simulated_smoke(size))):
+        paths, given = sorted(folder.iterdir()), Path(f"given_{label}_{size}")
+        given.mkdir(exist_ok=True)
         for number in range(0, 121, 2):
             shutil.copy(paths[number], given / f"f_{number:04}.png")
-        truth = [load_frame(path) for path in paths[1::2]]
+        yield label, given, [load_frame(path) for path in paths[1::2]]
+
+
+def score(book: Book, truth: list[Any], **how: Any) -> float:
+    return likeness([book.frame(t, truth[0].shape[:2], **how) for t in range(1, 121, 2)], truth)
+
+
+def quality() -> None:
+    """Dice and smoke in 4x4 cells of 128 px, scored on frames that the packer never saw."""
+    for label, given, truth in effects(128, 32):
+        flipbook("pack", given, grid="4x4", crop="none", quality="draft")
+        print(f"{label}, cross-fade: {score(result(), truth, moving=False):.1f} dB")
+        print(f"{label}, optical flow: {score(with_plain_flow(result(), given), truth):.1f} dB")
         for level, layout in (("draft", "single"), ("standard", "single"), ("best", "dual")):
             flipbook("pack", given, grid="4x4", crop="none", quality=level, motion_layout=layout)
-            book = result()
-            played, faded = (
-                likeness([book.frame(t, moving=moving) for t in range(1, 121, 2)], truth)
-                for moving in (True, False)
-            )
-            print(f"{label}, {level}, {layout}: {played:.1f} dB, cross-fade {faded:.1f} dB")
+            print(f"{label}, {level}, {layout}: {score(result(), truth):.1f} dB")
         _engine_costs(label, given, truth)
 
 
 def _engine_costs(label: str, given: Path, truth: list[Any]) -> None:
-    def score(book: Book, **how: Any) -> float:
-        return likeness([book.frame(t, (128, 128), **how) for t in range(1, 121, 2)], truth)
-
     flipbook("pack", given, grid="4x4")
     plain = result()
     flipbook("pack", given, grid="4x4", format="dds")
     compressed, vectors_only = result(), result()
     vectors_only.color = plain.color
     changes = {
-        "unclamped": score(plain, clamp=False),
-        "BC5": score(vectors_only),
-        "BC5 and BC7": score(compressed),
+        "unclamped": score(plain, truth, clamp=False),
+        "BC5": score(vectors_only, truth),
+        "BC5 and BC7": score(compressed, truth),
     }
-    print(f"{label}:", ", ".join(f"{k} {v - score(plain):+.2f} dB" for k, v in changes.items()))
+    usual = score(plain, truth)
+    print(f"{label}:", ", ".join(f"{k} {v - usual:+.2f} dB" for k, v in changes.items()))
 
 
 def budget() -> None:
     """Dice and smoke of 256 px in an atlas of 384, scored at 256 px on frames never seen."""
-    cells_alone(scene("scenes.dice(last=121, samples=16)"), range(1, 122), 256)
     ways: dict[str, dict[str, str]] = {
-        "optical flow": {"grid": "4x4", "texels": "averaged", "quality": "draft"},
         "fitted vectors": {"grid": "4x4", "texels": "averaged"},
         "fitted texels": {"grid": "4x4"},
         "automatic grid": {"grid": "auto"},
         "times and windows": {"grid": "auto", "timing": "auto", "crop": "follow"},
     }
-    for label, folder in (("dice", Path("cells")), ("smoke", smoke(121, 256))):
-        paths, given = sorted(folder.iterdir()), Path(f"budget_{label}")
-        given.mkdir()
-        for number in range(0, 121, 2):
-            shutil.copy(paths[number], given / f"f_{number:04}.png")
-        truth = [load_frame(path) for path in paths[1::2]]
+    for label, given, truth in effects(256, 16):
+        flipbook("pack", given, atlas=384, grid="4x4", texels="averaged", quality="draft")
+        print(f"{label}, optical flow: {score(with_plain_flow(result(), given), truth):.1f} dB")
         for way, options in ways.items():
             cost, book = flipbook("pack", given, atlas=384, **options), result()
-            played = likeness([book.frame(t, (256, 256)) for t in range(1, 121, 2)], truth)
+            played, told = score(book, truth), book.data["quality"]["played"]
             grid = f"{book.columns}x{book.rows}"
-            print(f"{label}, {way}: {played:.1f} dB, {grid}, {cost.seconds:.1f} s")
+            print(f"{label}, {way}: {played:.1f} dB (told {told}), {grid}, {cost.seconds:.1f} s")
 
 
 BULLET = """
@@ -290,8 +263,8 @@ def six_way() -> None:
 
 def large() -> None:
     """2,500 frames into an 8192 px atlas, against 157 frames into one a sixteenth of the size."""
-    usual = flipbook("pack", smoke(157, 256), grid="8x8")
-    ours = flipbook("pack", smoke(2500, 256), grid="32x32")
+    usual = flipbook("pack", drawn_smoke(157, 256), grid="8x8")
+    ours = flipbook("pack", drawn_smoke(2500, 256), grid="32x32")
     compare(f"large ({ours})", ours, usual, "the usual size")
     png(Path("huge_8x8.png"), np.zeros((1, 1), np.uint8), 6, size=(100_000, 100_000))
     started = time.perf_counter()
@@ -315,7 +288,7 @@ def enable() -> None:
 
 CASES: dict[str, Callable[[], None]] = {
     case.__name__: case
-    for case in (quality, budget, pack, bake, blur, jitter, six_way, large, enable)
+    for case in (quality, budget, pack, bake, eevee, blur, jitter, six_way, large, enable)
 }
 
 if __name__ == "__main__":

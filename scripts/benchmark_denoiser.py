@@ -57,8 +57,7 @@ def main() -> None:
             book, seconds = baked(path, every_render, **flipbook)
             played = likeness([book.frame(frame) for frame in BETWEEN], truth)
             print(
-                f"{build.__name__}, every render {every_render}: {seconds:.1f} s, {played:.2f} dB,"
-                f" reported {book.data['quality']['played']:.1f} dB"
+                f"{build.__name__}, every render {every_render}: {seconds:.1f} s, {played:.2f} dB"
             )
     blurred = {"frames": "16-34", "grid": "2x1", "blur": "scene", "subframes": 8, "shutter": 90}
     truth = baked(clean(soft_dice(1024)), False, **blurred)[0]

@@ -105,6 +105,11 @@ def glide(item, right=1.0, up=0.0):
     return animate(item, "location", lambda f: (x + right * (f - 1), y, z + up * (f - 1)))
 
 
+def let_fall(item):
+    with bpy.context.temp_override(object=item, active_object=item):
+        bpy.ops.rigidbody.object_add()
+
+
 def dice(last=25, samples=8, engine="cycles"):
     scene = stage(last, engine, samples)
     sun(energy=5)
@@ -172,10 +177,10 @@ def fire(last=12, engine="eevee", resolution=24, cache="//fluid_cache"):
     return settings
 
 
-def quick_smoke(folder, last=40, resolution=48):
-    """Bake Blender's own Quick Smoke, with fire, into `folder`."""
+def quick_smoke(folder, last=40, resolution=48, style="BOTH"):
+    """Bake Blender's own Quick Smoke into `folder`."""
     bpy.ops.wm.read_homefile(use_factory_startup=True)
-    bpy.ops.object.quick_smoke(style="BOTH")
+    bpy.ops.object.quick_smoke(style=style)
     settings = bpy.context.object.modifiers[0].domain_settings
     settings.cache_directory, settings.cache_type = str(folder), "ALL"
     settings.cache_frame_end, settings.resolution_max = last, resolution

@@ -32,7 +32,7 @@ class Flipbook:
     textures: dict[str, Texture]  # By kind.
 
 
-def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
+def assemble(timeline: Timeline, screen: Timeline, progress: Progress) -> Flipbook:
     settings, plan, footage = timeline.settings, timeline.plan, timeline.footage
     grid = Grid(*settings.grid)
     names = textures.file_names(settings)
@@ -51,7 +51,7 @@ def assemble(timeline: Timeline, progress: Progress) -> Flipbook:
             still = blank(settings.motion_size(plan.cell), 2)
             fitted = Fitted(texture_of(color, "color", settings), Motion([still], dual=False), None)
         else:
-            fitted = fit_playback(timeline, color, anchors, store, progress)
+            fitted = fit_playback(timeline, screen, color, anchors, store, progress)
 
     atlases["color"] = fitted.color.texels
     atlases["motion"], strength = encode_motion(fitted.motion, settings)
@@ -97,7 +97,8 @@ def _fill_cells(
         frame = layers.pop("color")
         grid.cell(atlas, index)[:] = encode_frame(frame, atlas.dtype, straight=settings.straight)
         if timeline.is_magnified or timeline.fits_together:
-            larger = resize(picture["color"], fitting_size(size_of(picture["color"]), plan.cell))
+            size = fitting_size(size_of(picture["color"]), plan.cell)
+            larger = resize(picture["color"], size) if timeline.is_magnified else frame
             anchors[index] = Anchor(store(larger), timeline.is_true(index))
         return bool(visible(frame).any()), {name: store(layer) for name, layer in layers.items()}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..imaging.window import WHOLE
 from ..sources.protocol import Footage
 from ..spec.settings import MOST_VARYING_CELLS, SMALLEST_CELL, Settings
 from .crop import least_gutter, may_stretch
-from .survey import Survey
+from .survey import DRIFT_LEFT, Survey
 
 ATLASES = (256, 512, 1024, 2048, 4096)
 GOOD_DECIBELS = 38  # With no atlas given, the smallest is taken that should reach this.
@@ -25,6 +25,21 @@ LONGEST_STEP = 4  # Times the mean.
 # Moving a window moves all that is in it, and one vector must serve the steps on both sides.
 # Each step's error grows by this much for each unit of that kink, in cell sizes.
 KINK_COST = 12
+
+
+def cell_count(footage: Footage, span: float, wanted: int | None, *, loop: bool) -> int:
+    """How many cells there are for `span`: those `wanted`, or with None one for each frame."""
+    frames = max(round(span / footage.spacing), 2) if loop else footage.frame_count
+    if wanted is None:
+        return frames
+    return min(wanted, frames, footage.most_cells) if footage.most_cells else wanted
+
+
+@dataclass(frozen=True)
+class _Timing:
+    knots: Image
+    drift: float
+    is_even: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,7 @@ class Budget:
     footage: Footage
     span: float  # From the first cell to the last, or once around a loop.
     has_subframes: bool
+    _timings: dict[int, _Timing] = field(default_factory=dict)  # By the count of steps.
 
     def best_layout(self, settings: Settings) -> Layout:
         """Settle whichever of the grid, the atlas, the timing and the crop were left to us."""
@@ -75,34 +91,39 @@ class Budget:
         return [count, *(n for n in fewer if (frames - 1) % (n - 1) == 0)]
 
     def _frames(self, settings: Settings) -> int:
-        return round(self.span / self.footage.spacing) + (not settings.loop)
+        return cell_count(self.footage, self.span, None, loop=settings.loop)
 
     def _layout(self, settings: Settings, count: int) -> Layout:
-        if self.footage.most_cells:
-            count = max(min(count, self._frames(settings), self.footage.most_cells), 2)
+        count = max(cell_count(self.footage, self.span, count, loop=settings.loop), 2)
         steps = count if settings.loop else count - 1
-        knots = self.footage.first + np.linspace(0, self.span, steps + 1)
-        drift = self._drift(knots)
-        if settings.timing == "auto" and (paced := self._paced(steps)) is not None:
-            knots, drift = min(
-                (knots, drift), (paced, self._drift(paced) / WORTH_A_FORMAT), key=lambda p: p[1]
-            )
-        error, follows = drift + self._blur(settings), False
+        if steps not in self._timings:
+            self._timings[steps] = self._timing(steps, may_vary=settings.timing == "auto")
+        timing = self._timings[steps]
+        error, follows = timing.drift + self._blur(settings), False
         if settings.crop == "follow" and not (settings.loop or settings.sdf):
-            following = self._following_error(settings, knots, drift) / WORTH_A_FORMAT
-            follows = following < error and not self.footage.is_pixel_art
+            following = self._following_error(settings, timing.knots, timing.drift)
+            margin = WORTH_A_FORMAT if timing.is_even else 1
+            follows = following < error * margin and not self.footage.is_pixel_art
             error = following if follows else error
-        return Layout(settings, knots.tolist(), follows, error)
+        return Layout(settings, timing.knots.tolist(), follows, error)
+
+    def _timing(self, steps: int, *, may_vary: bool) -> _Timing:
+        knots = self.footage.first + np.linspace(0, self.span, steps + 1)
+        even = _Timing(knots, self._drift(knots), is_even=True)
+        if not may_vary or (paced := self._paced(steps)) is None:
+            return even
+        uneven = _Timing(paced, self._drift(paced), is_even=False)
+        return uneven if uneven.drift < even.drift * WORTH_A_FORMAT else even
 
     def _drift(self, knots: Image) -> float:
         error = self.survey.drift_error(knots)
         if self.has_subframes:
             return error
-        # A cell between two of the source's frames is drawn, and so has an error of its own.
+        # A cell between two frames is drawn from them, and the fit leaves some of that error.
         spacing = self.footage.spacing
         part = (knots - self.footage.first) / spacing % 1
         drawn = self.survey.drift_at(knots, np.full(len(knots), spacing))
-        return error + float(np.mean(drawn * 4 * part * (1 - part)))
+        return error + DRIFT_LEFT * float(np.mean(drawn * 4 * part * (1 - part)))
 
     def _paced(self, steps: int) -> Image | None:
         """Times whose steps each add about as much error, or None if there is no room to choose."""

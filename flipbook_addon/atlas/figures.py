@@ -1,52 +1,135 @@
-"""From each step's errors to the figures that a manifest reports."""
+"""Measure playback as a viewer sees it: at one size for every layout, over the effect's extent."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..imaging.arrays import Image
+from ..imaging.arrays import Image, look_up, mix, presence, resize, size_of
+from ..imaging.color import with_alpha
+from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
-from ..imaging.playback import Cells, decibels
+from ..imaging.playback import Cells, decibels, on_screen, play, screen_error
 from ..imaging.window import WHOLE, Window, enclosing, extent
-from .plan import Plan
-from .steps import Step
+from ..spec.report import MOST_GAIN
+from .timeline import TYPICAL_SHARES, Check, Timeline
+
+FRAMES_FOR_WORTH = 6
+POWER_RANGE = (2.2, 4)
+AS_GOOD = 0.06  # A quarter of a decibel more error still counts as playing as well.
 
 
-def over_the_effect(
-    errors: dict[int, list[float]], cells: Cells, places: Sequence[Window]
-) -> dict[int, list[float]]:
-    """Take each error over the effect's whole extent, so that empty texels earn nothing."""
-    extents = parallel_map(lambda image: extent(cells.premultiplied(image())), cells.images)
-    placed = (e and e.placed_in(place) for e, place in zip(extents, places, strict=True))
-    effect = enclosing(placed) or WHOLE
-
-    def share(step: int) -> float:
-        drawn = places[step].toward(places[(step + 1) % len(places)], 0.5)
-        return drawn.width * drawn.height / (effect.width * effect.height)
-
-    return {step: [error * share(step) for error in pair] for step, pair in errors.items()}
+class _Errors(NamedTuple):
+    played: float
+    cross_fade: float
+    extent: Window | None
 
 
-def quality_entry(
-    found: dict[int, list[float]], steps: Sequence[Step], plan: Plan
+@dataclass(frozen=True)
+class Playback:
+    """A finished flipbook, as the engine has it."""
+
+    cells: Cells
+    motion: Motion
+    averaged: Cells  # What a plain cross-fade would have.
+
+
+def measure(
+    timeline: Timeline, screen: Timeline, book: Playback, step_errors: dict[int, list[float]]
 ) -> dict[str, Any] | None:
-    """The manifest's `quality` entry, or None where there is no true frame to measure on."""
+    """The manifest's `quality` entry, or None where there is no true frame to measure on.
 
-    def in_decibels(pair: Sequence[float] | Image) -> dict[str, float]:
-        return {"played": round(decibels(pair[0]), 2), "cross_fade": round(decibels(pair[1]), 2)}
-
-    if not found:
+    `screen` gives the true frames. `step_errors` say how the steps compare with each other.
+    """
+    checks, held_out = timeline.checks()
+    if not checks:
         return None
-    held_out = [index for index in found if steps[index].held_out]
-    counted = held_out or list(found)
-    lengths = np.diff(plan.spans)[counted, 0]
+
+    def truth(check: Check) -> Image:
+        frame = screen.check(check)
+        # Straight alpha cannot hold fire as it is, and no layout is to blame for that.
+        return with_alpha(frame, presence(frame)) if book.cells.straight else frame
+
+    def place(check: Check) -> Window:
+        shown = timeline.plan.place(*check).placed_in(timeline.plan.window)
+        return shown.seen_from(screen.plan.window)
+
+    def errors(check: Check) -> _Errors:
+        frame, (step, share) = truth(check), check
+        seen, where = on_screen(frame), (place(check), size_of(frame))
+        played = play(book.cells, step, book.motion.of_step(step), share, *where)
+        faded = play(book.averaged, step, None, share, *where)
+        return _Errors(screen_error(played, seen), screen_error(faded, seen), extent(frame))
+
+    def blur(check: Check) -> float:
+        """What a cell of this very moment would lose."""
+        frame, shown = truth(check), place(check)
+        texels = np.maximum(np.round(np.divide(timeline.plan.cell, (shown.width, shown.height))), 1)
+        return screen_error(resize(frame, (int(texels[0]), int(texels[1]))), on_screen(frame))
+
+    found = parallel_map(errors, checks)
+    pairs = np.array([each[:2] for each in found])
+    few = checks[:: math.ceil(len(checks) / FRAMES_FOR_WORTH)]
+    (played, faded), floor = pairs.mean(axis=0), np.mean(parallel_map(blur, few))
+    drift = max(played - floor, 0) + AS_GOOD * played + 1e-12
+    gain = _worth(book, [check.step for check in few], drift, faded - floor)
+
+    effect = enclosing(each.extent for each in found) or WHOLE
+    pairs /= effect.width * effect.height
+    steps = _by_step(checks, pairs, step_errors)
     return {
-        **in_decibels(np.average([found[index] for index in counted], axis=0, weights=lengths)),
-        "held_out": bool(held_out),
-        "frames": sum(len(steps[index].evidence) for index in counted),
-        "worst_step": max(found, key=lambda index: found[index][0]),
-        "steps": [in_decibels(found[i]) if i in found else None for i in range(len(steps))],
+        **_in_decibels(pairs.mean(axis=0)),
+        "like_cells": round(gain * len(timeline.plan.times)),
+        "size": list(screen.plan.detail),
+        "held_out": held_out,
+        "frames": len(checks),
+        "worst_step": max(steps, key=lambda step: steps[step][0]),
+        "steps": [_in_decibels(steps[i]) if i in steps else None for i in range(book.cells.steps)],
     }
+
+
+def _in_decibels(pair: Image) -> dict[str, float]:
+    return {"played": round(decibels(pair[0]), 2), "cross_fade": round(decibels(pair[1]), 2)}
+
+
+def _by_step(
+    checks: Sequence[Check], pairs: Image, step_errors: dict[int, list[float]]
+) -> dict[int, Image]:
+    """Each step's two errors. One with no check takes its fitted frame's, on the checks' scale."""
+    inside = np.array([check.step if check.share else -1 for check in checks])
+    steps = {int(step): pairs[inside == step].mean(axis=0) for step in set(inside) - {-1}}
+    both = [step for step in steps if step in step_errors]
+    fitted = np.sum([step_errors[step] for step in both], axis=0)
+    if np.all(fitted):
+        scale = np.sum([steps[step] for step in both], axis=0) / fitted
+        return {step: scale * pair for step, pair in step_errors.items()} | steps
+    return steps
+
+
+def _worth(book: Playback, steps: Sequence[int], played: float, cross_fade: float) -> float:
+    """How many times the cells a cross-fade would need, for its drift to fall to `played`.
+
+    Drift is the error that cells lose by being few. It falls as a power of the step's length: 4
+    for smooth motion, and about 2 at sharp edges. Blending moved copies of a cell shows which.
+    """
+    if played >= cross_fade:
+        return 1
+    share = TYPICAL_SHARES[0]
+
+    def ghosting(step: int) -> list[float]:
+        cell = book.averaged.premultiplied(book.averaged.images[step]())
+        field, seen = book.motion.of_step(step)[0], on_screen(cell)
+
+        def faded(length: float) -> Image:
+            ends = (look_up(cell, field * np.float32(length * (share - end))) for end in (0, 1))
+            return mix(next(ends), next(ends), share)
+
+        return [screen_error(faded(length), seen) + 1e-12 for length in (1, 1 / 3)]
+
+    whole, third = np.sum(parallel_map(ghosting, steps), axis=0)
+    power = np.clip(math.log(whole / third, 3), *POWER_RANGE)
+    return float(min((cross_fade / played) ** (1 / power), MOST_GAIN))

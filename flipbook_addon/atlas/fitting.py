@@ -21,7 +21,7 @@ from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
 from ..spec.settings import Settings
-from .figures import over_the_effect, quality_entry
+from .figures import Playback, measure
 from .steps import as_followed, gather, vector_fit_size
 from .timeline import Timeline
 
@@ -45,9 +45,17 @@ def encode_motion(motion: Motion, settings: Settings) -> tuple[Image, float]:
 
 
 def fit_playback(
-    timeline: Timeline, color: Image, anchors: list[Anchor], store: Store, progress: Progress
+    timeline: Timeline,
+    screen: Timeline,
+    color: Image,
+    anchors: list[Anchor],
+    store: Store,
+    progress: Progress,
 ) -> Fitted:
-    """Find the vectors for the atlas `color`, and with `anchors` a better atlas too."""
+    """Find the vectors for the atlas `color`, and with `anchors` a better atlas too.
+
+    `screen` gives the frames to measure on.
+    """
     settings, plan = timeline.settings, timeline.plan
     grid, layout, size = (
         Grid(*settings.grid),
@@ -78,6 +86,8 @@ def fit_playback(
     if limit is not None:
         motion = motions.confined(motion, limit)
     if levels := fit.LEVELS.get(settings.quality):
+        if timeline.fits_together:  # Whoever gives a budget wants the most from it.
+            levels = tuple(replace(level, worth_all=0) for level in levels)
         advance = progress.stage("Fitting vectors", fit.cost(levels))
         full = vector_fit_size(plan.cell, settings)
         motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
@@ -112,9 +122,12 @@ def fit_playback(
     evidence = [step.evidence for step in steps]
     motion, errors = without_harm(cells, motion, evidence, as_stored)
     places = [plan.place(index) for index in range(len(plan.times))]
+    stored = as_stored(motion)
     # A distance field's glow and outline reach as far as the game likes.
-    corners = None if settings.sdf else cutout(cells, as_stored(motion), places)
-    quality = quality_entry(over_the_effect(errors, averaged, places), steps, plan)
+    corners = None if settings.sdf else cutout(cells, stored)
+    areas = [place.width * place.height for place in places]
+    errors = {step: [error * areas[step] for error in pair] for step, pair in errors.items()}
+    quality = measure(timeline, screen, Playback(cells, stored, averaged), errors)
     advance()
     return Fitted(texture, motion, quality, corners)
 

@@ -11,20 +11,22 @@ from typing import Any
 import numpy as np
 
 from ..imaging import cycle
-from ..imaging.arrays import Size, shrunk, within
+from ..imaging.arrays import Size, scaled_size, shrunk, within
 from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.shutter import OPENS_AT, Shutter
-from ..imaging.window import WHOLE, Window
+from ..imaging.window import WHOLE, Window, on_pixels
 from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
 from ..spec import textures
 from ..spec.options import Pair
 from ..spec.settings import SMALLEST_CELL, Settings
 from . import crop
-from .budget import Budget
+from .budget import Budget, cell_count
 from .emptiness import explained_if_empty
+from .in_betweens import MOST_IN_BETWEENS, count_in_betweens
 from .survey import take_survey
 
 VIEWING_SIDE = 512
+LARGEST_STORED_VIEW = 1024
 NOTICEABLY_LARGER = 1.2  # With less detail than this over the cell's, fitting texels gains nothing.
 
 
@@ -48,6 +50,7 @@ class Plan:
     window: Window = WHOLE
     windows: list[Window] | None = None  # Each cell's own, inside `window`.
     gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.
+    in_betweens: list[int] | None = None  # The most frames that each step is worth rendering.
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Plan:
@@ -77,6 +80,15 @@ class Plan:
             return WHOLE
         first, second = self.windows[step], self.windows[(step + 1) % len(self.windows)]
         return first.toward(second, share).seen_from(self.window)
+
+    def on_screen(self, footage: Footage) -> Plan:
+        """The same moments at the size that playback is judged at: the source's own, to a limit."""
+        own = np.array(footage.resolution) * (self.window.width, self.window.height)
+        limit = VIEWING_SIDE if footage.is_costly else LARGEST_STORED_VIEW
+        frame = scaled_size(footage.resolution, min(limit / own.max(), 1))
+        window = on_pixels(self.window, frame)
+        size = round(frame[0] * window.width), round(frame[1] * window.height)
+        return replace(self, window=window, windows=None, detail=size)
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -130,12 +142,29 @@ def make_plan(source: FrameSource, settings: Settings) -> Plan:
         if not (settings.has_auto_grid or settings.may_vary):
             times = _even_times(footage, settings, span)
             plan = _animation(footage, settings, times, loop, has_subframes)
-            return _framed(plan, source, settings)
+            return _with_in_betweens(_framed(plan, source, settings), source, settings)
         survey = take_survey(source, has_subframes, _viewing_side(footage, settings))
         layout = Budget(survey, footage, span, has_subframes).best_layout(settings)
         times = layout.knots[:-1] if loop else layout.knots
         plan = _animation(footage, layout.settings, times, loop, has_subframes)
-        return _framed(plan, source, layout.settings, survey.times, follows=layout.follows)
+        plan = _framed(plan, source, layout.settings, survey.times, follows=layout.follows)
+        return _with_in_betweens(plan, source, settings)
+
+
+def _with_in_betweens(plan: Plan, source: FrameSource, settings: Settings) -> Plan:
+    footage, times = source.footage, plan.times
+    if not footage.is_costly or settings.output != "flipbook":
+        return plan
+    if not plan.has_subframes:
+        if plan.interval < 1.05 * footage.spacing:
+            return plan
+        places = np.round((np.array(times) - footage.first) / footage.spacing)
+        times = (footage.first + places * footage.spacing).tolist()
+    counts = count_in_betweens(source, times, plan.spans)
+    if counts and plan.cycle and plan.cycle.overlap:  # Probes show nothing of the blend.
+        blended = sum(time < footage.first + plan.cycle.overlap for time in times)
+        counts[:blended] = [MOST_IN_BETWEENS] * blended
+    return replace(plan, in_betweens=counts)
 
 
 def _viewing_side(footage: Footage, settings: Settings) -> int:
@@ -202,13 +231,11 @@ def _ladder(footage: Footage, settings: Settings, has_subframes: bool) -> Plan:
 
 
 def _even_times(footage: Footage, settings: Settings, span: float) -> list[float]:
-    count, loop = math.prod(settings.grid), settings.loop
-    frames = max(round(span / footage.spacing), 2) if loop else footage.frame_count
-    if settings.output == "sequence":
-        count = frames
-    elif footage.most_cells:
-        count = min(count, frames, footage.most_cells)
-    times = np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
+    wanted = None if settings.output == "sequence" else math.prod(settings.grid)
+    count = cell_count(footage, span, wanted, loop=settings.loop)
+    times = np.linspace(
+        footage.first, footage.first + span, count, endpoint=not settings.loop
+    ).tolist()
     if settings.output == "sequence" and settings.frames:
         times = [t for t in times if settings.frames[0] <= round(t) <= settings.frames[1]]
     return times

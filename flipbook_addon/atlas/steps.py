@@ -21,6 +21,7 @@ from ..spec.settings import Settings
 from .timeline import Timeline
 
 FLOW_SIDE = {"draft": 128, "standard": 128, "best": 256}
+ROUGH_FLOW_SIDE = 96  # Enough to start from, where the fit has true frames to go on with.
 FIT_SIDE = {"draft": 128, "standard": 512, "best": 1024}
 SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples, not the motion.
 
@@ -30,8 +31,7 @@ class Step:
     flow_pair: FlowPair  # At the motion texture's size.
     targets: list[Sample]  # For the fit: true frames, and others that are drawn between those.
     true: list[Sample]  # The true ones at their full size, where those are needed.
-    evidence: list[Sample]  # True frames to measure on.
-    held_out: bool  # Whether the evidence was kept from the fit.
+    evidence: list[Sample]  # The true frame nearest its middle, to tell if the vectors do harm.
 
 
 def as_followed(frame: Image, settings: Settings) -> Image:
@@ -73,6 +73,8 @@ def gather(
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
     flow_side = min(FLOW_SIDE[quality], max(timeline.plan.cell))
+    if len(true) > 1 and quality == "standard" and not timeline.fits_together:
+        flow_side = min(flow_side, ROUGH_FLOW_SIDE)
     hops = flow.track([first] * len(frames) if still else frames, flow_side)
 
     tracked, velocities = flow.join(hops), given.velocities
@@ -102,10 +104,13 @@ def gather(
                 frame = flow.morph(*frame_pair, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), store(frame)))
 
-    def at_full_size(frames: dict[float, Image]) -> list[Sample]:
-        return [Sample(s, store(truth(frame, size_of(frame)))) for s, frame in frames.items()]
-
-    whole = at_full_size(given.fitted) if timeline.fits_together or not given.held_out else []
-    evidence = at_full_size(given.held_out) or whole
+    whole = [
+        Sample(share, store(truth(frame, size_of(frame))))
+        for share, frame in given.fitted.items()
+        if timeline.fits_together
+    ]
+    evidence = fitted[len(true) // 2 :][:1]
+    if evidence and settings.sdf:
+        evidence = [Sample(evidence[0].share, store(true[len(true) // 2]))]
     targets = sorted(fitted + drawn, key=lambda sample: sample.share)
-    return Step(flow_pair, targets, whole, evidence, bool(given.held_out))
+    return Step(flow_pair, targets, whole, evidence)

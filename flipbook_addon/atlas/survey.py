@@ -15,7 +15,7 @@ import numpy as np
 
 from ..imaging import flow
 from ..imaging.arrays import Image, Size, resize, scaled_size, size_of, within
-from ..imaging.color import apply_view, dim_to_white
+from ..imaging.color import no_brighter_than_white
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import on_screen, screen_error
 from ..imaging.shutter import Shutter
@@ -82,10 +82,6 @@ def _times(footage: Footage, has_subframes: bool) -> list[float]:
     return [footage.first + place * footage.spacing for place in range(0, frames, stride)]
 
 
-def _shown(frame: Image) -> Image:
-    return apply_view(frame, dim_to_white) if frame.max() > 1.001 else frame
-
-
 def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> Survey:
     """`viewing_side` is the most pixels that the effect is taken to span on screen."""
     footage = source.footage
@@ -102,7 +98,9 @@ def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> 
     if footage.has_finer_detail or max(size) > viewing_side:
         size = scaled_size(size, viewing_side / max(size))
     small = within(size, THUMBNAIL_SIDE)
-    thumbnails = parallel_map(lambda s: _shown(cut(probes(s)["color"], content, small)), shots)
+    thumbnails = parallel_map(
+        lambda s: no_brighter_than_white(cut(probes(s)["color"], content, small)), shots
+    )
     strides = [stride for stride in STRIDES if stride < len(times)]
     drift = [_drift(thumbnails, stride) for stride in strides] or [np.zeros(len(times))]
 
@@ -110,7 +108,7 @@ def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> 
     blur_times = sorted({times[int((k + 0.5) * len(times) / count)] for k in range(count)})
     sharp = [Shot.at(time, Purpose.CHECK) for time in blur_times]
     clip = source.load(sharp, Framing(content, size, Shutter(0, 0)))
-    blur = parallel_map(lambda shot: _blur(_shown(clip(shot)["color"])), sharp)
+    blur = parallel_map(lambda shot: _blur(no_brighter_than_white(clip(shot)["color"])), sharp)
     gaps = np.array(strides or STRIDES[:1]) * (times[1] - times[0])
     pixels = np.array(size) / (content.width, content.height)
     return Survey(
@@ -118,15 +116,19 @@ def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> 
     )
 
 
+def drift_between(first: Image, middle: Image, last: Image, share: float = 0.5) -> float:
+    """The error of drawing a small frame from two others, `share` of the way between them."""
+    (flow_pair,) = flow.track([first, last], THUMBNAIL_SIDE)
+    drawn = flow.morph(first, last, flow.motion_at(flow_pair, share), share)
+    return screen_error(drawn, on_screen(middle))
+
+
 def _drift(frames: Sequence[Image], stride: int) -> Image:
     """Return (frames,): the error of drawing each from those half a `stride` before and after."""
     half = stride // 2
 
     def error(middle: int) -> float:
-        ends = frames[middle - half], frames[middle + half]
-        (flow_pair,) = flow.track(ends, THUMBNAIL_SIDE)
-        drawn = flow.morph(*ends, flow.motion_at(flow_pair, 0.5), 0.5)
-        return screen_error(drawn, on_screen(frames[middle]))
+        return drift_between(frames[middle - half], frames[middle], frames[middle + half])
 
     middles = sorted({*range(half, len(frames) - half, stride), len(frames) - 1 - half})
     return np.interp(range(len(frames)), middles, parallel_map(error, middles))

@@ -6,23 +6,27 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ..imaging import cycle, flow
 from ..imaging.arrays import Field, Image, Picture, blank, mix
-from ..imaging.color import apply_view, dim_to_white
+from ..imaging.color import no_brighter_than_white
 from ..imaging.distance import distance_layer
 from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
 from ..imaging.shutter import with_echo
 from ..imaging.window import cut, resampled
-from ..sources.protocol import Clip, Footage, Purpose, Shot
+from ..sources.protocol import Clip, Footage, Framing, Purpose, Shot
 from ..spec.settings import Settings
 from .plan import Plan
 from .whole_frames import WholeFrames, morphed
 
 FITTED_FRAMES = {"draft": 1, "standard": 3, "best": 7}  # In each step, at most.
+# Error peaks mid-step and vanishes at the cells; here it is near its mean.
+TYPICAL_SHARES = (0.32, 0.68)
+MOST_CHECKS, MOST_COSTLY_CHECKS = 64, 6
 MOST_VELOCITY_HOPS = 4
 ALIGNMENT_KNOTS = 4
 LIGHT = ("color", "emission", "glow")  # The layers that an echo can add to.
@@ -33,12 +37,18 @@ class StepFrames:
     """The true frames between two cells, each by its share of the step."""
 
     fitted: dict[float, Image]
-    held_out: dict[float, Image]  # Kept from the fit, to measure playback.
     velocities: list[FlowPair]  # The step's motion, by each kind of velocity that the source has.
 
 
+class Check(NamedTuple):
+    """A moment to measure playback at."""
+
+    step: int
+    share: float
+
+
 class Timeline:
-    """It has only two requests, `cell` and `step`, so `shots_needed` knows all that is asked."""
+    """It is asked only for a `cell`, a `step` or a `check`, so `orders` can list its shots."""
 
     def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
         self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
@@ -68,18 +78,54 @@ class Timeline:
         return self._placed(self._picture(self.plan.times[index], Purpose.CELL), index, 0)
 
     def step(self, index: int) -> StepFrames:
-        start, end = self.plan.spans[index]
-
-        def frames(shares: list[float], purpose: Purpose) -> dict[float, Image]:
-            pictures = {s: self._picture(start + s * (end - start), purpose) for s in shares}
-            return {s: self._placed(p, index, s)["color"] for s, p in pictures.items()}
-
-        fitted, held_out = self._shares(index)
+        fitted = {
+            share: self._placed(self._in_step(index, share, Purpose.FIT), index, share)["color"]
+            for share in self._fitted_shares(index)
+        }
         velocities, plan = self._velocity_flows(index), self.plan
         if plan.windows:
             ends = plan.place(index), plan.place(index, 1)
             velocities = [flow.between_windows(pair, *ends, plan.cell) for pair in velocities]
-        return StepFrames(frames(fitted, Purpose.FIT), frames(held_out, Purpose.CHECK), velocities)
+        return StepFrames(fitted, velocities)
+
+    def check(self, check: Check) -> Image:
+        return self._in_step(*check, Purpose.CHECK)["color"]
+
+    def checks(self) -> tuple[list[Check], bool]:
+        """Moments that are spread evenly in time, and whether nothing was fitted to them."""
+        steps = range(len(self.plan.spans))
+        inner = [self._true_shares(step) for step in steps]
+        spare = [sorted(set(inner[step]) - set(self._fitted_shares(step))) for step in steps]
+        if not any(inner):
+            return [], False
+        if self.footage.is_costly or self.plan.shutter.length:
+            return self._few_checks(spare if all(spare) else inner), all(spare)
+        # One frame alone would not stand for its step, so with fewer to spare, all are measured.
+        held_out = all(len(shares) >= 2 for shares in spare)
+        own = [[0.0] if self.is_true(step) else [] for step in steps]
+        pool = spare if held_out else [own[step] + inner[step] for step in steps]
+        every = [Check(step, share) for step in steps for share in pool[step]]
+        if len(every) <= MOST_CHECKS:
+            return every, held_out
+        # The golden ratio keeps them from all falling at one share of their steps.
+        places = ((n + n * 0.618 % 1) / MOST_CHECKS for n in range(MOST_CHECKS))
+        return sorted({every[int(place * len(every))] for place in places}), held_out
+
+    def _few_checks(self, shares: list[list[float]]) -> list[Check]:
+        spans = np.array(self.plan.spans)
+        steps = [step for step, each in enumerate(shares) if each]
+        parts = (np.arange(MOST_COSTLY_CHECKS) + 0.5) / MOST_COSTLY_CHECKS
+        checks = set()
+        for number, time in enumerate(spans[0, 0] + parts * np.ptp(spans)):
+            outside = np.maximum(spans[steps, 0] - time, time - spans[steps, 1])
+            step = steps[int(np.argmin(outside))]
+            (share,) = _nearest(shares[step], [TYPICAL_SHARES[number % 2]])
+            checks.add(Check(step, share))
+        return sorted(checks)
+
+    def _in_step(self, step: int, share: float, purpose: Purpose) -> Picture:
+        start, end = self.plan.spans[step]
+        return self._picture(start + share * (end - start), purpose)
 
     def _placed(self, picture: Picture, step: int, share: float) -> Picture:
         """The part of a picture that its moment's own window shows."""
@@ -116,9 +162,9 @@ class Timeline:
                 )
                 for name, layer in picture.items()
             }
-        if not settings.file_format.keeps_scene_light and picture["color"].max() > 1.001:
-            return picture | {"color": apply_view(picture["color"], dim_to_white)}
-        return picture
+        if settings.file_format.keeps_scene_light:
+            return picture
+        return picture | {"color": no_brighter_than_white(picture["color"])}
 
     def _looped(self, time: float, purpose: Purpose) -> Picture:
         loop = self.plan.cycle
@@ -132,27 +178,30 @@ class Timeline:
         eased = progress * progress * (3 - 2 * progress)
         return morphed(late, self._source(time, purpose), motion, eased)
 
-    def _shares(self, step: int) -> tuple[list[float], list[float]]:
-        """Where in a step the frames to fit to are, and those to measure on."""
-        start, end = self.plan.spans[step]
-        draft, wanted = self.settings.quality == "draft", FITTED_FRAMES[self.settings.quality]
-        ideal = [(k + 1) / (wanted + 1) for k in range(wanted)]
-        # Error peaks mid-step and vanishes at the cells; here it is near its mean.
-        check = 0.32 if step % 2 else 0.68
+    def _true_shares(self, step: int) -> list[float]:
+        """Where in a step the source has a frame. With subframes, two stand for them all."""
         if self.plan.has_subframes:
-            return [] if draft else ideal, [check]
-        spacing, first = self.footage.spacing, self.footage.first
+            return list(TYPICAL_SHARES)
+        (start, end), spacing, first = (
+            self.plan.spans[step],
+            self.footage.spacing,
+            self.footage.first,
+        )
         inner = range(
             math.floor((start - first) / spacing + 0.05) + 1,
             math.ceil((min(end, self.footage.last + spacing) - first) / spacing - 0.05),
         )
-        shares = [(first + place * spacing - start) / (end - start) for place in inner]
-        # With few frames, the fit needs them more than the measure does; most steps keep all.
-        spare = len(shares) > wanted or draft or (len(shares) >= 2 and step % 4 == 1)
-        fitted = _nearest(shares, ideal) if len(shares) > wanted else []
-        held_out = _nearest([s for s in shares if s not in fitted], [check]) if spare else []
-        fitted = fitted or [share for share in shares if share not in held_out]
-        return [] if draft and self.footage.is_costly else fitted, held_out
+        return [(first + place * spacing - start) / (end - start) for place in inner]
+
+    def _fitted_shares(self, step: int) -> list[float]:
+        wanted = FITTED_FRAMES[self.settings.quality]
+        if self.plan.in_betweens and self.settings.quality != "best":
+            wanted = min(wanted, self.plan.in_betweens[step])
+        ideal = [(k + 1) / (wanted + 1) for k in range(wanted)]
+        if self.plan.has_subframes:
+            return ideal
+        shares = self._true_shares(step)
+        return _nearest(shares, ideal) if len(shares) > wanted else shares
 
     def _velocity_flows(self, step: int) -> list[FlowPair]:
         start, end = self.plan.spans[step]
@@ -199,22 +248,43 @@ def _nearest(shares: Sequence[float], targets: Sequence[float]) -> list[float]:
     return sorted({min(shares, key=lambda share: abs(share - target)) for target in targets})
 
 
-def shots_needed(footage: Footage, plan: Plan, settings: Settings) -> list[Shot]:
-    """Every shot that assembly will ask for, found by asking for them from a blank source."""
+class Order(NamedTuple):
+    shots: list[Shot]
+    framing: Framing
+
+
+def orders(footage: Footage, plan: Plan, settings: Settings) -> tuple[Order, Order]:
+    """Every shot that assembly will ask for: to make the flipbook from, and to measure it on."""
+    is_played = settings.output == "flipbook"
+
+    def make(timeline: Timeline) -> None:
+        for index in range(len(plan.times)):
+            timeline.cell(index)
+        for index in range(len(plan.spans) if is_played else 0):
+            timeline.step(index)
+
+    def measure(timeline: Timeline) -> None:
+        for check in timeline.checks()[0] if is_played else ():
+            timeline.check(check)
+
+    screen = plan.on_screen(footage)
+    return _order(footage, plan, settings, make), _order(footage, screen, settings, measure)
+
+
+def _order(
+    footage: Footage, plan: Plan, settings: Settings, ask: Callable[[Timeline], None]
+) -> Order:
+    """Find the shots by asking for them from a blank source."""
     asked: set[Shot] = set()
 
     def record(shot: Shot) -> Picture:
         asked.add(shot)
         return {"color": blank((8, 8))}
 
-    timeline = Timeline(record, footage, plan, settings)
-    for index in range(len(plan.times)):
-        timeline.cell(index)
-    for index in range(len(plan.spans) if settings.output == "flipbook" else 0):
-        timeline.step(index)
+    ask(Timeline(record, footage, plan, settings))
     # A better frame of the same moment serves, if there is one anyway.
     best = {
         next(Shot(time, better) for better in purpose.or_better if Shot(time, better) in asked)
         for time, purpose in asked
     }
-    return sorted(best, key=lambda shot: (shot.purpose, shot.time))
+    return Order(sorted(best, key=lambda shot: (shot.purpose, shot.time)), plan.framing)

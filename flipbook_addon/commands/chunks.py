@@ -7,19 +7,26 @@ import re
 from pathlib import Path
 
 from ..atlas.plan import Plan
-from ..atlas.timeline import shots_needed
+from ..atlas.timeline import Order, orders
 from ..errors import FlipbookError
 from ..files import cache
 from ..files.atomic import write_atomically
 from ..progress import Done, Progress
-from ..sources.protocol import Shot
 from .requests import Assemble, Prepare, Render
 from .scene_jobs import Job, for_each_flipbook
 
 
-def _share(job: Job, plan: Plan, number: int = 1, count: int = 1) -> list[Shot]:
+def _whole(job: Job, plan: Plan) -> list[Order]:
+    return list(orders(job.scene.footage, plan, job.settings))
+
+
+def _part(whole: list[Order], number: int, count: int) -> list[Order]:
     """Every chunk gets shots of every kind from the whole range, so they take about as long."""
-    return shots_needed(job.scene.footage, plan, job.settings)[number - 1 :: count]
+    return [Order(shots[number - 1 :: count], framing) for shots, framing in whole]
+
+
+def _lacks(job: Job, share: list[Order]) -> bool:
+    return any(job.renders.missing(*order) for order in share)
 
 
 def _receipts(job: Job, version: str) -> Path:
@@ -35,12 +42,10 @@ def _signature(job: Job) -> bytes:
 def prepare(request: Prepare, progress: Progress) -> None:
     def step(job: Job) -> Done:
         plan = job.make_plan()
-        if job.renders.missing(shots := _share(job, plan), plan.framing):
+        if _lacks(job, whole := _whole(job, plan)):
             job.scene.simulate()
-        return {
-            "event": "done",
-            "message": f"Prepared {len(shots)} renders of {job.settings.name}.",
-        }
+        count = sum(len(order.shots) for order in whole)
+        return {"event": "done", "message": f"Prepared {count} renders of {job.settings.name}."}
 
     for_each_flipbook(request, progress, step)
 
@@ -50,7 +55,8 @@ def render(request: Render, progress: Progress) -> None:
 
     def step(job: Job) -> Done:
         plan = job.make_plan()
-        job.renders.render(_share(job, plan, number, count), plan.framing)
+        for order in _part(_whole(job, plan), number, count):
+            job.renders.render(*order)
         write_atomically(
             _receipts(job, job.scene.version) / f"{number}-of-{count}", _signature(job)
         )
@@ -63,7 +69,7 @@ def render(request: Render, progress: Progress) -> None:
 def assemble(request: Assemble, progress: Progress) -> None:
     def step(job: Job) -> Done:
         plan = job.kept_plan()
-        if not plan or job.renders.missing(_share(job, plan), plan.framing):
+        if not plan or _lacks(job, _whole(job, plan)):
             raise FlipbookError(
                 f"Cannot assemble {job.settings.name}. {' '.join(_gaps(job, plan, request.chunks))}"
                 " Give 'assemble' the same file and flags as 'render', or render those chunks"
@@ -87,10 +93,10 @@ def _gaps(job: Job, plan: Plan | None, count: int | None) -> list[str]:
     latest = {
         number: (version, path) for _, number, of, version, path in sorted(found) if of == count
     }
-    shots = _share(job, plan) if plan else []
+    whole = _whole(job, plan) if plan else []
     reasons: dict[str, list[str]] = {}
     for number in range(1, count + 1):
-        if plan and not job.renders.missing(shots[number - 1 :: count], plan.framing):
+        if plan and not _lacks(job, _part(whole, number, count)):
             continue
         reason = "Missing"
         if number in latest:

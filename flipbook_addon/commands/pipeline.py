@@ -10,7 +10,7 @@ from ..atlas import plan as plans
 from ..atlas.assembly import assemble
 from ..atlas.emptiness import explained_if_empty
 from ..atlas.plan import Plan
-from ..atlas.timeline import Timeline, shots_needed
+from ..atlas.timeline import Timeline, orders
 from ..files.publishing import Destination
 from ..imaging.parallel import parallel_map
 from ..locations import scratch_folder
@@ -57,12 +57,14 @@ def make(
 ) -> Done:
     """Load the frames that `plan` needs, assemble them, and publish the result."""
     chose_grid, settings = settings.has_auto_grid, replace(settings, grid=plan.grid)
-    clip = source.load(shots_needed(source.footage, plan, settings), plan.framing)
-    timeline = Timeline(clip, source.footage, plan, settings)
+    footage = source.footage
+    making, measuring = orders(footage, plan, settings)
+    timeline = Timeline(source.load(*making), footage, plan, settings)
+    screen = Timeline(source.load(*measuring), footage, plan.on_screen(footage), settings)
     with explained_if_empty(source):
         if settings.output == "sequence":
             return film.write(timeline, destination, progress)
-        book = assemble(timeline, progress)
+        book = assemble(timeline, screen, progress)
 
     entries = book.manifest.entries()
     with scratch_folder() as scratch:

@@ -65,6 +65,15 @@ def dim_to_white(light: Image) -> Image:
     return weighted(light, 1 / np.maximum(brightest(light), 1))
 
 
+def exceeds_white(frame: Image) -> bool:
+    """By more than rounding."""
+    return bool(frame.max() > 1.001)
+
+
+def no_brighter_than_white(frame: Image) -> Image:
+    return apply_view(frame, dim_to_white) if exceeds_white(frame) else frame
+
+
 def apply_view(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> Image:
     """Apply a view transform to a premultiplied frame of scene light.
 

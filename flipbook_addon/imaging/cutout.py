@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -12,7 +11,6 @@ from .arrays import Image, look_up, size_of
 from .motion import Motion
 from .parallel import parallel_map
 from .playback import Cells
-from .window import Window
 
 # Counterclockwise on screen, with y down.
 DIRECTIONS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)], float)
@@ -20,11 +18,10 @@ MASK_SIDE = 64
 SAMPLE_TEXELS = 1.5  # The most that a lookup moves between two moments that are tried.
 
 
-def cutout(cells: Cells, motion: Motion, windows: Sequence[Window]) -> list[list[float]]:
+def cutout(cells: Cells, motion: Motion) -> list[list[float]]:
     """The corners of an octagon that holds every pixel that playback ever draws.
 
-    `windows` are each cell's place on the card. Corners are (x, y) from the card's top left, where
-    1 is its whole side.
+    Corners are (x, y) from the cell's top left, where 1 is its whole side.
     """
     masks = parallel_map(lambda image: _mask(cells.premultiplied(image())), cells.images)
 
@@ -41,9 +38,8 @@ def cutout(cells: Cells, motion: Motion, windows: Sequence[Window]) -> list[list
             )
             if (points := cv2.findNonZero(cv2.max(*warped))) is None:
                 continue
-            window = windows[ends[0]].toward(windows[ends[1]], share)
-            texel = np.array([window.width, window.height]) / size
-            places = window[:2] + (cv2.convexHull(points).reshape(-1, 2) + 0.5) * texel
+            texel = 1 / size
+            places = (cv2.convexHull(points).reshape(-1, 2) + 0.5) * texel
             # A texel more covers the pixels between those that were tried.
             found = (places @ DIRECTIONS.T).max(axis=0) + np.abs(DIRECTIONS) @ texel
             furthest = np.maximum(furthest, found)

@@ -13,7 +13,8 @@ step, x right and y down; within a level they are in that level's pixels.
 
 Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, at half size and
 then at full size. Each round takes a few of a step's frames, the exact slopes of the bilinear
-lookups, and a slightly blurred gradient. Its pace falls to 15% over a level.
+lookups, and a slightly blurred gradient. A field's pace falls to 15% over its rounds, of which it
+gets more the worse its steps play.
 """
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ from .arrays import (
     Store,
     blur,
     channel_sum,
+    mix,
     onto,
     pixel_positions,
     resize,
@@ -50,14 +52,21 @@ from .window import visible
 @dataclass(frozen=True)
 class Level:
     scale: float  # Of the size that the fit is given.
-    rounds: int
+    rounds: int  # At most.
     samples: int  # How many of a step's samples one round looks at.
     pace: float  # The first round's largest move, in this level's pixels.
     smoothing: float  # Of each move, in motion texels.
+    worth_all: float = 0  # The error, where anything moves, that is worth all of the rounds.
+
+    def rounds_for(self, error: float) -> int:
+        """What is left after n rounds is about error / n, so n should go as its square root."""
+        share = math.sqrt(error / self.worth_all) if self.worth_all else 1
+        return min(max(round(self.rounds * share), FEWEST_ROUNDS), self.rounds)
 
 
-LEVELS = {
-    "standard": (Level(0.5, 20, 2, 0.9, 1), Level(1, 30, 2, 0.7, 0.3)),
+FEWEST_ROUNDS = 4
+LEVELS: dict[str, tuple[Level, ...]] = {
+    "standard": (Level(0.5, 20, 2, 0.9, 1, 2e-3), Level(1, 30, 2, 0.7, 0.3, 1.5e-3)),
     "best": (Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)),
 }
 
@@ -83,6 +92,15 @@ def _seen(frame: Image) -> Image:
 
 def _read(image: Image, positions: Image) -> Image:
     return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _read_slope(slopes: Image, positions: Image) -> Image:
+    """Past the cell's edge a lookup is clamped, so moving it changes nothing."""
+    return cv2.remap(slopes, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT)
+
+
+def _mixed(cells: Sequence[Image], places: Sequence[Image], share: float) -> Image:
+    return mix(_read(cells[0], places[0]), _read(cells[1], places[1]), share)
 
 
 def _gather(image: Image, pixels: Image) -> Image:
@@ -124,27 +142,40 @@ class _Step:
             if rows
         ]
 
+    def error(self, fields: tuple[Image, Image]) -> float:
+        """The mean squared difference on screen over the pixels in use, mid-step."""
+        share, truth = min(self.truths, key=lambda each: abs(each[0] - 0.5))
+        cells = [cell() for cell in self.cells]
+        mixed = _mixed(cells, self._places(cells, self._vectors(fields), share), share)
+        difference = _seen(premultiply(mixed) if self.straight else mixed) - truth()
+        return float(np.average(cv2.mean(difference * difference), weights=_CHANNEL_WEIGHTS))
+
     def gradients(self, fields: tuple[Image, Image], chosen: Sequence[int]) -> list[Image]:
         """The error's slope for two fields, given in this level's pixels, over some samples."""
-        here = _gather(pixel_positions(self.size), self.pixels)
-        vectors = [_gather(resize(field, self.size), self.pixels) for field in fields]
-        cells = [cell() for cell in self.cells]
+        vectors, cells = self._vectors(fields), [cell() for cell in self.cells]
         # The exact slopes of a bilinear lookup. Smoother ones cost a quarter of a decibel.
         slopes = [(c[:, 1:] - c[:, :-1], c[1:] - c[:-1]) for c in cells]
-        totals = [np.zeros_like(here), np.zeros_like(here)]
+        totals = [np.zeros_like(vector) for vector in vectors]
         for share, truth in (self.truths[index] for index in chosen):
-            places = [
-                onto(cv2.scaleAdd(vector, reach, here), self.size, size_of(cells[0]))
-                for vector, reach in zip(vectors, (-share, 1 - share), strict=True)
-            ]
-            looked = [_read(cell, place) for cell, place in zip(cells, places, strict=True)]
-            pull = self._pull(cv2.addWeighted(looked[0], 1 - share, looked[1], share, 0), truth())
+            places = self._places(cells, vectors, share)
+            pull = self._pull(_mixed(cells, places, share), truth())
             for end, sign in enumerate((-1, 1)):
-                across = _read(slopes[end][0], cv2.subtract(places[end], _HALF_ACROSS))
-                down = _read(slopes[end][1], cv2.subtract(places[end], _HALF_DOWN))
+                across = _read_slope(slopes[end][0], cv2.subtract(places[end], _HALF_ACROSS))
+                down = _read_slope(slopes[end][1], cv2.subtract(places[end], _HALF_DOWN))
                 slope = cv2.merge([channel_sum(across * pull), channel_sum(down * pull)])
                 totals[end] = cv2.scaleAdd(slope, sign * share * (1 - share), totals[end])
         return [self._scatter(total, size_of(fields[0])) for total in totals]
+
+    def _vectors(self, fields: Sequence[Image]) -> list[Image]:
+        return [_gather(resize(field, self.size), self.pixels) for field in fields]
+
+    def _places(self, cells: list[Image], vectors: list[Image], share: float) -> list[Image]:
+        """Where each of the two cells is read, in its own pixels."""
+        here = _gather(pixel_positions(self.size), self.pixels)
+        return [
+            onto(cv2.scaleAdd(vector, reach, here), self.size, size_of(cells[0]))
+            for vector, reach in zip(vectors, (-share, 1 - share), strict=True)
+        ]
 
     def _pull(self, mixed: Image, truth: Image) -> Image:
         """The error's slope for each of the mixed RGBA values."""
@@ -245,17 +276,28 @@ def _descend(
     bound = None if limit is None else limit * pixels
     solvers = parallel_map(lambda field: _Adam(field * pixels, bound), motion.fields)
     active = [index for index, step in enumerate(steps) if step.truths]
+
+    def fields_of(index: int) -> tuple[Image, Image]:
+        first, second = motion.ends(index)
+        return solvers[first].field, solvers[second].field
+
+    rounds = [0] * len(solvers)
+    errors = parallel_map(lambda index: steps[index].error(fields_of(index)), active)
+    for index, error in zip(active, errors, strict=True):
+        for end in motion.ends(index):
+            rounds[end] = max(rounds[end], level.rounds_for(error))
     noise = 0.0
     for round_ in range(level.rounds):
 
         def slopes(index: int, round_: int = round_) -> list[Image]:
             count = len(steps[index].truths)
             stride = math.ceil(count / level.samples)
-            first, second = (solvers[end].field for end in motion.ends(index))
             # The golden ratio spreads the rounds' starting samples evenly.
             start = int(round_ * 0.618 % 1 * stride)
-            return steps[index].gradients((first, second), range(start, count, stride))
+            return steps[index].gradients(fields_of(index), range(start, count, stride))
 
+        # A field serves two steps, and moves only as both of them pull.
+        active = [i for i in active if any(round_ < rounds[end] for end in motion.ends(i))]
         gradients: dict[int, Image] = {}
         for index, pair in zip(active, parallel_map(slopes, active), strict=True):
             for end, gradient in zip(motion.ends(index), pair, strict=True):
@@ -263,17 +305,13 @@ def _descend(
         if not noise and gradients:
             typical = np.sqrt(np.mean([np.mean(g * g) for g in gradients.values()]))
             noise = max(0.005 * float(typical), 1e-7)
-        pace = level.pace * (1 - 0.85 * round_ / level.rounds)
 
-        def move(item: tuple[int, Image], pace: float = pace, noise: float = noise) -> None:
-            solver = solvers[item[0]]
-            tension = _tension(solver.field, size[0] / solver.field.shape[1])
-            solver.move(
-                cv2.scaleAdd(tension, STIFFNESS * noise, blur(item[1], level.smoothing)),
-                pace,
-                noise,
-            )
+        def move(item: tuple[int, Image], round_: int = round_, noise: float = noise) -> None:
+            end, gradient = item
+            tension = _tension(solvers[end].field, size[0] / gradient.shape[1])
+            slope = cv2.scaleAdd(tension, STIFFNESS * noise, blur(gradient, level.smoothing))
+            solvers[end].move(slope, level.pace * (1 - 0.85 * round_ / rounds[end]), noise)
 
-        parallel_map(move, gradients.items())
+        parallel_map(move, [(end, g) for end, g in gradients.items() if round_ < rounds[end]])
         advance(level.scale**2)
     return replace(motion, fields=[solver.field / pixels for solver in solvers])

@@ -9,8 +9,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Field, Image, LazyImage, look_up, mix, resize, size_of
+from .arrays import (
+    Field,
+    Image,
+    LazyImage,
+    Size,
+    look_up,
+    mix,
+    pixel_positions,
+    resize,
+    scaled_size,
+    size_of,
+)
 from .color import premultiply, to_srgb
+from .window import Window
 
 # Error is judged over a dark and a light scene, so that wrong alpha costs as wrong color does.
 DARK, LIGHT = 0.03, 0.7
@@ -42,6 +54,38 @@ class Cells:
 
     def premultiplied(self, image: Image) -> Image:
         return premultiply(image) if self.straight else image
+
+
+def play(
+    cells: Cells,
+    step: int,
+    fields: tuple[Field, Field] | None,
+    share: float,
+    place: Window,
+    size: Size,
+) -> Image:
+    """Return the premultiplied frame that a screen of `size` shows, with the cell at `place`.
+
+    As on a GPU, each of the screen's pixels makes its own lookups.
+    """
+    pair = cells.of_step(step)
+    density = np.divide(size_of(pair[0]), np.multiply(size, (place.width, place.height))).max()
+    fine = scaled_size(size, max(round(density), 1))  # A GPU would use mipmaps instead.
+    span = np.multiply(fine, (place.width, place.height))
+    corner = (0.5 - np.multiply(place[:2], fine)) / span
+    here = cv2.transform(pixel_positions(fine), np.column_stack([np.diag(1 / span), corner]))
+
+    def read(image: Image, places: Image) -> Image:
+        texels = cv2.transform(places, np.column_stack([np.diag(size_of(image)), (-0.5, -0.5)]))
+        return cv2.remap(image, texels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    first, second = (
+        read(cell, cv2.scaleAdd(read(fields[end], here), end - share, here) if fields else here)
+        for end, cell in enumerate(pair)
+    )
+    frame = cells.premultiplied(mix(first, second, share))
+    frame[cv2.inRange(here, np.zeros(2), np.ones(2)) == 0] = 0
+    return resize(frame, size)
 
 
 def backdrop_matrix(backdrop: float) -> Image:

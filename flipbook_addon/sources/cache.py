@@ -140,7 +140,7 @@ class RenderCache:
     def render(self, shots: Sequence[Shot], framing: Framing | None) -> None:
         """Render and keep those of `shots` that no kept render serves."""
         missing = self.missing(shots, framing)
-        if any(shot.purpose != Purpose.PROBE for shot in set(shots) - set(missing)):
+        if any(shot.purpose == Purpose.CELL for shot in set(shots) - set(missing)):
             self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
         cache.claim(self.folder.parent, self._origin)
         for shot, picture in self.source.render(missing, framing) if missing else ():

@@ -19,7 +19,7 @@ class Purpose(StrEnum):
     """Why a frame is wanted, which decides how much a render of it may cost."""
 
     CELL = "cell"
-    CHECK = "check"  # Kept from the fit, to measure playback.
+    CHECK = "check"  # To measure playback on.
     FIT = "fit"
     VELOCITY = "velocity"  # Its layers are velocity images, as `flow.from_velocities` takes.
     PROBE = "probe"  # The whole frame, sharp, at whatever size is cheap. It needs no framing.

@@ -73,7 +73,7 @@ class Manifest:
     period: float | None = None
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
-    cutout: list[list[float]] | None = None  # Corners on the card, from its top left.
+    cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
     aspect: float | None = None
     mips: int = 0  # The last mip level at which color cells are wholly apart.
     ladder: bool = False

@@ -4,6 +4,17 @@ from __future__ import annotations
 
 from .manifest import Manifest
 
+MOST_GAIN = 8  # No flipbook is said to be worth more than this many times its cells.
+
+
+def worth(manifest: Manifest) -> str:
+    """How many cells a cross-fade would need to play as well, in words. Empty if not known."""
+    if not (cells := (manifest.quality or {}).get("like_cells")):
+        return ""
+    return (
+        f"{cells} cells or more" if cells >= MOST_GAIN * len(manifest.times) else f"{cells} cells"
+    )
+
 
 def brief(manifest: Manifest) -> list[str]:
     """The summary, cut down for a narrow panel."""
@@ -13,6 +24,7 @@ def brief(manifest: Manifest) -> list[str]:
         f"Playback: {quality['played']:.1f} dB"
         + ("" if quality["held_out"] else " on fitted frames"),
         f"Cross-Fade: {quality['cross_fade']:.1f} dB",
+        *([f"Like a Cross-Fade of {worth(manifest)}"] if worth(manifest) else []),
         f"Worst Step: after cell {quality['worst_step']}",
     ]
 
@@ -28,8 +40,8 @@ def summary(manifest: Manifest) -> list[str]:
     basis = (
         f"measured on {frames} that the fit did not use."
         if quality["held_out"]
-        else f"measured on the {frames} that the fit used, since none were left"
-        " over. Other moments will be somewhat lower."
+        else f"measured on {frames}, including those that the fit used, since too few were left"
+        " over. Other moments will be lower."
     )
     step = quality["worst_step"]
     following = (step + 1) % len(manifest.times)
@@ -37,7 +49,11 @@ def summary(manifest: Manifest) -> list[str]:
         f"Worst step: cell {step} to {following} (frame {round(manifest.times[step], 2):.9g} to"
         f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
     )
-    return [f"{figures}, {basis}", worst]
+    lines = [f"{figures}, {basis}", worst]
+    if worth(manifest):
+        cells = len(manifest.times)
+        lines.insert(0, f"Its {cells} cells play as well as a cross-fade with {worth(manifest)}.")
+    return lines
 
 
 def savings(manifest: Manifest) -> list[str]:

@@ -1,6 +1,7 @@
 """A fixed amount of texture, spent by measured error. Scores are at the source's own size."""
 
 import csv
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -114,7 +115,7 @@ def test_the_cutout_holds_every_pixel_that_is_drawn(everything, frames, tmp_path
         corners = np.array(book.data["cutout"], np.float32)
         assert len(corners) <= 8 and cv2.contourArea(corners) < 0.95
         for position in np.linspace(0, book.steps, 41):
-            rows, columns = np.nonzero(book.card(position, (200, 200)).any(axis=2))
+            rows, columns = np.nonzero(book.cell(position, (200, 200)).any(axis=2))
             hull = cv2.convexHull((np.c_[columns, rows] + 0.5).astype(np.float32) / 200)
             assert all(cv2.pointPolygonTest(corners, p, False) >= 0 for p in hull[:, 0].tolist())
 
@@ -147,3 +148,41 @@ def test_an_export_has_the_mesh_and_the_curves_for_stock_players(everything):
 )
 def test_what_cannot_be_laid_out(frames, tmp_path, options, said):
     assert said in refusal("pack", frames, out=tmp_path, **options)
+
+
+def test_the_reported_figure_ranks_layouts_as_unseen_frames_do(frames, tmp_path):
+    layouts = [("2x2", 96), ("3x3", 16), ("3x3", 32), ("3x3", 64), ("5x5", 24), ("5x5", 48)]
+    books = [
+        pack(frames, tmp_path / f"{grid}_{cell}", grid=grid, cell=cell) for grid, cell in layouts
+    ]
+    scores = [(score(book), book.data["quality"]["played"]) for book in books]
+    for (true, told), (other_true, other_told) in combinations(scores, 2):
+        assert abs(true - other_true) < 0.5 or (true > other_true) == (told > other_told)
+
+
+@pytest.mark.parametrize("softness", [1, 15])
+def test_a_cross_fade_with_the_stated_cells_is_no_better_and_twice_as_many_are(tmp_path, softness):
+    def soft(time):
+        return cv2.blur(burst(1 + (time - 1) / 3), (softness, softness))
+
+    source = write_sequence(tmp_path / "in", map(soft, range(1, 98)))
+    book = pack(source, tmp_path, grid="3x3", cell=128, crop="none", alpha="premultiplied")
+    cells, times = book.data["quality"]["like_cells"], np.linspace(1.3, 96.6, 47)
+    truth = [soft(time) for time in times]
+
+    def cross_fade(count):
+        step = 96 / (count - 1)
+        parts = (divmod((time - 1) / step, 1) for time in times)
+        faded = [soft(1 + n * step) * (1 - t) + soft(1 + (n + 1) * step) * t for n, t in parts]
+        return likeness(faded, truth)
+
+    played = likeness([book.frame(time, SIZE) for time in times], truth)
+    assert cross_fade(cells) - 1 < played < cross_fade(2 * cells)
+    assert f"9 cells play as well as a cross-fade with {cells} cells" in book.report
+
+
+def test_averaged_texels_are_not_fitted_to_larger_frames_at_best(tmp_path):
+    source = write_sequence(tmp_path / "in", [disc(64, 64, 40, SIZE)] * 3)
+    options = {"grid": "2x1", "cell": 32, "texels": "averaged", "alpha": "premultiplied"}
+    best, usual = (pack(source, tmp_path / q, quality=q, **options) for q in ("best", "standard"))
+    assert np.abs(best.color - usual.color).max() < 0.01

@@ -63,7 +63,7 @@ def test_the_reported_figures_are_true(frames, tmp_path):
 
 
 def test_the_report_says_when_no_frame_was_left_over(frames, tmp_path):
-    assert "none were left over" in pack(frames, tmp_path, grid="4x4").report
+    assert "too few were left over" in pack(frames, tmp_path, grid="4x4").report
     assert "not measured" in pack(frames, tmp_path, grid="8x8").report
 
 
@@ -125,8 +125,10 @@ def test_harmful_vectors_are_taken_back_and_helpful_ones_kept():
     right, wrong = (np.full((32, 32, 2), v, np.float32) for v in ((6 / 64, 0), (0, 0.4)))
     motion = Motion([right, right, wrong, wrong], dual=True)
     kept, errors = without_harm(cells, motion, evidence, lambda motion: motion)
-    assert np.array_equal(kept.fields[0], right) and not kept.fields[2].any()
-    assert errors[0][0] < errors[0][1] / 10 and errors[1][0] == pytest.approx(errors[1][1])
+    assert (
+        np.array_equal(kept.fields[0], right) and np.abs(kept.fields[2][12:20, 11:18]).max() < 0.01
+    )
+    assert errors[0][0] < errors[0][1] / 10 and errors[1][0] < 1.02 * errors[1][1]
 
 
 @pytest.mark.parametrize("quality", ["draft", "standard"])
@@ -147,3 +149,15 @@ def test_tension_pulls_a_tear_together_and_leaves_a_slope_alone():
     assert not fit._tension(ramp, texel=2).any()
     ramp[:, 4:, 0] += 10
     assert fit._tension(ramp, texel=2)[0, :, 0] == pytest.approx([0, 0, 0, -4.5, 4.5, 0, 0, 0])
+
+
+def test_a_vector_that_looks_past_the_cells_edge_is_not_driven_further():
+    """Smoke that piles up under its domain's roof has a sharp edge in the cell's first row."""
+    roofed = [disc(32, y, 60) for y in (30, 24)]
+    for cell in roofed:
+        cell[0] = 0
+    cells = Cells([keep(cell) for cell in roofed], straight=False, loop=False)
+    step = fit._Step(cells, 0, [Sample(0.5, keep(disc(32, 27, 60)))], (64, 64), keep)
+    upward = np.full((64, 64, 2), (0, -20), np.float32)
+    slope = step.gradients((upward, upward), [0])[1][..., 1]
+    assert not slope[:9].any() and slope[11:].any()

@@ -1,9 +1,11 @@
 """A bake with a texture budget, against Blender's own render."""
 
+import math
+
 import bpy
 import pytest
 from reference import likeness
-from scenes import bake, light_of, mottled, shape, stage
+from scenes import animate, bake, light_of, mottled, shape, stage
 
 from flipbook_addon.blender import properties
 from flipbook_addon.spec.settings import Settings, as_flags
@@ -36,3 +38,20 @@ def test_the_panel_gives_an_atlas_and_an_automatic_grid(atlas):
     chosen = properties.chosen(book, "bake")
     assert as_flags(chosen) == ["--atlas=1024x1024"] * atlas + ["--grid=auto"]
     assert Settings().changed(**chosen).has_auto_grid and bpy.ops.flipbook.bake.poll()
+
+
+def test_only_a_step_whose_motion_bends_gets_frames_inside_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLIPBOOK_CACHE", str(tmp_path / "cache"))
+    stage(last=16, samples=16)
+    ball = shape("ball", 24, mottled(scale=0.1))
+    animate(ball, "location", lambda f: (f / 2, 0, 14 * math.sin(2 * max(f - 10, 0))))
+    bake(tmp_path, grid="4x4", cell=32, quality="standard")
+    times = [float(path.stem[4:]) for path in (tmp_path / "cache").rglob("fit_*.npz")]
+    assert min(times) > 8 and sum(time > 11 for time in times) == 15
+
+
+def test_a_blurrier_layout_reports_less(tmp_path):
+    stage(last=5, samples=16)
+    animate(shape("cube", 30, mottled(scale=0.5)), "rotation_euler", lambda f: (0, f / 50, 0))
+    blurry, sharp = (bake(tmp_path, cell=cell).data["quality"] for cell in (16, 64))
+    assert blurry["played"] < sharp["played"] - 3 and blurry["size"] == sharp["size"] == [64, 64]

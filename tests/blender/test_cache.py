@@ -129,7 +129,8 @@ def test_any_edit_renders_everything_again(project, tmp_path, edit):
 )
 def test_a_setting_that_affects_rendering_is_noticed(project, change):
     everything = rendered(project)
-    assert rendered(project, **change) >= everything
+    # The two frames to measure on are the same for any cell.
+    assert rendered(project, **change) >= everything - 2 * ("cell" in change)
 
 
 def test_another_layout_renders_only_what_is_new(tmp_path):
@@ -188,8 +189,7 @@ def test_the_panel_reuses_renders_and_can_clear_them(project):
 def test_a_simulation_is_baked_once(tmp_path):
     stage(last=6)
     cube = shape("cube", 16)
-    with bpy.context.temp_override(object=cube, active_object=cube):
-        bpy.ops.rigidbody.object_add()
+    scenes.let_fall(cube)
     path = save(tmp_path)
     stages = [{e.get("stage") for e in bake_file(path, cell=size).events} for size in (16, 24)]
     assert ["Baking simulations" in each for each in stages] == [True, False]
@@ -199,8 +199,7 @@ def test_a_simulation_is_baked_once(tmp_path):
 def test_a_copied_project_does_not_borrow_the_originals_simulated_file(tmp_path):
     stage(last=3)
     cube = shape("cube", 16, image_material(flat(tmp_path / "a/maps", (0, 1, 0)) / "f_0001.png"))
-    with bpy.context.temp_override(object=cube, active_object=cube):
-        bpy.ops.rigidbody.object_add()
+    scenes.let_fall(cube)
     save(tmp_path / "a")
     bpy.ops.file.make_paths_relative()
     rendered(save(tmp_path / "a"))

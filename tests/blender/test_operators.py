@@ -103,8 +103,7 @@ def test_unsaved_edits_relative_textures_paint_and_memory_caches_are_baked(tmp_p
     shape("square", 16, textured(bpy.data.images.load("//maps/f_0001.png")), (-20, 0, 0))
     shape("square", 16, textured(painted), (20, 0, 0))
     cube = shape("cube", 8, scenes.glowing((1, 0, 0)))
-    with bpy.context.temp_override(object=cube, active_object=cube):
-        bpy.ops.rigidbody.object_add()
+    scenes.let_fall(cube)
     bpy.ops.ptcache.bake_all(bake=True)
     scene.gravity.z = 100  # The bake in memory still falls.
     small_book()

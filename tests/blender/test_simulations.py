@@ -20,8 +20,7 @@ def test_an_unbaked_rigid_body_falls_as_newton_says(tmp_path):
     scene = stage(last=25)
     scene.gravity.z = -60
     cube = shape("cube", 8, location=(0, 0, 20))
-    with bpy.context.temp_override(object=cube, active_object=cube):
-        bpy.ops.rigidbody.object_add()
+    scenes.let_fall(cube)
     cube.rigid_body.linear_damping = 0
     book = bake_file(save(tmp_path), frames="10-25", grid="3x1")
     fallen = [30 * ((time - 1) / 24) ** 2 for time in book.times]
@@ -181,8 +180,7 @@ def test_time_stretching_does_not_cut_a_simulation_short(tmp_path):
     scene = stage(last=13)
     scene.gravity.z = -60
     cube = shape("cube", 8, location=(0, 0, 20))
-    with bpy.context.temp_override(object=cube, active_object=cube):
-        bpy.ops.rigidbody.object_add()
+    scenes.let_fall(cube)
     cube.rigid_body.linear_damping = 0
     scene.frame_set(1)
     scene.render.frame_map_old = 200

@@ -14,6 +14,7 @@ from ...errors import FlipbookError
 from ...files.images import Stored, read_image
 from ...imaging import alpha as alphas
 from ...imaging.arrays import Image, blank, size_of
+from ...imaging.color import exceeds_white
 from ...imaging.window import Window, cut, visible
 from ...spec import frame_list
 from ...spec.options import Pair
@@ -251,7 +252,7 @@ def _understood(frames: _Frames, settings: Settings) -> ImageSource:
         f" {', '.join(facts)}."
     )
     if not settings.file_format.keeps_scene_light and any(
-        sample.max() > 1.001 for sample in samples
+        exceeds_white(sample) for sample in samples
     ):
         description += " Light above white is dimmed to fit, with its hue; --format exr keeps it."
     return ImageSource(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...imaging.arrays import Image, Picture, Size, presence, scaled_size, size_of
-from ...imaging.color import apply_view
+from ...imaging.color import apply_view, exceeds_white
 from ...imaging.window import Window, cut
 from ...spec.options import Pair
 from ..protocol import Clip, Footage, Framing, Purpose, Shot
@@ -45,5 +45,5 @@ class ImageSource:
         if self.has_masks and shot.purpose == Purpose.CELL:
             fineness = math.ceil(size_of(frame)[0] * window.width / cell[0] - 1e-3)
             mask = cut(frame, window, scaled_size(cell, fineness))
-            picture["mask"] = presence(apply_view(mask) if mask.max() > 1.001 else mask)
+            picture["mask"] = presence(apply_view(mask) if exceeds_white(mask) else mask)
         return picture

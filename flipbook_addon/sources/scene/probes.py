@@ -70,9 +70,15 @@ def with_sparks(
     tick: Callable[[], None],
 ) -> Window | None:
     """Grow `content` to hold what is too small for a probe. Rays that hit nothing are cheap."""
-    pixels = min(samples, MOST_CYCLES_SEARCH_PIXELS) if renderer.is_cycles else samples
-    size = scaled_size(_probe_size(renderer), math.sqrt(pixels / math.prod(_probe_size(renderer))))
     with Overrides() as overrides:
+        if not (renderer.is_cycles or renderer.compositor):
+            # Cycles covers the same pixels, and has not EEVEE's cost for every render.
+            overrides.callback(renderer.forget)
+            overrides.set(renderer.scene.render, engine="CYCLES")
+            overrides.set(renderer.scene.cycles, device="CPU", use_sample_subset=False)
+        pixels = min(samples, MOST_CYCLES_SEARCH_PIXELS) if renderer.is_cycles else samples
+        probe = _probe_size(renderer)
+        size = scaled_size(probe, math.sqrt(pixels / math.prod(probe)))
         _cheapen(renderer, overrides, math.ceil(samples / pixels))
         for item in inspection.objects(renderer.scene):
             if inspection.is_only_volume(item):  # Costly even where empty, and never small.

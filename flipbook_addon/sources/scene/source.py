@@ -174,9 +174,10 @@ class SceneSource:
         self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
         renderer = self._start_renderer()
-        advance = self.progress.stage(
-            "Rendering" if framing else "Finding the effect", sum(map(cost, shots))
-        )
+        stage = "Rendering" if framing else "Finding the effect"
+        if all(shot.purpose == Purpose.CHECK for shot in shots):
+            stage = "Rendering frames to measure on"
+        advance = self.progress.stage(stage, sum(map(cost, shots)))
         if framing:
             if self.settings.blur != "none" or self.settings.output == "ladder":
                 renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
