@@ -20,6 +20,7 @@ from ..imaging.window import visible
 from ..progress import Progress
 from ..spec import textures
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
+from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, encode_motion, fit_playback, texture_of
 from .passes import Layers, packed_atlas
@@ -69,6 +70,8 @@ def assemble(timeline: Timeline, screen: Timeline, progress: Progress) -> Flipbo
         window=list(plan.window),
         windows=[list(window) for window in plan.windows] if plan.windows else None,
         cutout=fitted.cutout,
+        frame_size=plan.placement.frame_size,
+        pivot=plan.placement.pivot,
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry(names["color"], settings.alpha),
         motion=MotionEntry(names["motion"], settings.motion_layout, strength),
@@ -90,12 +93,14 @@ def _fill_cells(
     plan, settings = timeline.plan, timeline.settings
     atlas = grid.new_atlas(plan.cell, np.zeros(4, settings.file_format.texel_type))
     anchors: dict[int, Anchor] = {}
+    cuts: list[set[str]] = [set() for _ in plan.times]
 
     def fill(index: int) -> tuple[bool, dict[str, LazyImage]]:
         picture = timeline.cell(index)
         layers = {name: resize(layer, plan.cell) for name, layer in picture.items()}
         frame = layers.pop("color")
         grid.cell(atlas, index)[:] = encode_frame(frame, atlas.dtype, straight=settings.straight)
+        cuts[index] = edges.sides_cut(frame, plan.place(index).placed_in(plan.window))
         if timeline.is_magnified or timeline.fits_together:
             size = fitting_size(size_of(picture["color"]), plan.cell)
             larger = resize(picture["color"], size) if timeline.is_magnified else frame
@@ -106,5 +111,8 @@ def _fill_cells(
     filled = parallel_map(fill, range(count), progress.stage("Filling cells", count))
     if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(timeline.footage)
+    notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times)]
+    for note in filter(None, [] if settings.feather else notes):
+        progress.note(note)
     layers = Layers([layers for _, layers in filled], plan.cell, settings)
     return atlas, [anchors[index] for index in sorted(anchors)], layers

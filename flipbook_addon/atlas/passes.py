@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imaging import passes
-from ..imaging.arrays import Image, LazyImage, Size, resize
+from ..imaging.arrays import Image, LazyImage, Size, extend, resize
 from ..imaging.color import unpremultiply, with_alpha
 from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
@@ -42,6 +42,11 @@ class Layers:
         if kind == "emission":
             top = 1 if self._floats else max(self._peak("emission"), 1)
             return PassEntry(file, [0, top], srgb=not self._floats)
+        if kind == "albedo":
+            return PassEntry(file, srgb=not self._floats)
+        if kind == "heat":
+            hottest = parallel_map(lambda cell: float(cell[kind]()[..., 0].max()), self.cells)
+            return PassEntry(file, color=[max(*hottest, 1e-6)] * 3)
         if kind in SIX_WAY:
             return self._six_way_entry(kind, file)
         # An AOV keeps its values wherever the format can hold them, and so does a film's depth.
@@ -60,7 +65,9 @@ class Layers:
             layer = cell[kind]()
             if kind == "normal":
                 return self._data(_normal(layer, entry.green))
-            if kind == "emission":
+            if kind == "heat":
+                return self._data(_heat(layer, entry.color[0]))
+            if kind in ("emission", "albedo"):
                 scale = np.array([1 / high] * 3 + [1], np.float32)
                 return encode_frame(
                     layer * scale, self.settings.file_format.texel_type, straight=True
@@ -134,6 +141,14 @@ def _normal(layer: Image, green: str) -> Image:
     values = _straight(with_alpha(2 * layer - layer[..., 3:], layer[..., 3]))
     normal = passes.unit(np.ascontiguousarray(values[..., :3])) * flip
     return with_alpha(normal / 2 + 0.5, values[..., 3])
+
+
+def _heat(layer: Image, hottest: float) -> Image:
+    """From the light given off and all the light, to the heat and its share of the light."""
+    own, whole = (np.ascontiguousarray(layer[..., channel]) for channel in (0, 1))
+    heat, share = np.sqrt(np.maximum(own, 0) / hottest), own / np.maximum(whole, np.float32(1e-6))
+    values = np.dstack([heat, share, np.zeros_like(own)]).astype(np.float32).clip(0, 1)
+    return with_alpha(extend(values, (whole > 1e-4).astype(np.float32)), layer[..., 3])
 
 
 def _straight(layer: Image) -> Image:

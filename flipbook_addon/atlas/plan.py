@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..imaging.arrays import Size, scaled_size, shrunk, within
 from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..imaging.window import WHOLE, Window, on_pixels
-from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
+from ..sources.protocol import Footage, FrameSource, Framing, Placement, Purpose, Shot
 from ..spec import textures
 from ..spec.options import Pair
 from ..spec.settings import SMALLEST_CELL, Settings
@@ -51,6 +51,8 @@ class Plan:
     windows: list[Window] | None = None  # Each cell's own, inside `window`.
     gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.
     in_betweens: list[int] | None = None  # The most frames that each step is worth rendering.
+    content: Window = WHOLE  # What the effect covers, if that was looked for.
+    placement: Placement = field(default_factory=Placement)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Plan:
@@ -59,7 +61,8 @@ class Plan:
             **{name: tuple(data[name]) for name in ("grid", "cell", "detail")},
             "cycle": data["cycle"] and Cycle(**data["cycle"]),
             "shutter": Shutter(**data["shutter"]),
-            "window": Window(*data["window"]),
+            **{name: Window(*data[name]) for name in ("window", "content")},
+            "placement": Placement(**data["placement"]),
             "windows": data["windows"] and [Window(*each) for each in data["windows"]],
         }
         return cls(**data | parts)
@@ -185,6 +188,8 @@ def _framed(
 ) -> Plan:
     """Give `plan` its windows, and the size of the frames to make its cells from."""
     footage = source.footage
+    if settings.output != "sequence":
+        plan = replace(plan, placement=source.place())
     if settings.crop == "none" or settings.output == "sequence":
         return replace(plan, detail=_detail(plan, footage, settings, follows))
     # Whole frames that were surveyed cost nothing more to look at.
@@ -192,7 +197,7 @@ def _framed(
     seen = crop.look_for_effect(source, times, plan.cell, at_each_time=follows)
     interval = 0 if plan.is_ladder else plan.interval
     window, gutter = crop.one_window(seen, footage, plan.cell, interval, settings)
-    plan = replace(plan, window=window, gutter=gutter)
+    plan = replace(plan, window=window, gutter=gutter, content=seen.content)
     plan = replace(plan, detail=_detail(plan, footage, settings, follows))
     if not follows:
         return plan

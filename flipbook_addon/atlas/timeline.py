@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging import cycle, flow
-from ..imaging.arrays import Field, Image, Picture, blank, mix
+from ..imaging.arrays import Field, Image, Picture, blank, mix, resize, size_of, weighted, within
 from ..imaging.color import no_brighter_than_white
 from ..imaging.distance import distance_layer
 from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
+from ..imaging.parallel import parallel_map
 from ..imaging.shutter import with_echo
 from ..imaging.window import cut, resampled
 from ..sources.protocol import Clip, Footage, Framing, Purpose, Shot
 from ..spec.settings import Settings
+from . import edges
 from .plan import Plan
 from .whole_frames import WholeFrames, morphed
 
@@ -48,7 +50,7 @@ class Check(NamedTuple):
 
 
 class Timeline:
-    """It is asked only for a `cell`, a `step` or a `check`, so `orders` can list its shots."""
+    """It loads only what `cell`, `step` and `check` ask for, so `orders` can list its shots."""
 
     def __init__(self, clip: Clip, footage: Footage, plan: Plan, settings: Settings) -> None:
         self.clip, self.footage, self.plan, self.settings = clip, footage, plan, settings
@@ -90,6 +92,23 @@ class Timeline:
 
     def check(self, check: Check) -> Image:
         return self._in_step(*check, Purpose.CHECK)["color"]
+
+    def true_frames(self, most_pixels: int, longest_side: int, most: int) -> dict[float, Image]:
+        """By time, some of the frames that the flipbook is made from, in its whole window."""
+        plan, size = self.plan, within(self.plan.detail, longest_side)
+        inner = [
+            Shot(start + share * (end - start), Purpose.FIT)
+            for step, (start, end) in enumerate(plan.spans)
+            for share in self._fitted_shares(step)
+        ]
+        cells = [Shot(time, Purpose.CELL) for n, time in enumerate(plan.times) if self.is_true(n)]
+        shots = sorted(inner + cells) if inner and not plan.is_ladder else []
+        places = np.linspace(
+            0, len(shots) - 1, min(len(shots), most, most_pixels // math.prod(size))
+        )
+        shots = [shots[round(place)] for place in places]
+        frames = parallel_map(lambda shot: resize(self._picture(*shot)["color"], size), shots)
+        return {shot.time: frame for shot, frame in zip(shots, frames, strict=True)}
 
     def checks(self) -> tuple[list[Check], bool]:
         """Moments that are spread evenly in time, and whether nothing was fitted to them."""
@@ -162,9 +181,12 @@ class Timeline:
                 )
                 for name, layer in picture.items()
             }
-        if settings.file_format.keeps_scene_light:
+        if not settings.file_format.keeps_scene_light:
+            picture = picture | {"color": no_brighter_than_white(picture["color"])}
+        if not (settings.fade_in or settings.fade_out or settings.feather):
             return picture
-        return picture | {"color": no_brighter_than_white(picture["color"])}
+        kept = edges.opacity(self.plan, settings, time, size_of(picture["color"]))
+        return {k: layer if k == "sdf" else weighted(layer, kept) for k, layer in picture.items()}
 
     def _looped(self, time: float, purpose: Purpose) -> Picture:
         loop = self.plan.cycle

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import UsageError
 from ..export import folders, review
+from ..imaging.arrays import Image
 from ..progress import Done, Progress
 from ..spec.manifest import Manifest, read_complete
 from ..spec.settings import Settings
@@ -20,7 +22,9 @@ def check_exports(out: Path, settings: Settings, progress: Progress) -> None:
         progress.note(limit)
 
 
-def write_exports(manifest: Manifest, textures: Path, out: Path, settings: Settings) -> Done:
+def write_exports(
+    manifest: Manifest, textures: Path, out: Path, settings: Settings, truth: Mapping[float, Image]
+) -> Done:
     """Write what `settings` ask for from the folder `textures`, and say where each part is."""
     done: Done = {"event": "done", "message": "", "notes": []}
     lines = []
@@ -29,7 +33,7 @@ def write_exports(manifest: Manifest, textures: Path, out: Path, settings: Setti
         done["engine_folder"], lines = str(path), [f"Wrote {path}"]
         done["notes"] += notes
     if settings.review:
-        path, notes = review.write(manifest, textures, out)
+        path, notes = review.write(manifest, textures, out, truth)
         done["review"], lines = str(path), [*lines, f"Wrote {path}"]
         done["notes"] += notes
     done["message"] = "\n".join([*lines, *done["notes"]])
@@ -41,4 +45,4 @@ def export(request: Export, progress: Progress) -> None:
     if settings.engine == "none" and not settings.review:
         raise UsageError("There is nothing to export. Give --engine NAME, --review, or both.")
     manifest = read_complete(request.manifest)
-    progress.send(write_exports(manifest, folder, request.out or folder, settings))
+    progress.send(write_exports(manifest, folder, request.out or folder, settings, truth={}))

@@ -15,6 +15,13 @@ from ..spec.settings import as_flags
 from .requests import Farm
 
 SIGNATURE = "Written by Flipbook"
+# A scheduler maps only these between machines.
+FOLDER = {"type": "PATH", "objectType": "DIRECTORY", "dataFlow": "INOUT"}
+PATHS = {
+    "Scene": {"type": "PATH", "objectType": "FILE", "dataFlow": "IN"},
+    "OutOption": FOLDER,
+    "CacheOption": FOLDER,
+}
 JOB_TYPE = Path(__file__).with_name("flipbook.js")
 
 
@@ -37,7 +44,11 @@ def open_job_description(
     name: str, program: str, arguments: list[str], chunks: int
 ) -> dict[str, Any]:
     """Text that could hold {{ is a parameter's default, which the scheduler never expands."""
-    texts = {"Title": f"Flipbook {name}"[:128], "Program": program, "Scene": arguments[0]}
+    texts = {
+        "Title": f"Flipbook {name}"[:128],
+        "Program": program or "flipbook",
+        "Scene": arguments[0],
+    }
     shown = ["{{Param.Scene}}"]
     for argument in arguments[1:]:
         flag, equals, value = argument.partition("=")
@@ -56,7 +67,8 @@ def open_job_description(
         "specificationVersion": "jobtemplate-2023-09",
         "name": "{{Param.Title}}",
         "parameterDefinitions": [
-            {"name": key, "type": "STRING", "default": text} for key, text in texts.items()
+            {"name": key, **PATHS.get(key, {"type": "STRING"}), "default": text}
+            for key, text in texts.items()
         ],
         "steps": [
             step("prepare"),
@@ -75,6 +87,7 @@ def flamenco_job(name: str, program: str, arguments: list[str], chunks: int) -> 
     """The body of a request that submits a job of our type."""
     if braced := [argument for argument in arguments if "{" in argument]:
         raise UsageError(f"Flamenco would read the braces in {braced[0]} as a variable. Rename it.")
+    caches = [argument for argument in arguments if argument.startswith("--cache=")]
     return {
         "metadata": {"origin": f"{SIGNATURE}, {UNSEALED}"},
         "name": f"Flipbook {name}",
@@ -84,9 +97,10 @@ def flamenco_job(name: str, program: str, arguments: list[str], chunks: int) -> 
         "settings": {
             "blendfile": arguments[0],
             "out": arguments[1].partition("=")[2],
+            "cache": "".join(caches).removeprefix("--cache="),
             "program": program,
             "chunks": chunks,
-            "flags": json.dumps(arguments[2:]),
+            "flags": json.dumps([flag for flag in arguments[2:] if flag not in caches]),
         },
     }
 

@@ -1,4 +1,4 @@
-// Written by Flipbook: a job type for Flamenco 3. Put it in the Manager's scripts folder.
+// Written by Flipbook: a job type for Flamenco 3.3 or later. Put it in the Manager's scripts folder.
 // sha256:0000000000000000
 
 const JOB_TYPE = {
@@ -6,8 +6,9 @@ const JOB_TYPE = {
   description: "Bake a motion-vector flipbook in chunks",
   settings: [
     { key: "out", type: "string", subtype: "dir_path", required: true, description: "A shared folder for the flipbook" },
+    { key: "cache", type: "string", subtype: "dir_path", description: "A shared folder for the renders" },
     { key: "chunks", type: "int32", default: 16, description: "How many tasks share the renders" },
-    { key: "program", type: "string", default: "flipbook", description: "The command on the workers" },
+    { key: "program", type: "string", description: "The command on the workers; if empty, their Blender" },
     { key: "flags", type: "string", default: "[]", description: "More flags, as a JSON list" },
     { key: "blendfile", type: "string", required: true, visible: "web", description: "The scene to bake" },
   ],
@@ -16,12 +17,14 @@ const JOB_TYPE = {
 function compileJob(job) {
   const settings = job.settings;
   const chunks = settings.chunks || 16;
-  const words = [settings.blendfile, `--out=${settings.out}`].concat(JSON.parse(settings.flags || "[]"));
+  // Each path is an argument of its own, since Flamenco maps only those that start with a shared folder.
+  const words = [settings.blendfile, "--out", settings.out]
+    .concat(settings.cache ? ["--cache", settings.cache] : [], JSON.parse(settings.flags || "[]"));
 
   function addTask(name, command, more, dependencies) {
     const task = author.Task(name, "blender");
-    const args = [command].concat(words, more);
-    task.addCommand(author.Command("exec", { exe: settings.program || "flipbook", args: args }));
+    const args = (settings.program ? [] : ["-b", "-c", "flipbook"]).concat([command], words, more);
+    task.addCommand(author.Command("exec", { exe: settings.program || "{blender}", args: args }));
     dependencies.forEach((earlier) => task.addDependency(earlier));
     job.addTask(task);
     return task;

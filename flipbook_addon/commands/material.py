@@ -6,7 +6,7 @@ import bpy
 
 from ..blender.blend_files import open_to_save
 from ..blender.nodes import asset, edits
-from ..blender.nodes.material import flipbook_material, follow_sun, suns
+from ..blender.nodes.material import flipbook_material
 from ..blender.nodes.player import existing_player
 from ..errors import FlipbookError, UsageError
 from ..progress import Progress
@@ -23,9 +23,8 @@ def add_material(request: Material, progress: Progress) -> None:
     else:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     material = flipbook_material(manifest, request.manifest.parent.absolute(), request.variant)
+    asset.mark_cards(material)
     notes = edits.take_notes()
-    if request.variant == "six-way" and (lamps := suns(bpy.context.scene)):
-        follow_sun(material, lamps[0])
     asset.mark(material, existing_player(manifest, request.manifest.parent))
     library.parent.mkdir(parents=True, exist_ok=True)
     try:

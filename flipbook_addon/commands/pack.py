@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..atlas.plan import make_plan
 from ..progress import Progress
 from ..sources.images.reading import open_images
+from ..sources.protocol import Placement
 from ..spec.names import name_from
 from . import pipeline
 from .requests import Pack
@@ -18,6 +19,11 @@ def pack(request: Pack, progress: Progress) -> None:
         progress.note(note)
     source = open_images(request.source, settings)
     settings = replace(settings, name=settings.name or name_from(source.name))
+    height = settings.frame_height
+    source.placement = Placement(
+        [height * source.footage.aspect, height] if height else None,
+        [0.5, 1 - settings.pivot_height] if height or "pivot_height" in settings.asked else None,
+    )
     if source.grid and "grid" not in settings.asked:
         settings = replace(settings, grid=source.grid)
     destination = pipeline.check(request.out, source.footage, settings, source.files, progress)

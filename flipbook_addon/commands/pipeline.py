@@ -11,6 +11,7 @@ from ..atlas.assembly import assemble
 from ..atlas.emptiness import explained_if_empty
 from ..atlas.plan import Plan
 from ..atlas.timeline import Timeline, orders
+from ..export import review
 from ..files.publishing import Destination
 from ..imaging.parallel import parallel_map
 from ..locations import scratch_folder
@@ -66,7 +67,11 @@ def make(
             return film.write(timeline, destination, progress)
         book = assemble(timeline, screen, progress)
 
-    entries = book.manifest.entries()
+    limits = review.TRUE_PIXELS, review.TRUE_SIDE, review.MOST_TRUE_FRAMES
+    entries, truth = (
+        book.manifest.entries(),
+        timeline.true_frames(*limits) if settings.review else {},
+    )
     with scratch_folder() as scratch:
         parallel_map(
             lambda kind: book.textures[kind].write(scratch / entries[kind].file),
@@ -77,7 +82,7 @@ def make(
             write(scratch / name, book.manifest)
         notes = destination.publish(book.manifest, scratch)
         # From our own copy, since another bake may be replacing the published one.
-        done = write_exports(book.manifest, scratch, destination.folder, settings)
+        done = write_exports(book.manifest, scratch, destination.folder, settings, truth)
     lines = [f"Wrote {destination.manifest}", *done["message"].splitlines(), *notes]
     if settings.atlas or chose_grid:
         (columns, rows), (width, height) = plan.grid, plan.cell

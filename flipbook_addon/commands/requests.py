@@ -129,7 +129,7 @@ class Farm(SceneRequest):
     out: Path = _field(Path)
     scheduler: str = _field(_one_of(SCHEDULERS), "openjd")
     chunks: int = _field(_chunk_count, 16)
-    program: str = _field(str, "flipbook")
+    program: str = _field(str, "")  # If empty, the scheduler's usual one.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,7 +45,7 @@ class Job:
     def plan_name(self) -> str:
         settings = self.settings
         chosen = [settings.that_change(Changes.PLAN), settings.file_format.block, settings.echo]
-        chosen.append("cell" in settings.asked)
+        chosen += ["cell" in settings.asked, bool(settings.atlas) and settings.engine != "none"]
         return f"plan-{short_hash(chosen, self.scene.footage, code_hash('atlas/*.py'))}"
 
     def kept_plan(self) -> Plan | None:

@@ -1,9 +1,9 @@
-"""Files for players other than ours: the cut-out mesh, and curves that play format 2."""
+"""Files that any engine can use: the card's mesh, and curves that play format 2."""
 
 from __future__ import annotations
 
 from ..spec.manifest import Manifest
-from .engines.templates import Files
+from .engines.templates import Files, mesh_corners, mesh_name
 
 
 def curves_name(manifest: Manifest) -> str:
@@ -20,17 +20,15 @@ def _curves(manifest: Manifest) -> str:
     return "\n".join(rows) + "\n"
 
 
-def _mesh(corners: list[list[float]], aspect: float) -> str:
-    """One face toward +Z, centered, on a card whose longer side is 1."""
-    width, height = min(aspect, 1), min(1 / aspect, 1)
-    lines = [f"v {(x - 0.5) * width:.6g} {(0.5 - y) * height:.6g} 0" for x, y in corners]
-    lines += [f"vt {x:.6g} {1 - y:.6g}" for x, y in corners]
+def _mesh(manifest: Manifest) -> str:
+    """One face toward +Z, in meters from the pivot."""
+    corners = mesh_corners(manifest)
+    lines = [f"v {x:.6f} {y:.6f} 0" for x, y, _, _ in corners]
+    lines += [f"vt {u:.6f} {v:.6f}" for _, _, u, v in corners]
     face = " ".join(f"{n}/{n}/1" for n in range(1, len(corners) + 1))
     return "\n".join([*lines, "vn 0 0 1", f"f {face}"]) + "\n"
 
 
 def files(manifest: Manifest) -> Files:
     found = {curves_name(manifest): _curves(manifest)} if manifest.format > 1 else {}
-    if manifest.cutout:
-        found[f"{manifest.name}_cutout.obj"] = _mesh(manifest.cutout, manifest.aspect or 1)
-    return found
+    return found | {mesh_name(manifest): _mesh(manifest)}

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import UsageError
 from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination
+from ..imaging.arrays import Image, size_of
 from ..locations import scratch_folder
 from ..spec import textures
 from ..spec.formats import format_of
@@ -17,25 +21,35 @@ from ..spec.names import name_from
 from ..spec.settings import Settings
 from . import curves, values
 from .engines import ENGINES, stock_limit
+from .engines.engine import Stored
 from .engines.templates import Files
 
 # These name no texture, or are an engine's to rewrite, so edits to them always stay in place.
-SETTLED = (".tscn", ".import", ".meta")
+SETTLED = (".tscn", ".prefab", ".import", ".meta")
 
 
-def _for_engine(manifest: Manifest, engine: str) -> tuple[Manifest, Files]:
+def _stored(pixels: Image) -> Stored:
+    return Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
+
+
+def _for_engine(
+    manifest: Manifest, engine: str, stored: Mapping[str, Stored]
+) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
     name = name_from(manifest.name)
 
     def file_for(kind: str, file: str) -> str:
-        if (suffix := Path(file).suffix.lower()) in ENGINES[engine].suffixes:
+        suffix, found = Path(file).suffix.lower(), format_of(file)
+        # Godot 4.4 cannot load the mips of a DDS whose sides are not powers of two.
+        is_awkward = found.is_compressed and any(n.bit_count() > 1 for n in stored[kind].size)
+        if suffix in ENGINES[engine].suffixes and not is_awkward:
             return textures.file_name(name, kind, suffix)
-        if (found := format_of(file)).keeps_scene_light:  # A PNG would lose it.
+        if found.keeps_scene_light:  # A PNG would lose it.
             raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
         return textures.file_name(name, kind, ".png")
 
     copy = replace(manifest.with_files(file_for), name=name)
-    files = ENGINES[engine].files(copy) | curves.files(copy)
+    files = ENGINES[engine].files(copy, stored) | curves.files(copy)
     return copy, files | {"README.txt": values.readme(engine, copy)}
 
 
@@ -51,27 +65,28 @@ def check(out: Path, settings: Settings) -> str:
         settings.name,
         *settings.grid,
         times=[0, 1, 3] if settings.may_vary else [0, 1],
-        cutout=None if settings.sdf else [[0, 0]],
         color=ColorEntry(color, settings.alpha),
         motion=MotionEntry(motion, settings.motion_layout, 0),
         passes={kind: PassEntry(file) for kind, file in names.items()},
     )
-    copy, files = _for_engine(sketch, settings.engine)
+    stored = dict.fromkeys(sketch.entries(), Stored((1, 1), is_deep=False, is_float=False))
+    copy, files = _for_engine(sketch, settings.engine, stored)
     _destination(out, settings.name, settings.engine, []).check([*copy.textures(), *files])
     return stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
 
 
 def write(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[Path, list[str]]:
     """Return the new folder, and what to say of edited files. The textures are in `folder`."""
-    copy, files = _for_engine(manifest, engine)
     originals = [folder / file for file in manifest.textures()]
+    # Reading each one whole also keeps a damaged file from being passed on.
+    stored = {k: _stored(read_texture(folder / e.file)) for k, e in manifest.entries().items()}
+    copy, files = _for_engine(manifest, engine, stored)
     with scratch_folder() as scratch:
         for original, file in zip(originals, copy.textures(), strict=True):
-            pixels = read_texture(original)  # A damaged file is not passed on.
             if file.endswith(original.suffix.lower()):
                 shutil.copyfile(original, scratch / file)
             else:
-                write_texture(scratch / file, pixels)
+                write_texture(scratch / file, read_texture(original))
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())
         destination = _destination(out, copy.name, engine, originals)

@@ -6,13 +6,15 @@ import base64
 import html
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from ..files.atomic import check_ours, write_sealed
 from ..files.images import read_texture
-from ..imaging.texels import decode_color, normalized
+from ..imaging.arrays import Image, size_of
+from ..imaging.texels import decode_color, encode_frame, normalized
 from ..spec import report
 from ..spec.manifest import Manifest
 from ..spec.names import name_from
@@ -21,6 +23,8 @@ from .engines.templates import filled, seconds, source
 from .values import typed_values
 
 SIGNATURE = '<meta name="generator" content="Flipbook">'
+# Bounds on the true frames, which keep the page small enough to send.
+TRUE_PIXELS, TRUE_SIDE, MOST_TRUE_FRAMES = 6_000_000, 384, 256
 
 
 def page_path(out: Path, name: str) -> Path:
@@ -30,17 +34,34 @@ def page_path(out: Path, name: str) -> Path:
     return path
 
 
+def _packed(pixels: Image) -> str:
+    return base64.b64encode(zlib.compress(pixels.tobytes())).decode()
+
+
 def _embedded(path: Path, kind: str) -> dict[str, object]:
     """Raw texels, since browsers alter the alpha, color and depth of the images they decode."""
     pixels = read_texture(path)
     if floats := pixels.dtype != np.uint8:
         pixels = (decode_color if kind == "color" else normalized)(pixels).astype("<f2")
-    data = base64.b64encode(zlib.compress(pixels.tobytes())).decode()
-    return {"width": pixels.shape[1], "height": pixels.shape[0], "floats": floats, "data": data}
+    width, height = size_of(pixels)
+    return {"width": width, "height": height, "floats": floats, "data": _packed(pixels)}
 
 
-def write(manifest: Manifest, folder: Path, out: Path) -> tuple[Path, list[str]]:
-    """Return the page's path, and what to say of an edited one. The textures are in `folder`."""
+def _true_frames(truth: Mapping[float, Image]) -> dict[str, object] | None:
+    if not truth:
+        return None
+    frames = np.array([encode_frame(each, np.uint8, straight=False) for each in truth.values()])
+    width, height = size_of(frames[0])
+    return {"times": list(truth), "width": width, "height": height, "data": _packed(frames)}
+
+
+def write(
+    manifest: Manifest, folder: Path, out: Path, truth: Mapping[float, Image]
+) -> tuple[Path, list[str]]:
+    """Return the page's path, and what to say of an edited one.
+
+    The textures are in `folder`, and `truth` has any true frames, by time.
+    """
     path = page_path(out, name_from(manifest.name))
     bake = {
         "aspect": manifest.aspect or 1,
@@ -53,6 +74,8 @@ def write(manifest: Manifest, folder: Path, out: Path) -> tuple[Path, list[str]]
         "strength": manifest.motion.strength,
         "summary": report.summary(manifest),
         "errors": (manifest.quality or {}).get("steps", []),
+        "worst": (manifest.quality or {}).get("worst_step"),
+        "truth": _true_frames(truth),
         "values": typed_values(manifest),
         "playback": web.playback(manifest),
         "textures": {k: _embedded(folder / file, k) for k, file in manifest.played().items()},

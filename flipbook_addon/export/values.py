@@ -11,7 +11,7 @@ ANY_ENGINE = "Any Engine"
 
 
 def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
-    m, grid = manifest, (manifest.columns, manifest.rows)
+    m, grid, card = manifest, (manifest.columns, manifest.rows), manifest.card
     # Stock players blend the grid's last cell into its first, so spare cells break a loop.
     end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1
     tables = {
@@ -21,10 +21,17 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
             "Strength": f"{m.motion.strength:.6g} cells a step; red is right and green is up",
             "Motion layout": m.motion.layout,
             "Alpha": m.color.alpha,
-            "Card": f"{m.aspect or 1:.4g} times as wide as it is tall",
+            "Card": f"{card.width:.4g} x {card.height:.4g} m",
+            "Pivot": f"{-card.left / card.width:.4g}, {-card.bottom / card.height:.4g} of the card,"
+            " from its lower left",
             "Motion texture": "sRGB off, bilinear, uncompressed or BC5",
         }
     }
+    if m.sdf:
+        tables[ANY_ENGINE] |= {
+            "Distance field": "sRGB off, uncompressed. Its edge is at 0.5, and 1 is inside",
+            "Spread": f"{m.sdf.spread:.6g} cell widths, on each side of the edge",
+        }
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
         limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)

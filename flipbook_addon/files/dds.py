@@ -12,7 +12,7 @@ from ..imaging.arrays import Image, Size, size_of
 from ..imaging.mips import chain
 from ..imaging.parallel import parallel_map
 from ..locations import scratch_folder
-from ..spec.kinds import is_compressible
+from ..spec.kinds import COLORS, is_compressible
 from .images import read_texture
 
 # DXGI_FORMAT numbers.
@@ -23,7 +23,7 @@ BAND = 64  # Rows that one worker compresses at a time.
 def encoding_of(kind: str, layout: str) -> int:
     if not is_compressible(kind, layout):
         return RGBA8
-    return {"color": BC7_SRGB, "emission": BC7_SRGB, "motion": BC5}.get(kind, BC7)
+    return BC7_SRGB if kind in COLORS else BC5 if kind == "motion" else BC7
 
 
 def _rgba(pixels: Image) -> Image:

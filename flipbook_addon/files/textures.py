@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..imaging.arrays import Image
 from ..spec.formats import Format
+from ..spec.kinds import COLORS
 from . import dds
 from .images import write_texture
 
@@ -20,7 +21,7 @@ class Texture:
         """`layout` is the flipbook's motion layout, and `straight` is its color's alpha mode."""
         self.texels = texels
         self._encoding = dds.encoding_of(kind, layout) if file_format.is_compressed else None
-        self._straight = straight if kind == "color" else kind == "emission"
+        self._straight = straight if kind == "color" else kind in COLORS
 
     @cached_property
     def _blocks(self) -> bytes:

@@ -45,7 +45,7 @@ def _where_harmless(cells: Cells, step: int, sample: Sample, fields: tuple[Field
 
     def error(way: tuple[Field, Field] | None) -> Image:
         shown = on_screen(resize(cells.premultiplied(blend(pair, way, sample.share)), size))
-        return blur(sum(np.vsplit(channel_sum((shown - truth) ** 2), 2)), max(size) / 48)
+        return blur(np.add(*np.vsplit(channel_sum((shown - truth) ** 2), 2)), max(size) / 48)
 
     return blur((error(fields) <= 1.1 * error(None) + 1e-6).astype(np.float32), max(size) / 96)
 
@@ -72,7 +72,7 @@ def without_harm(
 
         errors.update(zip(suspects, parallel_map(measure, suspects), strict=True))
         harmed = [step for step in suspects if errors[step][0] > errors[step][1] * TIE + 1e-7]
-        changed = set()
+        changed: set[int] = set()
         for step in harmed:
             ends, tries = motion.ends(step), strikes[step]
             if not any(fields[end].any() for end in ends):

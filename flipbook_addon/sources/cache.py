@@ -26,7 +26,7 @@ from ..files.locks import locked, move
 from ..imaging.arrays import Picture, Size, scaled_size, size_of
 from ..imaging.window import Window, resampled
 from ..progress import Progress
-from .protocol import Clip, Framing, Purpose, Renderable, Shot
+from .protocol import Clip, Framing, Placement, Purpose, Renderable, Shot
 
 PROBES = "probes"
 PACKAGE = Path(__file__).parents[1]
@@ -132,6 +132,9 @@ class RenderCache:
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         return self.source.search(times, content, cell)
+
+    def place(self) -> Placement:
+        return self.source.place()
 
     def missing(self, shots: Sequence[Shot], framing: Framing | None) -> list[Shot]:
         found = self._find(shots, framing, _is_whole)

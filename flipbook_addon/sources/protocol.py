@@ -6,7 +6,7 @@ Nothing after a source asks which kind it is. It asks the source's `Footage` wha
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -81,6 +81,15 @@ class Footage:
         return round((self.last - self.first) / self.spacing) + 1
 
 
+@dataclass(frozen=True)
+class Placement:
+    """Where the frame stands in a game, as far as the source knows."""
+
+    frame_size: list[float] | None = None  # Its width and height in meters.
+    pivot: list[float] | None = None  # From its top left, where 1 is the whole frame.
+    notes: list[str] = field(default_factory=list)  # What cuts the effect off, if anything does.
+
+
 # Gives one shot's picture. It may be called from several threads.
 Clip = Callable[[Shot], Picture]
 
@@ -93,6 +102,8 @@ class FrameSource(Protocol):
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         """Grow `content` by what probes at `times` missed, but a cell of this size would show."""
+
+    def place(self) -> Placement: ...
 
 
 class Renderable(Protocol):
@@ -109,3 +120,5 @@ class Renderable(Protocol):
     def search(
         self, times: Sequence[float], content: Window | None, cell: Size
     ) -> Window | None: ...
+
+    def place(self) -> Placement: ...

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import PurePath
 
+GPU_BLOCK = 4  # Compressed textures come in squares of this many texels a side.
+
 
 @dataclass(frozen=True)
 class Format:
@@ -23,7 +25,7 @@ class Format:
     @property
     def block(self) -> int:
         """What an atlas's sides must divide by."""
-        return 4 if self.is_compressed else 1
+        return GPU_BLOCK if self.is_compressed else 1
 
 
 FORMATS = {

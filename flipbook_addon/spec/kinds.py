@@ -9,17 +9,20 @@ from .options import Pair
 PLAYED = ("color", "motion", "sdf")  # What every player reads. The rest are passes.
 PASSES = {
     "normal": "Bake the surface's direction, in the card's space",
+    "albedo": "Bake the color with no light on it, for a lit material",
+    "heat": "Bake how hot the fire is, so that a color ramp can recolor it",
     "emission": "Bake the light that the effect gives off",
     "depth": "Bake the distance from the camera",
     "six-way": "Bake the response to six lights, for smoke that is lit in the game",
 }
 AOV = "aov:"
+COLORS = ("color", "emission", "albedo")  # Stored as sRGB, where the rest are data.
 SIX_WAY = ("six_way_positive", "six_way_negative")
 VARIANTS = {
     "blended": "Draw it unlit, with alpha blending",
     "additive": "Add its light to what is behind",
     "lit": "Let the scene's lights shade it, by its normal pass if it has one",
-    "six-way": "Light it from its six-way pass, by one sun",
+    "six-way": "Let the scene's lights shade it, by its six-way pass",
 }
 
 
@@ -41,4 +44,4 @@ def is_compressible(kind: str, layout: str) -> bool:
     """Block compression has no mode that keeps four unrelated channels, or fine steps."""
     if kind == "motion":
         return layout == "single"
-    return kind in ("color", "emission", "normal", *SIX_WAY)
+    return kind in (*COLORS, "normal", "heat", *SIX_WAY)

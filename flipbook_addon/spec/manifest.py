@@ -10,15 +10,15 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
-from .kinds import PLAYED
+from .kinds import PLAYED, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 2
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
-OPTIONAL_KEYS = ("sdf", "passes", "packed", "windows", "cutout")
+OPTIONAL_KEYS = ("sdf", "passes", "packed", "windows", "cutout", "frame_size", "pivot")
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
 LIST_KEYS = ("times", "window")
@@ -58,6 +58,24 @@ class PackedEntry:
     channels: list[str]
 
 
+def card_shape(aspect: float) -> tuple[float, float]:
+    """A card's width and height, where the longer is 1."""
+    return min(aspect, 1), min(1 / aspect, 1)
+
+
+class Card(NamedTuple):
+    """In meters from the pivot, with x right and y up."""
+
+    left: float
+    bottom: float
+    width: float
+    height: float
+
+    def point(self, x: float, y: float) -> tuple[float, float]:
+        """Where a point of the card is, given from its top left in shares of its sides."""
+        return self.left + x * self.width, self.bottom + (1 - y) * self.height
+
+
 ENTRIES = {"color": ColorEntry, "motion": MotionEntry, "sdf": SdfEntry, "packed": PackedEntry}
 
 
@@ -74,6 +92,8 @@ class Manifest:
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
     cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
+    frame_size: list[float] | None = None  # The whole source frame's, in meters.
+    pivot: list[float] | None = None  # In the terms of `window`.
     aspect: float | None = None
     mips: int = 0  # The last mip level at which color cells are wholly apart.
     ladder: bool = False
@@ -118,6 +138,41 @@ class Manifest:
             )
             for left, top, right, bottom in [*windows, windows[0]][: self.steps + 1]
         ]
+
+    @property
+    def card(self) -> Card:
+        left, top, right, bottom = self.window
+        width, height = card_shape(self.aspect or 1)
+        if self.frame_size:
+            width, height = self.frame_size[0] * (right - left), self.frame_size[1] * (bottom - top)
+        x, y = self.pivot or ((left + right) / 2, (top + bottom) / 2)
+        return Card(
+            (left - x) / (right - left) * width,
+            (y - bottom) / (bottom - top) * height,
+            width,
+            height,
+        )
+
+    @property
+    def stands(self) -> bool:
+        """Whether its pivot is near its foot, so that it should stay upright."""
+        return self.card.bottom > -0.3 * self.card.height
+
+    @property
+    def corners(self) -> list[list[float]]:
+        """Of the mesh to draw it on: counterclockwise, from the cell's top left."""
+        return self.cutout or [[0, 0], [0, 1], [1, 1], [1, 0]]
+
+    @property
+    def lighting(self) -> str:
+        """The pass that a game's lights can shade it by: "six-way", "normal", or none."""
+        return (
+            "six-way"
+            if set(SIX_WAY) <= set(self.passes)
+            else "normal"
+            if "normal" in self.passes
+            else ""
+        )
 
     @property
     def format(self) -> int:
@@ -271,6 +326,11 @@ def _validate(manifest: Manifest) -> None:
         "'cutout' is not a list of corners": all(
             len(corner) == 2 and all(map(math.isfinite, corner)) for corner in m.cutout or ()
         ),
+        "'frame_size' or 'pivot' is not two numbers": all(
+            len(pair) == 2 and all(map(math.isfinite, pair))
+            for pair in filter(None, (m.frame_size, m.pivot))
+        ),
+        "'frame_size' is not positive": min(m.frame_size or [1]) > 0,
         "'quality' is incomplete; set it to null": not m.quality
         or _is_whole_report(m.quality, len(m.times)),
         "'fps', 'period' or 'aspect' is not positive": min(m.fps, m.period or 1, m.aspect or 1) > 0,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import UsageError
-from .formats import FORMATS, Format
+from .formats import FORMATS, GPU_BLOCK, Format
 from .kinds import AOV, PASSES, listed_passes
 from .options import AUTO_GRID, Changes, Option, Pair, option
 
@@ -188,6 +188,39 @@ class Settings:
             "sequence": "Save every frame as its own image, for film and video",
             "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
         },
+    )
+    pivot: str = option(
+        "",
+        "Pivot",
+        "Place the card by this object's origin; if empty, by the effect's own",
+        "Card",
+        block="Object",
+        only="bake",
+        changes=Changes.PLAN,
+    )
+    fade_in: float = option(
+        0.0,
+        "Fade In",
+        "Fade in over this share of the animation",
+        "Card",
+        limits=(0, 1),
+        changes=Changes.ATLASES,
+    )
+    fade_out: float = option(
+        0.0,
+        "Fade Out",
+        "Fade out over this share of the animation",
+        "Card",
+        limits=(0, 1),
+        changes=Changes.ATLASES,
+    )
+    feather: float = option(
+        0.0,
+        "Feather",
+        "Fade toward each side over this share of the effect, so that no cut shows",
+        "Card",
+        limits=(0, 0.5),
+        changes=Changes.ATLASES,
     )
     sdf: bool = option(
         False,
@@ -465,6 +498,22 @@ class Settings:
         limits=(0.1, 1000),
         only="pack",
     )
+    frame_height: float = option(
+        0.0,
+        "Frame Height",
+        "Make the whole frame this many meters tall in the game; 0 leaves the card 1 m across",
+        "Pack Images",
+        limits=(0, 1e6),
+        only="pack",
+    )
+    pivot_height: float = option(
+        0.5,
+        "Pivot Height",
+        "Place the card by the point that is this share of the way up the frame",
+        "Pack Images",
+        limits=(-1, 2),
+        only="pack",
+    )
     sheet_grid: Pair | None = option(
         None,
         "Sheet Grid",
@@ -540,7 +589,11 @@ class Settings:
 
     @property
     def pass_names(self) -> list[str]:
-        return listed_passes(self.passes)
+        names = listed_passes(self.passes)
+        if "normal" in names and "six-way" not in names and self.engine != "none":
+            # The color is lit already, so the engine's lit material needs these in its place.
+            names += [name for name in ("albedo", "emission") if name not in names]
+        return names
 
     @property
     def file_format(self) -> Format:
@@ -564,9 +617,14 @@ class Settings:
         shorter = max(round(side / max(frame_aspect, 1 / frame_aspect)), 8)
         return self.storable((side, shorter) if frame_aspect >= 1 else (shorter, side))
 
+    @property
+    def _block(self) -> int:
+        """What an atlas's sides should divide by, so that an engine can compress it."""
+        return GPU_BLOCK if self.engine != "none" else self.file_format.block
+
     def _cell_in_atlas(self, atlas: Pair) -> Pair:
         def longest(side: int, count: int) -> int:
-            multiple = self.file_format.block // math.gcd(self.file_format.block, count)
+            multiple = self._block // math.gcd(self._block, count)
             return side // count // multiple * multiple
 
         return longest(atlas[0], self.grid[0]), longest(atlas[1] or atlas[0], self.grid[1])
@@ -593,7 +651,7 @@ class Settings:
         return notes
 
     def motion_size(self, cell: Pair) -> Pair:
-        block = self.file_format.block
+        block = self._block if self.atlas else self.file_format.block
         width, height = (max(round(side * self.motion_scale / block) * block, 4) for side in cell)
         return width, height
 

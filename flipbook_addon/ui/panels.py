@@ -211,6 +211,10 @@ class FLIPBOOK_PT_textures(Part):
     bl_label = "Textures"
 
 
+class FLIPBOOK_PT_card(Part):
+    bl_label = "Card"
+
+
 class FLIPBOOK_PT_distance(Part):
     bl_label = "Distance Field"
 
@@ -246,6 +250,7 @@ class FLIPBOOK_PT_reuse(Part):
 
     def draw(self, context: Context) -> None:
         self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
+        self.layout.operator("flipbook.scatter", icon="PARTICLES")
         self.layout.operator("flipbook.follow_sun", icon="LIGHT_SUN")
         self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
         layout: Any = self.layout
@@ -271,6 +276,7 @@ CLASSES = (
     FLIPBOOK_PT_result,
     FLIPBOOK_PT_source,
     FLIPBOOK_PT_textures,
+    FLIPBOOK_PT_card,
     FLIPBOOK_PT_distance,
     FLIPBOOK_PT_passes,
     FLIPBOOK_PT_blur,

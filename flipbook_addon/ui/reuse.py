@@ -12,6 +12,7 @@ from bpy.types import Context, Event
 from ..blender.nodes import asset
 from ..blender.nodes.graph import KEY, find, merge_shared_groups
 from ..blender.nodes.material import flipbook_material, follow_sun, suns
+from ..blender.nodes.scatter import can_scatter, scatter_on
 from ..commands.requests import Import
 from ..errors import FlipbookError
 from ..spec.manifest import read_complete
@@ -73,8 +74,6 @@ class FLIPBOOK_OT_import(Operator):
         own: Any = self
         material = flipbook_material(read_complete(path), path.parent, own.variant)
         material.use_fake_user = True
-        if own.variant == "six-way" and (lamps := suns(context.scene)):
-            follow_sun(material, max(lamps, key=lambda sun: sun.select_get()))
         if own.assign and getattr(context.object, "type", "") == "MESH":
             context.object.active_material = material
         self.report({"INFO"}, f"The material '{material.name}' is ready")
@@ -102,7 +101,7 @@ FLIPBOOK_OT_import.__annotations__ = {
 
 
 class FLIPBOOK_OT_follow_sun(Operator):
-    """Make the selected cards' six-way materials follow the selected sun"""
+    """Light the selected six-way cards by the selected sun alone, which renders faster"""
 
     bl_idname = "flipbook.follow_sun"
     bl_label = "Follow Sun"
@@ -125,6 +124,32 @@ class FLIPBOOK_OT_follow_sun(Operator):
         materials, lamps = self._chosen(context)
         for material in materials:
             follow_sun(material, lamps[0])
+
+
+def _scatterable(owner: Any = None, context: Any = None, text: str = "") -> list[str]:
+    return [material.name for material in bpy.data.materials if can_scatter(material)]
+
+
+class FLIPBOOK_OT_scatter(Operator):
+    """Put a card that faces the camera on each of the active object's particles or points"""
+
+    bl_idname = "flipbook.scatter"
+    bl_label = "Scatter Cards"
+    bl_options = {"REGISTER", "UNDO"}
+
+    material: props.StringProperty(  # type: ignore[valid-type]
+        name="Material", description="Show this flipbook on the cards", search=_scatterable
+    )
+
+    @classmethod
+    def why_not(cls, context: Context) -> str:
+        if not context.object:
+            return "Select an object that has points or particles"
+        return "" if _scatterable() else "Preview or import a flipbook first"
+
+    def run(self, context: Context) -> None:
+        self.material = self.material if self.material in _scatterable() else _scatterable()[0]
+        scatter_on(context.object, bpy.data.materials[self.material])
 
 
 def _holds_only(library: Path, name: str) -> bool:
@@ -171,11 +196,12 @@ class FLIPBOOK_OT_save_asset(Operator):
         library.parent.mkdir(parents=True, exist_ok=True)
         was_asset = bool(material.asset_data)
         asset.mark(material, find(bpy.data.node_groups, material[KEY].partition("/")[2]))
+        blocks = {material, *([asset.mark_cards(material)] if can_scatter(material) else [])}
         try:
-            bpy.data.libraries.write(str(library), {material}, path_remap="RELATIVE", compress=True)
+            bpy.data.libraries.write(str(library), blocks, path_remap="RELATIVE", compress=True)
         finally:
-            if not was_asset:
-                material.asset_clear()
+            for block in () if was_asset else blocks:
+                block.asset_clear()
         self.report({"INFO"}, f"Saved {library}")
 
 
@@ -192,4 +218,4 @@ def import_menu_entry(menu: Any, context: Context) -> None:
     menu.layout.operator(FLIPBOOK_OT_import.bl_idname, text="Flipbook (.flipbook.json)")
 
 
-CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_follow_sun, FLIPBOOK_OT_save_asset)
+CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_scatter, FLIPBOOK_OT_follow_sun, FLIPBOOK_OT_save_asset)

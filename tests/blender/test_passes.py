@@ -9,7 +9,6 @@ from mathutils import Euler, Vector
 from reference import likeness, load, psnr
 from scenes import bake, glide, light_of, shape, stage, sun_from
 
-from flipbook_addon.blender import compat
 from flipbook_addon.blender.nodes.material import follow_sun
 
 X, Y = np.meshgrid(np.arange(64) - 31.5, 31.5 - np.arange(64))
@@ -160,7 +159,6 @@ def test_the_lit_material_shades_by_the_normal(tmp_path, green):
     shape("ball", 48, scenes.glowing())
     book = bake(tmp_path, grid="2x1", passes="normal", normal_green=green)
     show(book, variant="lit")
-    bpy.data.materials["scene Lit"].cycles.use_bump_map_correction = False
     sun_from((0.48, 0.64, 0.6), math.pi)
     truth = np.maximum(0.48 * X + 0.64 * Y + 0.6 * TOWARD, 0) / 24
     assert np.abs(light_of(1, tmp_path)[..., 0] - truth)[INSIDE].mean() < 0.03
@@ -178,11 +176,8 @@ def test_the_panel_toggles_passes_and_previews_them(tmp_path):
     bpy.ops.flipbook.bake()
     bpy.ops.flipbook.preview(variant="six-way")
     material = bpy.data.materials["untitled Six-Way"]
-    (sun,) = {
-        c.driver.variables[0].targets[0].id for c in compat.animation_curves(material.node_tree)
-    }
-    assert sun.name in bpy.data.scenes["Flipbook Preview"].objects
-    assert "Ambient" in group_inputs(material)
+    assert material.users and "Flipbook Sun" in bpy.data.scenes["Flipbook Preview"].objects
+    assert group_inputs(material)["Scene Lights"].default_value == 1
 
 
 @pytest.mark.parametrize("options", [{"blur": "scene", "subframes": 4}, {"sdf": True}])

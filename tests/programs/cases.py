@@ -14,6 +14,8 @@ CASES = {
     "field": {"sdf": True},
     "field_premultiplied": {"sdf": True, "alpha": "premultiplied"},
 }
+# Right, up and toward the viewer. The energy is in suns under which a white wall shows as 1.
+SUNS, SUN_ENERGY = [(1, 0, 0), (-1, 0, 0), (1, 1, 1), (-1, 1, -1), (0.3, 0.8, 0.5)], 2
 POSITIONS = (0, 2.5, 3, 5.75, 7, 7.5)
 
 
@@ -24,3 +26,9 @@ def book_for(case, folder):
 def expected(book, position, gray, size=(SIZE, SIZE)):
     play = book.cut_out if "sdf" in book.data else book.card
     return composite(play(position, size), gray)
+
+
+def framing(book):
+    """What stretches a card that has no real size over a view 1 across."""
+    aspect = book.data.get("aspect") or 1
+    return {"scale": [max(1 / aspect, 1), max(aspect, 1), 1]}

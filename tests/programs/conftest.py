@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 from browser import chromium
 from outside import blender_script, install_extension
+from reference import Book
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +22,11 @@ def dice(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dice")
     blender_script(f"scenes.dice(); scenes.save(Path({str(folder)!r}), 'dice')")
     return folder / "dice.blend"
+
+
+@pytest.fixture(scope="session")
+def game_bakes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bakes")
+    search = f"import sys; sys.path.append({str(Path(__file__).parent)!r})"
+    blender_script(f"{search}; import game_scenes; game_scenes.bake_all(Path({str(folder)!r}))")
+    return {name: Book(folder / f"{name}.flipbook.json") for name in ("smoke", "ball", "post")}

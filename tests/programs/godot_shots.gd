@@ -17,39 +17,98 @@ func stage(shot: Dictionary) -> SubViewport:
 	view.own_world_3d = true
 	view.render_target_update_mode = SubViewport.UPDATE_ALWAYS
 	root.add_child(view)
-	var gray := Color(shot.gray, shot.gray, shot.gray).linear_to_srgb()
 	var effect: Node = load(shot.scene).instantiate()
 	var material: ShaderMaterial
 	if effect is ColorRect:
 		var backdrop := ColorRect.new()
-		backdrop.color = gray
+		backdrop.color = gray(shot.gray)
 		backdrop.size = view.size
 		view.add_child(backdrop)
 		effect.size = view.size
-		material = effect.material
+		material = effect.material.duplicate()
+		effect.material = material
 	else:
-		var camera := Camera3D.new()
-		camera.set_orthogonal(1.0, 0.1, 10.0)
-		camera.position.z = 2.0
-		camera.environment = Environment.new()
-		camera.environment.background_mode = Environment.BG_COLOR
-		camera.environment.background_color = gray
-		view.add_child(camera)
-		material = (effect.draw_pass_1 if effect is GPUParticles3D else effect.mesh).material
-	if effect is GPUParticles3D:
-		effect.speed_scale = 0.0
-	elif shot.has("phase"):
-		material.set_shader_parameter("timing", 1)
-		material.set_shader_parameter("phase", shot.phase)
+		add_world(view, shot)
+		material = effect.material_override.duplicate()
+		effect.material_override = material
+		effect.scale = vector(shot.get("scale", [1, 1, 1]))
+	for key in shot.get("set", {}):
+		material.set_shader_parameter(key, shot.set[key])
+	if shot.has("phase"):
+		effect.random_start = false
+		if effect is GPUParticles3D:
+			effect.speed_scale = 0.0
+		else:
+			material.set_shader_parameter("timing", 1)
+			material.set_shader_parameter("phase", shot.phase)
 	view.add_child(effect)
 	await frames(2)
-	if effect is GPUParticles3D:
+	if effect is GPUParticles3D and shot.has("phase"):
 		# Age the particle by the wanted time in one frame, and hold it there.
 		effect.speed_scale = shot.phase * effect.lifetime / root.get_process_delta_time()
 		await frames(1)
 		effect.speed_scale = 0.0
 	await frames(shot.get("wait", 2))
 	return view
+
+
+func add_world(view: SubViewport, shot: Dictionary) -> void:
+	var camera := Camera3D.new()
+	var span: float = shot.get("span", 1.0)
+	var target := vector(shot.get("target", [0, 0, 0]))
+	if shot.has("fov"):
+		camera.set_perspective(shot.fov, 0.01 * span, 100 * span)
+	else:
+		camera.set_orthogonal(span, 0.1 * span, 10 * span)
+	camera.look_at_from_position(target + vector(shot.get("eye", [0, 0, 2])) * span, target)
+	var world := Environment.new()
+	world.background_mode = Environment.BG_COLOR
+	world.background_color = gray(shot.gray)
+	world.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
+	world.ambient_light_color = gray(shot.get("ambient", 0.0))
+	world.fog_enabled = shot.has("fog")
+	world.fog_density = shot.get("fog", 0.0) / span
+	world.fog_light_color = gray(shot.get("fog_gray", shot.gray))
+	camera.environment = world
+	view.add_child(camera)
+	if shot.has("sun"):
+		var sun := DirectionalLight3D.new()
+		sun.look_at_from_position(vector(shot.sun), Vector3.ZERO, Vector3(0.01, 1, 0.02))
+		sun.light_energy = shot.energy
+		sun.shadow_enabled = shot.get("shadows", false)
+		view.add_child(sun)
+	if shot.has("lamp"):
+		var lamp := OmniLight3D.new()
+		lamp.position = vector(shot.lamp) * span
+		lamp.omni_range = 10 * span
+		lamp.light_energy = shot.energy
+		view.add_child(lamp)
+	if shot.has("wall"):
+		var wall := MeshInstance3D.new()
+		var paint := StandardMaterial3D.new()
+		paint.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+		paint.albedo_color = gray(shot.gray)
+		wall.mesh = QuadMesh.new()
+		wall.material_override = paint
+		wall.scale *= 2 * span
+		wall.position.z = -shot.wall * span
+		view.add_child(wall)
+	if shot.has("ground"):
+		var ground := MeshInstance3D.new()
+		ground.mesh = PlaneMesh.new()
+		ground.scale *= 50 * span
+		ground.position.y = shot.ground
+		ground.material_override = StandardMaterial3D.new()
+		ground.material_override.albedo_color = Color(0.42, 0.4, 0.33)
+		view.add_child(ground)
+
+
+func gray(light: float) -> Color:
+	return Color(light, light, light).linear_to_srgb()
+
+
+func vector(parts: Array) -> Vector3:
+	return Vector3(parts[0], parts[1], parts[2])
 
 
 func frames(count: int) -> void:

@@ -2,7 +2,9 @@
 
 import ast
 import json
+import re
 
+import numpy as np
 import pytest
 import yaml
 from books import noise_book
@@ -24,12 +26,26 @@ def test_unitys_ids_survive_a_rebake_and_its_material_finds_its_textures(tmp_pat
         importer = after[f"{AWKWARD}_{kind}.png"]["TextureImporter"]
         assert importer["mipmaps"]["sRGBTexture"] == (kind == "color")
         assert bool(importer["platformSettings"][0]["textureCompression"]) == (kind == "color")
+        vectors = {
+            each["buildTarget"]: each["textureFormat"] for each in importer["platformSettings"]
+        }
+        assert (vectors.get("Standalone"), vectors.get("Android")) == (
+            (27, 43) if kind == "motion" else (None, None)
+        )
         assert importer["nPOTScale"] == importer["alphaIsTransparency"] == 0
     material = yaml.load((folder / f"{AWKWARD}.mat").read_bytes(), yaml.BaseLoader)["Material"]
     assert material["m_Name"] == AWKWARD
     assert material["m_Shader"]["guid"] == after[f"{AWKWARD}.shader"]["guid"]
     motion = material["m_SavedProperties"]["m_TexEnvs"][1]["_Motion"]["m_Texture"]
     assert motion["guid"] == after[f"{AWKWARD}_motion.png"]["guid"]
+    parts = yaml.load_all(
+        (folder / f"{AWKWARD}.prefab").read_text("utf-8").replace("!u!", "!"), yaml.BaseLoader
+    )
+    prefab = {kind: values for part in parts for kind, values in part.items()}
+    assert prefab["MeshRenderer"]["m_Materials"][0]["guid"] == after[f"{AWKWARD}.mat"]["guid"]
+    assert (
+        prefab["MonoBehaviour"]["m_Script"]["guid"] == after[next(folder.glob("*.cs")).name]["guid"]
+    )
     readme = (folder / "README.txt").read_text(encoding="utf-8")
     assert "Use the exported material" in readme
     readme = (tmp_path / "other_unity/README.txt").read_text()
@@ -46,7 +62,7 @@ def test_unreals_script_holds_a_name_as_data(tmp_path):
         n for n in script.body if isinstance(n, ast.Assign) and n.targets[0].id == "BAKE"
     ]
     bake = json.loads(ast.literal_eval(assigned.value.args[0]))
-    assert bake["identifier"].isidentifier() and (folder / bake["code"]).exists()
+    assert bake["identifier"].isidentifier() and (folder / bake["variants"][0]["code"]).exists()
     assert {kind: t["srgb"] for kind, t in bake["textures"].items()} == {"color": 1, "motion": 0}
     assert all((folder / texture["file"]).exists() for texture in bake["textures"].values())
 
@@ -54,6 +70,27 @@ def test_unreals_script_holds_a_name_as_data(tmp_path):
 @pytest.fixture
 def frames(tmp_path):
     return write_sequence(tmp_path / "in", [disc(20 + n, 32) for n in range(6)])
+
+
+def test_nothing_is_compressed_that_would_lose_by_it(frames, tmp_path):
+    def unreal(**options):
+        script = export(pack(frames, tmp_path, quality="draft", **options), "unreal")
+        return re.findall(r"TC_\w+", (script / "import_flipbook.py").read_text())
+
+    assert unreal() == ["TC_BC7", "TC_BC7"] and unreal(motion_bits=16)[1] == "TC_HDR"
+    assert unreal(motion_layout="dual")[1] == "TC_VECTOR_DISPLACEMENTMAP"
+    found = metas(export(pack(frames, tmp_path, quality="draft", format="exr"), "unity"))
+    assert not found["f_color.exr"]["TextureImporter"]["platformSettings"][0]["textureCompression"]
+    for grid, suffix in (("2x2", ".dds"), ("3x2", ".png")):
+        folder = export(pack(frames, tmp_path, quality="draft", format="dds", grid=grid), "godot")
+        assert (folder / f"f_color{suffix}").exists()
+    book = pack(frames, tmp_path, quality="draft", atlas=130, grid="5x1", engine="godot")
+    assert not np.any(np.mod([*book.color.shape[:2], *book.motion.shape[:2]], 4))
+
+
+def test_a_bundler_can_find_each_texture(tmp_path):
+    module = (export(noise_book(tmp_path), "web") / "noise.js").read_text()
+    assert re.findall(r"new URL\((.*?),", module) == ['"./noise_color.png"', '"./noise_motion.png"']
 
 
 def test_unreals_limits_are_said_before_the_work(frames, tmp_path):

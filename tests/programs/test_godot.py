@@ -1,23 +1,16 @@
-"""Real Godot imports the exported folders, from deep inside a project, and draws them."""
-
-import json
-import os
-import shutil
-from pathlib import Path
+"""Godot's 2D, 3D and particle scenes, against the reference player."""
 
 import numpy as np
 import pytest
 from books import primaries
-from cases import CASES, POSITIONS, SIZE, book_for, expected
-from drawn import crossing, export, pack, write_sequence
-from outside import run
-from reference import load, psnr
-from window import display
+from cases import CASES, POSITIONS, SIZE, book_for, expected, framing
+from drawn import crossing, pack, write_sequence
+from godot_project import RENDERERS, make_project, render
+from reference import psnr
 
 pytestmark = pytest.mark.linux
 
-RENDERERS = {"gl_compatibility": "opengl3", "forward_plus": "vulkan"}
-FORMATS = ("dds", "exr", "tga")
+FORMATS = ("dds", "exr", "tga", "png")
 
 
 @pytest.fixture(scope="module")
@@ -29,36 +22,19 @@ def project(tmp_path_factory):
     frames = write_sequence(folder / "frames", [crossing(n / 28) for n in range(29)])
     for name in FORMATS:
         books[name] = pack(frames, folder, name=name, format=name, grid="4x2", quality="draft")
-    for case, book in books.items():
-        shutil.move(export(book, "godot"), folder / "project/some/where" / case)
-        book.scenes = f"res://some/where/{case}/{book.path.name.removesuffix('.flipbook.json')}"
-    (folder / "project/project.godot").write_text("config_version=5\n")
-    shutil.copy(Path(__file__).with_name("godot_shots.gd"), folder / "project")
-    godot(folder, "--headless", "--import")
+    make_project(folder, books, lossless=[*CASES, "rgb"])
     return folder, books
-
-
-def godot(folder, *words, **variables):
-    homes = {f"XDG_{kind}_HOME": str(folder / "home") for kind in ("CONFIG", "DATA", "CACHE")}
-    variables = os.environ | homes | variables
-    result = run(os.environ["GODOT"], "--path", folder / "project", *words, env=variables)
-    assert result.returncode == 0 and "ERROR" not in result.stderr, result.stdout + result.stderr
-    return result.stdout
-
-
-def render(folder, renderer, shots):
-    (folder / "project/shots.json").write_text(json.dumps(shots))
-    words = ["--rendering-method", renderer, "--rendering-driver", RENDERERS[renderer]]
-    words += ["--audio-driver", "Dummy", "--resolution", "64x64", "--fixed-fps", "240"]
-    with display() as screen:
-        log = godot(folder, *words, "--script", "godot_shots.gd", DISPLAY=screen)
-    assert ("Vulkan" in log) == (renderer == "forward_plus"), log
-    return [load(folder / f"shot_{index}.png")[..., :3] for index in range(len(shots))]
 
 
 def shot(book, use, position, gray=0.03, size=SIZE):
     scene = f"{book.scenes}_{use}.tscn"
-    return {"scene": scene, "phase": book.phase(position), "gray": gray, "size": size}
+    return {
+        "scene": scene,
+        "phase": book.phase(position),
+        "gray": gray,
+        "size": size,
+        **framing(book),
+    }
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)

@@ -6,10 +6,12 @@ import re
 import numpy as np
 import pytest
 from browser import page_of, pixels
-from cases import CASES, POSITIONS, SIZE, book_for
+from cases import CASES, POSITIONS, SIZE, SUNS, book_for
 from drawn import export
 from outside import run
 from reference import composite, load, psnr
+
+from flipbook_addon.export.engines.templates import HLSL_NAMES
 
 pytestmark = pytest.mark.linux
 
@@ -25,14 +27,36 @@ float4 main(float4 place : TEXCOORD0) : SV_Target {
     return float4(lerp(light * 12.92, curve, step(0.0031308, light)), 1);
 }
 """
+# A camera that looks along Z with nothing behind the card, no fog, and one sun.
 URP = """
 #define TEXTURE2D(name) Texture2D name
 #define SAMPLER(name) SamplerState name
 #define CBUFFER_START(name) cbuffer name {
 #define CBUFFER_END };
-float4 _Time;
-float4 TransformObjectToHClip(float3 position) { return float4(position, 1); }
+#define _ADDITIONAL_LIGHTS
+#define LIGHT_LOOP_BEGIN(count) for (uint lightIndex = 0; lightIndex < count; lightIndex++) {
+#define LIGHT_LOOP_END }
+struct Light { float3 direction; float3 color; float distanceAttenuation; };
+struct InputData { float3 positionWS; float2 normalizedScreenSpaceUV; };
+static const float4 _Time = 0, _ZBufferParams = 0, unity_OrthoParams = 1, unity_FogColor = 0;
+static const float4x4 UNITY_MATRIX_V = float4x4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1);
+float3 TransformObjectToWorld(float3 position) { return position; }
+float3 TransformWorldToView(float3 position) { return position; }
+float4 TransformWorldToHClip(float3 position) { return float4(position, 1); }
+float3 GetWorldSpaceNormalizeViewDir(float3 position) { return float3(0, 0, -1); }
+float2 GetNormalizedScreenSpaceUV(float4 position) { return position.xy; }
+float SampleSceneDepth(float2 uv) { return 0; }
+float LinearEyeDepth(float depth, float4 parameters) { return 100; }
+float LinearDepthToEyeDepth(float depth) { return 100; }
+float ComputeFogFactor(float z) { return 0; }
+float3 MixFogColor(float3 color, float3 fog, float factor) { return color; }
+float3 SampleSH(float3 normal) { return 0; }
+uint GetAdditionalLightsCount() { return 1; }
+Light GetMainLight() { Light sun = { normalize(float3(1, 1, -1)), float3(1, 1, 1), 1 }; return sun; }
+Light GetAdditionalLight(uint index, float3 position) { return GetMainLight(); }
 """
+# Unreal's definitions for a ray's hit, which has no neighbors.
+RAY_TRACING = "#define ddx(x) 0\n#define ddy(x) 0\n#define fwidth(x) 0\n"
 PAGE = """<canvas></canvas><script>
 window.draw = ({ shader, textures, phases, size }) => {
   const canvas = document.querySelector("canvas");
@@ -82,16 +106,16 @@ def compiled(folder, code, stage="frag", entry="main"):
     return folder / "test.spv"
 
 
-def urp_program(folder):
-    (shader,) = folder.glob("*.shader")
+def urp_program(shader):
     program = shader.read_text(encoding="utf-8").split("HLSLPROGRAM")[1].split("ENDHLSL")[0]
-    return re.sub('#include "Packages/.*', URP, re.sub("#pragma .*", "", program))
+    return URP + re.sub('#include "Packages/.*|#pragma .*', "", program)
 
 
-def particle_shader(folder, has_field):
-    program = urp_program(folder)
+def particle_shader(folder, has_field, pattern="*.shader"):
+    (shader,) = folder.glob(pattern)
+    program = urp_program(shader)
     compiled(folder, program, "vert", "Vertex")
-    # With no values for the material's properties, they stay at zero, as their defaults are.
+    # With no values for the material's properties, they stay at zero.
     constant = program.replace("CBUFFER_START(UnityPerMaterial)", "static")
     constant = constant.replace("float _Timing", "static float _Timing").replace(
         " CBUFFER_END\n", ""
@@ -100,7 +124,7 @@ def particle_shader(folder, has_field):
         constant
         + """
         float4 draw(float2 uv, float phase) {
-            Varyings input = { float4(0, 0, 0, 1), float4(1, 1, 1, 1), float3(uv, phase) };
+            Varyings input = { (float4)0, (float4)1, float3(uv, phase), float4(uv, 0, 0) };
             return Fragment(input);
         }"""
     )
@@ -126,7 +150,7 @@ def shader_graph(folder, has_field):
 
 
 def custom_node(folder, has_field):
-    (code,) = folder.glob("*.hlsl")
+    (code,) = folder.glob("*_custom_node.hlsl")
     names = ("Atlas", "Motion", "Field")
     declared = ", ".join(f"Texture2D {name}, SamplerState {name}Sampler" for name in names)
     given = ", ".join(f"_{name}, sampler_{name}" for name in names)
@@ -136,29 +160,78 @@ def custom_node(folder, has_field):
         }}
         float4 draw(float2 uv, float phase) {{
             return Custom(float2(uv.x, 1 - uv.y), phase, {given}, (float4)0, (float3)0, (float3)0);
-        }}"""  # noqa: E501
+        }}"""
+
+
+def traced_custom_node(folder, has_field):
+    return RAY_TRACING + custom_node(folder, has_field)
+
+
+def drawn(browser, folder, code, book, phases):
+    words = ["--es", "--version", "300", "--rename-interface-variable", "in", "0", "place"]
+    glsl = run("spirv-cross", compiled(folder, code + MAIN), *words)
+    assert glsl.returncode == 0, glsl.stderr
+    textures, entries = [], book.data | book.data.get("passes", {})
+    for kind in HLSL_NAMES.keys() & entries.keys():
+        image = load(folder / entries[kind]["file"])[:: -1 if "_unity" in folder.name else 1]
+        data = np.rint(image * 255).astype(np.uint8).tobytes().hex()
+        shape = {"height": image.shape[0], "width": image.shape[1]}
+        srgb = kind == "color" or entries[kind].get("srgb", False)
+        textures.append({"name": HLSL_NAMES[kind], "srgb": srgb, "bytes": data, **shape})
+    (folder / "page.html").write_text(PAGE)
+    with page_of(browser, folder / "page.html") as page:
+        job = {"shader": glsl.stdout, "textures": textures, "size": SIZE, "phases": phases}
+        return [pixels(image) for image in page.evaluate("(job) => draw(job)", job)]
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("use", [particle_shader, shader_graph, custom_node])
+@pytest.mark.parametrize("use", [particle_shader, shader_graph, custom_node, traced_custom_node])
 def test_the_hlsl_matches_the_player(browser, tmp_path, use, case):
-    book, engine = book_for(case, tmp_path), "unreal" if use is custom_node else "unity"
+    book, engine = book_for(case, tmp_path), "unreal" if "node" in use.__name__ else "unity"
     folder, has_field = export(book, engine), "sdf" in book.data
-    words = ["--es", "--version", "300", "--rename-interface-variable", "in", "0", "place"]
-    glsl = run("spirv-cross", compiled(folder, use(folder, has_field) + MAIN), *words)
-    assert glsl.returncode == 0, glsl.stderr
-    textures = []
-    for name, kind in [("Atlas", "color"), ("Motion", "motion"), ("Field", "sdf")][: 2 + has_field]:
-        image = load(folder / book.data[kind]["file"])[:: -1 if engine == "unity" else 1]
-        data = np.rint(image * 255).astype(np.uint8).tobytes().hex()
-        shape = {"height": image.shape[0], "width": image.shape[1]}
-        textures.append({"name": name, "srgb": kind == "color", "bytes": data, **shape})
-    (folder / "page.html").write_text(PAGE)
-    with page_of(browser, folder / "page.html") as page:
-        job = {"shader": glsl.stdout, "textures": textures, "size": SIZE}
-        images = page.evaluate(
-            "(job) => draw(job)", job | {"phases": [book.phase(p) for p in POSITIONS]}
-        )
+    phases = [book.phase(position) for position in POSITIONS]
+    images = drawn(browser, folder, use(folder, has_field), book, phases)
     play = book.cut_out if has_field else book.card
+    least = 22 if has_field and use is traced_custom_node else 42  # A ray sees a hard edge.
     for image, position in zip(images, POSITIONS, strict=True):
-        assert psnr(pixels(image), composite(play(position, (SIZE, SIZE)), 0.3)) > 42
+        assert psnr(image, composite(play(position, (SIZE, SIZE)), 0.3)) > least
+
+
+@pytest.mark.parametrize("case", ["smoke", "ball"])
+def test_unitys_lit_shader_matches_the_blender_material(browser, game_bakes, case):
+    folder = export(book := game_bakes[case], "unity")
+    (image,) = drawn(browser, folder, particle_shader(folder, False, "*_lit.shader"), book, [0])
+    truth = np.load(book.path.with_name(f"{case}.npy"))[SUNS.index((1, 1, 1))]
+    assert psnr(image, composite(truth, 0.3)) > 35
+
+
+@pytest.mark.parametrize("definitions", ["", RAY_TRACING])
+@pytest.mark.parametrize("case", ["smoke", "ball"])
+def test_unreals_lit_node_gives_the_color_for_its_lights(browser, game_bakes, case, definitions):
+    folder = export(book := game_bakes[case], "unreal")
+    names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in HLSL_NAMES.values())
+    code = f"""{definitions}{names}
+        static float Recolor; static float3 CoolColor, WarmColor, HotColor, Paint, Bump, Plus, Minus;
+        float4 Custom(float2 UV, float Phase) {{
+        {(folder / f"{case}_custom_node_lit.hlsl").read_text()}
+        }}
+        float4 draw(float2 uv, float phase) {{
+            float4 own = Custom(float2(uv.x, 1 - uv.y), phase);
+            return own + float4(Paint * saturate(dot(Bump, float3(0.8, -0.6, 0))), 0);
+        }}"""
+    (image,) = drawn(browser, folder, code, book, [0])
+    assert image[24:28, 38:42].mean() > image[36:40, 22:26].mean() + 0.2
+
+
+def test_unreals_card_has_its_real_size_and_faces_the_camera(browser, game_bakes):
+    folder = export(book := game_bakes["post"], "unreal")
+    code = f"""static float2 CardUV;
+        float3 Custom(float2 UV, float Phase, float3 ToPivot, float3 ToCamera, float Facing, float Scale) {{
+        {(folder / "post_card_node.hlsl").read_text()}
+        }}
+        float4 draw(float2 uv, float phase) {{
+            float3 world = Custom(float2(uv.x, 1 - uv.y), phase, (float3)0, float3(-9, 0, 5), 2, 1);
+            return (float4)(abs(world.x) < 1 && abs(world.y) < 50 && abs(world.z - 100) < 100);
+        }}"""
+    (image,) = drawn(browser, folder, code, book, [0])
+    assert ((image[..., 0] > 0.9) != (book.cell(0)[..., 3] > 0.5)).mean() < 0.01

@@ -50,6 +50,8 @@ def test_four_chunks_through_openjd_equal_one_process(falling, tmp_path):
     out = tmp_path / "{{Param.Program}} out"
     words = ["--out", out, "--chunks", 4, "--program", program, "--json", *FLAGS]
     job = json.loads(flipbook("farm", scene, *words).stdout)["job"]
+    defined = json.loads(Path(job).read_bytes())["parameterDefinitions"]
+    assert {each["name"] for each in defined if each["type"] == "PATH"} == {"Scene", "OutOption"}
     result = run(Path(sys.executable).with_name("openjd"), "run", job)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("Rendered chunk") == 4
@@ -88,6 +90,11 @@ def test_flamencos_tasks_work_at_once_backward_twice_and_unprepared(falling, bro
     assert {setting["key"] for setting in kind["settings"]} == set(job["settings"])
     assert [task["after"] for task in renders] == [[prepare["name"]]] * 3
     assert assemble["after"] == [task["name"] for task in renders]
+
+    mapped = job["settings"] | {"program": "", "cache": "/shared/renders"}
+    (usual,) = browser.new_page().evaluate(AUTHOR, [source, mapped])[1][0]["commands"]
+    assert usual["exe"] == "{blender}" and usual["args"][:4] == ["-b", "-c", "flipbook", "prepare"]
+    assert {str(scene), str(tmp_path), "/shared/renders"} <= set(usual["args"])
 
     def carry_out(task):
         (command,) = task["commands"]

@@ -1,23 +1,28 @@
 import json
-import os
-import shutil
 
+import cv2
 import numpy as np
 import pytest
 from books import primaries
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, SIZE, book_for, expected
-from drawn import command, crossing, export, pack, write_sequence
+from drawn import command, crossing, disc, pack, write_sequence
 from reference import composite, psnr
+from three_stage import drawn_by_three
 
 PANE = (384, 384)
 
 
 def scrub_to(page, position):
-    """Return the three panes at `position`."""
+    """Return the panes at `position`."""
     page.wait_for_function("() => document.getElementById('time').textContent")
     page.locator("#scrub").fill(f"{position:g}")
-    return np.hsplit(pixels(page.evaluate("document.getElementById('view').toDataURL()")), 3)
+    return panes(page)
+
+
+def panes(page):
+    image = pixels(page.evaluate("document.getElementById('view').toDataURL()"))
+    return np.hsplit(image, page.locator("#labels span").count())
 
 
 def review_of(book):
@@ -39,10 +44,14 @@ def test_the_review_page_matches_the_player(browser, tmp_path, case):
 @pytest.mark.parametrize("name", ["png", "png16", "exr", "dds"])
 def test_a_bakes_own_page_and_its_controls(browser, tmp_path, name):
     frames = write_sequence(tmp_path / "in", [crossing(n / 24) for n in range(25)])
-    book = pack(frames, tmp_path, grid="4x1", quality="draft", review=True, format=name)
+    book = pack(
+        frames, tmp_path, grid="4x1", quality="draft", review=True, format=name, crop="none"
+    )
     with page_of(browser, tmp_path / "f_review.html") as page:
         page.wait_for_function("() => document.getElementById('scrub').value > 0.05")
-        unblended, faded, moved = scrub_to(page, 1.5)
+        unblended, faded, moved, true = scrub_to(page, 1.5)
+        middle = cv2.resize(crossing(0.5), PANE)
+        assert psnr(true, composite(middle, 0.03)) > 36 and "13.0" in page.inner_text("#labels")
         assert psnr(unblended, composite(book.cell(1, PANE), 0.03)) > 42
         assert psnr(faded, composite(book.cell(1.5, PANE, moving=False), 0.03)) > 42
         assert psnr(moved, composite(book.cell(1.5, PANE), 0.03)) > 42 > psnr(moved, faded) + 10
@@ -50,17 +59,48 @@ def test_a_bakes_own_page_and_its_controls(browser, tmp_path, name):
         box = page.locator("#scrub").bounding_box()
         page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
         position = float(page.input_value("#scrub"))
-        shown = np.hsplit(pixels(page.evaluate("document.getElementById('view').toDataURL()")), 3)
+        shown = panes(page)
         assert 2.3 < position < 2.5 and page.inner_text("#play") == "Play"
         assert psnr(shown[2], composite(book.cell(position, PANE), 0.03)) > 42
 
         overlay = "document.getElementById('arrows').toDataURL()"
         assert not pixels(page.evaluate(overlay)).any()
         page.check("#vectors")
-        assert pixels(page.evaluate(overlay))[:, 768:].any()
+        arrows = pixels(page.evaluate(overlay))
+        assert arrows[:, 768:1152].any() and not arrows[:, :700].any()
         assert page.locator("#plot circle").count() == 6
         assert f"{book.strength:.6g}" in page.inner_text("#values")
         assert "only square grids" in page.inner_text("#values")
+
+
+def test_the_page_as_a_lead_uses_it_on_a_phone(browser, tmp_path):
+    turning = [disc(32, 32, 24, turn=n * np.pi / 24) for n in range(48)]
+    options = {"grid": "5x3", "loop": True, "sdf": True, "quality": "draft", "review": True}
+    book = pack(write_sequence(tmp_path / "in", turning), tmp_path, **options)
+    with page_of(browser, tmp_path / "f_review.html") as page:
+        scrub_to(page, 15)
+        assert page.inner_text("#time").startswith("Cell 0, frame 1.0")
+        page.press("#scrub", "ArrowLeft")
+        assert page.inner_text("#time").startswith("Cell 14, 75% to 0")
+        text = page.inner_text("body")
+        assert "More is better" in text and "Lower is better" not in text and "Godot" in text
+        assert f"{book.data['sdf']['spread']} cell widths" in text
+
+        page.get_by_label("Copy Motion Vector Scale").or_(
+            page.get_by_label("Copy Strength")
+        ).click()
+        assert page.evaluate("getSelection().toString()").startswith(f"{book.strength:.6g}")
+        page.set_viewport_size({"width": 320, "height": 700})
+        page.wait_for_function("() => document.getElementById('view').height == 768")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320
+        assert page.locator("#worst").bounding_box()["height"] > 11
+
+        lose = "view.getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()"
+        page.evaluate(lose)
+        page.wait_for_selector("#problem:has-text('Reload')")
+    without = browser.new_context(java_script_enabled=False).new_page()
+    without.goto((tmp_path / "f_review.html").as_uri())
+    assert "needs JavaScript" in without.inner_text("body")
 
 
 def test_a_name_stays_text(browser, tmp_path):
@@ -72,47 +112,21 @@ def test_a_name_stays_text(browser, tmp_path):
         assert not page.locator("img").count() and scrub_to(page, 1)[2].std() > 0.05
 
 
-THREE_PAGE = """<!doctype html><link rel="icon" href="data:,">
-<script type="importmap">{"imports": {"three": "./three.module.js"}}</script>
-<script type="module">
-import * as THREE from "three";
-const renderer = new THREE.WebGLRenderer({ preserveDrawingBuffer: true });
-const scene = new THREE.Scene();
-window.load = async (file) => {
-  const { loadFlipbook } = await import("./" + encodeURIComponent(file));
-  scene.add(new THREE.Mesh(new THREE.PlaneGeometry(2, 2), await loadFlipbook()));
-};
-window.draw = ([phase, gray, size]) => {
-  const { uniforms } = scene.children[0].material;
-  uniforms.phase.value = phase;
-  scene.background = uniforms.backdrop.value.setScalar(gray);
-  renderer.setSize(size, size);
-  renderer.render(scene, new THREE.OrthographicCamera(-1, 1, 1, -1, -1, 1));
-  return renderer.domElement.toDataURL();
-};
-</script>"""
-
-
-def drawn_by_three(browser, book, shots):
-    folder = export(book, "web")
-    (module,) = folder.glob("*.js")
-    shutil.copytree(os.environ["THREE"], folder, dirs_exist_ok=True)
-    (folder / "index.html").write_text(THREE_PAGE)
-    with page_of(browser, folder / "index.html", served=True) as page:
-        page.evaluate("(file) => load(file)", module.name)
-        return [pixels(page.evaluate("(shot) => draw(shot)", shot)) for shot in shots]
-
-
+@pytest.mark.parametrize("own_mesh", [False, True])
 @pytest.mark.parametrize("case", CASES)
-def test_the_three_js_material_matches_the_player(browser, tmp_path, case):
+def test_the_three_js_material_matches_the_player(browser, tmp_path, case, own_mesh):
     book, wanted = book_for(case, tmp_path), list(zip(POSITIONS, (0, 0.03, 0.7) * 2, strict=True))
-    images = drawn_by_three(browser, book, [[book.phase(p), gray, SIZE] for p, gray in wanted])
+    shots = [
+        {"case": case, "phase": book.phase(p), "gray": gray, "size": SIZE, "ownMesh": own_mesh}
+        for p, gray in wanted
+    ]
+    images = drawn_by_three(browser, tmp_path, {case: book}, shots)
     for image, (position, gray) in zip(images, wanted, strict=True):
         assert psnr(image, expected(book, position, gray)) > 42
 
 
 @pytest.mark.parametrize("cell", [64, 50])
 def test_no_neighbor_shows_at_a_distance(browser, tmp_path, cell):
-    shots = [[0.5, 0, size] for size in (40, 24, 13, 7, 3, 2)]
-    for image in drawn_by_three(browser, primaries(tmp_path, cell), shots):
+    shots = [{"case": "rgb", "phase": 0.5, "gray": 0, "size": n} for n in (40, 24, 13, 7, 3, 2)]
+    for image in drawn_by_three(browser, tmp_path, {"rgb": primaries(tmp_path, cell)}, shots):
         assert np.abs(image - (0, 0, 1)).max() < 0.01

@@ -1,4 +1,4 @@
-"""Mark a flipbook's material as an asset, with a cell for its thumbnail."""
+"""Mark a flipbook's material as an asset, with a cell for its thumbnail, and its cards too."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import bpy
 
 from .graph import KEY, find
 from .player import GRID
+from .scatter import scatter_group
 
 THUMBNAIL = 128
 
@@ -41,3 +42,12 @@ def mark(material: Any, player: Any) -> None:
     preview = material.preview_ensure()
     preview.image_size = [round((len(pixels) / 4) ** 0.5)] * 2
     preview.image_pixels_float.foreach_set(pixels)
+
+
+def mark_cards(material: Any) -> Any:
+    """Return the geometry nodes that scatter the material's cards, as an asset."""
+    tree = scatter_group(material)
+    tree.asset_mark()
+    tree.asset_data.description = tree.description
+    tree.asset_data.tags.new("flipbook", skip_if_exists=True)
+    return tree

@@ -14,10 +14,10 @@ import bpy
 from bpy.types import Material, Scene
 from mathutils import Euler, Matrix
 
-from ...spec.manifest import Manifest
+from ...spec.manifest import Manifest, card_shape
 from .. import compat
 from .graph import KEY, Graph, find
-from .material import flipbook_material, follow_sun, group_node, new_material, suns
+from .material import flipbook_material, group_node, new_material, suns
 from .player import player_group
 
 SCENE_KEY = "preview"
@@ -26,7 +26,7 @@ FACING_FRONT = Matrix.Rotation(math.pi / 2, 4, "X")
 
 
 def _corners(aspect: float) -> list[tuple[float, float, float]]:
-    x, y = min(aspect, 1), min(1 / aspect, 1)
+    x, y = card_shape(aspect)
     return [(-x, -y, 0), (x, -y, 0), (x, y, 0), (-x, y, 0)]
 
 
@@ -64,7 +64,7 @@ def _place(scene: Scene, data: Any, material: Material, matrix: Matrix) -> None:
     scene.collection.objects.link(item)
 
 
-def _sun(scene: Scene, place: Matrix) -> Any:
+def _add_sun(scene: Scene, place: Matrix) -> None:
     """The preview's own sun. It stays from one preview to the next, as the artist turned it."""
     if not suns(scene):
         light: Any = bpy.data.lights.new("Flipbook Sun", "SUN")
@@ -74,7 +74,6 @@ def _sun(scene: Scene, place: Matrix) -> Any:
             place.to_quaternion() @ Euler((-0.7, 0.9, 0)).to_quaternion()
         ).to_euler()
         scene.collection.objects.link(sun)
-    return suns(scene)[0]
 
 
 def _label_material() -> Any:
@@ -101,9 +100,7 @@ def preview_scene(
         player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
         _place(scene, card_mesh(manifest.name, aspect), material, place)
         if variant in ("lit", "six-way"):
-            sun = _sun(scene, place)
-            if variant == "six-way":
-                follow_sun(material, sun)
+            _add_sun(scene, place)
     else:
         player, ink = player_group(manifest, folder), _label_material()
         for column, (label, (blends, motion)) in enumerate(COMPARED.items(), start=-1):
@@ -114,7 +111,9 @@ def preview_scene(
             _place(scene, card_mesh(label, aspect), material, spot)
             text: Any = bpy.data.curves.new(f"{label} Label", "FONT")
             text.body, text.align_x, text.size = label, "CENTER", 0.2
-            _place(scene, text, ink, spot @ Matrix.Translation((0, -min(1 / aspect, 1) - 0.25, 0)))
+            _place(
+                scene, text, ink, spot @ Matrix.Translation((0, -card_shape(aspect)[1] - 0.25, 0))
+            )
     scene["flipbook_shown"], scene["flipbook_compares"] = player[KEY], compare
     fit_to(scene, manifest)
     return scene

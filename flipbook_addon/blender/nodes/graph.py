@@ -1,4 +1,4 @@
-"""Build shader node trees from Python, and lay them out so that an artist can read them."""
+"""Build node trees from Python, and lay them out so that an artist can read them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ COLUMN_GAP, ROW_GAP = 70, 30
 class Port:
     """A group's input or output."""
 
-    kind: str  # Float, Vector, Color, Bool or Shader.
+    kind: str  # As in its socket's type: Float, Vector, Color, Shader and so on.
     default: Any = None
     tooltip: str = ""
     limits: tuple[float, float] | None = None
@@ -37,7 +37,7 @@ class Graph:
     def node(
         self, kind: str, label: str = "", inputs: Mapping[Any, Value] = {}, **set_: Any
     ) -> Any:
-        node = self.tree.nodes.new(kind if kind.startswith("Node") else f"ShaderNode{kind}")
+        node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
         node.label, node.select = label, False
         for name, value in set_.items():
             setattr(node, name, value)
@@ -187,8 +187,8 @@ def merge_shared_groups() -> None:
             bpy.data.node_groups.remove(tree)
 
 
-def new_group(name: str, key: str) -> Any:
-    tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
+def new_group(name: str, key: str, kind: Any = "ShaderNodeTree") -> Any:
+    tree = bpy.data.node_groups.new(name, kind)
     tree[KEY] = key
     return tree
 

@@ -1,8 +1,7 @@
-"""Shared groups that turn a flipbook's other atlases into light: its edge, and six-way lighting."""
+"""Shared groups that turn a flipbook's other atlases into light: its edge, and its heat."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from . import shapes
@@ -18,13 +17,11 @@ EDGE = {
     "Glow": Port("Float", 0.0, "Add light around it, for this share of the spread", (0, 1)),
     "Glow Color": Port("Color", (1, 1, 1, 1)),
 }
-SUN = {
-    "Sun Direction": Port("Vector", (0.6, -0.5, 0.6), "Point toward the sun, in the world"),
-    "Sun Color": Port("Color", (1, 1, 1, 1)),
-    "Sun Strength": Port("Float", 3.0, "Set it as for a sun lamp", (0, 1e6)),
-    "Ambient": Port(
-        "Color", (0, 0, 0, 1), "Light it from all around, as a world of this color does"
-    ),
+RAMP = {
+    "Recolor": Port("Float", 0.0, "Give the fire the three colors below, by its heat", (0, 1)),
+    "Cool Color": Port("Color", (0, 0.01, 1, 1)),
+    "Warm Color": Port("Color", (0.01, 0.32, 1, 1)),
+    "Hot Color": Port("Color", (0.69, 1, 1, 1)),
 }
 
 
@@ -64,22 +61,15 @@ def in_world(g: Graph, stored: Value, label: str = "") -> Value:
     return g.node("NormalMap", label, {"Color": stored}).outputs[0]
 
 
-@shared_group("Flipbook Six-Way", {"Positive": VECTOR, "Negative": VECTOR, **SUN}, {"Light": COLOR})
-def six_way(g: Graph, given: Any) -> dict[str, Value]:
-    """Mix the six baked lights by the squares of the sun's direction, as Unity does."""
-    sun = g.vector("NORMALIZE", given["Sun Direction"])
-    back = g.vector("SCALE", g.node("NewGeometry").outputs["Normal"], -1, label="Back")
-    axes = in_world(g, (1, 0.5, 0.5, 1), "Right"), in_world(g, (0.5, 1, 0.5, 1), "Top"), back
-    local = g.join(*(g.vector("DOT_PRODUCT", sun, axis) for axis in axes), label="Card's Space")
-
-    def from_side(name: str, operation: str) -> Value:
-        weights = g.vector("MULTIPLY", g.vector(operation, local, 0), local)
-        return g.vector("DOT_PRODUCT", weights, given[name], label=name)
-
-    direct = g.math("ADD", from_side("Positive", "MAXIMUM"), from_side("Negative", "MINIMUM"))
-    strength = g.math("DIVIDE", given["Sun Strength"], math.pi, label="In Baked Suns")
-    light = g.vector("SCALE", given["Sun Color"], g.math("MULTIPLY", direct, strength), label="Sun")
-    both = g.vector("ADD", given["Positive"], given["Negative"])
-    # A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
-    sky = g.vector("DOT_PRODUCT", both, 4 / 6, label="From All Around")
-    return {"Light": g.vector("MULTIPLY_ADD", given["Ambient"], sky, light)}
+@shared_group(
+    "Flipbook Recolor", {"Light": COLOR, "Heat": FLOAT, "Share": FLOAT, **RAMP}, {"Light": COLOR}
+)
+def recolored(g: Graph, given: Any) -> dict[str, Value]:
+    """Give the fire's share of the light a ramp's color, and keep its brightness."""
+    warmth = g.math("MULTIPLY", given["Heat"], 2)
+    hue = g.mix("RGBA", warmth, given["Cool Color"], given["Warm Color"])
+    hue = g.mix("RGBA", g.math("SUBTRACT", warmth, 1), hue, given["Hot Color"], "Ramp")
+    red, green, blue = g.split(given["Light"])
+    fire = g.vector("SCALE", hue, g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue))
+    amount = g.math("MULTIPLY", given["Share"], given["Recolor"])
+    return {"Light": g.mix("RGBA", amount, given["Light"], fire)}

@@ -13,6 +13,7 @@ from ...errors import FlipbookError
 from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
 from .. import compat
+from . import lighting
 from .graph import KEY, Graph, Socket, Value, find
 from .player import NAME, player_group
 
@@ -29,12 +30,19 @@ def _over(g: Graph, color: Socket, alpha: Socket) -> Socket:
     return _unlit(g, color, g.math("SUBTRACT", 1, alpha, label="1 - Alpha", clamp=True))
 
 
+def _paint(g: Graph, shown: Any) -> tuple[Socket, Socket]:
+    """The color to light, with no alpha in it, and its alpha."""
+    if "Albedo" in shown:
+        return shown["Albedo"], shown["Albedo Alpha"]
+    return g.vector("DIVIDE", shown["Color"], shown["Alpha"], label="Unpremultiply"), shown["Alpha"]
+
+
 def _lit(g: Graph, shown: Any) -> Socket:
-    color = g.vector("DIVIDE", shown["Color"], shown["Alpha"], label="Unpremultiply")
+    color, alpha = _paint(g, shown)
     surface = g.node("BsdfDiffuse", inputs={"Color": color})
     if "Normal" in shown:
         g.feed(surface.inputs["Normal"], shown["Normal"])
-    inputs = {0: shown["Alpha"], 1: g.node("BsdfTransparent").outputs[0], 2: surface.outputs[0]}
+    inputs = {0: alpha, 1: g.node("BsdfTransparent").outputs[0], 2: surface.outputs[0]}
     shaded = g.node("MixShader", inputs=inputs).outputs[0]
     if "Emission" not in shown:
         return shaded
@@ -48,6 +56,28 @@ SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
     "lit": _lit,
     "six-way": lambda g, shown: _over(g, shown["Six-Way"], shown["Six-Way Alpha"]),
 }
+
+
+def _for_each_engine(g: Graph, shown: Any, variant: str) -> dict[str, Socket]:
+    """The surface for each output. Cycles and EEVEE need their own nodes to light a card."""
+    surface = SURFACES[variant](g, shown)
+
+    def with_light(group: NodeTree, inputs: dict[str, Value]) -> Socket:
+        more = g.group(group, inputs=inputs)[0]
+        return g.node("AddShader", inputs={0: surface, 1: more}).outputs[0]
+
+    if variant == "six-way":
+        maps = {name: shown[f"Six-Way {name}"] for name in ("Positive", "Negative", "Color")}
+        cycles, eevee = (with_light(k(), maps) for k in (lighting.in_cycles, lighting.in_eevee))
+    elif variant == "lit" and "Normal" in shown:
+        paint = {"Color": g.vector("SCALE", *_paint(g, shown)), "Normal": shown["Normal"]}
+        cycles, eevee = with_light(lighting.backlight(), paint), surface
+    else:
+        return {"ALL": surface}
+    # In EEVEE, a card that cast a shadow would keep the light behind it from itself.
+    is_shadow, clear = g.node("LightPath").outputs["Is Shadow Ray"], g.node("BsdfTransparent")
+    shadowless = g.node("MixShader", "No Shadow", {0: is_shadow, 1: eevee, 2: clear.outputs[0]})
+    return {"CYCLES": cycles, "EEVEE": shadowless.outputs[0]}
 
 
 def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
@@ -67,8 +97,12 @@ def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
         # Unless something is animated, EEVEE's viewport piles each frame on the one before.
         material["flipbook_frame"] = 0.0
         material.driver_add('["flipbook_frame"]').driver.expression = "frame"
-    surface = SURFACES[variant](g, g.group(player, inputs=inputs))
-    g.node("OutputMaterial", inputs={"Surface": surface})
+    shown = g.group(player, inputs=inputs)
+    for target, surface in _for_each_engine(g, shown, variant).items():
+        g.node("OutputMaterial", inputs={"Surface": surface}, target=target)
+    if variant in ("lit", "six-way"):
+        material.cycles.use_bump_map_correction = False  # It takes a baked normal for a fine bump.
+        material.cycles.emission_sampling = "NONE"  # Its glow would take samples from the lamps.
     g.arrange()
     return material
 
@@ -87,7 +121,9 @@ def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended"
 
 
 def follow_sun(material: Material, sun: Object) -> None:
-    """Drive a six-way material from a sun object, with drivers that need no Python."""
+    """Light a six-way material by one sun alone, with drivers that need no Python."""
+    if share := group_node(material).inputs.get("Scene Lights"):
+        share.default_value = 0
     paths = {
         "Sun Direction": [f"matrix_world[2][{axis}]" for axis in range(3)],
         "Sun Color": [f"data.color[{channel}]" for channel in range(3)],

@@ -10,9 +10,9 @@ from typing import Any
 import bpy
 
 from ...errors import FlipbookError
-from ...spec.kinds import AOV, SIX_WAY, motion_grid
+from ...spec.kinds import AOV, COLORS, SIX_WAY, motion_grid
 from ...spec.manifest import SUFFIX, Manifest
-from . import common, edits, follow, looks
+from . import common, edits, follow, lighting, looks
 from .graph import (
     COLOR,
     FLOAT,
@@ -28,6 +28,8 @@ from .graph import (
 )
 
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
+CARD, STANDS = "flipbook_card", "flipbook_stands"
+FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
 
 
 def _output_name(kind: str) -> str:
@@ -40,10 +42,16 @@ def _outputs(manifest: Manifest) -> dict[str, Port]:
         ports["Distance"] = Port("Float", tooltip="In cell widths, and negative inside")
     for kind in manifest.passes:
         if kind == SIX_WAY[0]:
-            ports["Six-Way"] = Port("Color", tooltip="Lit by the sun, and multiplied by its alpha")
+            ports["Six-Way"] = Port("Color", tooltip="Its glow, and the light of its own sun")
             ports["Six-Way Alpha"] = FLOAT
+            ports["Six-Way Color"] = Port("Color", tooltip="What the scene's lights fall on")
+            ports |= {"Six-Way Positive": VECTOR, "Six-Way Negative": VECTOR}
+        elif kind == "albedo":
+            ports |= {"Albedo": COLOR, "Albedo Alpha": FLOAT}
         elif kind not in SIX_WAY:
-            ports[_output_name(kind)] = {"normal": VECTOR, "depth": FLOAT}.get(kind, COLOR)
+            ports[_output_name(kind)] = {"normal": VECTOR, "depth": FLOAT, "heat": FLOAT}.get(
+                kind, COLOR
+            )
     return ports
 
 
@@ -59,6 +67,7 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
     }
     if manifest.ladder:
         timing = {"Speed": Port("Float", 0.0, "Pick the blur, from none to the most baked", unit)}
+    lights = {"Scene Lights": Port("Float", 1.0, "Take this share of the scene's light", (0, 1e6))}
     return {
         "UV": Port("Vector", tooltip="Place the cell on the mesh"),
         **timing,
@@ -68,7 +77,8 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
         "Emission Strength": Port("Float", 1.0, "Brighten the color", (0, 1e6)),
         "Opacity": Port("Float", 1.0, "Fade the flipbook, or mask it with a Distance Fill", unit),
         **(looks.EDGE if manifest.sdf else {}),
-        **(looks.SUN if SIX_WAY[0] in manifest.passes else {}),
+        **(looks.RAMP if "heat" in manifest.passes else {}),
+        **(lights | lighting.SUN if SIX_WAY[0] in manifest.passes else {}),
     }
 
 
@@ -93,9 +103,9 @@ def packed_image(path: Path, key: str, *, is_color: bool) -> Any:
     return image
 
 
-def _own_group(name: str, key: str) -> Any:
+def own_group(name: str, key: str, kind: str = "ShaderNodeTree") -> Any:
     if not (tree := find(bpy.data.node_groups, key)):
-        return new_group(name, key)
+        return new_group(name, key, kind)
     if edits.is_edited(tree):
         edits.set_aside(tree.copy(), tree.name)
     return tree
@@ -127,7 +137,7 @@ def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> A
         found = common.mixed(g, "Bilinear", y, lower, upper)
         return {"Color": found["Color"], "Alpha": found["Alpha"]}
 
-    tree = _own_group(f".{image.name}", key)
+    tree = own_group(f".{image.name}", key)
     fill_group(tree, {"UV": VECTOR, "Cell": FLOAT}, {"Color": COLOR, "Alpha": FLOAT}, body)
     return edits.seal(tree)
 
@@ -172,8 +182,20 @@ def _tinted(g: Graph, given: Any, light: Value) -> Value:
     return g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
 
 
+def _recolored(
+    g: Graph, given: Any, shown: dict[str, Any], light: Value, *, is_fire: bool
+) -> Value:
+    """Unless it `is_fire`, only the share of `light` that the fire gives off is changed."""
+    if "heat" not in shown:
+        return light
+    heat, share, _ = g.split(shown["heat"]["Color"], "Heat and Share")
+    inputs = {"Light": light, "Heat": heat, "Share": 1 if is_fire else share}
+    return g.group(looks.recolored(), inputs=inputs | {k: given[k] for k in looks.RAMP})[0]
+
+
 def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
     light, alpha, more = shown["color"]["Color"], shown["color"]["Alpha"], {}
+    light = _recolored(g, given, shown, light, is_fire=False)
     straight = manifest.color.alpha == "straight"
     if manifest.sdf:
         if not straight:
@@ -205,19 +227,31 @@ def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> 
             value = g.vector("MULTIPLY_ADD", value, (1, -1, 1), (0, 1, 0), label="Green Up")
         if kind == "normal":
             value = looks.in_world(g, value)
+        elif kind == "heat":
+            value = g.split(value)[0]
+        elif kind == "albedo":
+            value = g.vector("MULTIPLY", value, given["Tint"], label="Tint")
+            found["Albedo Alpha"] = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
         elif kind == "emission":
+            value = _recolored(g, given, shown, value, is_fire=True)
             cover = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
             value = _tinted(g, given, g.vector("SCALE", value, cover, label="Premultiply"))
         if kind not in SIX_WAY:
             found[_output_name(kind)] = value
     if SIX_WAY[0] in values:
         inputs = dict(zip(("Positive", "Negative"), map(values.get, SIX_WAY), strict=True))
-        lit = g.group(looks.six_way(), inputs=inputs | {k: given[k] for k in looks.SUN})["Light"]
+        found |= {f"Six-Way {side}": value for side, value in inputs.items()}
+        lit = g.group(lighting.under_own_sun(), inputs=inputs | {k: given[k] for k in lighting.SUN})
         smoke, glow = (
             g.vector("SCALE", manifest.passes[kind].color, shown[kind]["Alpha"], label=label)
             for kind, label in zip(SIX_WAY, ("Smoke", "Glow"), strict=True)
         )
-        light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit, smoke, glow))
+        glow = _recolored(g, given, shown, glow, is_fire=True)
+        light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit["Light"], smoke, glow))
+        share = g.math("MULTIPLY", given["Opacity"], given["Scene Lights"])
+        found["Six-Way Color"] = g.vector(
+            "SCALE", g.vector("MULTIPLY", smoke, given["Tint"]), share
+        )
         found["Six-Way"] = g.vector("SCALE", light, given["Opacity"], label="Fade")
         found["Six-Way Alpha"] = g.math("MULTIPLY", shown[SIX_WAY[0]]["Alpha"], given["Opacity"])
     return found
@@ -239,7 +273,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     identity = tree[KEY] if tree else f"player/{uuid.uuid4().hex}"
 
     def lookup(kind: str, entry: Any) -> Any:
-        key, is_color = f"{kind}/{identity}", kind in ("color", "emission")
+        key, is_color = f"{kind}/{identity}", kind in COLORS
         image = packed_image(folder / entry.file, key, is_color=is_color)
         tiles = motion_grid(grid, layout) if kind == "motion" else grid
         return _lookup(image, tiles, key, is_color=is_color)
@@ -248,7 +282,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     motion = atlases.pop("motion")
 
     def own_part(name: str, fill: Callable[[Any, Manifest], None]) -> Any:
-        fill(part := _own_group(f".{manifest.name} {name}", f"{name}/{identity}"), manifest)
+        fill(part := own_group(f".{manifest.name} {name}", f"{name}/{identity}"), manifest)
         return edits.seal(part)
 
     pacing = None if manifest.is_even else own_part("Timing", follow.fill_timing)
@@ -285,8 +319,10 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
         shown = {kind: played(atlas, _output_name(kind)) for kind, atlas in atlases.items()}
         return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown)
 
-    tree = _own_group(f"{manifest.name} Flipbook", identity)
+    tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
+    tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
+    tree[FRAMES], tree[LOOPS] = manifest.frames_per_step * manifest.steps, bool(manifest.period)
     fill_group(tree, _inputs(manifest), _outputs(manifest), body)
     tree.interface.items_tree["UV"].hide_value = True
     return edits.seal(tree)

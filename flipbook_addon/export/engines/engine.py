@@ -2,25 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ...spec.formats import GPU_BLOCK
+from ...spec.kinds import COLORS, is_compressible
 from ...spec.manifest import Manifest
 from ...spec.options import Pair
 from .templates import Files
 
 
+class Stored(NamedTuple):
+    """What import settings need to know of a texture."""
+
+    size: Pair
+    is_deep: bool  # It has more than 8 bits a channel.
+    is_float: bool
+
+    def compresses(self, kind: str, layout: str) -> bool:
+        """Whether block compression would keep it as it is meant to be."""
+        fits = not any(side % GPU_BLOCK for side in self.size)
+        is_exact = self.is_float or (self.is_deep and kind not in COLORS)
+        return fits and not is_exact and is_compressible(kind, layout)
+
+
 @dataclass(frozen=True)
 class StockPlayer:
-    """The engine's own way to play motion vectors."""
+    """The engine's own way to play a flipbook."""
 
     title: str
     name: str  # In a sentence.
     values: Callable[[Manifest, int], dict[str, str]]  # To type in, given the last cell's index.
     needs_square_grid: bool = False
+    reads_vectors: bool = True
 
     def limit(self, grid: Pair, layout: str, sdf: bool) -> str:
         """Why it would not play such a flipbook, or nothing."""
+        if not self.reads_vectors:
+            return ""
         problems = {
             "square grids": self.needs_square_grid and grid[0] != grid[1],
             "the single motion layout": layout != "single",
@@ -32,7 +52,7 @@ class StockPlayer:
 
 @dataclass(frozen=True)
 class Engine:
-    files: Callable[[Manifest], Files]
+    files: Callable[[Manifest, Mapping[str, Stored]], Files]  # Given each texture, by kind.
     steps: Callable[[Manifest], list[str]]  # For its README.
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 
 from ...spec.formats import format_of
 from ...spec.manifest import Manifest
-from .engine import Engine
-from .templates import Files, constants, filled, glsl_values, stable_hash
+from .engine import Engine, StockPlayer, Stored
+from .templates import (
+    Files,
+    constants,
+    drawn,
+    filled,
+    glsl_values,
+    is_srgb,
+    mesh_name,
+    seconds,
+    stable_hash,
+)
 
-SHADERS = {
-    "flipbook.gdshaderinc": "flipbook.glsl",
-    "flipbook_material.gdshaderinc": "godot_common.gdshaderinc",
-    "flipbook_2d.gdshader": "godot_2d.gdshader",
-    "flipbook_3d.gdshader": "godot_3d.gdshader",
-}
+SCRIPT = "flipbook_player.gd"
 SPRITE_PIXELS = 256
+LOSSLESS, FOR_THE_GPU = 0, 2  # Godot's compression modes.
 
 
 def _external(kind: str, file: str, key: str) -> str:
@@ -26,69 +33,149 @@ def _sections(*parts: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _shaders(manifest: Manifest) -> Files:
+    samplers = (
+        f"uniform sampler2D {kind}_atlas : {'source_color, ' * is_srgb(manifest, kind)}"
+        "filter_linear_mipmap, repeat_disable;"
+        for kind in drawn(manifest, lit=True)
+    )
+    values = glsl_values(manifest) | {"samplers": "\n".join(samplers)}
+    found = {
+        "flipbook.gdshaderinc": filled("flipbook.glsl", values),
+        "flipbook_material.gdshaderinc": filled("godot_common.gdshaderinc", values),
+        "flipbook_2d.gdshader": filled("godot_2d.gdshader", values),
+        "flipbook_3d.gdshader": filled(
+            "godot_3d.gdshader", values | {"lit": "0", "shading": "unshaded"}
+        ),
+        SCRIPT: filled("godot_player.gd", values),
+    }
+    if manifest.lighting:
+        lit = {"lit": "1", "shading": "specular_disabled"}
+        found["flipbook_3d_lit.gdshader"] = filled("godot_3d.gdshader", values | lit)
+    return found
+
+
 def _material(manifest: Manifest, shader: str, **more: str) -> str:
-    played = manifest.played()
-    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in played} | more
+    textures = drawn(manifest, lit=shader.endswith("_lit"))
+    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in textures} | more
     lines = [f"shader_parameter/{name} = {value}" for name, value in uniforms.items()]
     return _sections(
         '[gd_resource type="ShaderMaterial" format=3]',
-        _external("Shader", shader, "shader"),
-        *(_external("Texture2D", file, kind) for kind, file in played.items()),
+        _external("Shader", f"flipbook_{shader}.gdshader", "shader"),
+        *(_external("Texture2D", file, kind) for kind, file in textures.items()),
         "\n".join(["[resource]", 'shader = ExtResource("shader")', *lines]),
     )
 
 
-def _scenes(manifest: Manifest) -> dict[str, list[str]]:
-    aspect = manifest.aspect or 1
-    width, height = min(aspect, 1), min(1 / aspect, 1)
-    quad = (
-        '[sub_resource type="QuadMesh" id="card"]\nmaterial = ExtResource("material")\n'
-        f"size = Vector2({width:.6g}, {height:.6g})"
+def _materials(manifest: Manifest) -> Files:
+    name, facing = manifest.name, {"billboard": "true", "upright": constants(manifest)["stands"]}
+    found = {f"{name}_2d.tres": _material(manifest, "2d")}
+    for lit in ("", "_lit") if manifest.lighting else ("",):
+        found[f"{name}_3d{lit}.tres"] = _material(manifest, f"3d{lit}", **facing)
+        found[f"{name}_particles{lit}.tres"] = _material(manifest, f"3d{lit}", timing="2", **facing)
+    return found
+
+
+def _scene(material: str, kind: str, values: Mapping[str, object], *resources: str) -> str:
+    lines = [f"{key} = {value}" for key, value in values.items()]
+    return _sections(
+        "[gd_scene format=3]",
+        _external("Material", material, "material"),
+        _external("Script", SCRIPT, "script"),
+        *resources,
+        "\n".join(
+            [f'[node name="Flipbook" type="{kind}"]', *lines, 'script = ExtResource("script")']
+        ),
     )
-    x, y = SPRITE_PIXELS * width / 2, SPRITE_PIXELS * height / 2
+
+
+def _sprite(manifest: Manifest) -> dict[str, object]:
+    card = manifest.card
+    scale = SPRITE_PIXELS / max(card.width, card.height)
+    left, top = (card.left, -card.bottom - card.height) if manifest.pivot else (0, 0)
+    edges = {"left": left, "top": top, "right": left + card.width, "bottom": top + card.height}
+    offsets = {f"offset_{side}": f"{edge * scale:.3f}" for side, edge in edges.items()}
+    return {"material": 'ExtResource("material")', **offsets, "mouse_filter": 2}
+
+
+def _scenes(manifest: Manifest) -> Files:
+    name, values, lit = manifest.name, constants(manifest), "_lit" if manifest.lighting else ""
+    mesh, reach = _external("ArrayMesh", mesh_name(manifest), "card"), float(values["card_reach"])
+    # The card turns to the camera, so its bounds hold it at any angle.
+    bounds = f"AABB({', '.join(f'{side * reach:.6f}' for side in (-1, -1, -1, 2, 2, 2))})"
+    card = {
+        "material_override": 'ExtResource("material")',
+        "cast_shadow": 0,
+        "gi_mode": 0,
+        "instance_shader_parameters/has_baked_mesh": "true",
+    }
+    particles = {
+        "amount": 1,
+        "lifetime": values["seconds"],
+        "one_shot": json.dumps(not manifest.period),
+        # Godot interpolates a particle's position between fixed steps, but not its age.
+        "fixed_fps": 0,
+        "interpolate": "false",
+        "visibility_aabb": bounds,
+        "process_material": 'SubResource("process")',
+        "draw_pass_1": 'ExtResource("card")',
+    }
+    process = (
+        '[sub_resource type="ParticleProcessMaterial" id="process"]\n'
+        "gravity = Vector3(0, 0, 0)\nanim_speed_min = 1.0\nanim_speed_max = 1.0"
+    )
+    placed = card | {"custom_aabb": bounds, "mesh": 'ExtResource("card")'}
     return {
-        "2d": [
-            '[node name="Flipbook" type="ColorRect"]\nmaterial = ExtResource("material")\n'
-            f"offset_right = {2 * x:.6g}\noffset_bottom = {2 * y:.6g}\nmouse_filter = 2"
-        ],
-        "3d": [quad, '[node name="Flipbook" type="MeshInstance3D"]\nmesh = SubResource("card")'],
-        "particles": [
-            quad,
-            '[sub_resource type="ParticleProcessMaterial" id="process"]\n'
-            "gravity = Vector3(0, 0, 0)\nanim_speed_min = 1.0\nanim_speed_max = 1.0",
-            '[node name="Flipbook" type="GPUParticles3D"]\namount = 1\n'
-            # Godot interpolates a particle's position between fixed steps, but not its age.
-            f"lifetime = {constants(manifest)['seconds']}\nfixed_fps = 0\ninterpolate = false\n"
-            'process_material = SubResource("process")\n'
-            'draw_pass_1 = SubResource("card")',
-        ],
+        f"{name}_2d.tscn": _scene(f"{name}_2d.tres", "ColorRect", _sprite(manifest)),
+        f"{name}_3d.tscn": _scene(f"{name}_3d{lit}.tres", "MeshInstance3D", placed, mesh),
+        f"{name}_particles.tscn": _scene(
+            f"{name}_particles{lit}.tres", "GPUParticles3D", card | particles, mesh, process
+        ),
     }
 
 
-def _import_settings(name: str, kind: str) -> str:
+def _import_settings(
+    name: str, kind: str, importer: str, made: str, values: Mapping[str, object]
+) -> str:
     uid = "".join(chr(ord("b") + int(digit, 16)) for digit in stable_hash(name, kind)[:12])
-    # By default Godot repaints transparent texels, and compresses whatever is used in 3D.
     return _sections(
-        f'[remap]\n\nimporter="texture"\ntype="CompressedTexture2D"\nuid="uid://{uid}"',
-        "[params]\n\ncompress/mode=0\ncompress/normal_map=2\nmipmaps/generate=true\n"
-        "process/fix_alpha_border=false\nprocess/premult_alpha=false\ndetect_3d/compress_to=0",
+        f'[remap]\n\nimporter="{importer}"\n{made}\nuid="uid://{uid}"',
+        "[params]",
+        "\n".join(f"{key}={json.dumps(value)}" for key, value in values.items()),
     )
 
 
-def _files(manifest: Manifest) -> Files:
-    name = manifest.name
-    found = {file: filled(template, glsl_values(manifest)) for file, template in SHADERS.items()}
-    found[f"{name}_2d.tres"] = _material(manifest, "flipbook_2d.gdshader")
-    found[f"{name}_3d.tres"] = _material(manifest, "flipbook_3d.gdshader")
-    found[f"{name}_particles.tres"] = _material(
-        manifest, "flipbook_3d.gdshader", timing="2", billboard="true"
+def _texture_settings(manifest: Manifest, kind: str, stored: Stored) -> str:
+    values = {
+        "compress/mode": FOR_THE_GPU
+        if stored.compresses(kind, manifest.motion.layout)
+        else LOSSLESS,
+        # High quality is BC7 or ASTC. Without it, and packed tightly, vectors are BC5 or EAC.
+        "compress/high_quality": kind != "motion",
+        "compress/channel_pack": int(kind == "motion"),
+        "compress/normal_map": 2,
+        "mipmaps/generate": True,
+        # By default Godot repaints transparent texels, and compresses whatever is used in 3D.
+        "process/fix_alpha_border": False,
+        "process/premult_alpha": False,
+        "detect_3d/compress_to": 0,
+    }
+    return _import_settings(manifest.name, kind, "texture", 'type="CompressedTexture2D"', values)
+
+
+def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+    found = _shaders(manifest) | _materials(manifest) | _scenes(manifest)
+    exact = {
+        "generate_lods": False,
+        "generate_shadow_mesh": False,
+        "force_disable_mesh_compression": True,
+    }
+    found[f"{mesh_name(manifest)}.import"] = _import_settings(
+        manifest.name, "mesh", "wavefront_obj", 'importer_version=1\ntype="Mesh"', exact
     )
-    for use, parts in _scenes(manifest).items():
-        material = _external("Material", f"{name}_{use}.tres", "material")
-        found[f"{name}_{use}.tscn"] = _sections("[gd_scene format=3]", material, *parts)
     for kind, entry in manifest.entries().items():
         if not format_of(entry.file).is_compressed:  # Godot loads those as they are.
-            found[f"{entry.file}.import"] = _import_settings(name, kind)
+            found[f"{entry.file}.import"] = _texture_settings(manifest, kind, stored[kind])
     return found
 
 
@@ -100,4 +187,21 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-ENGINE = Engine(_files, _steps, (".png", ".tga", ".exr", ".dds"))
+def _particle_values(manifest: Manifest, end: int) -> dict[str, str]:
+    return {
+        "Plays": "Whole cells, with no vectors. The exported material blends them.",
+        "Particles Anim H Frames": str(manifest.columns),
+        "Particles Anim V Frames": str(manifest.rows),
+        "Particles Anim Loop": "On" if manifest.period else "Off",
+        "Animation Speed": f"{len(manifest.times) / (manifest.columns * manifest.rows):.6g}",
+        "Lifetime": f"{seconds(manifest):.4g} s",
+        "Blend Mode": "Mix" if manifest.color.alpha == "straight" else "Premultiplied Alpha",
+    }
+
+
+ENGINE = Engine(
+    _files,
+    _steps,
+    (".png", ".tga", ".exr", ".dds"),
+    StockPlayer("Godot: Particles", "Godot's particles", _particle_values, reads_vectors=False),
+)

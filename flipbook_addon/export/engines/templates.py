@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from pathlib import Path
 
 from ...spec.formats import format_of
+from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
 from ...spec.settings import OPTIONS
 
 Files = dict[str, str]  # Text, by file name.
+LIGHTINGS = ("", "normal", "six-way")  # Shaders know each by its place.
+LIT_BY = {"": (), "normal": ("normal", "albedo", "emission"), "six-way": SIX_WAY}
+# What the HLSL calls each texture.
+HLSL_NAMES = {"color": "Atlas", "motion": "Motion", "sdf": "Field", "normal": "Normals"}
+HLSL_NAMES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative"}
+HLSL_NAMES |= {kind: kind.title() for kind in ("albedo", "emission", "heat")}
+# Of the card's longer side: how far from a surface, and from the camera, it starts to fade.
+SOFT_SHARE, NEAR_SHARE = 0.1, 0.4
 
 
 def source(name: str) -> str:
@@ -48,8 +58,45 @@ def is_srgb(manifest: Manifest, kind: str) -> bool:
     return kind in manifest.passes and manifest.passes[kind].srgb
 
 
+def drawn(manifest: Manifest, *, lit: bool) -> dict[str, str]:
+    """The file of each texture that a shader reads."""
+    wanted = ("heat", *(LIT_BY[manifest.lighting] if lit else ()))
+    return manifest.played() | {k: manifest.passes[k].file for k in wanted if k in manifest.passes}
+
+
+def mesh_name(manifest: Manifest) -> str:
+    return f"{manifest.name}_cutout.obj"
+
+
+def mesh_corners(manifest: Manifest) -> list[list[float]]:
+    """Each corner's x and y in meters from the pivot, then its u and v. Both count upward."""
+    corners = ((*manifest.card.point(x, y), x, 1 - y) for x, y in manifest.corners)
+    return [[float(f"{value:.6g}") for value in corner] for corner in corners]
+
+
+def _number(value: float) -> str:
+    return repr(float(f"{value:.7g}"))
+
+
+def _passes(manifest: Manifest) -> dict[str, str]:
+    passes = manifest.passes
+    values = {kind: str(int(kind in passes)) for kind in ("albedo", "emission", "heat")}
+    smoke = glow = [0.0] * 3
+    if manifest.lighting == "six-way":
+        positive, negative = (passes[kind] for kind in SIX_WAY)
+        smoke, glow = [channel * positive.range[1] for channel in positive.color], negative.color
+    return values | {
+        "lighting": str(LIGHTINGS.index(manifest.lighting)),
+        "smoke_color": ", ".join(map(_number, smoke)),
+        "glow_color": ", ".join(map(_number, glow)),
+        "green": "-1.0" if "normal" in passes and passes["normal"].green == "down" else "1.0",
+        "emission_range": _number(passes["emission"].range[1] if "emission" in passes else 1),
+    }
+
+
 def constants(manifest: Manifest) -> dict[str, str]:
     """Literals that GLSL, HLSL, JavaScript and Godot's resources all read alike."""
+    card = manifest.card
     numbers = {
         "columns": manifest.columns,
         "rows": manifest.rows,
@@ -58,16 +105,22 @@ def constants(manifest: Manifest) -> dict[str, str]:
         "spread": manifest.sdf.spread if manifest.sdf else 0.125,
         "seconds": seconds(manifest),
         "aspect": manifest.aspect or 1,
+        **{f"card_{name}": value for name, value in card._asdict().items()},
+        "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
+        "soft_distance": SOFT_SHARE * max(card.width, card.height),
+        "near_distance": NEAR_SHARE * max(card.width, card.height),
     }
     switches = {
         "loops": manifest.period,
         "straight": manifest.color.alpha == "straight",
         "has_field": manifest.sdf,
         "srgb": is_srgb(manifest, "color"),
+        "stands": manifest.stands,
     }
     return {
-        **{key: repr(float(f"{value:.7g}")) for key, value in numbers.items()},
+        **{key: _number(value) for key, value in numbers.items()},
         **{key: "true" if value else "false" for key, value in switches.items()},
+        **_passes(manifest),
         "motion_layout": str(list(OPTIONS["motion_layout"].choices).index(manifest.motion.layout)),
         "field_count": str(int(bool(manifest.sdf))),
         "identifier": identifier(manifest.name),
@@ -90,9 +143,15 @@ def _tables(manifest: Manifest, vector: str) -> dict[str, str]:
 def glsl_values(manifest: Manifest) -> dict[str, str]:
     values = constants(manifest)
     template = "follow.glsl" if manifest.format > 1 else "follow_even.glsl"
-    return values | {"follow": filled(template, values | _tables(manifest, "vec4"))}
+    values["follow"] = filled(template, values | _tables(manifest, "vec4"))
+    return values | {"surface": filled("surface.glsl", values)}
 
 
-def hlsl_body(manifest: Manifest, *, v_is_up: bool) -> str:
+def hlsl_values(
+    manifest: Manifest, *, v_is_up: bool, lit: bool, heat: bool = True
+) -> dict[str, str]:
+    """`playback` is the body of the function that draws it."""
     values = constants(manifest) | _tables(manifest, "float4")
-    return filled("flipbook.hlsl", values | {"v_is_up": str(v_is_up).lower()})
+    values |= {"v_is_up": str(v_is_up).lower(), "follow": filled("follow.hlsl", values)}
+    values |= {key: "0" for key, is_on in (("lighting", lit), ("heat", heat)) if not is_on}
+    return values | {"playback": filled("flipbook.hlsl", values)}

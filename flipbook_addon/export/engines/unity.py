@@ -3,30 +3,50 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 
 from ...spec.manifest import Manifest
-from .engine import Engine, StockPlayer
+from .engine import Engine, StockPlayer, Stored
 from .templates import (
+    HLSL_NAMES,
     Files,
-    constants,
+    drawn,
     filled,
-    hlsl_body,
+    hlsl_values,
     identifier,
     is_srgb,
+    mesh_corners,
     seconds,
     stable_hash,
 )
 
-TEXTURE_PROPERTIES = {"color": "_Atlas", "motion": "_Motion", "sdf": "_Field"}
 FIELD_INPUTS = ", then Field (Texture 2D), Edge (Vector 4), OutlineColor and GlowColor (Vector 3)"
+# Unity's numbers for BC5 and EAC RG, which keep two channels apart.
+VECTOR_FORMATS = {"Standalone": 27, "Android": 43, "iPhone": 43}
+# Forward+ has the first keyword up to Unity 6.0, and the second after it.
+LIGHT_KEYWORDS = ("_ _ADDITIONAL_LIGHTS", "_ _FORWARD_PLUS", "_ _CLUSTER_LIGHT_LOOP")
 
 
 def _meta(guid: str, importer: str) -> str:
     return f"fileFormatVersion: 2\nguid: {guid}\n{importer}"
 
 
-def _texture_importer(manifest: Manifest, kind: str) -> str:
-    """Color is compressed at high quality and data not at all. Nothing is resized or repainted."""
+def _platform(target: str, texture_format: int, compression: int) -> str:
+    return f"""  - serializedVersion: 3
+    buildTarget: {target}
+    maxTextureSize: 16384
+    textureFormat: {texture_format}
+    textureCompression: {compression}
+    overridden: {int(texture_format >= 0)}
+"""
+
+
+def _texture_importer(manifest: Manifest, kind: str, stored: Stored) -> str:
+    """What is compressed is so at high quality. Nothing is resized or repainted."""
+    compresses = stored.compresses(kind, manifest.motion.layout)
+    platforms = _platform("DefaultTexturePlatform", -1, 2 if compresses and kind != "motion" else 0)
+    if compresses and kind == "motion":
+        platforms += "".join(_platform(*each, 1) for each in VECTOR_FORMATS.items())
     return f"""TextureImporter:
   serializedVersion: 12
   mipmaps:
@@ -49,30 +69,25 @@ def _texture_importer(manifest: Manifest, kind: str) -> str:
   textureShape: 1
   ignorePngGamma: 1
   platformSettings:
-  - serializedVersion: 3
-    buildTarget: DefaultTexturePlatform
-    maxTextureSize: 16384
-    textureFormat: -1
-    textureCompression: {2 if kind in ("color", "emission") else 0}
-"""
+{platforms}"""
 
 
-def _material(manifest: Manifest) -> str:
+def _material(manifest: Manifest, name: str, shader: str, *, lit: bool) -> str:
     textures = "".join(
-        f"""    - {TEXTURE_PROPERTIES[kind]}:
+        f"""    - _{HLSL_NAMES[kind]}:
         m_Texture: {{fileID: 2800000, guid: {stable_hash(manifest.name, kind)}, type: 3}}
         m_Scale: {{x: 1, y: 1}}
         m_Offset: {{x: 0, y: 0}}
 """
-        for kind in manifest.played()
+        for kind in drawn(manifest, lit=lit)
     )
     return f"""%YAML 1.1
 %TAG !u! tag:unity3d.com,2011:
 --- !u!21 &2100000
 Material:
   serializedVersion: 8
-  m_Name: {json.dumps(manifest.name, ensure_ascii=False)}
-  m_Shader: {{fileID: 4800000, guid: {stable_hash(manifest.name, "shader")}, type: 3}}
+  m_Name: {json.dumps(name, ensure_ascii=False)}
+  m_Shader: {{fileID: 4800000, guid: {stable_hash(manifest.name, shader)}, type: 3}}
   m_SavedProperties:
     serializedVersion: 3
     m_TexEnvs:
@@ -81,29 +96,50 @@ Material:
 """
 
 
-def _files(manifest: Manifest) -> Files:
-    name = manifest.name
-    values = constants(manifest) | {"playback": hlsl_body(manifest, v_is_up=True)}
-    include = "ShaderIncludeImporter:\n  externalObjects: {}\n"
-    assets = {
-        "core": ("Flipbook.hlsl", filled("unity_function.hlsl", values), include),
-        "graph": (f"{name}_graph.hlsl", filled("unity_graph.hlsl", values), include),
-        "shader": (
-            f"{name}.shader",
-            filled("unity_particle.shader", values),
-            "ShaderImporter:\n  externalObjects: {}\n",
-        ),
-        "material": (
-            f"{name}.mat",
-            _material(manifest),
-            "NativeFormatImporter:\n  mainObjectFileID: 2100000\n",
-        ),
+def _shader(manifest: Manifest, *, lit: bool) -> str:
+    names = [HLSL_NAMES[kind] for kind in drawn(manifest, lit=lit)]
+    lines = {
+        "texture_properties": [
+            f'{"[MainTexture]" * (n == "Atlas")}[NoScaleOffset] _{n} ("{n}", 2D) = "black" {{}}'
+            for n in names
+        ],
+        "textures": [f"TEXTURE2D(_{n}); SAMPLER(sampler_{n});" for n in names],
+        "parameters": [f"Texture2D {n}, SamplerState {n}Sampler," for n in names],
+        "arguments": [f"_{n}, sampler_{n}," for n in names],
+        "light_pragmas": [f"#pragma multi_compile {words}" for words in LIGHT_KEYWORDS if lit],
+        "shader_name": [identifier(manifest.name) + (" Lit" if lit else "")],
     }
+    values = hlsl_values(manifest, v_is_up=True, lit=lit)
+    return filled("unity_particle.shader", values | {k: "\n".join(v) for k, v in lines.items()})
+
+
+def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+    name, values = manifest.name, hlsl_values(manifest, v_is_up=True, lit=False, heat=False)
+    corners = (", ".join(f"{value}f" for value in corner) for corner in mesh_corners(manifest))
+    values |= {
+        "corners": ", ".join(f"new Vector4({corner})" for corner in corners),
+        "name": json.dumps(name, ensure_ascii=False),
+        "material": stable_hash(name, "material_lit" if manifest.lighting else "material"),
+        "script": stable_hash(name, "script"),
+    }
+    # Each asset's role, which gives it its id, and its file, text and importer.
+    assets = {
+        "core": ("Flipbook.hlsl", filled("unity_function.hlsl", values), "ShaderInclude"),
+        "graph": (f"{name}_graph.hlsl", filled("unity_graph.hlsl", values), "ShaderInclude"),
+        "script": (f"Flipbook_{identifier(name)}.cs", filled("unity_card.cs", values), "Mono"),
+        "prefab": (f"{name}.prefab", filled("unity_prefab.yaml", values), "Prefab"),
+    }
+    for lit in ("", "_lit") if manifest.lighting else ("",):
+        material = _material(manifest, name + lit, f"shader{lit}", lit=bool(lit))
+        assets[f"shader{lit}"] = f"{name}{lit}.shader", _shader(manifest, lit=bool(lit)), "Shader"
+        assets[f"material{lit}"] = f"{name}{lit}.mat", material, "NativeFormat"
     found: Files = {}
     for role, (file, text, importer) in assets.items():
-        found |= {file: text, f"{file}.meta": _meta(stable_hash(name, role), importer)}
+        details = "mainObjectFileID: 2100000" if file.endswith(".mat") else "externalObjects: {}"
+        meta = _meta(stable_hash(name, role), f"{importer}Importer:\n  {details}\n")
+        found |= {file: text, f"{file}.meta": meta}
     for kind, entry in manifest.entries().items():
-        importer = _texture_importer(manifest, kind)
+        importer = _texture_importer(manifest, kind, stored[kind])
         found[f"{entry.file}.meta"] = _meta(stable_hash(name, kind), importer)
     return found
 
@@ -112,8 +148,9 @@ def _steps(manifest: Manifest) -> list[str]:
     name, more_inputs = manifest.name, FIELD_INPUTS if manifest.sdf else ""
     return [
         "Put this folder, with its .meta files, under Assets. Use the linear color space.",
-        f"Particle System (URP): use {name}.mat, turn on Custom Vertex Streams in the Renderer"
-        " module, and add Lifetime > AgePercent right after UV.",
+        f"Drag {name}.prefab into a scene. Soft edges need Depth Texture in the URP asset.",
+        f"Particle System (URP): use {name}{'_lit' if manifest.lighting else ''}.mat, turn on"
+        " Custom Vertex Streams in the Renderer module, and add Lifetime > AgePercent after UV.",
         f"Shader Graph: add a Custom Function with the file {name}_graph.hlsl and the name"
         f" Flipbook_{identifier(name)}. Its inputs are Atlas and Motion (Texture 2D), UV (Vector 2)"
         f" and Phase (Float){more_inputs}. Its output is Color (Vector 4), premultiplied.",
@@ -122,7 +159,9 @@ def _steps(manifest: Manifest) -> list[str]:
 
 def _vfx_graph_values(manifest: Manifest, end: int) -> dict[str, str]:
     return {
-        "UV Mode": "Flipbook Motion Blend",
+        "UV Mode": "Flipbook",
+        "Blend Frames": "On",
+        "Motion Vectors": "On",
         "Flipbook Size": f"{manifest.columns}, {manifest.rows}",
         "Motion Vector Scale": f"{manifest.motion.strength:.6g}",
         "Tex Index": f"0 to {end}, over {seconds(manifest):.4g} s",
@@ -134,5 +173,5 @@ ENGINE = Engine(
     _files,
     _steps,
     (".png", ".tga", ".exr"),
-    StockPlayer("Unity: VFX Graph", "Unity's Flipbook Motion Blend", _vfx_graph_values),
+    StockPlayer("Unity: VFX Graph", "Unity's VFX Graph", _vfx_graph_values),
 )

@@ -3,43 +3,86 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
-from ...spec.formats import format_of
 from ...spec.manifest import Manifest
-from .engine import Engine, StockPlayer
-from .templates import Files, filled, hlsl_body, identifier, is_srgb, seconds
+from .engine import Engine, StockPlayer, Stored
+from .templates import (
+    HLSL_NAMES,
+    Files,
+    drawn,
+    filled,
+    hlsl_values,
+    identifier,
+    is_srgb,
+    mesh_name,
+    seconds,
+)
+
+CENTIMETERS = 100
+# A material's name says which inputs it has, since a re-import changes only its code.
+NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission")
 
 
-def _compression(kind: str, file: str) -> str:
-    if format_of(file).keeps_scene_light:
+def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:
+    if stored.compresses(kind, manifest.motion.layout):
+        return "TC_BC7"  # Its two-channel setting would renormalize vectors, as normals.
+    if stored.is_float or (stored.is_deep and not is_srgb(manifest, kind)):
         return "TC_HDR"
-    # The second is Unreal's name for plain 8-bit RGBA.
-    return "TC_BC7" if kind in ("color", "emission") else "TC_VECTOR_DISPLACEMENTMAP"
+    # These are Unreal's names for plain 8-bit RGBA, with sRGB and without.
+    return "TC_EDITOR_ICON" if is_srgb(manifest, kind) else "TC_VECTOR_DISPLACEMENTMAP"
 
 
-def _files(manifest: Manifest) -> Files:
-    word, code = identifier(manifest.name), f"{manifest.name}_custom_node.hlsl"
+def _variant(manifest: Manifest, *, lit: bool) -> dict[str, Any]:
+    kinds = list(drawn(manifest, lit=lit))
+    words = [identifier(manifest.name), *(HLSL_NAMES[k] for k in NAMED_INPUTS if k in kinds)]
+    code = f"{manifest.name}_custom_node{'_lit' if lit else ''}.hlsl"
+    return {"name": "_".join(["M", *words]), "code": code, "textures": kinds, "lit": lit}
+
+
+def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+    word, values = identifier(manifest.name), hlsl_values(manifest, v_is_up=False, lit=False)
+    variants = [_variant(manifest, lit=lit) for lit in sorted({False, bool(manifest.lighting)})]
     textures = {
         kind: {
             "file": entry.file,
             "asset": f"T_{word}_{identifier(kind)}",
+            "input": HLSL_NAMES.get(kind),
             "srgb": is_srgb(manifest, kind),
-            "compression": _compression(kind, entry.file),
+            "compression": _compression(manifest, kind, stored[kind]),
         }
         for kind, entry in manifest.entries().items()
     }
-    bake = json.dumps({"identifier": word, "code": code, "textures": textures})
+    loops = bool(manifest.period)
+    bake = {
+        "identifier": word,
+        "textures": textures,
+        "variants": variants,
+        "mesh": mesh_name(manifest),
+        "card_code": f"{manifest.name}_card_node.hlsl",
+        "facing": 2 if manifest.stands else 1,
+        "clock": {"Rate": 1 / seconds(manifest), "RandomStart": int(loops), "Ends": int(not loops)},
+        "reach": CENTIMETERS * float(values["card_reach"]),
+        **{key: CENTIMETERS * float(values[key]) for key in ("soft_distance", "near_distance")},
+    }
     return {
-        code: hlsl_body(manifest, v_is_up=False),
-        "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(bake)}),
+        **{
+            each["code"]: hlsl_values(manifest, v_is_up=False, lit=each["lit"])["playback"]
+            for each in variants
+        },
+        f"{manifest.name}_card_node.hlsl": filled("unreal_card.hlsl", values),
+        "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(json.dumps(bake))}),
     }
 
 
 def _steps(manifest: Manifest) -> list[str]:
-    folder = f"/Game/Flipbooks/{identifier(manifest.name)}"
+    word = identifier(manifest.name)
     return [
         "In the editor, choose Tools > Execute Python Script, and pick import_flipbook.py.",
-        f"The material is in {folder}. It plays once over a particle's life.",
+        f"Drag SM_{word} from /Game/Flipbooks/{word} into a level. For a one-shot, set its"
+        " StartTime parameter to the game's time.",
+        "In Niagara, use a material from that folder. It plays once over a particle's life.",
     ]
 
 

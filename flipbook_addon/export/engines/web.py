@@ -3,27 +3,48 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
 
 from ...spec.manifest import Manifest
-from .engine import Engine
-from .templates import Files, constants, filled, glsl_values, source
+from .engine import Engine, Stored
+from .templates import Files, drawn, filled, glsl_values, is_srgb, mesh_corners, source
 
 
 def playback(manifest: Manifest) -> str:
-    return f"{source('flipbook.glsl')}\n{filled('web_draw.glsl', glsl_values(manifest))}"
+    samplers = "\n".join(f"uniform sampler2D {kind}_atlas;" for kind in drawn(manifest, lit=True))
+    values = glsl_values(manifest) | {"samplers": samplers}
+    return f"{source('flipbook.glsl')}\n{filled('web_draw.glsl', values)}"
 
 
-def _files(manifest: Manifest) -> Files:
-    texts = {"files": json.dumps(manifest.played()), "playback": json.dumps(playback(manifest))}
+def _url(file: str) -> str:
+    """Only what a URL would misread is escaped, since a bundler looks for the name as it is."""
+    return json.dumps(
+        "./" + re.sub(r"[%#?]", lambda found: quote(found[0]), file), ensure_ascii=False
+    )
+
+
+def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+    values = glsl_values(manifest) | {"playback": playback(manifest)}
+    texts = {
+        "files": "\n".join(
+            f"{kind}: {{ url: new URL({_url(file)}, import.meta.url),"
+            f" srgb: {json.dumps(is_srgb(manifest, kind))} }},"
+            for kind, file in drawn(manifest, lit=True).items()
+        ),
+        "corners": json.dumps(mesh_corners(manifest)),
+        **{k: json.dumps(filled(f"three_{k}.glsl", values)) for k in ("vertex", "fragment")},
+    }
     return {
-        f"{manifest.name}.glsl": playback(manifest),
-        f"{manifest.name}.js": filled("three.js", constants(manifest) | texts),
+        f"{manifest.name}.glsl": values["playback"],
+        f"{manifest.name}.js": filled("three.js", values | texts),
     }
 
 
 def _steps(manifest: Manifest) -> list[str]:
     return [
-        f"three.js: import loadFlipbook from {manifest.name}.js, and keep the textures beside it.",
+        f"three.js: import createFlipbook from {manifest.name}.js, with the textures beside it.",
         f"WebGL 2: paste {manifest.name}.glsl into a fragment shader, and call flipbook_draw.",
     ]
 

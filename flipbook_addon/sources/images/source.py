@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...imaging.arrays import Image, Picture, Size, presence, scaled_size, size_of
 from ...imaging.color import apply_view, exceeds_white
 from ...imaging.window import Window, cut
 from ...spec.options import Pair
-from ..protocol import Clip, Footage, Framing, Purpose, Shot
+from ..protocol import Clip, Footage, Framing, Placement, Purpose, Shot
 
 
 @dataclass
@@ -26,12 +26,16 @@ class ImageSource:
     alpha: str  # As --source-alpha names it.
     has_masks: bool  # Whether cells come with a mask to find a distance field from.
     grid: Pair | None = None  # A sheet's own.
+    placement: Placement = field(default_factory=Placement)
 
     def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
         return lambda shot: self._picture(shot, framing)
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         return content  # Its probes are its own pixels, and miss nothing.
+
+    def place(self) -> Placement:
+        return self.placement
 
     def _picture(self, shot: Shot, framing: Framing | None) -> Picture:
         frame = self.frame(shot.time)

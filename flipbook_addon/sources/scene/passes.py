@@ -49,12 +49,12 @@ def check(scene: Scene, settings: Settings) -> None:
                 " writes it, and Blender writes none from volumes. Add an AOV Output node to a"
                 " surface's material, or leave the pass out."
             )
-    if (settings.file_format.keeps_scene_light or "emission" in settings.pass_names) and (
-        not compat.works_in_rec709()
+    if not compat.works_in_rec709() and (
+        settings.file_format.keeps_scene_light or {"emission", "albedo"} & set(settings.pass_names)
     ):
         raise FlipbookError(
-            "EXR and the emission pass keep the scene's own light, which games read as Linear"
-            " Rec.709. Set the file's working space to that."
+            "EXR, and the emission and albedo passes, keep the scene's own colors, which games read"
+            " as Linear Rec.709. Set the file's working space to that."
         )
 
 
@@ -88,7 +88,9 @@ class Passes:
         ]
         overrides.set(renderer.layer, use_pass_normal=True, use_pass_z=True, use_pass_emit=True)
         overrides.set(renderer.layer, pass_alpha_threshold=0.01)
-        needs_rig = "six-way" in names or ("normal" in names and self.volumes)
+        if "albedo" in names:
+            overrides.set(renderer.layer, use_pass_diffuse_color=True, use_pass_glossy_color=True)
+        needs_rig = "six-way" in names or ({"normal", "albedo"} & set(names) and self.volumes)
         self.rig = LightRig(renderer, overrides) if needs_rig else None
 
     def __call__(self, time: float, window: Window, size: Size) -> Picture:
@@ -120,6 +122,12 @@ class Passes:
                 picture[name] = passes.layer(depth[..., None], presence(color))
             elif name == "emission":
                 picture[name] = finite(with_alpha(self._emission(found, glow, again), alpha))
+            elif name == "albedo":
+                picture[name] = finite(self._albedo(found, lit, alpha))
+            elif name == "heat":
+                own, whole = passes.gray(self._emission(found, glow, again)), passes.gray(color)
+                lights = cv2.merge([own, np.maximum(whole, own), np.zeros_like(own)])
+                picture[name] = finite(with_alpha(lights, presence(color)))
             elif name == "six-way":
                 assert glow is not None
                 grays = [passes.gray(light) for light in lit]
@@ -140,6 +148,16 @@ class Passes:
         # Where the pass's samples missed an edge that has alpha, the neighbors' normals serve.
         normal = extend(normal, (passes.length(normal) > 1e-3).astype(np.float32))
         return passes.layer(passes.unit(normal) / 2 + 0.5, presence(color))
+
+    def _albedo(self, found: dict[str, Image], lit: list[Image], alpha: Image) -> Image:
+        colors = [np.nan_to_num(found[name][..., :3]) for name in compat.COLOR_PASSES]
+        albedo = colors[0] + colors[1]
+        if self.volumes:
+            # A volume's is what it gives back of an even sky, which is 4/6 of the six suns.
+            sky = passes.denoised(with_alpha(np.sum(lit, axis=0) * np.float32(4 / 6), alpha))
+            rest = np.clip(alpha - passes.length(np.nan_to_num(found["Normal"])), 0, 1)
+            albedo = albedo + weighted(np.ascontiguousarray(sky[..., :3]), rest)
+        return with_alpha(np.minimum(albedo, alpha[..., None]), alpha)
 
     def _emission(self, found: dict[str, Image], glow: Image | None, again: Again) -> Image:
         if self.renderer.is_cycles:

@@ -20,7 +20,7 @@ from ...progress import Progress
 from ...spec.options import Changes
 from ...spec.settings import Settings
 from ..cache import code_hash, short_hash
-from ..protocol import Footage, Framing, Purpose, Shot
+from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from . import (
     compositor,
     dependencies,
@@ -30,6 +30,7 @@ from . import (
     jitter,
     mantaflow,
     passes,
+    placement,
     probes,
     selection,
     simulated,
@@ -127,6 +128,7 @@ def open_scene(
     footage = _footage(scene, settings)
     jitter.check(scene, settings.jitter, settings.focus_object)
     passes.check(scene, settings)
+    placement.check(scene, settings.pivot)
     dependencies.check(scene, footage.first, footage.last)
     simulations.check(scene)
     compositor.check(scene)
@@ -134,7 +136,9 @@ def open_scene(
 
     opened = OutsideFiles()
     opened.watch(Path(bpy.data.filepath))
-    look = short_hash(settings.that_change(Changes.RENDERS), code_hash(*RENDERING))
+    look = short_hash(
+        settings.that_change(Changes.RENDERS), settings.pass_names, code_hash(*RENDERING)
+    )
     return SceneSource(
         footage,
         version,
@@ -203,6 +207,11 @@ class SceneSource:
             content = probes.with_sparks(renderer, times, content, samples, tick)
         self.outside.check()
         return content
+
+    def place(self) -> Placement:
+        renderer = self._start_renderer()
+        with _in_scene(self.scene):
+            return placement.place(renderer, self.footage, self.settings.pivot)
 
     def simulate(self) -> None:
         """Bake the simulations that can be kept for other processes, and open the result."""

@@ -33,6 +33,22 @@ struct FlipbookEdge {
     vec3 glow_color;
 };
 
+// Recolors fire by its heat. At an amount of 0, the baked colors stay.
+struct FlipbookRamp {
+    float amount;
+    vec3 cool;
+    vec3 warm;
+    vec3 hot;
+};
+
+// One pixel, before the game's lights. Directions are x right, y up and z toward the viewer.
+struct FlipbookSurface {
+    vec4 color; // Its own light, premultiplied, and its opacity.
+    vec3 paint; // What it shows under an ambient light of 1, premultiplied.
+    vec3 positive; // Its share of that from the right, top and back. Or else its normal.
+    vec3 negative; // From the left, bottom and front.
+};
+
 // No variable below may share a name with a Godot uniform: Vulkan builds would read the uniform.
 
 vec3 flipbook_from_srgb(vec3 stored) {
@@ -114,6 +130,21 @@ vec4 flipbook_cut(Flipbook book, vec4 color, float field, float reach, vec2 uv, 
     float halo = span > 0.0 ? clamp(1.0 - (outside - rim) / span, 0.0, 1.0) : 0.0;
     vec3 light = edge.glow_color * halo * halo * (1.0 - alpha);
     return vec4(paint * body + edge.outline_color * (alpha - body) + light, alpha);
+}
+
+// `heat` is that pass, as played. `share` is how much of `rays` the fire itself gives off.
+vec3 flipbook_recolored(vec3 rays, float heat, float share, FlipbookRamp ramp) {
+    vec3 hue = mix(mix(ramp.cool, ramp.warm, min(2.0 * heat, 1.0)), ramp.hot, max(2.0 * heat - 1.0, 0.0));
+    return mix(rays, hue * max(rays.r, max(rays.g, rays.b)), share * ramp.amount);
+}
+
+// Mixes the six baked lights for a light in the unit direction `toward`. It is exact on each axis.
+float flipbook_six_way(vec3 positive, vec3 negative, vec3 toward) {
+    vec3 along = vec3(toward.xy, -toward.z);
+    vec3 even = along * along;
+    vec3 odd = along * (0.8 + 0.2 * abs(along));
+    float root = max(dot(even + odd, sqrt(positive)) + dot(even - odd, sqrt(negative)), 0.0) * 0.5;
+    return root * root;
 }
 
 // For a target that blends sRGB values, where a bake assumes linear ones. Blended as

@@ -17,7 +17,7 @@ varying flat float shown_phase;
 varying vec4 modulation;
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z);
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z, played, head_start);
     modulation = COLOR;
 }
 
@@ -26,5 +26,6 @@ void fragment() {
 #ifdef READ_BACKDROP
     backdrop = textureLod(screen, SCREEN_UV, 0.0).rgb;
 #endif
-    COLOR = shade(UV, shown_phase, modulation, backdrop);
+    vec4 color = surface_at(UV, shown_phase, modulation, false).color;
+    COLOR = works_in_srgb() ? flipbook_for_srgb_target(color, backdrop) : color;
 }

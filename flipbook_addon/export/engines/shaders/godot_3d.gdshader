@@ -1,7 +1,11 @@
 // Written by Flipbook. CC0: use it in any game, with no credit.
 
 shader_type spatial;
-render_mode unshaded, blend_premul_alpha, cull_disabled, depth_draw_never, fog_disabled;
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+render_mode @shading@, blend_mix, cull_disabled, depth_draw_never;
+#else
+render_mode @shading@, blend_premul_alpha, cull_disabled, depth_draw_never;
+#endif
 
 // The Compatibility renderer blends in sRGB, and reading the screen corrects for that. It costs
 // one copy of the screen a frame. Remove the definition to save that.
@@ -9,33 +13,135 @@ render_mode unshaded, blend_premul_alpha, cull_disabled, depth_draw_never, fog_d
 #define READ_BACKDROP
 #endif
 
+// Soft edges cost one copy of the depth buffer a frame. Remove this line to save that.
+#define READ_DEPTH
+
+group_uniforms Card;
 uniform bool billboard = false;
+uniform bool upright = false;
+uniform float soft_distance = @soft_distance@;
+uniform float near_distance = @near_distance@;
+group_uniforms;
 
 #include "flipbook_material.gdshaderinc"
+
+// True where the mesh is the exported one, which then shrinks to each cell's own window.
+instance uniform bool has_baked_mesh = false;
 
 #ifdef READ_BACKDROP
 uniform sampler2D screen : hint_screen_texture, filter_nearest;
 #endif
+#ifdef READ_DEPTH
+uniform sampler2D depth_buffer : hint_depth_texture, filter_nearest;
+#endif
 
 varying flat float shown_phase;
+#if @lit@
+varying flat vec3 card_right;
+varying flat vec3 card_up;
+varying vec3 shown_positive;
+varying vec3 shown_negative;
+#endif
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z);
-    if (billboard) {
-        float turn = timing == 2 ? INSTANCE_CUSTOM.x : 0.0;
-        vec2 right = vec2(cos(turn), -sin(turn)) * length(MODEL_MATRIX[0].xyz);
-        vec2 up = vec2(sin(turn), cos(turn)) * length(MODEL_MATRIX[1].xyz);
-        MODELVIEW_MATRIX = mat4(
-            vec4(right, 0.0, 0.0), vec4(up, 0.0, 0.0), vec4(0.0, 0.0, 1.0, 0.0), VIEW_MATRIX * MODEL_MATRIX[3]);
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z, played, head_start);
+    if (has_baked_mesh) {
+        vec4 place = flipbook_place(shown_phase);
+        vec2 on_card = place.xy + UV * place.zw;
+        VERTEX.xy += (on_card - UV) * vec2(@card_width@, -@card_height@);
+        UV = on_card;
     }
+    mat4 seen = MODELVIEW_MATRIX;
+    if (billboard) {
+        vec3 up = upright ? normalize(VIEW_MATRIX[1].xyz) : vec3(0.0, 1.0, 0.0);
+        vec3 right = normalize(cross(up, vec3(0.0, 0.0, 1.0)) + vec3(0.0001, 0.0, 0.0));
+        float turn = timing == 2 ? INSTANCE_CUSTOM.x : 0.0;
+        seen = mat4(
+            vec4((cos(turn) * right - sin(turn) * up) * length(MODEL_MATRIX[0].xyz), 0.0),
+            vec4((sin(turn) * right + cos(turn) * up) * length(MODEL_MATRIX[1].xyz), 0.0),
+            vec4(cross(right, up), 0.0),
+            VIEW_MATRIX * MODEL_MATRIX[3]);
+        MODELVIEW_NORMAL_MATRIX = mat3(right, up, cross(right, up));
+    }
+    MODELVIEW_MATRIX = seen;
+#if @lit@
+    card_right = normalize(seen[0].xyz);
+    card_up = normalize(seen[1].xyz);
+#endif
+}
+
+// The Compatibility renderer's own curves: the light that it shows as `stored`, and the color that
+// it reads as `rays`. They only approximate sRGB.
+vec3 light_shown_as(vec3 stored) {
+    return pow((max(stored, vec3(0.0)) + 0.055) / 1.055, vec3(2.4));
+}
+
+vec3 color_read_as(vec3 rays) {
+    vec3 guess = pow(rays, vec3(0.45));
+    for (int i = 0; i < 3; i++) {
+        vec3 read = guess * (guess * (guess * 0.305306 + 0.682171) + 0.012523);
+        guess -= (read - rays) / (guess * (guess * 0.915918 + 1.364342) + 0.012523);
+    }
+    return guess;
 }
 
 void fragment() {
+    float kept = 1.0;
+    if (near_distance > 0.0 && PROJECTION_MATRIX[3][3] == 0.0) {
+        kept = smoothstep(0.25 * near_distance, near_distance, -VERTEX.z);
+    }
+#ifdef READ_DEPTH
+    float depth = textureLod(depth_buffer, SCREEN_UV, 0.0).r;
+    if (soft_distance > 0.0 && depth > 0.0) {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+        depth = depth * 2.0 - 1.0;
+#endif
+        vec4 behind = INV_PROJECTION_MATRIX * vec4(SCREEN_UV * 2.0 - 1.0, depth, 1.0);
+        kept *= smoothstep(0.0, soft_distance, VERTEX.z - behind.z / behind.w);
+    }
+#endif
+    FlipbookSurface shown = surface_at(UV, shown_phase, COLOR * vec4(1.0, 1.0, 1.0, kept), @lit@ == 1);
+
+    // Godot adds fog and then multiplies by `weight`, so clear pixels stay clear in fog.
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
     vec3 backdrop = vec3(0.19);
 #ifdef READ_BACKDROP
     backdrop = textureLod(screen, SCREEN_UV, 0.0).rgb;
 #endif
-    vec4 color = shade(UV, shown_phase, COLOR, backdrop);
-    ALBEDO = color.rgb;
-    ALPHA = color.a;
+    // The blend is made exact with no light and with half of one, and is near it elsewhere.
+    vec3 rest = shown.color.rgb + (1.0 - shown.color.a) * flipbook_from_srgb(backdrop);
+    vec3 dark = flipbook_to_srgb(rest) - backdrop;
+    vec3 bright = flipbook_to_srgb(rest + 0.5 * shown.paint) - backdrop;
+    vec3 brightest = flipbook_to_srgb(rest + 1.5 * shown.paint) - backdrop;
+    vec3 least = max(brightest / (1.001 - backdrop), -dark / (backdrop + 0.001));
+    float weight = flipbook_for_srgb_target(shown.color, backdrop).a;
+    weight = clamp(max(weight, max(least.r, max(least.g, least.b))), 0.002, 1.0);
+    vec3 own = light_shown_as(backdrop + dark / weight);
+    vec3 paint = color_read_as(2.0 * max(light_shown_as(backdrop + bright / weight) - own, vec3(0.0)));
+    own = color_read_as(own);
+    ALPHA = weight;
+#else
+    float weight = max(shown.color.a, 0.004);
+    vec3 own = shown.color.rgb / weight;
+    vec3 paint = shown.paint / weight;
+    ALPHA = shown.color.a;
+    PREMUL_ALPHA_FACTOR = weight;
+#endif
+#if @lit@
+    ALBEDO = paint;
+    EMISSION = own;
+    SPECULAR = 0.0;
+    ROUGHNESS = 1.0;
+    shown_positive = shown.positive;
+    shown_negative = shown.negative;
+#else
+    ALBEDO = own;
+#endif
 }
+
+#if @lit@
+void light() {
+    vec3 toward = LIGHT * mat3(card_right, card_up, cross(card_right, card_up));
+    DIFFUSE_LIGHT += LIGHT_COLOR / PI * ATTENUATION * flipbook_response(shown_positive, shown_negative, toward);
+}
+#endif

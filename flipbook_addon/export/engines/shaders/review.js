@@ -4,7 +4,15 @@ const byId = (id) => document.getElementById(id);
 const bake = JSON.parse(byId("bake").textContent);
 const [view, arrows, scrub] = ["view", "arrows", "scrub"].map(byId);
 const pane = [Math.min(bake.aspect, 1), Math.min(1 / bake.aspect, 1)].map((s) => Math.round(384 * s));
+const PLAYERS = ["No Blending", "Cross-Fade", "Motion Vectors", ...(bake.truth ? ["True Frames"] : [])];
+const [SHIPS, TRUTH] = [2, 3];
 let playing = true;
+let columns = PLAYERS.length;
+
+function say(problem) {
+  byId("problem").textContent = problem;
+  byId("problem").hidden = false;
+}
 
 function add(parent, tag, text, attributes = {}) {
   const made = document.createElementNS(parent.namespaceURI, tag);
@@ -29,48 +37,88 @@ function setPlaying(on) {
   byId("play").textContent = on ? "Pause" : "Play";
 }
 
+async function copy(button, cell) {
+  getSelection().selectAllChildren(cell);
+  const done = await navigator.clipboard?.writeText(cell.textContent).then(() => true, () => false);
+  button.textContent = done ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
 function showValues() {
   byId("summary").textContent = bake.summary.join(" ");
   for (const [engine, rows] of Object.entries(bake.values)) {
     const section = add(byId("values"), "section", "");
     add(section, "h2", engine);
     const table = add(section, "table", "");
-    for (const cells of Object.entries(rows)) {
+    for (const [label, value] of Object.entries(rows)) {
       const row = add(table, "tr", "");
-      for (const text of cells) add(row, "td", text);
+      const [, cell, last] = [label, value, ""].map((text) => add(row, "td", text));
+      if (!/^-?\d/.test(value)) continue;
+      const button = add(last, "button", "Copy", { "aria-label": `Copy ${label}` });
+      button.onclick = () => copy(button, cell);
     }
   }
 }
 
-// Returns the line that marks the present moment.
+// One unit is one pixel, so that labels keep their size. Returns what moves its marker.
 function showPlot() {
   const plot = byId("plot");
-  const levels = (decibels) => 255 * 10 ** (-decibels / 20);
   const steps = bake.errors.flatMap((step, index) => (step ? [{ ...step, index }] : []));
-  const top = Math.ceil(Math.max(1, ...steps.flatMap((s) => [s.played, s.cross_fade].map(levels))));
-  const x = (position) => 40 + (950 * position) / bake.steps;
-  const y = (level) => 145 - (135 * level) / top;
   byId("errors").hidden = !steps.length;
-  for (const level of [0, top / 2, top]) {
-    add(plot, "path", "", { d: `M40 ${y(level)}H990`, stroke: "#3a3b40" });
-    add(plot, "text", level, { x: 32, y: y(level) + 4, "text-anchor": "end" });
+  if (!steps.length) return () => {};
+  const figures = steps.flatMap((step) => [step.played, step.cross_fade]);
+  const low = 2 * Math.floor(Math.min(...figures) / 2 - 0.5);
+  const high = Math.min(2 * Math.ceil(Math.max(...figures) / 2 + 0.5), low + 40);
+  const [left, right] = [44, plot.clientWidth - 8];
+  const x = (position) => left + ((right - left) * position) / bake.steps;
+  const y = (decibels) => 145 - (135 * (Math.min(decibels, high) - low)) / (high - low);
+  plot.replaceChildren();
+  for (const level of [low, (low + high) / 2, high]) {
+    add(plot, "path", "", { d: `M${left} ${y(level)}H${right}`, stroke: "#3a3b40" });
+    add(plot, "text", `${level} dB`, { x: left - 5, y: y(level) + 4, "text-anchor": "end" });
   }
-  add(plot, "text", "cell 0", { x: 40, y: 164 });
-  add(plot, "text", `cell ${bake.steps % bake.cells}`, { x: 990, y: 164, "text-anchor": "end" });
+  add(plot, "text", "cell 0", { x: left, y: 164 });
+  add(plot, "text", `cell ${bake.steps % bake.cells}`, { x: right, y: 164, "text-anchor": "end" });
   for (const [key, color] of [["cross_fade", "#f0a860"], ["played", "#6cc4ff"]]) {
-    const points = steps.map((step) => [x(step.index + 0.5), y(levels(step[key]))]);
+    const points = steps.map((step) => [x(step.index + 0.5), y(step[key])]);
     add(plot, "polyline", "", { points: points.join(" "), fill: "none", stroke: color, "stroke-width": 2 });
     points.forEach(([cx, cy], n) => {
-      const dot = add(plot, "circle", "", { cx, cy, r: 3, fill: color });
+      const dot = add(plot, "circle", "", { cx, cy, r: 2.5, fill: color });
       add(dot, "title", `After cell ${steps[n].index}: ${steps[n][key]} dB`);
     });
   }
+  const [across, down] = [x(bake.worst + 0.5), y(bake.errors[bake.worst].played)];
+  const side = across > (left + right) / 2 ? -1 : 1;
+  add(plot, "ellipse", "", { cx: across, cy: down, rx: 7, ry: 7, fill: "none", stroke: "#ff9b8a", "stroke-width": 2 });
+  add(plot, "text", "worst step", {
+    id: "worst", x: across + 11 * side, y: Math.max(down - 8, 12), "text-anchor": side < 0 ? "end" : "start",
+  });
   plot.onclick = (event) => {
-    const box = plot.getBoundingClientRect();
-    scrub.value = (((1000 * (event.clientX - box.left)) / box.width - 40) / 950) * bake.steps;
+    scrub.value = ((event.clientX - plot.getBoundingClientRect().left - left) / (right - left)) * bake.steps;
     scrub.dispatchEvent(new Event("input"));
   };
-  return add(plot, "path", "", { d: "M40 10V145", stroke: "#e4e4e7" });
+  const marker = add(plot, "path", "", { d: "M0 10V145", stroke: "#e4e4e7" });
+  return (position) => marker.setAttribute("transform", `translate(${x(position)})`);
+}
+
+// A narrow screen gets two players to a row.
+function layOut() {
+  columns = document.body.clientWidth < 640 ? 2 : PLAYERS.length;
+  const rows = Math.ceil(PLAYERS.length / columns);
+  byId("stage").style.maxWidth = `${columns * pane[0]}px`;
+  byId("labels").style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
+  for (const canvas of [view, arrows]) [canvas.width, canvas.height] = [columns * pane[0], rows * pane[1]];
+}
+
+// A player's top left corner on the canvas.
+const cornerOf = (index) => [(index % columns) * pane[0], Math.floor(index / columns) * pane[1]];
+
+function readout(position) {
+  const cell = Math.floor(position + 1e-6);
+  const share = Math.floor(100 * (position - cell) + 1e-3);
+  const onward = share ? `, ${share}% to ${(cell + 1) % bake.cells}` : "";
+  const frame = bake.first + (cell < bake.cells ? phaseAt(position) : 0) * bake.frames;
+  return `Cell ${cell % bake.cells}${onward}, frame ${frame.toFixed(1)}`;
 }
 
 async function unpack(text) {
@@ -91,6 +139,22 @@ async function upload(gl, program, [kind, { width, height, floats, data }], unit
   gl.uniform1i(gl.getUniformLocation(program, `${kind}_atlas`), unit);
 }
 
+async function uploadTruth(gl, program, unit) {
+  const { width = 1, height = 1, times = [0], data } = bake.truth ?? {};
+  const pixels = data ? new Uint8Array(await unpack(data)) : null;
+  gl.activeTexture(gl.TEXTURE0 + unit);
+  gl.bindTexture(gl.TEXTURE_2D_ARRAY, gl.createTexture());
+  gl.texImage3D(gl.TEXTURE_2D_ARRAY, 0, gl.SRGB8_ALPHA8, width, height, times.length, 0, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
+  gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
+  for (const side of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D_ARRAY, side, gl.CLAMP_TO_EDGE);
+  gl.uniform1i(gl.getUniformLocation(program, "truth"), unit);
+}
+
+function nearestTruth(position) {
+  const gaps = bake.truth.times.map((time) => Math.abs(bake.first + phaseAt(position) * bake.frames - time));
+  return gaps.indexOf(Math.min(...gaps));
+}
+
 const VERTEX = `#version 300 es
   out vec2 uv;
   void main() {
@@ -103,13 +167,15 @@ const FRAGMENT = `#version 300 es
   ${bake.playback}
   in vec2 uv;
   out vec4 shown;
-  uniform float phase, follow;
+  uniform highp sampler2DArray truth;
+  uniform float phase, follow, true_frame;
   uniform vec2 grays;
   uniform bool as_vectors;
   void main() {
     Flipbook book = BAKED;
     book.strength *= follow;
     vec4 color = flipbook_draw(book, uv, phase, FlipbookEdge(0.0, 0.0, 0.0, vec3(0.0), 0.0, vec3(0.0)));
+    if (true_frame >= 0.0) color = textureLod(truth, vec3(uv, true_frame), 0.0);
     ivec2 square = ivec2(gl_FragCoord.xy) / 12;
     shown = vec4(flipbook_to_srgb(color.rgb + (1.0 - color.a) * grays[(square.x + square.y) & 1]), 1.0);
     vec4 followed = flipbook_follow(uv, phase);
@@ -134,40 +200,52 @@ function compile(gl) {
   return program;
 }
 
-// Each arrow is the motion over one step, ending in a dot.
+// Each arrow is the motion over one step, ending in a dot. Its dark outline shows on any color.
 function drawArrows(vectors) {
   const pen = arrows.getContext("2d");
-  pen.strokeStyle = pen.fillStyle = "#5dff8f";
+  const [left, top] = cornerOf(SHIPS);
   pen.beginPath();
   for (let y = 8; y < pane[1]; y += 16) {
     for (let x = 8; x < pane[0]; x += 16) {
       const at = 4 * ((pane[1] - 1 - y) * pane[0] + x);
       if (!vectors[at + 2]) continue;
       const [right, down] = [0, 1].map((k) => (vectors[at + k] / 127.5 - 1) * bake.strength * pane[k]);
-      pen.moveTo(2 * pane[0] + x, y);
-      pen.lineTo(2 * pane[0] + x + right, y + down);
-      pen.fillRect(2 * pane[0] + x + right - 1.5, y + down - 1.5, 3, 3);
+      pen.moveTo(left + x, top + y);
+      pen.lineTo(left + x + right, top + y + down);
+      pen.rect(left + x + right - 1, top + y + down - 1, 2, 2);
     }
   }
-  pen.stroke();
+  for (const [color, width] of [["#000", 3.5], ["#5dff8f", 1.5]]) {
+    [pen.strokeStyle, pen.lineWidth] = [color, width];
+    pen.stroke();
+  }
 }
 
 async function start() {
   showValues();
-  const marker = showPlot();
+  PLAYERS.forEach((name, index) => add(byId("labels"), "span", name, { class: index === SHIPS ? "ships" : "" }));
+  let mark = showPlot();
   scrub.max = bake.steps;
-  byId("stage").style.width = `${3 * pane[0]}px`;
-  for (const canvas of [view, arrows]) [canvas.width, canvas.height] = [3 * pane[0], pane[1]];
+  layOut();
+  view.addEventListener("webglcontextlost", () => say("The browser has stopped WebGL. Reload the page to play again."));
   const gl = view.getContext("webgl2", { antialias: false, preserveDrawingBuffer: true });
   if (!gl) throw new Error("This browser has no WebGL 2, which playback needs.");
   const program = compile(gl);
-  await Promise.all(Object.entries(bake.textures).map((entry, unit) => upload(gl, program, entry, unit)));
+  const atlases = Object.entries(bake.textures);
+  await Promise.all(atlases.map((entry, unit) => upload(gl, program, entry, unit)));
+  await uploadTruth(gl, program, atlases.length);
   const place = (name) => gl.getUniformLocation(program, name);
 
+  function boxOf(index) {
+    const [left, top] = cornerOf(index);
+    return [left, view.height - top - pane[1], ...pane];
+  }
+
   function drawPane(index, position, asVectors = false) {
-    gl.viewport(index * pane[0], 0, ...pane);
-    gl.uniform1f(place("phase"), phaseAt(position));
-    gl.uniform1f(place("follow"), index === 2 ? 1 : 0);
+    gl.viewport(...boxOf(index));
+    gl.uniform1f(place("phase"), phaseAt(index ? position : Math.floor(position)));
+    gl.uniform1f(place("follow"), index === SHIPS ? 1 : 0);
+    gl.uniform1f(place("true_frame"), index === TRUTH ? nearestTruth(position) : -1);
     gl.uniform1i(place("as_vectors"), asVectors);
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
   }
@@ -178,14 +256,16 @@ async function start() {
     arrows.getContext("2d").clearRect(0, 0, arrows.width, arrows.height);
     if (byId("vectors").checked) {
       const vectors = new Uint8Array(4 * pane[0] * pane[1]);
-      drawPane(2, position, true);
-      gl.readPixels(2 * pane[0], 0, ...pane, gl.RGBA, gl.UNSIGNED_BYTE, vectors);
+      drawPane(SHIPS, position, true);
+      gl.readPixels(...boxOf(SHIPS), gl.RGBA, gl.UNSIGNED_BYTE, vectors);
       drawArrows(vectors);
     }
-    [Math.floor(position), position, position].forEach((each, index) => drawPane(index, each));
-    const frame = bake.first + phaseAt(position) * bake.frames;
-    byId("time").textContent = `Cell ${position.toFixed(2)}, frame ${frame.toFixed(1)}`;
-    marker.setAttribute("transform", `translate(${(950 * position) / bake.steps})`);
+    PLAYERS.forEach((_, index) => drawPane(index, position));
+    if (bake.truth) {
+      byId("labels").lastChild.textContent = `True Frame ${bake.truth.times[nearestTruth(position)].toFixed(1)}`;
+    }
+    byId("time").textContent = readout(position);
+    mark(position);
   }
 
   let before = performance.now();
@@ -205,10 +285,21 @@ async function start() {
     setPlaying(false);
     draw();
   };
+  // An arrow key goes to the next quarter of a step, or with Shift to the next cell.
+  scrub.onkeydown = (event) => {
+    const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+    if (!way) return;
+    event.preventDefault();
+    const parts = event.shiftKey ? 1 : 4;
+    scrub.value = ((way > 0 ? Math.floor : Math.ceil)(scrub.value * parts) + way) / parts;
+    scrub.oninput();
+  };
+  addEventListener("resize", () => {
+    layOut();
+    mark = showPlot();
+    draw();
+  });
   requestAnimationFrame(tick);
 }
 
-start().catch((error) => {
-  byId("problem").textContent = error.message;
-  byId("problem").hidden = false;
-});
+start().catch((error) => say(error.message));

@@ -1,37 +1,56 @@
 // Written by Flipbook. CC0: use it in any game, with no credit.
 //
-//     const material = await loadFlipbook();
-//     scene.add(new THREE.Mesh(new THREE.PlaneGeometry(aspect, 1), material));
-//     material.uniforms.phase.value = time / seconds; // On each frame.
+//     const effect = await createFlipbook();
+//     scene.add(effect);
+//     effect.update(deltaSeconds); // On each frame. A one-shot hides itself, and sends "ended".
 
 import * as THREE from "three";
 
 export const seconds = @seconds@;
 export const aspect = @aspect@;
-const files = @files@;
-const playback = @playback@;
+const loops = @loops@;
+const canBeLit = @lighting@ > 0;
+// Each of the card's corners: x and y in meters from the pivot, then u and v.
+const corners = @corners@;
+// A bundler finds only a URL that is spelled out.
+const files = {
+  @files@
+};
+const vertexShader = @vertex@;
+const fragmentShader = @fragment@;
 
-async function load(kind) {
+async function load([kind, { url, srgb }]) {
   // An <img> would lose the color under transparent pixels, and may be color-managed.
   const loader = new THREE.ImageBitmapLoader();
   loader.setOptions({ premultiplyAlpha: "none", colorSpaceConversion: "none" });
-  const url = new URL(encodeURIComponent(files[kind]), import.meta.url);
   const texture = new THREE.Texture(await loader.loadAsync(url.href));
   texture.flipY = false;
-  texture.colorSpace = kind === "color" ? THREE.SRGBColorSpace : THREE.NoColorSpace;
+  texture.colorSpace = srgb ? THREE.SRGBColorSpace : THREE.NoColorSpace;
   texture.needsUpdate = true;
-  return texture;
+  return [`${kind}_atlas`, texture];
 }
 
-export async function loadFlipbook() {
-  const [color, motion, sdf] = await Promise.all(Object.keys(files).map(load));
-  const uniforms = {
-    color_atlas: color,
-    motion_atlas: motion,
-    sdf_atlas: sdf ?? color,
+let atlases;
+
+// A material for any mesh. Set its `phase` uniform to time / seconds.
+export async function loadFlipbook({ lit = false } = {}) {
+  atlases ??= Promise.all(Object.entries(files).map(load));
+  const values = {
+    ...Object.fromEntries(await atlases),
     phase: 0,
     tint: new THREE.Color(1, 1, 1),
     fade: 1,
+    billboard: false,
+    upright: false,
+    hasBakedMesh: false,
+    // For soft edges, give it a DepthTexture of the opaque scene, as large as the target.
+    sceneDepth: null,
+    softDistance: @soft_distance@,
+    nearDistance: @near_distance@,
+    recolor: 0,
+    coolColor: new THREE.Color(0, 0.01, 1),
+    warmColor: new THREE.Color(0.01, 0.32, 1),
+    hotColor: new THREE.Color(0.69, 1, 1),
     softness: 0,
     thickness: 0,
     outline: 0,
@@ -41,27 +60,52 @@ export async function loadFlipbook() {
     // A canvas blends in sRGB. Set this to what is usually behind the effect, to correct for that.
     backdrop: new THREE.Color(0.03, 0.03, 0.03),
   };
+  const isLit = lit && canBeLit;
   return new THREE.ShaderMaterial({
-    uniforms: Object.fromEntries(Object.entries(uniforms).map(([name, value]) => [name, { value }])),
+    uniforms: {
+      ...THREE.UniformsUtils.merge([THREE.UniformsLib.fog, THREE.UniformsLib.lights]),
+      ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, { value }])),
+    },
+    defines: isLit ? { LIT: 1 } : {},
+    lights: true,
+    fog: true,
     transparent: true,
     premultipliedAlpha: true,
     depthWrite: false,
     side: THREE.DoubleSide,
-    vertexShader: `
-      varying vec2 cellUV;
-      void main() {
-        cellUV = vec2(uv.x, 1.0 - uv.y);
-        gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
-      }`,
-    fragmentShader: `${playback}
-      varying vec2 cellUV;
-      uniform float phase, fade, softness, thickness, outline, glow;
-      uniform vec3 tint, outlineColor, glowColor, backdrop;
-      void main() {
-        FlipbookEdge edge = FlipbookEdge(softness, thickness, outline, outlineColor, glow, glowColor);
-        vec4 color = flipbook_draw(BAKED, cellUV, phase, edge) * vec4(tint, 1.0) * fade;
-        bool encodes = linearToOutputTexel(vec4(0.5)).r > 0.6;
-        gl_FragColor = encodes ? flipbook_for_srgb_target(color, flipbook_to_srgb(backdrop)) : color;
-      }`,
+    forceSinglePass: true,
+    vertexShader,
+    fragmentShader,
   });
+}
+
+function cardGeometry() {
+  const geometry = new THREE.BufferGeometry();
+  geometry.setAttribute("position", new THREE.Float32BufferAttribute(corners.flatMap(([x, y]) => [x, y, 0]), 3));
+  geometry.setAttribute("uv", new THREE.Float32BufferAttribute(corners.flatMap((corner) => corner.slice(2)), 2));
+  geometry.setIndex(corners.slice(2).flatMap((_, index) => [0, index + 1, index + 2]));
+  geometry.boundingSphere = new THREE.Sphere(new THREE.Vector3(), @card_reach@);
+  return geometry;
+}
+
+// A mesh of the effect's real size, which faces the camera and keeps its own time.
+export async function createFlipbook({ lit = true, randomStart = loops } = {}) {
+  const effect = new THREE.Mesh(cardGeometry(), await loadFlipbook({ lit }));
+  const { phase, billboard, upright, hasBakedMesh } = effect.material.uniforms;
+  billboard.value = hasBakedMesh.value = true;
+  upright.value = @stands@;
+  effect.play = () => {
+    phase.value = randomStart ? Math.random() : 0;
+    effect.visible = true;
+  };
+  effect.update = (delta) => {
+    if (!effect.visible) return;
+    phase.value += delta / seconds;
+    if (loops) phase.value %= 1;
+    if (phase.value <= 1) return;
+    effect.visible = false;
+    effect.dispatchEvent({ type: "ended" });
+  };
+  effect.play();
+  return effect;
 }

@@ -1,0 +1,62 @@
+"""Where an effect ends abruptly, in time or at the frame's edge, and how that is softened."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..imaging.arrays import Image, Size, presence, size_of
+from ..imaging.window import Window
+from ..spec.settings import Settings
+from .plan import Plan
+
+SIDES = ("left", "top", "right", "bottom")
+PLAINLY_THERE = 0.25
+
+
+def _eased(shares: Image | float) -> Image:
+    shares = np.clip(shares, 0, 1)
+    return shares * shares * (3 - 2 * shares)
+
+
+def opacity(plan: Plan, settings: Settings, time: float, size: Size) -> Image:
+    """Return (height, width): what the fades and the feather leave of the plan's window."""
+    kept = np.ones(size[::-1], np.float32)
+    if plan.spans and not plan.is_ladder:
+        start, end = plan.spans[0][0], plan.spans[-1][1]
+        age = (time - start) / (end - start)
+        for share, left in ((settings.fade_in, age), (settings.fade_out, 1 - age)):
+            kept *= _eased(left / share) if share else 1
+    if settings.feather:
+        border = plan.content.seen_from(plan.window)
+        x, y = ((np.arange(side) + 0.5) / side for side in size)
+        across = np.minimum(x - border.left, border.right - x) / border.width
+        down = np.minimum(y - border.top, border.bottom - y) / border.height
+        kept *= np.outer(_eased(down / settings.feather), _eased(across / settings.feather))
+    return kept
+
+
+def sides_cut(frame: Image, window: Window) -> set[str]:
+    """The sides of the source's frame that cut through what `window` of it shows."""
+    there, found = presence(frame) > PLAINLY_THERE, set()
+    edges = np.array(Window().seen_from(window)) * np.tile(size_of(frame), 2)
+    for index, side in enumerate(SIDES):
+        lines = there if index % 2 else there.T
+        line = math.ceil(edges[index] - 0.01) if index < 2 else math.floor(edges[index] + 0.01) - 1
+        if 0 <= line < len(lines) and lines[line].sum() >= max(3, 0.04 * lines.shape[1]):
+            found.add(side)
+    return found
+
+
+def cut_off_note(cuts: Sequence[set[str]], times: Sequence[float]) -> str:
+    """What to say of each cell's cut sides. A picture that fills its frame is meant to."""
+    sides = [side for side in SIDES if any(side in cut for cut in cuts)]
+    if not sides or all(len(cut) == len(SIDES) for cut in cuts):
+        return ""
+    first = next(time for time, cut in zip(times, cuts, strict=True) if cut)
+    return (
+        f"From frame {round(first)}, the effect is cut off by the frame's {' and '.join(sides)}."
+        " Frame it wider, or soften the cut with Feather."
+    )

@@ -1,0 +1,168 @@
+"""Shared groups that light a card by the scene, from its six baked lights or from behind.
+
+Directions here are in the card's space, with x right, y up and z away from the viewer, as the
+positive texture's channels are.
+"""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import Any
+
+from .graph import COLOR, FLOAT, VECTOR, Graph, Port, Value, shared_group
+from .looks import in_world
+
+MAPS = {"Positive": VECTOR, "Negative": VECTOR}
+SHADER = Port("Shader")
+SUN = {
+    "Sun Direction": Port("Vector", (0.6, -0.5, 0.6), "Point toward the sun, in the world"),
+    "Sun Color": Port("Color", (1, 1, 1, 1)),
+    "Sun Strength": Port("Float", 0.0, "Add a sun of its own, as strong as such a lamp", (0, 1e6)),
+    "Ambient": Port(
+        "Color", (0, 0, 0, 1), "Light it from all around, as a world of this color does"
+    ),
+}
+LINEAR_SHARE = 0.8  # Of how the lit side follows a light between two axes. See docs/format.md.
+# A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
+SKY = 4 / 6
+# For a lobe toward a cube's face, edge or corner: the degrees at which it starts to fall and is
+# gone, its height, and the length of its direction in the mix. These were fitted to the exact mix
+# under random suns. A length under 1 adds back the contrast that overlapping lobes lose.
+LOBES = {1: (3, 48, 1.234, 0.943), 2: (1.5, 42, 1.795, 0.81), 3: (6, 36.5, 1.259, 0.819)}
+# For a lobe on the card's horizon: its turn to either side of the normal, then its radius and its
+# height, each as a slope and an offset over how far the normal leans. All are in radians, and were
+# fitted to a backlit diffuse ball.
+RIM_LOBES = {
+    0: ((1, 0.05), (-0.06, 0.77)),
+    0.42: ((0.78, 0.13), (-0.27, 0.68)),
+    0.81: ((0.49, 0.14), (-0.35, 0.67)),
+    1.2: ((0.12, 0.23), (-0.17, 0.36)),
+}
+
+
+def _axes(g: Graph) -> list[Value]:
+    back = g.vector("SCALE", g.node("NewGeometry").outputs["Normal"], -1, label="Back")
+    return [in_world(g, (1, 0.5, 0.5, 1), "Right"), in_world(g, (0.5, 1, 0.5, 1), "Top"), back]
+
+
+@shared_group("Flipbook Six-Way Mix", {**MAPS, "Direction": VECTOR}, {"Light": FLOAT})
+def mixed(g: Graph, given: Any) -> dict[str, Value]:
+    """Mix the six lights for one that lies between their axes."""
+    along = given["Direction"]
+    even = g.vector("MULTIPLY", along, along, label="Even")
+    bend = g.vector("MULTIPLY_ADD", g.vector("ABSOLUTE", along), 1 - LINEAR_SHARE, LINEAR_SHARE)
+    odd = g.vector("MULTIPLY", along, bend, label="Odd")
+
+    def side(name: str, operation: str) -> Value:
+        roots = g.join(*(g.math("SQRT", channel) for channel in g.split(given[name])))
+        return g.vector("DOT_PRODUCT", g.vector(operation, even, odd), roots, label=name)
+
+    twice = g.math(
+        "MAXIMUM", g.math("ADD", side("Positive", "ADD"), side("Negative", "SUBTRACT")), 0
+    )
+    return {"Light": g.math("MULTIPLY", g.math("MULTIPLY", twice, twice), 0.25)}
+
+
+def _mix(g: Graph, given: Any, direction: Value) -> Value:
+    return g.group(mixed(), inputs={k: given[k] for k in MAPS} | {"Direction": direction})[0]
+
+
+def _under(g: Graph, given: Any, direction: Value, direct: Value, ambient: Value) -> Value:
+    """The light under one lamp and a sky, each given as a white wall would show it."""
+    both = g.vector("ADD", given["Positive"], given["Negative"])
+    sky = g.vector("DOT_PRODUCT", both, SKY, label="From All Around")
+    return g.vector(
+        "MULTIPLY_ADD", ambient, sky, g.vector("SCALE", direct, _mix(g, given, direction))
+    )
+
+
+@shared_group("Flipbook Six-Way Sun", {**MAPS, **SUN}, {"Light": COLOR})
+def under_own_sun(g: Graph, given: Any) -> dict[str, Value]:
+    """Light it by a sun and a sky that are given as values."""
+    sun = g.vector("NORMALIZE", given["Sun Direction"])
+    local = g.join(*(g.vector("DOT_PRODUCT", sun, axis) for axis in _axes(g)), label="Card's Space")
+    strength = g.math("DIVIDE", given["Sun Strength"], math.pi, label="In Baked Suns")
+    direct = g.vector("SCALE", given["Sun Color"], strength)
+    return {"Light": _under(g, given, local, direct, given["Ambient"])}
+
+
+def _lobe(g: Graph, color: Value, toward: Value, flat: float, end: Value) -> Value:
+    """Show the scene's light from one direction. It falls off between two angles, in radians."""
+    # A toon lobe is divided by its cone's solid angle, where a diffuse one is by pi.
+    tint = g.vector("SCALE", color, g.math("MULTIPLY_ADD", g.math("COSINE", end), -2, 2))
+    smooth = g.math("MULTIPLY_ADD", end, 2 / math.pi, -2 * flat / math.pi)
+    inputs = {"Color": tint, "Size": 2 * flat / math.pi, "Smooth": smooth, "Normal": toward}
+    return g.node("BsdfToon", inputs=inputs).outputs[0]
+
+
+def _together(g: Graph, lobes: list[Value]) -> dict[str, Value]:
+    # Without a closure that lets light through, Cycles ignores the lights behind the card.
+    whole = g.node("BsdfTranslucent", inputs={"Color": (1e-4, 1e-4, 1e-4, 1)}).outputs[0]
+    for lobe in lobes:
+        whole = g.node("AddShader", inputs={0: whole, 1: lobe}).outputs[0]
+    return {"Shader": whole}
+
+
+@shared_group("Flipbook Six-Way Cycles", {**MAPS, "Color": COLOR}, {"Shader": SHADER})
+def in_cycles(g: Graph, given: Any) -> dict[str, Value]:
+    """Shade the six-way pass by the scene's light, gathered from 26 directions."""
+    axes, lobes = _axes(g), []
+    for signs in filter(any, product((-1, 0, 1), repeat=3)):
+        count = sum(map(abs, signs))
+        flat, end, height, length = LOBES[count]
+        direction = tuple(length * sign / math.sqrt(count) for sign in signs)
+        toward: Value = (0, 0, 0)
+        for axis, part in zip(axes, direction, strict=True):
+            toward = g.vector("MULTIPLY_ADD", axis, part, toward) if part else toward
+        light = g.math("MULTIPLY", _mix(g, given, direction), height)
+        color = g.vector("SCALE", given["Color"], light)
+        lobes.append(_lobe(g, color, toward, math.radians(flat), math.radians(end)))
+    return _together(g, lobes)
+
+
+@shared_group("Flipbook Backlight", {"Color": COLOR, "Normal": VECTOR}, {"Shader": SHADER})
+def backlight(g: Graph, given: Any) -> dict[str, Value]:
+    """Add the light from behind the card, which Cycles keeps from a diffuse surface."""
+    front = g.node("NewGeometry").outputs["Normal"]
+    facing = g.vector("DOT_PRODUCT", given["Normal"], front)
+    aside = g.vector("MULTIPLY_ADD", front, g.math("MULTIPLY", facing, -1), given["Normal"])
+    across, lean = g.vector("CROSS_PRODUCT", front, aside), g.math("ARCCOSINE", facing)
+    color, lobes = g.vector("SCALE", given["Color"], g.math("SINE", lean)), []
+    for turn, (radius, height) in RIM_LOBES.items():
+        end = g.math("MINIMUM", g.math("MULTIPLY_ADD", lean, *radius), math.pi / 2)
+        tint = g.vector("SCALE", color, g.math("MULTIPLY_ADD", lean, *height, clamp=True))
+        # Cycles gives a lobe only the lights on the side of the card that it leans to.
+        ahead = g.vector("MULTIPLY_ADD", aside, math.cos(turn), g.vector("SCALE", front, -0.005))
+        for way in sorted({turn, -turn}):
+            toward = g.vector("MULTIPLY_ADD", across, math.sin(way), ahead)
+            lobes.append(_lobe(g, tint, toward, 0, end))
+    return _together(g, lobes)
+
+
+def _wall(g: Graph, normal: Value) -> Value:
+    """The light that EEVEE finds on a white wall."""
+    # A wall that lies exactly along the view can get no light, so it is tilted a little.
+    inputs = {"Color": (1, 1, 1, 1), "Normal": g.vector("ADD", normal, (0.004, 0.003, 0.002))}
+    wall = g.node("BsdfDiffuse", inputs=inputs)
+    return g.node("ShaderToRGB", inputs={0: wall.outputs[0]}).outputs[0]
+
+
+@shared_group("Flipbook Six-Way EEVEE", {**MAPS, "Color": COLOR}, {"Shader": SHADER})
+def in_eevee(g: Graph, given: Any) -> dict[str, Value]:
+    """Measure the scene's light along each axis, and take it as one lamp and a sky."""
+    differences, total = [], (0, 0, 0)
+    for axis in _axes(g):
+        plus, minus = _wall(g, axis), _wall(g, g.vector("SCALE", axis, -1))
+        differences.append(g.vector("SUBTRACT", plus, minus))
+        total = g.vector("ADD", g.vector("ADD", plus, minus), total)
+    grays = (g.vector("DOT_PRODUCT", difference, 1) for difference in differences)
+    direction, direct = g.vector("NORMALIZE", g.join(*grays), label="Toward the Light"), (0, 0, 0)
+    for difference, part in zip(differences, g.split(direction), strict=True):
+        direct = g.vector("MULTIPLY_ADD", difference, part, direct)
+    spread = g.vector("DOT_PRODUCT", g.vector("ABSOLUTE", direction), 1)
+    rest = g.vector("SUBTRACT", total, g.vector("SCALE", direct, spread))
+    ambient = g.vector("SCALE", g.vector("MAXIMUM", rest, 0), 1 / 6, label="Sky")
+    light = _under(g, given, direction, g.vector("MAXIMUM", direct, 0), ambient)
+    glow = g.node("Emission", inputs={"Color": g.vector("MULTIPLY", light, given["Color"])})
+    return {"Shader": glow.outputs[0]}

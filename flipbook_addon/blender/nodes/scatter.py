@@ -1,0 +1,132 @@
+"""Geometry nodes that put a flipbook's card on each point, facing the camera, at its own age."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.types import Material, Object
+
+from .. import compat
+from . import edits
+from .graph import KEY, Graph, Port, Value, fill_group, find
+from .material import AGE_ATTRIBUTE
+from .player import CARD, FRAMES, LOOPS, STANDS, own_group
+
+GEOMETRY = Port("Geometry")
+AGE = "age"  # From 0 to 1, on points that have it.
+
+
+def _inputs(material: Material, player: Any) -> dict[str, Port]:
+    return {
+        "Geometry": GEOMETRY,
+        "Points": Port("Object", tooltip="Also put cards on this object's points"),
+        "Material": Port("Material", material),
+        "Size": Port("Float", 1.0, "Scale the cards from the effect's real size", (0, 1e6)),
+        "Upright": Port("Bool", bool(player[STANDS]), "Turn only around the vertical"),
+        "Lifetime": Port("Float", player[FRAMES], "Play once in this many frames", (1, 1e6)),
+        "Repeat": Port("Bool", bool(player[LOOPS]), "Play forever, each from a random moment"),
+        "First Birth": Port("Float", 1.0, "Start the first point's card on this frame"),
+        "Last Birth": Port("Float", 1.0 + player[FRAMES], "Start the last one's by this frame"),
+    }
+
+
+def _card(g: Graph, given: Any, player: Any) -> Value:
+    left, bottom, width, height = player[CARD]
+    sides = {"Size X": width, "Size Y": height, "Vertices X": 2, "Vertices Y": 2}
+    grid = g.node("GeometryNodeMeshGrid", inputs=sides).outputs
+    mapped = _stored(g, grid["Mesh"], "UVMap", grid["UV Map"], data_type="FLOAT2", domain="CORNER")
+    offset = {"Geometry": mapped, "Offset": (left + width / 2, bottom + height / 2, 0)}
+    placed = g.node("GeometryNodeSetPosition", "Stand on the Pivot", offset).outputs[0]
+    painted = {"Geometry": placed, "Material": given["Material"]}
+    return g.node("GeometryNodeSetMaterial", inputs=painted).outputs[0]
+
+
+def _stored(g: Graph, geometry: Value, name: str, value: Value, **how: str) -> Value:
+    inputs = {"Geometry": geometry, "Name": name, "Value": value}
+    return g.node("GeometryNodeStoreNamedAttribute", name, inputs, **how).outputs[0]
+
+
+def _age(g: Graph, given: Any, points: Value) -> Value:
+    """Births are spread evenly by index, as a particle system's are."""
+    index = g.node("GeometryNodeInputIndex").outputs[0]
+    counted = g.node("GeometryNodeAttributeStatistic", "Count", {0: points, "Attribute": 1})
+    order = g.math("DIVIDE", index, counted.outputs["Sum"])
+    birth = g.mix("FLOAT", order, given["First Birth"], given["Last Birth"], "Birth")
+    now = g.node("GeometryNodeInputSceneTime").outputs["Frame"]
+    once = g.math("DIVIDE", g.math("SUBTRACT", now, birth), given["Lifetime"], label="Once")
+    start = g.node("TexWhiteNoise", "Random Start", {"W": index}, noise_dimensions="1D").outputs[0]
+    turns = g.math("ADD", g.math("DIVIDE", now, given["Lifetime"]), start)
+    timed = g.mix("FLOAT", given["Repeat"], once, g.math("FRACT", turns, label="Forever"))
+    own = g.node("GeometryNodeInputNamedAttribute", "Own Age", {"Name": AGE}).outputs
+    return g.mix("FLOAT", own["Exists"], timed, own["Attribute"], "Age")
+
+
+def _facing(g: Graph, given: Any) -> Value:
+    def turned(item: Value, axis: Value) -> Value:
+        info = g.node("GeometryNodeObjectInfo", inputs={0: item}, transform_space="RELATIVE")
+        inputs = {"Vector": axis, "Rotation": info.outputs["Rotation"]}
+        return g.node("FunctionNodeRotateVector", inputs=inputs).outputs[0]
+
+    camera = g.node("GeometryNodeInputActiveCamera").outputs[0]
+    own = g.node("GeometryNodeObjectInfo", inputs={0: g.node("GeometryNodeSelfObject").outputs[0]})
+    undone = g.node("FunctionNodeInvertRotation", inputs={0: own.outputs["Rotation"]}).outputs[0]
+    vertical = g.node("FunctionNodeRotateVector", "Vertical", {0: (0, 0, 1), 1: undone}).outputs[0]
+    up = g.mix("VECTOR", given["Upright"], turned(camera, (0, 1, 0)), vertical, "Up")
+    axes = {0: up, 1: turned(camera, (0, 0, 1))}
+    return g.node(
+        "FunctionNodeAxesToRotation", "", axes, primary_axis="Y", secondary_axis="Z"
+    ).outputs[0]
+
+
+def can_scatter(material: Any) -> bool:
+    """Whether it is a flipbook's own material, whose group knows the card's size."""
+    player = find(bpy.data.node_groups, material.get(KEY, "").partition("/")[2])
+    return bool(player and CARD in player)
+
+
+def scatter_group(material: Any) -> Any:
+    """Build the group for `material`, or rebuild it in place."""
+    player = find(bpy.data.node_groups, material[KEY].partition("/")[2])
+
+    def body(g: Graph, given: Any) -> dict[str, Value]:
+        other = g.node(
+            "GeometryNodeObjectInfo", "", {0: given["Points"]}, transform_space="RELATIVE"
+        )
+        both = g.node("GeometryNodeJoinGeometry", inputs={0: other.outputs["Geometry"]})
+        g.feed(both.inputs[0], given["Geometry"])
+        age = _age(g, given, both.outputs[0])
+        inputs = {
+            "Points": _stored(g, both.outputs[0], AGE_ATTRIBUTE, age),
+            "Selection": g.math("COMPARE", age, 0.5, 0.5, label="Is Alive"),
+            "Instance": _card(g, given, player),
+            "Rotation": _facing(g, given),
+            "Scale": given["Size"],
+        }
+        return {"Geometry": g.node("GeometryNodeInstanceOnPoints", inputs=inputs).outputs[0]}
+
+    tree = own_group(f"{material.name} Cards", f"cards/{material[KEY]}", "GeometryNodeTree")
+    tree.is_modifier, tree.description = True, "Put a card that faces the camera on each point"
+    return edits.seal(fill_group(tree, _inputs(material, player), {"Geometry": GEOMETRY}, body))
+
+
+def scatter_on(item: Any, material: Material) -> Object:
+    """Add an object that has a card on each of the particles of `item`, or else on each point."""
+    system, mesh = item.particle_systems.active, bpy.data.meshes.new(f"{material.name} Cards")
+    cards: Any = bpy.data.objects.new(mesh.name, mesh)
+    values = {"Points": item}
+    if system:
+        mesh.vertices.add(1)
+        # With the unborn and the dead, each vertex keeps its particle's index.
+        source = cards.modifiers.new("Particles", "PARTICLE_INSTANCE")
+        source.object, source.particle_system_index = item, item.particle_systems.active_index + 1
+        source.show_unborn = source.show_dead = True
+        timing = system.settings
+        values = {"First Birth": timing.frame_start, "Last Birth": timing.frame_end}
+        values |= {"Lifetime": timing.lifetime, "Repeat": False}
+    modifier = cards.modifiers.new("Cards", "NODES")
+    modifier.node_group = tree = scatter_group(material)
+    for name, value in values.items():
+        compat.modifier_input(modifier, tree.interface.items_tree[name].identifier)[1](value)
+    item.users_collection[0].objects.link(cards)
+    return cards

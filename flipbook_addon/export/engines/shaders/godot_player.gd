@@ -1,0 +1,49 @@
+## Gives a flipbook a clock of its own: a one-shot ends, and each copy of a loop starts elsewhere.
+## Written by Flipbook. CC0: use it in any game, with no credit.
+extends Node
+
+signal ended
+
+const SECONDS := @seconds@
+const LOOPS := @loops@
+
+## Start a loop at a random moment, so that copies do not play in step.
+@export var random_start := true
+## Remove the node when a one-shot ends, instead of hiding it.
+@export var free_when_ended := false
+
+var _played := 0.0
+
+
+func _ready() -> void:
+	if LOOPS and random_start:
+		call("set_instance_shader_parameter", "head_start", randf())
+	call("set_instance_shader_parameter", "played", 0.0)
+
+
+## Play from the start.
+func play() -> void:
+	_played = 0.0
+	call("set_instance_shader_parameter", "played", 0.0)
+	set("visible", true)
+	set_process(true)
+
+
+func _process(delta: float) -> void:
+	if _setting("timing", 0) != 0:
+		return
+	_played += delta * _setting("speed", 1.0) / SECONDS
+	_played = fposmod(_played, 1.0) if LOOPS else maxf(_played, 0.0)
+	call("set_instance_shader_parameter", "played", _played)
+	if _played > 1.0:
+		set("visible", false)
+		set_process(false)
+		ended.emit()
+		if free_when_ended:
+			queue_free()
+
+
+func _setting(key: String, usual: Variant) -> Variant:
+	var used := get("material" if is_class("CanvasItem") else "material_override") as ShaderMaterial
+	var value: Variant = used.get_shader_parameter(key) if used else null
+	return usual if value == null else value

@@ -1,0 +1,57 @@
+@follow@
+
+// With `lit`, the surface is for the game's lights to shade. Without, its color is all of it.
+FlipbookSurface flipbook_surface(
+        Flipbook book, vec2 card, float progress, FlipbookEdge edge, FlipbookRamp ramp, bool decode, bool lit) {
+    vec4 followed = flipbook_follow(card, progress);
+    FlipbookMoment moment = flipbook_moment(book, motion_atlas, followed.xy, followed.z);
+    vec4 color = flipbook_play(book, color_atlas, moment, decode);
+#if @field_count@
+    float field = flipbook_play(book, sdf_atlas, moment, false).r;
+    color = flipbook_cut(book, color, field, @spread@, followed.xy, edge);
+#else
+    color = flipbook_premultiplied(book, color);
+#endif
+    FlipbookSurface shown = FlipbookSurface(color, vec3(0.0), vec3(0.0), vec3(0.0));
+#if @lighting@ == 2
+    if (lit) {
+        vec4 plus = max(flipbook_play(book, six_way_positive_atlas, moment, false), vec4(0.0));
+        vec4 minus = max(flipbook_play(book, six_way_negative_atlas, moment, false), vec4(0.0));
+        // A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
+        float sky = max(dot(plus.rgb + minus.rgb, vec3(4.0 / 6.0)), 0.0001);
+        float alpha = @has_field@ ? color.a : plus.a;
+        shown = FlipbookSurface(
+            vec4(vec3(@glow_color@) * minus.a, alpha), vec3(@smoke_color@) * sky * alpha, plus.rgb / sky, minus.rgb / sky);
+    }
+#elif @lighting@ == 1
+    if (lit) {
+        vec3 bump = (flipbook_play(book, normal_atlas, moment, false).rgb * 2.0 - 1.0) * vec3(1.0, @green@, 1.0);
+        shown = FlipbookSurface(vec4(0.0, 0.0, 0.0, color.a), color.rgb, normalize(bump), vec3(0.0));
+#if @albedo@
+        vec4 base = flipbook_play(book, albedo_atlas, moment, decode);
+        shown.color.a = @has_field@ ? color.a : base.a;
+        shown.paint = base.rgb * shown.color.a;
+#endif
+#if @emission@
+        vec4 given = flipbook_play(book, emission_atlas, moment, decode);
+        shown.color.rgb = given.rgb * given.a * @emission_range@;
+#endif
+    }
+#endif
+#if @heat@
+    vec2 heat = flipbook_play(book, heat_atlas, moment, false).rg;
+    shown.color.rgb = flipbook_recolored(shown.color.rgb, heat.x, lit ? 1.0 : heat.y, ramp);
+#endif
+    shown.color *= followed.w;
+    shown.paint *= followed.w;
+    return shown;
+}
+
+// How many times its paint a surface shows, under a light that a white wall would show as 1.
+float flipbook_response(vec3 positive, vec3 negative, vec3 toward) {
+#if @lighting@ == 2
+    return flipbook_six_way(positive, negative, toward);
+#else
+    return max(dot(positive, toward), 0.0);
+#endif
+}

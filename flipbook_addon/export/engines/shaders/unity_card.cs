@@ -1,0 +1,84 @@
+// Written by Flipbook. CC0: use it in any game, with no credit.
+
+using UnityEngine;
+using UnityEngine.Events;
+
+// Draws the flipbook at its real size, with a clock of its own.
+[ExecuteAlways, RequireComponent(typeof(MeshFilter), typeof(MeshRenderer))]
+public class Flipbook_@identifier@ : MonoBehaviour
+{
+    public enum Facing { Fixed = 1, Camera = 2, Upright = 3 }
+
+    public Facing facing = @stands@ ? Facing.Upright : Facing.Camera;
+    public float speed = 1;
+    [Tooltip("Start at a random moment, so that copies do not play in step")]
+    public bool randomStart = Loops;
+    public bool destroyWhenEnded;
+    public UnityEvent ended = new UnityEvent();
+
+    const float Seconds = @seconds@f;
+    const bool Loops = @loops@;
+    // Each corner's x and y in meters from the pivot, then its u and v.
+    static readonly Vector4[] Corners = { @corners@ };
+    static Mesh card;
+
+    MaterialPropertyBlock values;
+    MeshRenderer drawn;
+    float phase;
+
+    static Mesh NewCard()
+    {
+        var triangles = new int[3 * (Corners.Length - 2)];
+        for (int i = 0; i < Corners.Length - 2; i++)
+        {
+            triangles[3 * i + 1] = i + 2;
+            triangles[3 * i + 2] = i + 1;
+        }
+        var mesh = new Mesh { hideFlags = HideFlags.DontSave };
+        mesh.vertices = System.Array.ConvertAll(Corners, corner => new Vector3(corner.x, corner.y, 0));
+        mesh.uv = System.Array.ConvertAll(Corners, corner => new Vector2(corner.z, corner.w));
+        mesh.triangles = triangles;
+        mesh.bounds = new Bounds(Vector3.zero, Vector3.one * 2 * @card_reach@f);
+        return mesh;
+    }
+
+    void OnEnable()
+    {
+        if (card == null) card = NewCard();
+        GetComponent<MeshFilter>().sharedMesh = card;
+        drawn = GetComponent<MeshRenderer>();
+        values = new MaterialPropertyBlock();
+        Play();
+    }
+
+    public void Play()
+    {
+        phase = !Application.isPlaying ? 0.5f : randomStart ? Random.value : 0;
+        drawn.enabled = true;
+        Show();
+    }
+
+    void Update()
+    {
+        if (Application.isPlaying && drawn.enabled)
+        {
+            phase += Time.deltaTime * speed / Seconds;
+            phase = Loops ? Mathf.Repeat(phase, 1) : phase;
+            if (phase > 1)
+            {
+                drawn.enabled = false;
+                ended.Invoke();
+                if (destroyWhenEnded) Destroy(gameObject);
+            }
+        }
+        Show();
+    }
+
+    void Show()
+    {
+        values.SetFloat("_Timing", 1);
+        values.SetFloat("_Phase", phase);
+        values.SetFloat("_Card", (float)facing);
+        drawn.SetPropertyBlock(values);
+    }
+}

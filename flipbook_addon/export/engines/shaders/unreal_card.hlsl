@@ -1,0 +1,12 @@
+// Builds the card from its mesh's UVs. Written by Flipbook. CC0: use it in any game, with no credit.
+// Facing is 0 to leave the mesh as it is, 1 to face the camera, and 2 to turn only around Z.
+// It returns the World Position Offset, and sets CardUV to where this point is on the whole card.
+
+@follow@
+
+CardUV = Facing > 0.5 ? place.xy + UV * place.zw : UV;
+float3 front = normalize(ToCamera * float3(1.0, 1.0, Facing > 1.5 ? 0.0 : 1.0) + float3(0.001, 0.0, 0.0));
+float3 right = normalize(float3(front.y, -front.x, 0.0));
+float3 up = cross(right, front);
+float2 meters = float2(@card_left@, @card_bottom@) + float2(CardUV.x, 1.0 - CardUV.y) * float2(@card_width@, @card_height@);
+return Facing > 0.5 ? ToPivot + (right * meters.x + up * meters.y) * 100.0 * Scale : (float3)0;

@@ -1,0 +1,140 @@
+"""Lit, fogged, soft-edged and the right size, by the pixels of real Godot and real three.js.
+
+A shot is a dictionary that both stages read. Lengths in it are shares of `span`, the view's width.
+"""
+
+import numpy as np
+import pytest
+from books import noise_book
+from cases import SUN_ENERGY, SUNS
+from godot_project import RENDERERS, make_project, render
+from reference import composite, psnr
+from three_stage import drawn_by_three
+
+pytestmark = pytest.mark.linux
+
+GRAY = 0.03
+BACKDROP = composite(np.zeros((1, 1, 4)), GRAY)[0, 0, 0]
+SMOKE, FIRE = np.s_[20:40, 22:42], np.s_[53:56, 31:34]
+DAY = {"sun": (1, 1, 1), "energy": SUN_ENERGY}
+SHOTS = {
+    **{
+        (case, direction): (case, {"sun": direction, "energy": SUN_ENERGY})
+        for case in ("smoke", "ball")
+        for direction in SUNS
+    },
+    "night": ("smoke", {}),
+    "blue": ("smoke", {"set": {"recolor": 1}}),
+    "ambient": ("smoke", {"ambient": 0.5}),
+    "lamp": ("smoke", {"lamp": (-1, 0, 0), "energy": 100}),
+    "day": ("smoke", DAY),
+    "mist": ("smoke", DAY | {"fog": 0.35, "gray": 0.1}),
+    "clear": ("smoke", DAY | {"gray": 0.1}),
+    "fog": ("smoke", DAY | {"fog": 10, "gray": 0.1}),
+    "far wall": ("smoke", DAY | {"wall": 0.5}),
+    "near wall": ("smoke", DAY | {"wall": 0.05}),
+    "touching": ("smoke", DAY | {"wall": 0.002}),
+    "in the face": ("smoke", DAY | {"fov": 60, "eye": (0, 0, 0.05)}),
+    "from afar": ("smoke", DAY | {"fov": 30, "eye": (0, 0, 1.866)}),
+    "from aside": ("smoke", {"eye": (1.2, 1, -1.2)}),
+    "post": ("post", {"span": 4, "target": (0, 1, 0)}),
+    "post from above": ("post", {"span": 4, "eye": (1.732, 1, 0)}),
+    "starting": ("once", {"span": 1, "wait": 20}),
+    "ended": ("once", {"span": 1, "wait": 150}),
+    **{f"loop {n}": ("loop", {"span": 1, "wait": 1}) for n in range(3)},
+}
+
+
+@pytest.fixture(scope="module")
+def books(game_bakes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("game")
+    timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
+    make_project(folder, game_bakes | timed, lossless=timed)
+    return folder, game_bakes | timed
+
+
+@pytest.fixture(scope="module", params=[*RENDERERS, "three.js"])
+def seen(request, books, browser):
+    folder, by_case = books
+    shots = [
+        {"case": case, "size": 64, "span": 64, "gray": GRAY}
+        | ({} if "wait" in shot else {"phase": 0})
+        | shot
+        for case, shot in SHOTS.values()
+    ]
+    if request.param == "three.js":
+        images = drawn_by_three(browser, folder, by_case, shots)
+    else:
+        scenes = [shot | {"scene": by_case[shot["case"]].scenes + "_3d.tscn"} for shot in shots]
+        images = render(folder, request.param, scenes)
+    return dict(zip(SHOTS, images, strict=True))
+
+
+@pytest.mark.parametrize("case", ["smoke", "ball"])
+def test_the_lit_side_follows_the_sun_as_in_blender(seen, game_bakes, case):
+    right, left = (seen[case, way] - BACKDROP for way in ((1, 0, 0), (-1, 0, 0)))
+    assert right[22:40, 36:46].mean() > left[22:40, 36:46].mean() + 0.1
+    assert left[22:40, 18:28].mean() > right[22:40, 18:28].mean() + 0.1
+    in_blender = np.load(game_bakes[case].path.with_name(f"{case}.npy"))
+    scores = [
+        round(psnr(seen[case, way], composite(truth, GRAY)), 1)
+        for way, truth in zip(SUNS, in_blender, strict=True)
+    ]
+    assert min(scores) > 35, scores
+
+
+def test_smoke_is_dark_at_night_while_fire_glows_in_any_color(seen):
+    night, blue = seen["night"], seen["blue"]
+    assert night[SMOKE].max() < BACKDROP + 0.02 and night[FIRE][..., 0].min() > 0.6
+    assert night[FIRE][..., 0].mean() > 1.8 * night[FIRE][..., 2].mean()
+    assert blue[FIRE][..., 2].mean() == pytest.approx(night[FIRE][..., 0].mean(), abs=0.03)
+    assert blue[50:52, 31:34, 2].mean() > blue[50:52, 31:34, 0].mean() + 0.1
+
+
+def test_ambient_light_and_a_point_light(seen, game_bakes):
+    book = game_bakes["smoke"]
+    positive, negative = (book.values(f"six_way_{k}", 0) for k in ("positive", "negative"))
+    sky = 0.5 * 4 / 6 * (positive + negative)[..., :3].sum(axis=2) * positive[..., 3]
+    tint = book.data["passes"]["six_way_positive"]["color"]
+    truth = composite(np.dstack([sky[..., None] * tint, positive[..., 3]]), GRAY)
+    assert psnr(seen["ambient"][:44], truth[:44]) > 35
+    assert seen["lamp"][22:40, 18:28].mean() > seen["lamp"][22:40, 36:46].mean() + 0.1
+
+
+def test_fog_hides_the_smoke_and_leaves_the_clear_card_clear(seen):
+    clear, mist, fog = (seen[key] - seen["clear"][0, 0] for key in ("clear", "mist", "fog"))
+    assert np.abs(fog[:44]).max() < 0.03 and np.abs(mist[:6]).max() < 0.01
+    assert 0.3 < np.abs(mist[SMOKE]).mean() / np.abs(clear[SMOKE]).mean() < 0.7
+
+
+def shows(image):
+    return np.abs(image - BACKDROP).mean()
+
+
+def test_it_fades_where_it_meets_a_wall_or_the_camera(seen):
+    whole = shows(seen["day"])
+    assert psnr(seen["far wall"], seen["day"]) > 40 and psnr(seen["from afar"], seen["day"]) > 38
+    assert 0.3 * whole < shows(seen["near wall"]) < 0.8 * whole
+    assert max(shows(seen["touching"]), shows(seen["in the face"])) < 0.1 * whole
+
+
+def test_a_two_meter_effect_stands_on_its_pivot_and_turns_to_the_camera(seen):
+    def covered(image):
+        rows, columns = np.nonzero(image[..., 0] > 0.7)
+        return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+
+    assert covered(seen["post"]) == (24, 16, 40, 48)
+    upright = 24, 32 - 32 * np.cos(np.pi / 6), 40, 32
+    assert covered(seen["post from above"]) == pytest.approx(upright, abs=0.75)
+    assert psnr(seen["from aside"], seen["night"]) > 40
+
+
+def test_a_one_shot_ends_and_loops_start_apart(seen):
+    assert shows(seen["starting"]) > 0.1 and shows(seen["ended"]) < 0.005
+    assert min(psnr(seen["loop 0"], seen[f"loop {n}"]) for n in (1, 2)) < 35
+
+
+def test_godot_compresses_for_desktop_and_mobile(books):
+    imported = {path.name for path in (books[0] / "project/.godot/imported").glob("smoke_*.ctex")}
+    for kind, formats in (("color", ("bptc", "astc")), ("motion", ("s3tc", "etc2"))):
+        assert {name.split(".")[-2] for name in imported if kind in name} == set(formats)
