@@ -18,7 +18,8 @@ import wine
 def run_in_scratch(words: list[str]) -> int:
     """Run a Python that has Blender, the extension's zip, the scripts and the tests' helpers."""
     scripts, tests = (toolchain.REPOSITORY / name for name in ("scripts", "tests"))
-    variables = toolchain.variables(toolchain.blender(), tests, scripts)
+    variables = toolchain.variables(toolchain.blender(), tests, tests / "programs", scripts)
+    variables["GODOT"] = toolchain.godot()
     with tempfile.TemporaryDirectory() as scratch:
         archive = build_extension.build(build_extension.this_platform(), Path(scratch))
         variables |= {"FLIPBOOK_TEST_ZIP": str(archive), "FLIPBOOK_CACHE": f"{scratch}/cache"}

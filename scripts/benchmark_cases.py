@@ -90,7 +90,7 @@ def bake() -> None:
 
 def eevee() -> None:
     """Dice in EEVEE, in 4x4 cells of 128 px, against rendering those 16 frames."""
-    blend = scene("scenes.dice(last=61, samples=16, engine='eevee')")
+    blend = scene("scenes.dice(last=61, samples=8, engine='eevee')")
     baseline = cells_alone(blend, range(1, 62, 4), 128)
     compare("defaults", flipbook("bake", blend, cell=128, grid="4x4"), baseline, "the cells")
 

@@ -11,8 +11,9 @@ from typing import Any
 import cv2
 import numpy as np
 from benchmark_cases import film, measured, scene
+from godot_project import make_project, render
 from outside import FLIPBOOK, ROOT, install_extension, run
-from reference import Book, composite
+from reference import Book, composite, decode_srgb
 from window import blender_window, until
 
 PICTURES = ROOT / "docs/pictures"
@@ -54,6 +55,22 @@ def distance_field() -> None:
     cv2.imwrite(str(PICTURES / "distance_field.png"), captioned(frames))
 
 
+def day_and_night() -> None:
+    measured(*FLIPBOOK, "demo", "--out", "lit", "--passes", "normal", "--engine", "godot")
+    book, folder = Book("lit/explosion.flipbook.json"), Path("game").absolute()
+    make_project(folder, {"demo": book})
+    view = {"scene": f"{book.scenes}_3d.tscn", "size": 400, "span": 7, "fov": 30, "phase": 0.4}
+    view |= {"eye": (0.4, 0.25, 1.6), "ground": -2.2, "shadows": True}
+    lights = {
+        "By day": {"sun": (1, 1, 0.6), "energy": 1.6, "ambient": 0.3, "gray": 0.45, "fog": 0.03},
+        "By night": {"lamp": (-0.45, 0, 0.2), "energy": 1.5, "ambient": 0.004, "gray": 0.003},
+    }
+    shots = render(folder, "forward_plus", [view | light for light in lights.values()])
+    frames = (np.dstack([decode_srgb(shot), np.ones(shot.shape[:2])]) for shot in shots)
+    picture = captioned(dict(zip(lights, frames, strict=True)))
+    cv2.imwrite(str(PICTURES / "day_and_night.png"), picture)
+
+
 def panel() -> None:
     demo()
     blend = Path("flipbooks/explosion.blend").rename("explosion.blend")
@@ -88,6 +105,6 @@ def blur_modes() -> None:
 
 if __name__ == "__main__":
     PICTURES.mkdir(exist_ok=True)
-    for recipe in (slow_motion, distance_field, panel, blur_modes):
+    for recipe in (slow_motion, distance_field, day_and_night, panel, blur_modes):
         if recipe.__name__ in sys.argv[1:] or not sys.argv[1:]:
             recipe()

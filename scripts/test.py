@@ -12,7 +12,6 @@ Off Linux, it leaves out the tests marked `linux`.
 
 from __future__ import annotations
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -100,8 +99,7 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
     elif lacking := debian_root.provide_programs(PROGRAMS):
         print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
     command = _pytest(toolchain.environment(NEWEST), "programs", extra, *options)
-    godot = shutil.which("godot") or toolchain.private_program("godot")
-    found = {"GODOT": str(godot or "godot"), "THREE": str(toolchain.three_js())}
+    found = {"GODOT": toolchain.godot(), "THREE": str(toolchain.three_js())}
     return [(command, _with_extension(scratch) | found)]
 
 

@@ -88,6 +88,10 @@ def blender() -> Path | None:
     return private
 
 
+def godot() -> str:
+    return str(shutil.which("godot") or private_program("godot") or "godot")
+
+
 def three_js() -> Path:
     """Return the folder of three.js's modules. It is missing if there is no npm to fetch them."""
     folder = folder_for("npm", THREE)

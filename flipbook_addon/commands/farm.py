@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,8 @@ from ..spec.settings import as_flags
 from .requests import Farm
 
 SIGNATURE = "Written by Flipbook"
-# A scheduler maps only these between machines.
-FOLDER = {"type": "PATH", "objectType": "DIRECTORY", "dataFlow": "INOUT"}
-PATHS = {
-    "Scene": {"type": "PATH", "objectType": "FILE", "dataFlow": "IN"},
-    "OutOption": FOLDER,
-    "CacheOption": FOLDER,
-}
+# Only a PATH is mapped between machines, and its default must be inside the template's folder.
+FOLDER = {"type": "PATH", "objectType": "DIRECTORY", "dataFlow": "INOUT", "default": "."}
 JOB_TYPE = Path(__file__).with_name("flipbook.js")
 
 
@@ -44,15 +40,22 @@ def open_job_description(
     name: str, program: str, arguments: list[str], chunks: int
 ) -> dict[str, Any]:
     """Text that could hold {{ is a parameter's default, which the scheduler never expands."""
-    texts = {
-        "Title": f"Flipbook {name}"[:128],
-        "Program": program or "flipbook",
-        "Scene": arguments[0],
-    }
-    shown = ["{{Param.Scene}}"]
-    for argument in arguments[1:]:
+    texts = {"Title": f"Flipbook {name}"[:128], "Program": program or "flipbook"}
+    out = Path(arguments[1].partition("=")[2]).resolve()
+
+    def mapped(key: str, text: str) -> str:
+        """A path that goes by way of the output folder, and so follows it to another machine."""
+        path = Path(text).parent.resolve() / Path(text).name
+        is_near = path.drive == out.drive
+        texts[key] = Path(os.path.relpath(path, out)).as_posix() if is_near else text
+        return ("{{Param.Folder}}/" if is_near else "") + f"{{{{Param.{key}}}}}"
+
+    shown = [mapped("Scene", arguments[0]), "--out={{Param.Folder}}"]
+    for argument in arguments[2:]:
         flag, equals, value = argument.partition("=")
-        if value and not value.replace("-", "").replace(".", "").isalnum():
+        if flag == "--cache":
+            argument = f"{flag}={mapped('Cache', value)}"
+        elif value and not value.replace("-", "").replace(".", "").isalnum():
             texts[key := flag.title().replace("-", "") + "Option"] = value
             argument = f"{flag}{equals}{{{{Param.{key}}}}}"
         shown.append(argument)
@@ -67,8 +70,8 @@ def open_job_description(
         "specificationVersion": "jobtemplate-2023-09",
         "name": "{{Param.Title}}",
         "parameterDefinitions": [
-            {"name": key, **PATHS.get(key, {"type": "STRING"}), "default": text}
-            for key, text in texts.items()
+            {"name": "Folder", **FOLDER},
+            *({"name": key, "type": "STRING", "default": text} for key, text in texts.items()),
         ],
         "steps": [
             step("prepare"),

@@ -44,6 +44,11 @@ def test_neither_way_writes_into_an_unbaked_fluids_cache(with_extension, tmp_pat
     assert not (tmp_path / "fluid_cache").exists()
 
 
+def test_blender_takes_a_farm_steps_file_after_the_command(dice, with_extension, tmp_path):
+    words = ["-b", "-c", "flipbook", "prepare", dice, "--out", tmp_path, *SMALL]
+    assert "renders of dice" in blender(*words, env=with_extension).stdout
+
+
 def test_blender_does_not_bake_its_default_cube_for_a_missing_file(with_extension, tmp_path):
     result = blender("-b", "gone.blend", "-c", "flipbook", "bake", env=with_extension, cwd=tmp_path)
     assert result.returncode == 1

@@ -57,8 +57,9 @@ def test_2d_3d_and_particles_match_the_player(project, renderer):
 def test_no_neighbor_shows_at_a_distance_and_it_plays_by_itself(project):
     folder, books = project
     shots = [shot(books["rgb"], use, 4, size=n) for use in ("2d", "3d") for n in (24, 7, 3)]
-    untouched = {"scene": books["dds"].scenes + "_3d.tscn", "gray": 0, "size": SIZE, "wait": 40}
-    *small, early, late = render(folder, "gl_compatibility", [untouched, untouched, *shots])[::-1]
+    untouched = {"scene": books["dds"].scenes + "_3d.tscn", "gray": 0, "size": SIZE}
+    timed = [untouched | {"wait": frames} for frames in (2, 40)]
+    *small, early, late = render(folder, "gl_compatibility", [*timed, *shots])[::-1]
     for image in small:
         assert np.abs(image - (0, 0, 1)).max() < 0.01
     assert psnr(early, late) < 30

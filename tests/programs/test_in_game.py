@@ -28,6 +28,7 @@ SHOTS = {
     "ambient": ("smoke", {"ambient": 0.5}),
     "lamp": ("smoke", {"lamp": (-1, 0, 0), "energy": 100}),
     "day": ("smoke", DAY),
+    "shadows": ("smoke", DAY | {"shadows": True}),
     "mist": ("smoke", DAY | {"fog": 0.35, "gray": 0.1}),
     "clear": ("smoke", DAY | {"gray": 0.1}),
     "fog": ("smoke", DAY | {"fog": 10, "gray": 0.1}),
@@ -99,6 +100,12 @@ def test_ambient_light_and_a_point_light(seen, game_bakes):
     truth = composite(np.dstack([sky[..., None] * tint, positive[..., 3]]), GRAY)
     assert psnr(seen["ambient"][:44], truth[:44]) > 35
     assert seen["lamp"][22:40, 18:28].mean() > seen["lamp"][22:40, 36:46].mean() + 0.1
+
+
+def test_a_sun_that_casts_shadows_lights_it_the_same(seen, request):
+    # Compatibility adds each shadowed light in a pass of its own, in sRGB.
+    in_srgb = request.node.callspec.params["seen"] == "gl_compatibility"
+    assert psnr(seen["shadows"], seen["day"]) > (28 if in_srgb else 35)
 
 
 def test_fog_hides_the_smoke_and_leaves_the_clear_card_clear(seen):

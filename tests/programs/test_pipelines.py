@@ -47,12 +47,20 @@ scenes.save(Path({str(folder)!r}))
 
 def test_four_chunks_through_openjd_equal_one_process(falling, tmp_path):
     scene, alone, program = falling
-    out = tmp_path / "{{Param.Program}} out"
-    words = ["--out", out, "--chunks", 4, "--program", program, "--json", *FLAGS]
+    here, there = tmp_path / "here", tmp_path / "there"
+    here.mkdir()
+    scene, name = shutil.copy(scene, here), "{{Param.Program}} out"
+    words = ["--out", here / name, "--chunks", 4, "--program", program, "--json", *FLAGS]
     job = json.loads(flipbook("farm", scene, *words).stdout)["job"]
-    defined = json.loads(Path(job).read_bytes())["parameterDefinitions"]
-    assert {each["name"] for each in defined if each["type"] == "PATH"} == {"Scene", "OutOption"}
-    result = run(Path(sys.executable).with_name("openjd"), "run", job)
+    # The farm has the share somewhere else.
+    out = shutil.copytree(here, there) / name
+    Path(scene).unlink()
+    kind = "WINDOWS" if sys.platform == "win32" else "POSIX"
+    rule = {"source_path_format": kind, "source_path": str(here), "destination_path": str(there)}
+    rules = json.dumps({"version": "pathmapping-1.0", "path_mapping_rules": [rule]})
+    result = run(
+        Path(sys.executable).with_name("openjd"), "run", job, "--path-mapping-rules", rules
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("Rendered chunk") == 4
     assert result.stdout.count("Baking simulations    [ ") == 1
