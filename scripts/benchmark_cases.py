@@ -296,4 +296,6 @@ if __name__ == "__main__":
         sys.exit(f"There is no case '{unknown.pop()}'. Choose from {', '.join(CASES)}.")
     for name in sys.argv[1:] or CASES:
         print(f"{name}: {CASES[name].__doc__}", flush=True)
-        CASES[name]()
+        # Each in a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(CASES[name]).result()
