@@ -23,7 +23,10 @@ class Result:
     @property
     def manifests(self) -> list[Path]:
         done = (event for event in self.events if event["event"] == "done")
-        return [Path(event["manifest"]) for event in done if "manifest" in event]
+        made = (event for event in done if "manifest" in event)
+        return [
+            Path(path) for event in made for path in event.get("manifests", [event["manifest"]])
+        ]
 
     @property
     def manifest(self) -> Path:

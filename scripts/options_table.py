@@ -34,7 +34,7 @@ def row(option: Option) -> str:
     }
     notes = ", ".join(remark for remark, applies in remarks.items() if applies)
     meaning = f"{option.tooltip} ({notes})." if notes else f"{option.tooltip}."
-    default = "off" if option.is_switch else default
+    default = ("on" if option.default else "off") if option.is_switch else default
     choices = [f"`{choice}`: {text}." for choice, text in option.choices.items()]
     return f"| `{option.flag}{value}` | {default} | {'<br>'.join([meaning, *choices])} |"
 

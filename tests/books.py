@@ -27,6 +27,15 @@ def primaries(folder, cell=64):
     return Book(book.path)
 
 
+def banded(folder, views=1, **options):
+    """A shared atlas of three variants: noise if there are `options`, or else red, green, blue."""
+    book = noise_book(folder, "bands", cells=3, **options)
+    book.path.write_text(json.dumps(book.data | {"variants": {"count": 3, "views": views}}))
+    if not options:
+        write_png(folder / "bands_color.png", np.eye(3)[:, None].repeat(32, 0).repeat(96, 1))
+    return Book(book.path)
+
+
 def noise_book(
     folder,
     name="noise",

@@ -85,6 +85,7 @@ class Book:
         self.strength, self.layout = (self.data["motion"][k] for k in ("strength", "layout"))
         self.size = self.color.shape[1] // self.columns, self.color.shape[0] // self.rows
         self.steps = len(self.times) - (not self.data["period"])
+        self.variant = 0  # Of a shared atlas, the one to play.
 
     def texture(self, name, srgb=False):
         values = load(self.path.parent / name)
@@ -148,7 +149,9 @@ class Book:
         position = position % self.steps if loops else np.clip(position, 0, self.steps)
         cell = min(int(position), self.steps - 1)
         following, t = (cell + 1) % len(self.times), position - cell
-        dual = self.layout == "dual"
+        count = self.data.get("variants", {"count": 1})["count"]
+        start = self.variant * self.columns * self.rows // count
+        cell, following, dual = start + cell, start + following, self.layout == "dual"
         out = self.vectors(cell, uv, clamp) * moving
         back = self.vectors(cell if dual else following, uv, clamp, back=dual) * moving
         first = self.sample(atlas, cell, uv - t * out, clamp)

@@ -120,6 +120,18 @@ def dice(last=25, samples=8, engine="cycles"):
     return scene
 
 
+def emitter(last, count=60, lifetime=16):
+    stage(last)
+    source, spark = shape("disc", 6, location=(0, 0, -20)), shape("ball", 4, glowing())
+    spark.location.x, source.show_instancer_for_render = 1000, False
+    system = source.modifiers.new("Sparks", "PARTICLE_SYSTEM").particle_system
+    settings = system.settings
+    settings.count, settings.frame_end, settings.lifetime = count, last, lifetime
+    settings.render_type, settings.instance_object, settings.particle_size = "OBJECT", spark, 1
+    settings.normal_factor, settings.object_align_factor, settings.factor_random = 0, (0, 0, 60), 20
+    return system
+
+
 def puff_material(density=0.25, emission=None):
     """A soft ball of smoke, or of pure light, that fills a cube 2 across."""
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ..imaging.texels import encode_frame
 from ..imaging.window import visible
 from ..progress import Progress
 from ..spec import textures
-from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, PassEntry, SdfEntry
 from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, encode_motion, fit_playback, texture_of
@@ -31,35 +32,27 @@ from .timeline import Timeline
 class Flipbook:
     manifest: Manifest
     textures: dict[str, Texture]  # By kind.
+    motion: Motion
+    layers: Layers  # They can be read for as long as the store that `assemble` was given is open.
 
 
-def assemble(timeline: Timeline, screen: Timeline, progress: Progress) -> Flipbook:
+def assemble(
+    timeline: Timeline, screen: Timeline, progress: Progress, layer_store: Store | None = None
+) -> Flipbook:
     settings, plan, footage = timeline.settings, timeline.plan, timeline.footage
     grid = Grid(*settings.grid)
-    names = textures.file_names(settings)
     with Spool(
         halved_past=4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
     ) as store:
-        color, anchors, layers = _fill_cells(timeline, grid, store, progress)
-        atlases, passes = {}, {}
-        if settings.sdf:
-            atlases["sdf"] = layers.distance_atlas()
+        color, anchors, layers = _fill_cells(timeline, grid, store, layer_store or store, progress)
         advance = progress.stage("Filling passes", len(textures.pass_kinds(settings)))
-        for kind in textures.pass_kinds(settings):
-            atlases[kind], passes[kind] = layers.pass_atlas(kind, names[kind])
-            advance()
+        atlases, passes = layer_atlases(layers, advance)
         if plan.is_ladder:
             still = blank(settings.motion_size(plan.cell), 2)
             fitted = Fitted(texture_of(color, "color", settings), Motion([still], dual=False), None)
         else:
             fitted = fit_playback(timeline, screen, color, anchors, store, progress)
 
-    atlases["color"] = fitted.color.texels
-    atlases["motion"], strength = encode_motion(fitted.motion, settings)
-    packed = None
-    if channels := textures.packed_channels(settings):
-        atlases["packed"] = packed_atlas(atlases, channels, settings)
-        packed = PackedEntry(names["packed"], [f"{k}.{textures.LETTERS[c]}" for k, c in channels])
     manifest = Manifest(
         name=settings.name,
         columns=grid.columns,
@@ -73,21 +66,52 @@ def assemble(timeline: Timeline, screen: Timeline, progress: Progress) -> Flipbo
         frame_size=plan.placement.frame_size,
         pivot=plan.placement.pivot,
         aspect=footage.aspect * plan.window.width / plan.window.height,
-        color=ColorEntry(names["color"], settings.alpha),
-        motion=MotionEntry(names["motion"], settings.motion_layout, strength),
+        color=ColorEntry("", settings.alpha),
+        motion=MotionEntry("", settings.motion_layout, 0),
         mips=last_clean_level(plan.cell),
         ladder=plan.is_ladder,
-        sdf=SdfEntry(names["sdf"], settings.sdf_spread) if settings.sdf else None,
+        sdf=SdfEntry("", settings.sdf_spread) if settings.sdf else None,
         passes=passes,
-        packed=packed,
         quality=fitted.quality,
+        recipe=settings.recipe,
+    )
+    book = described(manifest, atlases | {"color": fitted.color.texels}, fitted.motion, layers)
+    # That one may have been compressed already, to be measured.
+    return replace(book, textures=book.textures | {"color": fitted.color})
+
+
+def layer_atlases(
+    layers: Layers, advance: Callable[[], None] = lambda: None
+) -> tuple[dict[str, Image], dict[str, PassEntry]]:
+    """The atlases of the distance field and the passes, and each pass's entry."""
+    settings, passes = layers.settings, {}
+    atlases = {"sdf": layers.distance_atlas()} if settings.sdf else {}
+    for kind in textures.pass_kinds(settings):
+        atlases[kind], passes[kind] = layers.pass_atlas(kind, "")
+        advance()
+    return atlases, passes
+
+
+def described(
+    manifest: Manifest, atlases: dict[str, Image], motion: Motion, layers: Layers
+) -> Flipbook:
+    """Add the motion and packed atlases, and give `manifest` its name, grid, strength and files."""
+    settings, packed = layers.settings, None
+    vectors, strength = encode_motion(motion, settings)
+    atlases = atlases | {"motion": vectors}
+    if channels := textures.packed_channels(settings):
+        atlases["packed"] = packed_atlas(atlases, channels, settings)
+        packed = PackedEntry("", [f"{kind}.{textures.LETTERS[c]}" for kind, c in channels])
+    entry, names = replace(manifest.motion, strength=strength), textures.file_names(settings)
+    manifest = replace(
+        manifest, name=settings.name, rows=settings.grid[1], motion=entry, packed=packed
     )
     found = {kind: texture_of(atlas, kind, settings) for kind, atlas in atlases.items()}
-    return Flipbook(manifest, found | {"color": fitted.color})
+    return Flipbook(manifest.with_files(lambda kind, _: names[kind]), found, motion, layers)
 
 
 def _fill_cells(
-    timeline: Timeline, grid: Grid, store: Store, progress: Progress
+    timeline: Timeline, grid: Grid, store: Store, layer_store: Store, progress: Progress
 ) -> tuple[Image, list[Anchor], Layers]:
     """Return the color atlas, the frames to fit its texels to if any, and the other layers."""
     plan, settings = timeline.plan, timeline.settings
@@ -105,7 +129,9 @@ def _fill_cells(
             size = fitting_size(size_of(picture["color"]), plan.cell)
             larger = resize(picture["color"], size) if timeline.is_magnified else frame
             anchors[index] = Anchor(store(larger), timeline.is_true(index))
-        return bool(visible(frame).any()), {name: store(layer) for name, layer in layers.items()}
+        return bool(visible(frame).any()), {
+            name: layer_store(layer) for name, layer in layers.items()
+        }
 
     count = len(plan.times)
     filled = parallel_map(fill, range(count), progress.stage("Filling cells", count))

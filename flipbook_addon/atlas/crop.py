@@ -86,18 +86,24 @@ def one_window(
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
     crossed = seen.speed * interval / min(tight.width, tight.height) / 2
     gutter = max(min(crossed, GUTTER_RANGE[1]), least_gutter(cell, settings))
-    if stretches:
-        window = windows.stretched_around(content, gutter, _smallest(footage, cell))
-        if footage.has_finer_detail:
-            return windows.snapped(window, cell), gutter
-        return windows.on_pixels(window, footage.resolution), gutter
     is_unscaled = cell[0] <= footage.resolution[0] and tight.width <= least + 1e-9
-    if is_unscaled and not (footage.has_finer_detail or settings.sdf):
+    if is_unscaled and not (stretches or footage.has_finer_detail or settings.sdf):
         # What fits pixel for pixel is not shrunk for the gutter's sake, which would blur it.
         spare = min(1 - content.width / tight.width, 1 - content.height / tight.height) / 2
         return windows.snapped(tight, cell), min(gutter, max(spare, 1e-6))
-    window = windows.around(content, footage.aspect, cell, gutter, least)
-    return windows.snapped(window, cell), gutter
+    return window_around(content, gutter, footage, cell, settings), gutter
+
+
+def window_around(
+    content: Window, gutter: float, footage: Footage, cell: Size, settings: Settings
+) -> Window:
+    if not may_stretch(footage, settings):
+        least = _narrowest(footage, cell)
+        return windows.snapped(windows.around(content, footage.aspect, cell, gutter, least), cell)
+    window = windows.stretched_around(content, gutter, _smallest(footage, cell))
+    if footage.has_finer_detail:
+        return windows.snapped(window, cell)
+    return windows.on_pixels(window, footage.resolution)
 
 
 def following_windows(

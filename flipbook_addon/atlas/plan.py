@@ -140,7 +140,7 @@ def make_plan(source: FrameSource, settings: Settings) -> Plan:
     with explained_if_empty(source):
         if settings.output == "ladder":
             return _framed(_ladder(footage, settings, has_subframes), source, settings)
-        loop = _find_cycle(source, settings.loop_overlap) if settings.loop else None
+        loop = _find_cycle(source, settings) if settings.loop else None
         span = loop.period if loop else footage.last - footage.first
         if not (settings.has_auto_grid or settings.may_vary):
             times = _even_times(footage, settings, span)
@@ -273,7 +273,7 @@ def _moves_between_frames(source: FrameSource) -> bool:
     return across_frames <= 1.5 * within_frames
 
 
-def _find_cycle(source: FrameSource, overlap_share: float) -> Cycle:
+def _find_cycle(source: FrameSource, settings: Settings) -> Cycle:
     footage = source.footage
     first, last, spacing, count = footage.first, footage.last, footage.spacing, footage.frame_count
     period = last - first + spacing
@@ -294,8 +294,7 @@ def _find_cycle(source: FrameSource, overlap_share: float) -> Cycle:
     stops = not beyond or cycle.is_repeat(beyond[0], closing[::-1]) or not beyond[0].any()
     if stops and cycle.is_smooth(opening, closing):
         return Cycle(period, bridged=True)
-    steps = count - 1
-    overlap = min(max(round(overlap_share * steps), 1), steps // 2) * spacing
+    overlap = settings.overlap_steps(count - 1) * spacing
     return Cycle(last - first - overlap, overlap)
 
 

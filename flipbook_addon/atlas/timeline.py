@@ -102,7 +102,7 @@ class Timeline:
             for share in self._fitted_shares(step)
         ]
         cells = [Shot(time, Purpose.CELL) for n, time in enumerate(plan.times) if self.is_true(n)]
-        shots = sorted(inner + cells) if inner and not plan.is_ladder else []
+        shots = [] if plan.is_ladder else sorted(inner + cells)
         places = np.linspace(
             0, len(shots) - 1, min(len(shots), most, most_pixels // math.prod(size))
         )

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import bpy
 
 from ..errors import FlipbookError
@@ -25,3 +28,40 @@ def check_scene(scene: bpy.types.Scene, settings: Settings) -> None:
         raise FlipbookError(
             f"The scene renders with {scene.render.engine}. Set it to Cycles or EEVEE."
         )
+
+
+def _has_fire(scene: Any) -> bool:
+    modifiers = (m for item in scene.objects for m in item.modifiers if m.type == "FLUID")
+    if any(
+        m.fluid_type == "FLOW" and m.flow_settings.flow_type in ("FIRE", "BOTH") for m in modifiers
+    ):
+        return True
+    materials = {slot.material for item in scene.objects for slot in item.material_slots}
+    nodes = (n for m in materials if m and m.node_tree for n in m.node_tree.nodes if not n.mute)
+    for node in nodes:
+        if node.type == "BLACKBODY" and node.outputs[0].is_linked:
+            return True
+        if node.type == "PRINCIPLED_VOLUME":
+            glows = (node.inputs[name] for name in ("Emission Strength", "Blackbody Intensity"))
+            if any(socket.is_linked or socket.default_value for socket in glows):
+                return True
+    return False
+
+
+def advice(scene: Any, settings: Settings) -> list[str]:
+    """What would bake, but is probably not what the artist wants."""
+    (first, last), cells, notes = frame_range(scene, settings), math.prod(settings.grid), []
+    if settings.output == "flipbook" and not settings.actions and cells > last - first + 1 > 1:
+        notes.append(
+            f"There are more cells ({cells}) than frames ({last - first + 1}). A smaller grid"
+            " gives sharper cells from the same texture."
+        )
+    output = scene.render.image_settings
+    view = output.view_settings if output.color_management == "OVERRIDE" else scene.view_settings
+    is_shown = settings.output != "sequence" and not settings.file_format.keeps_scene_light
+    if is_shown and view.view_transform.startswith(("AgX", "Filmic")) and _has_fire(scene):
+        notes.append(
+            f"The {view.view_transform} view transform washes fire out, and the game's own will"
+            " again. For full color, choose Standard under Render > Color Management."
+        )
+    return notes

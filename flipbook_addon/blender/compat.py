@@ -14,6 +14,8 @@ IS_5 = bpy.app.version >= (5, 0, 0)
 EEVEE = "BLENDER_EEVEE" if IS_5 else "BLENDER_EEVEE_NEXT"
 EMISSION_PASS = "Emission" if IS_5 else "Emit"
 COLOR_PASSES = ("Diffuse Color", "Glossy Color") if IS_5 else ("DiffCol", "GlossCol")
+DRAWN_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
+DRAWN_TYPES |= {"GREASEPENCIL"}
 
 
 def set_file_format(image_settings: Any, file_format: str) -> None:

@@ -12,12 +12,13 @@ from bpy.types import Context
 
 from ..spec.names import DEFAULT_OUT, name_from
 from ..spec.options import AUTO_GRID, Option
-from ..spec.settings import OPTIONS
-from .nodes import card
+from ..spec.settings import OPTIONS, Settings
+from .nodes import card, inspecting
 
 TYPES: Any = bpy.types
 # What an option that can be left out shows while it is off.
 PLACEHOLDERS = {"atlas": (1024, 1024), "frames": (1, 48), "sheet_grid": (8, 8)}
+ATLAS_SIDES, CUSTOM = (256, 512, 1024, 2048, 4096), "CUSTOM"
 
 
 def _property(option: Option) -> Any:
@@ -52,7 +53,7 @@ class FlipbookSettings(bpy.types.PropertyGroup):
     """One flipbook: every option, and its output folder."""
 
 
-FlipbookSettings.__annotations__ = {
+STORED = {
     **{name: _property(option) for name, option in OPTIONS.items()},
     **{
         f"use_{name}": props.BoolProperty(
@@ -66,10 +67,11 @@ FlipbookSettings.__annotations__ = {
         options=set(),
     ),
     "use_cell_height": props.BoolProperty(
-        name="Height",
+        name="Custom Height",
         description="Set the cell's height instead of following the camera's frame",
         options=set(),
     ),
+    "shows_custom_atlas": props.BoolProperty(options={"HIDDEN"}),
     "source": props.StringProperty(
         name="Source",
         description="Pack this sheet, or the sequence that this frame or folder holds",
@@ -82,6 +84,52 @@ FlipbookSettings.__annotations__ = {
         subtype="DIR_PATH",
         default=f"//{DEFAULT_OUT}",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    ),
+}
+
+
+def _atlas_choice(book: Any) -> int:
+    width, height = book.atlas
+    is_listed = width == height and width in ATLAS_SIDES and not book.shows_custom_atlas
+    return (width if is_listed else 1) if book.use_atlas else 0
+
+
+def _choose_atlas(book: Any, choice: int) -> None:
+    book.use_atlas, book.shows_custom_atlas = bool(choice), choice == 1
+    if choice in ATLAS_SIDES:
+        book.atlas = choice, choice
+    if not book.is_property_set("grid"):  # Nobody has asked for the default grid.
+        book.use_auto_grid = bool(choice)
+
+
+def _choose_playback(book: Any, choice: int) -> None:
+    book.loop = bool(choice)
+
+
+# The last two store nothing. They show stored ones in the artist's terms.
+FlipbookSettings.__annotations__ = {
+    **STORED,
+    "atlas_choice": props.EnumProperty(
+        name="Atlas Size",
+        description="Choose how much texture the flipbook may have",
+        items=[
+            ("CELLS", "By Grid and Cell", "Work it out from the grid and the cell's size", 0),
+            *((str(side), f"{side} x {side}", "", side) for side in ATLAS_SIDES),
+            (CUSTOM, "Custom", "Set its width and height", 1),
+        ],
+        get=_atlas_choice,
+        set=_choose_atlas,
+        options=set(),
+    ),
+    "playback": props.EnumProperty(
+        name="Playback",
+        items=[
+            ("ONCE", "One-Shot", "Play once, and end"),
+            ("LOOP", "Loop", OPTIONS["loop"].tooltip),
+        ],
+        get=lambda book: int(book.loop),
+        set=_choose_playback,
+        options=set(),
     ),
 }
 
@@ -101,11 +149,36 @@ def _slow_down(stored: Any, context: Context) -> None:
         card.set_speed(stored.id_data, stored.slow_motion)
 
 
+def _restyle(stored: Any, context: Context) -> None:
+    if "flipbook_span" in stored.id_data:
+        inspecting.restyle(stored.id_data)
+
+
 SceneFlipbooks.__annotations__ = {
     "only": props.PointerProperty(type=FlipbookSettings),
     "entries": props.CollectionProperty(type=FlipbookSettings),
     "index": props.IntProperty(name="Flipbook", description="Choose a flipbook", options=set()),
-    # These two are used in the preview scene only.
+    "member": props.IntProperty(min=0, options={"HIDDEN"}),  # Of a set, the one that is shown.
+    # The rest are used in the preview scene only.
+    "background": props.EnumProperty(
+        name="Background",
+        description="Choose what is behind the card",
+        items=[(name, name.title(), "") for name in inspecting.BACKGROUNDS],
+        update=_restyle,
+        options=set(),
+    ),
+    "view": props.EnumProperty(
+        name="View",
+        items=[(name, name.title(), tooltip) for name, tooltip in inspecting.VIEWS.items()],
+        update=_restyle,
+        options=set(),
+    ),
+    "outlines": props.BoolProperty(
+        name="Cell Outline",
+        description="Draw the border of the cell that is showing",
+        update=_restyle,
+        options=set(),
+    ),
     "baked_scene": props.PointerProperty(type=bpy.types.Scene),
     "slow_motion": props.FloatProperty(
         name="Speed",
@@ -140,7 +213,7 @@ def absolute(path: str, blend: Path) -> Path:
 
 
 def copy(source: Any, target: Any) -> None:
-    for name in FlipbookSettings.__annotations__:
+    for name in STORED:
         if source.is_property_set(name):
             setattr(target, name, getattr(source, name))
 
@@ -168,6 +241,10 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
     return values
 
 
+def settings_of(book: Any, kind: str = "bake") -> Settings:
+    return Settings().changed(**chosen(book, kind))
+
+
 def register() -> None:
     bpy.utils.register_class(FlipbookSettings)
     bpy.utils.register_class(SceneFlipbooks)
@@ -175,9 +252,21 @@ def register() -> None:
     TYPES.Object.flipbook_blur_group = props.StringProperty(
         name="Blur Group", description="Blur objects with the same group name as one", options=set()
     )
+    TYPES.Object.flipbook_blur = props.EnumProperty(
+        name="Blur",
+        description="Choose the shutter of this object and its children",
+        items=[
+            ("PARENT", "Inherit", "Use the parent's shutter, or else the flipbook's"),
+            ("OWN", "Own Shutter", "Keep the shutter open for as long as is set here"),
+            ("SHARP", "Sharp", "Show only the cell's own moment"),
+        ],
+        options=set(),
+    )
+    TYPES.Object.flipbook_shutter = _property(OPTIONS["shutter"])
 
 
 def unregister() -> None:
+    del TYPES.Object.flipbook_blur, TYPES.Object.flipbook_shutter
     del TYPES.Object.flipbook_blur_group, TYPES.Scene.flipbook
     bpy.utils.unregister_class(SceneFlipbooks)
     bpy.utils.unregister_class(FlipbookSettings)

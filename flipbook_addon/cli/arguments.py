@@ -101,7 +101,7 @@ def parser() -> Parser:
     material.add_argument("--variant", choices=VARIANTS)
 
     export = command("export", "write a finished flipbook's engine folder or review page")
-    export.add_argument("manifest", metavar="MANIFEST")
+    export.add_argument("manifest", metavar="MANIFEST", help="Or a set's NAME.set.json")
     export.add_argument("--out", metavar="DIR", help="Default: beside the manifest")
 
     sheets = command("import", "measure another tool's color and motion sheets, and add a manifest")

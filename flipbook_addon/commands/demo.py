@@ -50,7 +50,7 @@ def demo(request: Demo, progress: Progress) -> None:
         file = SceneFile(saved, lambda: bpy.context.scene)
         # Its renders are not worth keeping, so the cache is the scratch folder.
         with open_job(bpy.context.scene, file, settings, out, scratch, progress, extras) as job:
-            done = job.finish(job.make_plan())
+            done = job.finish(job.make_plans())
     done["message"] += (
         f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"
         f" {out / scene_file}."

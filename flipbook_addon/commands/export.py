@@ -9,6 +9,7 @@ from ..errors import UsageError
 from ..export import folders, review
 from ..imaging.arrays import Image
 from ..progress import Done, Progress
+from ..spec import sets
 from ..spec.manifest import Manifest, read_complete
 from ..spec.settings import Settings
 from .requests import Export
@@ -44,5 +45,23 @@ def export(request: Export, progress: Progress) -> None:
     settings, folder = request.settings, request.manifest.parent
     if settings.engine == "none" and not settings.review:
         raise UsageError("There is nothing to export. Give --engine NAME, --review, or both.")
-    manifest = read_complete(request.manifest)
-    progress.send(write_exports(manifest, folder, request.out or folder, settings, truth={}))
+    out = request.out or folder
+    if request.manifest.name.endswith(sets.SUFFIX):
+        progress.send(_export_set(sets.read_set(request.manifest), folder, out, settings))
+    else:
+        progress.send(write_exports(read_complete(request.manifest), folder, out, settings, {}))
+
+
+def _export_set(record: sets.SetList, folder: Path, out: Path, settings: Settings) -> Done:
+    books = [(read_complete(folder / name), (folder / name).parent) for name in record.manifests]
+    done: Done = {"event": "done", "message": "", "notes": []}
+    paths = []
+    if settings.engine != "none":
+        path, done["notes"] = folders.write_set(record, books, out, settings.engine)
+        done["engine_folder"], paths = str(path), [path]
+    for book in books[: len(record.members)] if settings.review else ():
+        path, notes = review.write(*book, out, truth={})
+        paths.append(path)
+        done["notes"] += notes
+    done["message"] = "\n".join([*(f"Wrote {path}" for path in paths), *done["notes"]])
+    return done

@@ -98,6 +98,11 @@ def write(timeline: Timeline, destination: Destination, progress: Progress) -> D
         notes = destination.publish(record, scratch, stays=stays)
     folder = destination.folder / _folder(settings, "color")
     lines = [f"Wrote {len(times)} frames to {folder}", *notes]
+    if settings.blur != "none":
+        degrees, seconds = settings.shutter, settings.shutter / 360 / timeline.footage.fps
+        lines.append(
+            f"The shutter was open for {degrees:g} degrees of a frame: {1000 * seconds:.3g} ms."
+        )
     return {"event": "done", "message": "\n".join(lines), "frames": str(folder), "notes": notes}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..atlas.plan import make_plan
+from ..locations import renders_folder
 from ..progress import Progress
 from ..sources.images.reading import open_images
 from ..sources.protocol import Placement
@@ -27,7 +28,9 @@ def pack(request: Pack, progress: Progress) -> None:
     if source.grid and "grid" not in settings.asked:
         settings = replace(settings, grid=source.grid)
     destination = pipeline.check(request.out, source.footage, settings, source.files, progress)
-    done = pipeline.make(source, make_plan(source, settings), settings, destination, progress)
+    plan, kept = make_plan(source, settings), renders_folder() if request.for_panel else None
+    pipeline.expect_assembly(plan, settings, progress)
+    done = pipeline.make(source, plan, settings, destination, progress, truth_cache=kept)
     done["message"] += f"\n{source.description}"
     done["notes"].insert(0, source.description)
     progress.send(done)

@@ -19,6 +19,7 @@ EXAMPLES = ("explosion", "splash")
 CACHE_ACTIONS = ("size", "clear")
 SCRIPT_CHOICES = ("on", "off")
 BAKE_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "pack"]
+DEMO_OPTIONS = [name for name in BAKE_OPTIONS if OPTIONS[name].section != "Set"]
 PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "bake"]
 
 
@@ -138,6 +139,7 @@ class Pack(Request):
 
     source: Path = _field(Path)
     out: Path = _field(Path, Path(DEFAULT_OUT))
+    for_panel: bool = _field(bool, False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +173,7 @@ class Import(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class Demo(Request):
-    verb, handler, positional, option_names = "demo", "demo:demo", ("example",), BAKE_OPTIONS
+    verb, handler, positional, option_names = "demo", "demo:demo", ("example",), DEMO_OPTIONS
     needs_blender = True
 
     example: str = _field(_one_of(EXAMPLES), "explosion")

@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
 from ..atlas.plan import Plan, make_plan
-from ..blender import properties, snapshot
+from ..atlas.sets import with_one_window
+from ..atlas.timeline import Order, orders
+from ..blender import checks, compat, properties, snapshot
 from ..blender.blend_files import already_open, open_to_bake
 from ..errors import FlipbookError, Interrupted, UsageError, already_reported, attempt
 from ..files import cache
@@ -21,51 +23,99 @@ from ..files.publishing import Destination
 from ..locations import renders_folder, scratch_folder
 from ..progress import Done, Progress
 from ..sources.cache import RenderCache, code_hash, short_hash
-from ..sources.scene import inspection, node_files
+from ..sources.scene import inspection, node_files, shutters
 from ..sources.scene.source import SceneFile, SceneSource, open_scene
 from ..spec.options import Changes
+from ..spec.sets import Member, check_together, member_name, members, of_each_member
 from ..spec.settings import Settings
-from . import pipeline
+from . import pipeline, sets
 from .requests import Bake, SceneRequest
 
 
-@dataclass(frozen=True)
-class Job:
-    """One flipbook of an open scene, checked, and with nothing rendered yet."""
+class Take(NamedTuple):
+    """A member of a set, or the only flipbook."""
 
     settings: Settings
     scene: SceneSource
     renders: RenderCache
+
+
+@dataclass(frozen=True)
+class Job:
+    """One flipbook or set of an open scene, checked, and with nothing rendered yet."""
+
+    settings: Settings
+    takes: list[Take]
     cache: Path
     destination: Destination
     progress: Progress
     extras: pipeline.Extras | None
 
     @property
+    def version(self) -> str:
+        return self.takes[0].scene.version
+
+    @property
+    def rendered(self) -> int:
+        return sum(take.renders.rendered for take in self.takes)
+
+    @property
     def plan_name(self) -> str:
         settings = self.settings
         chosen = [settings.that_change(Changes.PLAN), settings.file_format.block, settings.echo]
         chosen += ["cell" in settings.asked, bool(settings.atlas) and settings.engine != "none"]
-        return f"plan-{short_hash(chosen, self.scene.footage, code_hash('atlas/*.py'))}"
+        scenes = [(take.scene.look, take.scene.footage) for take in self.takes]
+        return f"plan-{short_hash(chosen, scenes, code_hash('atlas/*.py'))}"
 
-    def kept_plan(self) -> Plan | None:
-        stored = self.renders.recall(self.plan_name)
-        return Plan.from_dict(stored) if stored else None
+    def kept_plans(self) -> list[Plan]:
+        return list(map(Plan.from_dict, self.takes[0].renders.recall(self.plan_name) or ()))
 
-    def make_plan(self) -> Plan:
-        """The kept plan, or a new one. Finding a new one renders probes, and so simulates."""
-        stored = self.renders.remember(
-            self.plan_name, lambda: asdict(make_plan(self.renders, self.settings))
+    def make_plans(self) -> list[Plan]:
+        """One for each take, kept or new. Finding new ones renders probes, and so simulates."""
+        stored = self.takes[0].renders.remember(
+            self.plan_name, lambda: list(map(asdict, self._new_plans()))
         )
-        return Plan.from_dict(stored)
+        return list(map(Plan.from_dict, stored))
 
-    def finish(self, plan: Plan) -> Done:
-        """Render what is not kept, and make the flipbook."""
-        done = pipeline.make(
-            self.renders, plan, self.settings, self.destination, self.progress, self.extras
-        )
-        done["rendered"] = self.renders.rendered
+    def _new_plans(self) -> list[Plan]:
+        first, *others = self.takes
+        plans = [make_plan(first.renders, first.settings)]
+        if not others:
+            return plans
+        settled = _like(plans[0], first.settings)
+        plans += [make_plan(take.renders, replace(take.settings, **settled)) for take in others]
+        return with_one_window(plans, first.scene.footage, replace(first.settings, **settled))
+
+    def orders(self, plans: list[Plan]) -> list[tuple[Take, Order]]:
+        return [
+            (take, order)
+            for take, plan in zip(self.takes, plans, strict=True)
+            for order in orders(take.scene.footage, plan, take.settings)
+        ]
+
+    def finish(self, plans: list[Plan], *, for_panel: bool = False) -> Done:
+        """Render what is not kept, and make the flipbook or the set."""
+        for take, order in self.orders(plans):
+            take.renders.expect(*order)
+        planned = [
+            sets.Planned(take.renders, plan, take.settings)
+            for take, plan in zip(self.takes, plans, strict=True)
+        ]
+        for each in planned:
+            pipeline.expect_assembly(each.plan, each.settings, self.progress)
+        kept = self.cache if for_panel else None
+        if self.settings.is_set:
+            done = sets.make(planned, self.settings, self.destination, self.progress, kept)
+        else:
+            done = pipeline.make(*planned[0], self.destination, self.progress, self.extras, kept)
+        done["rendered"] = self.rendered
         return done
+
+
+def _like(plan: Plan, settings: Settings) -> dict[str, Any]:
+    """The settings that give another member the grid and the cell that were chosen for `plan`."""
+    atlas = plan.grid[0] * plan.cell[0], plan.grid[1] * plan.cell[1]
+    return {"grid": plan.grid, "atlas": atlas} if settings.has_auto_grid else {}
 
 
 @contextmanager
@@ -79,11 +129,28 @@ def open_job(
     extras: pipeline.Extras | None = None,
 ) -> Iterator[Job]:
     """`root` is the render cache."""
+    check_together(settings, compat.frame_aspect(scene.render))
     with scratch_folder() as scratch:
-        source = open_scene(scene, file, settings, root, scratch, progress)
-        destination = pipeline.check(out, source.footage, settings, [file.origin], progress, extras)
-        renders = RenderCache(source, root, file.origin, progress)
-        yield Job(settings, source, renders, root, destination, progress, extras)
+        opened = open_scene(scene, file, of_each_member(settings), root, scratch, progress)
+
+        def take(member: Member) -> Take:
+            source = opened.source(member)
+            name, longest = member_name(settings, member), shutters.longest(scene, settings)
+            own = replace(source.settings, name=name, shutter=longest)
+            return Take(own, source, RenderCache(source, root, file.origin, progress))
+
+        takes = [take(member) for member in members(settings)]
+        footage, sources = takes[0].scene.footage, [file.origin]
+        if settings.shared_atlas and len({each.settings.loop for each in takes}) > 1:
+            raise UsageError(
+                "Some of the actions cycle and some do not, so they cannot share an atlas. Bake"
+                " the two kinds as two sets, or turn off Shared Atlas."
+            )
+        if settings.is_set:
+            destination = sets.check(out, settings, sources, progress)
+        else:
+            destination = pipeline.check(out, footage, settings, sources, progress, extras)
+        yield Job(settings, takes, root, destination, progress, extras)
 
 
 def _is_snapshot(request: SceneRequest) -> bool:
@@ -165,13 +232,18 @@ def for_each_flipbook(
         usual = renders_folder() if isinstance(request, Bake) else out / cache.FARM_FOLDER
         root = (request.cache or usual).absolute()
         # A bake leaves the scene changed, so each later one starts from the file again.
-        with open_job(scene or file.reopen(), file, settings, out, root, progress) as job:
+        scene = scene or file.reopen()
+        for note in () if _is_snapshot(request) else checks.advice(scene, settings):
+            progress.note(note)  # The panel shows these itself.
+        with open_job(scene, file, settings, out, root, progress) as job:
             done = step(job)
         done["out"], done["name"] = str(written.parent), written.name
         progress.send(done)
 
     failures: list[FlipbookError] = []
-    for index, (out, settings) in enumerate(_wanted(first_scene, origin, request)):
+    wanted = _wanted(first_scene, origin, request)
+    for index, (out, settings) in enumerate(wanted):
+        progress.begin(index, len(wanted))
         work = partial(carry_out, None if index else first_scene, out, settings)
         if isinstance(failure := attempt(work, progress.send, request.verbose), Interrupted):
             raise failure

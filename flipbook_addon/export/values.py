@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..spec.manifest import Manifest
+from ..spec.sets import SetList
 from .curves import curves_name
 from .engines import ENGINES
 from .engines.templates import seconds
@@ -27,6 +28,10 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
             "Motion texture": "sRGB off, bilinear, uncompressed or BC5",
         }
     }
+    if m.variants:
+        tables[ANY_ENGINE]["Variants"] = (
+            f"{m.variant_count}. Add {m.variant_cells} cells to the frame for each"
+        )
     if m.sdf:
         tables[ANY_ENGINE] |= {
             "Distance field": "sRGB off, uncompressed. Its edge is at 0.5, and 1 is inside",
@@ -49,3 +54,9 @@ def readme(name: str, manifest: Manifest) -> str:
     for title in [ANY_ENGINE, engine.stock.title] if engine.stock else [ANY_ENGINE]:
         lines += ["", title, *(f"  {label}: {value}" for label, value in tables[title].items())]
     return "\n".join(lines) + "\n"
+
+
+def set_readme(name: str, record: SetList) -> str:
+    lines = [*ENGINES[name].set_steps(record), "Each member's folder has a README of its own."]
+    lines += ["", "The shaders and scripts here are CC0.", "", "Members"]
+    return "\n".join([*lines, *(f"  {n}: {label}" for n, label in enumerate(record.labels))]) + "\n"

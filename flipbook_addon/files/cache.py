@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import shutil
@@ -28,6 +29,12 @@ def claim(folder: Path, scene: Path) -> None:
     """Make an entry's folder, or mark it as just used."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).write_bytes(os.fsencode(scene))
+
+
+def true_frames(root: Path, manifest: Path) -> Path:
+    """The manifest of the true frames that were kept for a flipbook, in an entry of their own."""
+    name = hashlib.sha256(os.fsencode(manifest.resolve())).hexdigest()[:24]
+    return root / name / "true_frames.json"
 
 
 def _size(folder: Path) -> int:

@@ -16,14 +16,20 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import FlipbookError
+from ..spec import frame_list, sets
 from ..spec.formats import TEXTURE_SUFFIXES
-from ..spec.frame_list import FrameList, read_frame_list
+from ..spec.frame_list import FrameList
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.names import checked_name
 from .atomic import aside, in_the_way, kept_aside
 from .locks import locked, move
 
-Record = Manifest | FrameList
+Record = Manifest | FrameList | sets.SetList
+READERS: dict[str, Callable[[Path], Record]] = {
+    SUFFIX: read_manifest,
+    frame_list.SUFFIX: frame_list.read_frame_list,
+    sets.SUFFIX: sets.read_set,
+}
 IMPORT_SETTINGS = (".import", ".meta")  # Engines rewrite these themselves.
 LONGEST_WINDOWS_PATH = 259
 LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
@@ -60,7 +66,7 @@ class Destination:
     ) -> None:
         self.folder, self.name = folder.absolute(), checked_name(name)
         self.manifest = self.folder / f"{name}{suffix}"
-        self._read = read_manifest if suffix == SUFFIX else read_frame_list
+        self._read = READERS[suffix]
         self.sources = {source.resolve() for source in sources}
 
     def _locked(self) -> AbstractContextManager[None]:
@@ -213,6 +219,7 @@ class Destination:
         final: Record,
         earlier: dict[str, str],
     ) -> None:
+        staging.mkdir()
         for index, name in enumerate(names):
             _copy_durably(finished / name, staging / f"n{index}")
         spares = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -45,7 +46,16 @@ def cutout(cells: Cells, motion: Motion) -> list[list[float]]:
             furthest = np.maximum(furthest, found)
         return furthest
 
-    furthest = np.max(parallel_map(reach, range(cells.steps)), axis=0)
+    return _octagon(np.max(parallel_map(reach, range(cells.steps)), axis=0))
+
+
+def around_all(corners: Sequence[Sequence[float]]) -> list[list[float]]:
+    """The octagon that holds all of these points."""
+    return _octagon((np.array(corners) @ DIRECTIONS.T).max(axis=0))
+
+
+def _octagon(furthest: Image) -> list[list[float]]:
+    """`furthest` is (8,): how far it reaches along each of DIRECTIONS."""
     corners = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], float)
     for direction, limit in zip(DIRECTIONS, furthest, strict=True):
         corners = _clipped(corners, direction, limit) if np.isfinite(limit) else corners

@@ -8,9 +8,11 @@ from functools import reduce
 
 import numpy as np
 
-from .arrays import Image
+from .arrays import Image, Picture
+from .shutter import over
 from .window import Window
 
+DISTANCE = "distance"  # In a picture: (height, width) depths from the camera.
 MOST_LAYERS = 5
 MOST_BODIES = 400  # Past this, sorting costs more than it can save.
 
@@ -37,6 +39,16 @@ class Body:
 
 def together(bodies: Sequence[Body]) -> Body:
     return reduce(Body.joined, bodies)
+
+
+def stacked(parts: Sequence[Picture]) -> Picture:
+    """Lay each picture over those before it or, if they have a DISTANCE, over the farther ones."""
+    names = [name for name in parts[0] if name != DISTANCE]
+    if DISTANCE in parts[0]:
+        order = np.argsort([-part[DISTANCE] for part in parts], axis=0, kind="stable")[..., None]
+        ranked = {k: np.take_along_axis(np.array([p[k] for p in parts]), order, 0) for k in names}
+        parts = [{name: ranked[name][rank] for name in names} for rank in range(len(parts))]
+    return {k: reduce(lambda back, front: over(front, back), (p[k] for p in parts)) for k in names}
 
 
 def _after(bodies: Sequence[Body], eye: Image) -> Image:

@@ -29,6 +29,7 @@ from ..progress import Progress
 from .protocol import Clip, Framing, Placement, Purpose, Renderable, Shot
 
 PROBES = "probes"
+RENDERING = "rendering"  # A kind of work, in cells.
 PACKAGE = Path(__file__).parents[1]
 
 
@@ -146,9 +147,15 @@ class RenderCache:
         if any(shot.purpose == Purpose.CELL for shot in set(shots) - set(missing)):
             self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
         cache.claim(self.folder.parent, self._origin)
-        for shot, picture in self.source.render(missing, framing) if missing else ():
-            _write(self._path(shot, framing), picture, shot.purpose)
-            self.rendered += 1
+        with self.progress.working(RENDERING, sum(map(self.footage.cost, missing))):
+            for shot, picture in self.source.render(missing, framing) if missing else ():
+                _write(self._path(shot, framing), picture, shot.purpose)
+                self.rendered += 1
+
+    def expect(self, shots: Sequence[Shot], framing: Framing) -> None:
+        """Count those of `shots` that are not kept into the time that is left."""
+        found = zip(shots, self._find(shots, framing, Path.exists), strict=True)
+        self.progress.expect(RENDERING, sum(self.footage.cost(s) for s, path in found if not path))
 
     def recall(self, name: str) -> Any:
         """The value that `remember` stored, or None if it is absent or damaged."""

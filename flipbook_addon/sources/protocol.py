@@ -31,6 +31,10 @@ class Purpose(StrEnum):
         return ranked[: ranked.index(self) + 1] if self in ranked else [self]
 
 
+# Shares of a cell's samples. The fit averages noise away, but it needs the cells' own detail.
+SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
+
+
 class Shot(NamedTuple):
     time: float
     purpose: Purpose
@@ -75,6 +79,13 @@ class Footage:
     is_pixel_art: bool = False  # Its frames are never blended.
     most_cells: int | None = None  # Past this, more cells would hold nothing new.
     probe_blur: float = 0  # How far off an edge may be in a probe, in its pixels.
+    fixed_cost: float = 0.03  # The share of a cell's time that even the cheapest render takes.
+
+    def cost(self, shot: Shot) -> float:
+        """A rough share of one cell's render time, for the progress bar."""
+        if shot.purpose == Purpose.VELOCITY:
+            return 0.03
+        return self.fixed_cost + (1 - self.fixed_cost) * SAMPLE_SHARES.get(shot.purpose, 0)
 
     @property
     def frame_count(self) -> int:

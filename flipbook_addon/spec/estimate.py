@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from . import textures
+from . import sets, textures
 from .kinds import is_compressible, motion_grid
 from .options import Pair
 from .settings import Settings
@@ -27,6 +27,11 @@ def texture_bytes(settings: Settings, cell: Pair) -> int:
 
 
 def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
+    each = _of_one(sets.of_each_member(settings), frame_aspect, first, last)
+    return [f"Set: {settings.member_count} flipbooks", *each] if settings.is_set else each
+
+
+def _of_one(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
     if settings.output == "sequence":
         return [f"{last - first + 1} images"]
     if settings.has_auto_grid:
@@ -35,14 +40,28 @@ def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> lis
         most = replace(settings, grid=(2, 2))
         return [
             f"Atlas: up to {atlas[0]} x {atlas[1] or atlas[0]} px",
-            f"Texture Memory: {texture_bytes(most, most.cell_size(frame_aspect)) / 2**20:.3g} MiB",
+            _memory(most, most.cell_size(frame_aspect)),
         ]
     cell, (columns, rows) = settings.cell_size(frame_aspect), settings.grid
-    frames, steps = last - first, columns * rows - 1
-    if settings.loop:  # It has one more of each, from the end back to the start.
-        frames, steps = frames + 1, steps + 1
     return [
         f"Atlas: {columns * cell[0]} x {rows * cell[1]} px",
-        f"Texture Memory: {texture_bytes(settings, cell) / 2**20:.3g} MiB",
-        f"Frames per Cell: {frames / max(steps, 1):.3g}",
+        _memory(settings, cell),
+        *([] if settings.actions else _frames_per_cell(settings, last - first)),
+    ]
+
+
+def _memory(settings: Settings, cell: Pair) -> str:
+    return (
+        f"Texture Memory: {settings.member_count * texture_bytes(settings, cell) / 2**20:.3g} MiB"
+    )
+
+
+def _frames_per_cell(settings: Settings, span: int) -> list[str]:
+    cells = math.prod(settings.grid)
+    if not settings.loop:
+        return [f"Frames per Cell: {span / max(cells - 1, 1):.3g}"]
+    blended = span - settings.overlap_steps(span)
+    return [
+        f"Frames per Cell: {blended / cells:.3g}",
+        f"If It Cycles Already: {(span + 1) / cells:.3g}",
     ]

@@ -18,7 +18,16 @@ from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 2
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
-OPTIONAL_KEYS = ("sdf", "passes", "packed", "windows", "cutout", "frame_size", "pivot")
+OPTIONAL_KEYS: tuple[str, ...] = (
+    "sdf",
+    "passes",
+    "packed",
+    "windows",
+    "cutout",
+    "frame_size",
+    "pivot",
+)
+OPTIONAL_KEYS += ("variants", "recipe")
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
 LIST_KEYS = ("times", "window")
@@ -56,6 +65,14 @@ class PassEntry:
 class PackedEntry:
     file: str
     channels: list[str]
+
+
+@dataclass(frozen=True)
+class Variants:
+    """A set in one atlas: each member has an equal band of rows, and views count fastest."""
+
+    count: int
+    views: int = 1
 
 
 def card_shape(aspect: float) -> tuple[float, float]:
@@ -100,13 +117,24 @@ class Manifest:
     sdf: SdfEntry | None = None
     passes: dict[str, PassEntry] = field(default_factory=dict)
     packed: PackedEntry | None = None
+    variants: Variants | None = None
     quality: dict[str, Any] | None = None
+    recipe: str = ""  # Of the settings that it was made with.
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
     is_edited: bool = False  # Since we wrote it, by its checksum.
 
     @property
     def steps(self) -> int:
         return len(self.times) if self.period else len(self.times) - 1
+
+    @property
+    def variant_count(self) -> int:
+        return self.variants.count if self.variants else 1
+
+    @property
+    def variant_cells(self) -> int:
+        """From one variant's first cell to the next one's."""
+        return self.columns * self.rows // self.variant_count
 
     @property
     def frames_per_step(self) -> float:
@@ -200,10 +228,10 @@ class Manifest:
         data = {k: v for k, v in asdict(self).items() if v or k not in OPTIONAL_KEYS}
         del data["is_edited"]
         data = {"format": self.format, **data}
-        return json.dumps(data | {"checksum": _checksum(data)}, indent=2, allow_nan=False) + "\n"
+        return json.dumps(data | {"checksum": checksum(data)}, indent=2, allow_nan=False) + "\n"
 
 
-def _checksum(data: dict[str, Any]) -> str:
+def checksum(data: dict[str, Any]) -> str:
     """Of the values, so that another encoding or indent is no edit."""
     values = {key: value for key, value in data.items() if key != "checksum"}
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
@@ -221,8 +249,9 @@ def read_manifest(path: Path) -> Manifest:
         entries = {
             "name": path.name.removesuffix(".json").removesuffix(".flipbook"),
             **data,
-            "is_edited": data.get("checksum", _checksum(data)) != _checksum(data),
+            "is_edited": data.get("checksum", checksum(data)) != checksum(data),
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
+            "variants": data.get("variants") and _known(Variants, data["variants"]),
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
         if data["format"] == 1:  # Its readers ignore the keys that they do not know.
@@ -297,6 +326,14 @@ def _is_window(edges: list[float]) -> bool:
     return is_whole and edges[0] < edges[2] and edges[1] < edges[3]
 
 
+def _holds_variants(manifest: Manifest, variants: Variants) -> bool:
+    count, views = variants.count, variants.views
+    if not all(type(number) is int and number > 0 for number in (count, views)):
+        return False
+    is_whole = not (manifest.rows % count or count % views)
+    return is_whole and len(manifest.times) <= manifest.variant_cells
+
+
 def _evenly_timed(manifest: Manifest) -> Manifest:
     """Format 1 plays its cells evenly, however its times were rounded."""
     gaps = [later - earlier for earlier, later in pairwise(manifest.times)]
@@ -319,6 +356,7 @@ def _validate(manifest: Manifest) -> None:
             type(count) is int and 1 <= count <= MOST_CELLS for count in (m.columns, m.rows)
         ),
         "'times' does not fit the grid": 2 <= len(m.times) <= m.columns * m.rows,
+        "'variants' does not fit the grid": not m.variants or _holds_variants(m, m.variants),
         "'times' does not rise": all(gap > 0 for gap in gaps),
         "'period' ends before the last cell": not (m.period and gaps) or m.period > sum(gaps),
         "'windows' is not one window for each cell": m.windows is None

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -19,6 +22,21 @@ PAIR_FORMS = {
     "size": (r"(\d+)(?:\s*[x×]\s*(\d+))?", "SIZE|WxH", "256 or 256x128"),  # noqa: RUF001
     "range": (r"(-?\d+)\s*-\s*(-?\d+)", "A-B", "1-48"),
 }
+
+
+def listed(text: str) -> list[str]:
+    """The names in text that commas part, once each. A name with a comma stands in quotes."""
+    words = (
+        word.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for word in row
+    )
+    return list(dict.fromkeys(filter(None, words)))
+
+
+def joined(names: Iterable[object]) -> str:
+    """The inverse of `listed`."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(names)
+    return text.getvalue()
 
 
 class Changes(Enum):
@@ -84,7 +102,7 @@ class Option:
             raise UsageError(f"{self.flag} cannot be {value!r}. Give {wanted}.")
         if isinstance(value, tuple | list):
             if not self.form:
-                value = ",".join(map(str, value))
+                value = joined(value) if self.name == "actions" else ",".join(map(str, value))
             elif len(value) == 2 and all(hasattr(each, "__index__") for each in value):
                 value = int(value[0]), int(value[1])
             else:

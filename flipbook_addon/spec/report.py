@@ -19,13 +19,12 @@ def worth(manifest: Manifest) -> str:
 def brief(manifest: Manifest) -> list[str]:
     """The summary, cut down for a narrow panel."""
     if not (quality := manifest.quality):
-        return summary(manifest)
+        return [f"Blur: 0 to {manifest.times[-1]:g} frames" if manifest.ladder else "Not measured"]
     return [
-        f"Playback: {quality['played']:.1f} dB"
-        + ("" if quality["held_out"] else " on fitted frames"),
+        f"{'Playback' if quality['held_out'] else 'As Fitted'}: {quality['played']:.1f} dB",
         f"Cross-Fade: {quality['cross_fade']:.1f} dB",
-        *([f"Like a Cross-Fade of {worth(manifest)}"] if worth(manifest) else []),
-        f"Worst Step: after cell {quality['worst_step']}",
+        *([f"Plays Like {worth(manifest)}"] if worth(manifest) else []),
+        f"Worst: after cell {quality['worst_step']}",
     ]
 
 

@@ -5,6 +5,7 @@ A .blend stores a choice as its place in the list, so new choices go at the end.
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
@@ -13,19 +14,31 @@ from typing import Any
 from ..errors import UsageError
 from .formats import FORMATS, GPU_BLOCK, Format
 from .kinds import AOV, PASSES, listed_passes
-from .options import AUTO_GRID, Changes, Option, Pair, option
+from .options import AUTO_GRID, Changes, Option, Pair, listed, option
 
 LARGEST_ATLAS = 16384
 MOST_CELLS = 4096
 MOST_VARYING_CELLS = 256  # With their own times or windows, which shaders hold as tables.
 SMALLEST_CELL = 8
 LAST_FRAME = 1_048_574  # Blender's own limit.
+# A change to one of these leaves a flipbook's own textures up to date.
+OUTSIDE_THE_RECIPE = ("name", "engine", "review", "device")
 
 
 @dataclass(frozen=True)
 class Settings:
     name: str = option(
         "", "Name", "Name the files; if empty, use the source's name", changes=Changes.ATLASES
+    )
+    output: str = option(
+        "flipbook",
+        "Output",
+        "Choose what to make",
+        choices={
+            "flipbook": "Make atlases that play the animation",
+            "sequence": "Save every frame as its own image, for film and video",
+            "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
+        },
     )
     atlas: Pair | None = option(
         None,
@@ -64,6 +77,14 @@ class Settings:
         False,
         "Loop",
         "Blend the last cell into the first, and make the animation cycle if need be",
+        changes=Changes.PLAN,
+    )
+    loop_overlap: float = option(
+        0.25,
+        "Loop Overlap",
+        "Spend this share of the frames on blending the end into the start, if they do not meet",
+        needs="loop",
+        limits=(0.02, 0.5),
         changes=Changes.PLAN,
     )
     quality: str = option(
@@ -178,16 +199,47 @@ class Settings:
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
         changes=Changes.ATLASES,
     )
-    output: str = option(
-        "flipbook",
-        "Output",
-        "Choose what to make",
-        "Textures",
-        choices={
-            "flipbook": "Make atlases that play the animation",
-            "sequence": "Save every frame as its own image, for film and video",
-            "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
-        },
+    views: int = option(
+        1,
+        "Views",
+        "Bake from this many sides, by turning the camera around the pivot",
+        "Set",
+        limits=(1, 64),
+        only="bake",
+        changes=Changes.PLAN,
+    )
+    turn_lights: bool = option(
+        True,
+        "Turn Lights",
+        "Turn the lights and the world with the camera, so that every view is lit alike",
+        "Set",
+        only="bake",
+        changes=Changes.PLAN,
+    )
+    actions: str = option(
+        "",
+        "Actions",
+        "Bake each of these actions over its own range, separated by commas",
+        "Set",
+        only="bake",
+        changes=Changes.PLAN,
+    )
+    seeds: int = option(
+        1,
+        "Seeds",
+        "Bake this many takes of the particles, fluids and geometry-nodes inputs named Seed",
+        "Set",
+        limits=(1, 256),
+        only="bake",
+        changes=Changes.PLAN,
+    )
+    shared_atlas: bool = option(
+        False,
+        "Shared Atlas",
+        "Also stack the whole set in one atlas, so that each particle can pick a variant",
+        "Set",
+        only="bake",
+        changes=Changes.PLAN,
     )
     pivot: str = option(
         "",
@@ -295,7 +347,8 @@ class Settings:
     shutter: float = option(
         180.0,
         "Shutter",
-        "Keep the shutter open for this many degrees of one cell step; over 360 leaves trails",
+        "Keep the shutter open for this many degrees of one cell step, or of one frame in a"
+        " sequence; over 360 leaves trails",
         "Motion Blur",
         needs="blur",
         limits=(0, 3600),
@@ -358,6 +411,14 @@ class Settings:
         "Motion Blur",
         needs="blur",
         limits=(2, 1024),
+    )
+    camera: str = option(
+        "",
+        "Camera",
+        "Use this camera instead of the scene's",
+        "Camera",
+        block="Object",
+        only="bake",
     )
     supersample: int = option(
         1,
@@ -435,14 +496,6 @@ class Settings:
         block="Collection",
         only="bake",
     )
-    camera: str = option(
-        "",
-        "Camera",
-        "Use this camera instead of the scene's",
-        "Source",
-        block="Object",
-        only="bake",
-    )
     view_layer: str = option(
         "",
         "View Layer",
@@ -480,15 +533,6 @@ class Settings:
         | {n: n.upper() for n in ("cpu", "gpu", "cuda", "hip")},
         only="bake",
         changes=Changes.ATLASES,
-    )
-    loop_overlap: float = option(
-        0.25,
-        "Loop Overlap",
-        "Spend this share of the frames on blending the end into the start, if they do not meet",
-        "Source",
-        needs="loop",
-        limits=(0.02, 0.5),
-        changes=Changes.PLAN,
     )
     fps: float = option(
         24.0,
@@ -565,6 +609,8 @@ class Settings:
 
     # The options that someone chose, where a source may otherwise suggest its own value.
     asked: frozenset[str] = frozenset()
+    # A hash of what they chose. It stays as it is when we settle a grid or a range for them.
+    recipe: str = ""
 
     def changed(self, **values: Any) -> Settings:
         """Return these settings with `values` checked and put in."""
@@ -572,7 +618,19 @@ class Settings:
             if name not in OPTIONS:
                 raise UsageError(f"There is no option '{name}'. Choose from {', '.join(OPTIONS)}.")
             OPTIONS[name].check(value)
-        return replace(self, asked=self.asked.union(values), **values)
+        new = replace(self, asked=self.asked.union(values), **values)
+        chosen = {k: v for k, each in OPTIONS.items() if (v := getattr(new, k)) != each.default}
+        flags = as_flags({k: v for k, v in sorted(chosen.items()) if k not in OUTSIDE_THE_RECIPE})
+        recipe = hashlib.sha256(ascii([flags, new.pass_names]).encode()).hexdigest()[:16]
+        return replace(new, recipe=recipe)
+
+    @property
+    def member_count(self) -> int:
+        return max(len(listed(self.actions)), 1) * self.seeds * self.views
+
+    @property
+    def is_set(self) -> bool:
+        return self.member_count > 1 or bool(listed(self.actions))
 
     @property
     def straight(self) -> bool:
@@ -603,6 +661,10 @@ class Settings:
     def motion_type(self) -> str:
         deep = self.file_format.deep_type if self.motion_bits == "16" else None
         return deep or self.file_format.texel_type
+
+    def overlap_steps(self, steps: int) -> int:
+        """How many of a source's steps from frame to frame a loop spends on its blend."""
+        return min(max(round(self.loop_overlap * steps), 1), steps // 2)
 
     def that_change(self, step: Changes) -> dict[str, Any]:
         return {name: getattr(self, name) for name, each in OPTIONS.items() if each.changes == step}
@@ -646,6 +708,8 @@ class Settings:
             for each in idle
             if getattr(self, each.needs) in (False, "none")
         ]
+        if "shared_atlas" in given and self.shared_atlas and not self.is_set:
+            notes.append("--shared-atlas has no effect without --views, --actions or --seeds.")
         if "cell" in given and (self.atlas or self.has_auto_grid):
             notes.append("--cell has no effect with --atlas or --grid auto.")
         return notes

@@ -7,10 +7,12 @@ from typing import Any
 
 import bpy
 
-from . import bake, job, panels, preview, reuse, setup, shapes
+from . import bake, camera, job, panels, preview, reuse, setup, shapes
 
 CLASSES: tuple[Any, ...] = tuple(
-    each for module in (bake, preview, setup, reuse, shapes, panels) for each in module.CLASSES
+    each
+    for module in (bake, preview, setup, camera, reuse, shapes, panels)
+    for each in module.CLASSES
 )
 PRESETS = str(Path(__file__).parent.parent)
 

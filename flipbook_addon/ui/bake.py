@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,14 @@ import bpy
 from bpy.types import Context, Event, Scene
 
 from ..blender import checks, compat, properties, snapshot
-from ..commands.requests import Bake, Pack, Request
+from ..commands.requests import Bake, Export, Pack, Request
 from ..commands.shells import SHELLS
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import FLATPAK, renders_folder, store_launcher
-from ..spec import textures
+from ..spec import sets
 from ..spec.names import checked_name
-from ..spec.settings import Settings, as_flags
+from ..spec.settings import OPTIONS, as_flags
 from . import job, paths, preview
 from .feedback import Operator
 
@@ -29,9 +30,8 @@ BUSY = "Wait for the running bake, or cancel it"
 def why_not_bake(scene: Scene, book: Any) -> str:
     """The problems that are quick to see. The child checks the rest before it renders."""
     try:
-        settings = Settings().changed(**properties.chosen(book, "bake"))
-        checked_name(paths.name_of(book))
-        textures.check(settings, compat.frame_aspect(scene.render))
+        settings = replace(properties.settings_of(book), name=checked_name(paths.name_of(book)))
+        sets.check_together(settings, compat.frame_aspect(scene.render))
         checks.check_scene(scene, settings)
     except FlipbookError as error:
         return str(error).rstrip(".")
@@ -117,11 +117,40 @@ class FLIPBOOK_OT_pack(ChildOperator):
     def request(self, context: Context, scratch: Path) -> Request:
         book = paths.book_of(context)
         source, out = paths.absolute(book.source), paths.absolute(book.out)
-        return Pack(source=source, out=out, options=properties.chosen(book, "pack"))
+        return Pack(source=source, out=out, options=properties.chosen(book, "pack"), for_panel=True)
 
     def start(self, context: Context) -> None:
         ChildOperator.start(self, context)
         job.status.packed_for = paths.name_of(paths.book_of(context))
+
+
+class FLIPBOOK_OT_export(ChildOperator):
+    """Write an engine's folder or the review page for the finished flipbook, with no new bake"""
+
+    bl_idname = "flipbook.export"
+    bl_label = "Export"
+
+    target: bpy.props.EnumProperty(  # type: ignore[valid-type]
+        name="For",
+        items=[
+            *((k, k.title(), text) for k, text in OPTIONS["engine"].choices.items() if k != "none"),
+            ("review", "Review Page", "Write one HTML file that plays it, to send to others"),
+        ],
+    )
+
+    @classmethod
+    def why_not(cls, context: Context) -> str:
+        return BUSY if job.is_running() else paths.why_no_result(context)
+
+    def request(self, context: Context, scratch: Path) -> Request:
+        path = paths.set_path(context) if paths.set_of(context) else paths.result_of(context)
+        options = {"review": True} if self.target == "review" else {"engine": self.target}
+        return Export(manifest=path, options=options)
+
+    def start(self, context: Context) -> None:
+        earlier = job.status
+        ChildOperator.start(self, context)
+        job.status.packed_for, job.status.packed = earlier.packed_for, earlier.packed
 
 
 class FLIPBOOK_OT_watch(bpy.types.Operator):
@@ -239,6 +268,7 @@ CLASSES = (
     FLIPBOOK_OT_bake,
     FLIPBOOK_OT_bake_all,
     FLIPBOOK_OT_pack,
+    FLIPBOOK_OT_export,
     FLIPBOOK_OT_watch,
     FLIPBOOK_OT_cancel,
     FLIPBOOK_OT_clear_cache,

@@ -24,9 +24,10 @@ POLL_SECONDS = 0.1
 @dataclass
 class Status:
     stage: str = ""
-    fraction: float = 0
+    fraction: float = 0  # Of the whole command.
     seconds_left: float | None = None
     packed_for: str = ""  # The flipbook whose settings a pack used.
+    packed: Path | None = None  # The manifest that it wrote.
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     manifests: list[Path] = field(default_factory=list)
@@ -114,16 +115,21 @@ def _end() -> None:
 
 def _show(event: Event) -> None:
     if event["event"] == "progress":
-        status.stage, status.fraction = event["stage"], event["fraction"]
-        status.seconds_left = event["seconds_left"]
+        status.stage, status.fraction = event["stage"], event["overall"]
+        status.seconds_left = event["overall_seconds_left"]
     elif event["event"] == "error":
         status.errors.append(event["message"])
     elif event["event"] == "note":
         status.notes.append(event["message"])
     elif event["event"] == "done":
         status.notes += event.get("notes", [])
+        if "engine_folder" in event:
+            status.notes.append(f"Wrote the folder {Path(event['engine_folder']).name}.")
+        if "review" in event:
+            status.notes.append(f"Wrote {Path(event['review']).name}.")
         if "manifest" in event:
-            status.manifests.append(Path(event["manifest"]))
+            status.manifests += map(Path, event.get("manifests", [event["manifest"]]))
+            status.packed = status.manifests[-1]
 
 
 def _poll() -> float | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 import bpy.utils.previews
-from bpy.types import Context, UILayout
+from bpy.types import Context
 
 from ..blender import checks, compat, properties
 from ..blender.nodes.material import suns
@@ -18,14 +18,14 @@ from ..export.engines import stock_limit
 from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
-from ..spec.kinds import AOV, PASSES, SIX_WAY, listed_passes
-from ..spec.settings import OPTIONS, Settings
+from ..spec.kinds import SIX_WAY
 from . import job, paths
-from .bake import FLIPBOOK_OT_bake
+from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_export
 from .feedback import paragraph
+from .fields import draw_option, draw_section
 from .setup import FLIPBOOK_PT_presets
 
-PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End"), "size": ("Width", "Height")}
+FIRST = ("output", "atlas", "engine", "loop", "grid", "cell", "quality", "frames", "review")
 _thumbnails: Any = None
 
 
@@ -44,53 +44,6 @@ def _thumbnail(path: Path) -> int:
         _thumbnails = bpy.utils.previews.new()
         _thumbnails.load(key, str(path), "IMAGE", force_reload=True)
     return _thumbnails[key].icon_id
-
-
-def _draw_passes(column: Any, book: Any) -> None:
-    chosen = listed_passes(book.passes)
-    aovs = [AOV + aov.name for layer in book.id_data.view_layers for aov in layer.aovs]
-    grid = column.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    for name in dict.fromkeys([*PASSES, *aovs, *chosen]):
-        text = name.title() if name in PASSES else name.removeprefix(AOV)
-        grid.operator("flipbook.toggle_pass", text=text, depress=name in chosen).name = name
-
-
-def _draw_option(layout: UILayout, book: Any, name: str) -> None:
-    option, column = OPTIONS[name], layout.column(align=True)
-    if option.needs:
-        column.active = bool(getattr(book, option.needs)) and getattr(book, option.needs) != "none"
-    if option.default is None:
-        column.prop(book, f"use_{name}")
-        if not getattr(book, f"use_{name}"):
-            return
-    if name == "grid":
-        column.prop(book, "use_auto_grid")
-    if name in ("grid", "cell") and (book.use_auto_grid or (name == "cell" and book.use_atlas)):
-        return
-    if name == "cell":
-        column.prop(book, name, index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
-        row = column.row(align=True, heading="Height")
-        row.prop(book, "use_cell_height", text="")
-        if book.use_cell_height:
-            row.prop(book, name, index=1, text="")
-    elif option.form:
-        for index, label in enumerate(PAIR_LABELS[option.form]):
-            column.prop(book, name, index=index, text=label)
-    elif name == "passes":
-        _draw_passes(column, book)
-    elif name == "channels":
-        column.prop(book, name, placeholder="motion.rg,normal.rg")
-    elif name == "view_layer":
-        column.prop_search(book, name, book.id_data, "view_layers")
-    else:
-        column.prop(book, name)
-
-
-def _draw_section(layout: Any, book: Any, section: str) -> None:
-    layout.use_property_split, layout.use_property_decorate = True, False
-    for name, option in OPTIONS.items():
-        if option.section == section:
-            _draw_option(layout, book, name)
 
 
 class Sidebar(bpy.types.Panel):
@@ -121,10 +74,9 @@ class FLIPBOOK_PT_main(Sidebar):
         layout.prop(book, "out", text="")
         settings = layout.column()
         settings.use_property_split, settings.use_property_decorate = True, False
-        for name in ("atlas", "grid", "cell", "quality", "engine", "review", "loop", "frames"):
-            _draw_option(settings, book, name)
+        for name in FIRST:
+            draw_option(settings, book, name)
         self._draw_estimate(context, scene, book)
-        layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
 
     def _draw_actions(self, context: Any, scene: Any) -> None:
         layout: Any = self.layout
@@ -139,24 +91,42 @@ class FLIPBOOK_PT_main(Sidebar):
             if len(scene.flipbook.entries) > 1:
                 row.operator("flipbook.bake_all")
         row = layout.row(align=True)
-        row.operator("flipbook.preview", icon="PLAY")
+        row.operator("flipbook.preview")
         row.operator("flipbook.compare")
+        export = row.row(align=True)
+        export.enabled = not FLIPBOOK_OT_export.why_not(context)
+        export.operator_menu_enum("flipbook.export", "target")
         if scene != context.scene:
-            if context.scene.get("flipbook_compares"):
-                layout.prop(context.scene.flipbook, "slow_motion", slider=True)
-            elif lamps := suns(context.scene):
-                layout.column().prop(lamps[0], "rotation_euler", text="Sun")
-            layout.operator("flipbook.leave_preview", icon="LOOP_BACK")
+            self._draw_preview(context)
         if not job.is_running() and (reason := FLIPBOOK_OT_bake.why_not(context)):
             paragraph(layout, context, reason, "INFO")
+            if not scene.camera:
+                layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
+        elif not job.is_running() and paths.is_out_of_date(context):
+            paragraph(layout, context, "Out of date: the settings have changed.", "FILE_REFRESH")
         for error in status.errors:
             paragraph(layout.box(), context, error, "ERROR")
         for note in status.notes:
             paragraph(layout, context, note, "INFO")
 
+    def _draw_preview(self, context: Any) -> None:
+        layout: Any = self.layout
+        chosen = context.scene.flipbook
+        layout.operator("flipbook.leave_preview", icon="LOOP_BACK")
+        layout.row().prop(chosen, "view", expand=True)
+        row = layout.row()
+        row.prop(chosen, "background", text="")
+        row.prop(chosen, "outlines")
+        if context.scene.get("flipbook_compares"):
+            layout.prop(chosen, "slow_motion", slider=True)
+            if not paths.true_frames_of(paths.result_of(context)):
+                paragraph(layout, context, "Bake it here to see the true frames too.", "INFO")
+        elif lamps := suns(context.scene):
+            layout.column().prop(lamps[0], "rotation_euler", text="Sun")
+
     def _draw_estimate(self, context: Any, scene: Any, book: Any) -> None:
         try:
-            settings = Settings().changed(**properties.chosen(book, "bake"))
+            settings = properties.settings_of(book)
         except FlipbookError:
             return  # The reason is shown under the Bake button.
         first, last = checks.frame_range(scene, settings)
@@ -164,10 +134,9 @@ class FLIPBOOK_PT_main(Sidebar):
         column.scale_y = 0.8
         for line in estimate.lines(settings, compat.frame_aspect(scene.render), first, last):
             column.label(text=line)
-        if limit := stock_limit(
-            settings.engine, settings.grid, settings.motion_layout, settings.sdf
-        ):
-            paragraph(self.layout, context, limit, "INFO")
+        limit = stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
+        for note in filter(None, [limit, *checks.advice(scene, settings)]):
+            paragraph(self.layout, context, note, "INFO")
 
 
 class Part(Sidebar):
@@ -175,7 +144,7 @@ class Part(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        _draw_section(self.layout, paths.book_of(context), self.bl_label)
+        draw_section(self.layout, paths.book_of(context), self.bl_label)
 
 
 class FLIPBOOK_PT_result(Sidebar):
@@ -191,16 +160,40 @@ class FLIPBOOK_PT_result(Sidebar):
         path = paths.result_of(context)
         if not (manifest := paths.peek(path)):
             return
-        column = layout.column(align=True)
+        layout.active = not paths.is_out_of_date(context)
+        if found := paths.set_of(context):
+            label = found.labels[paths.member_of(context, found)]
+            layout.menu("FLIPBOOK_MT_members", text=label, translate=False)
+        row = layout.split(factor=0.3)
+        atlas = path.parent / manifest.color.file
+        row.template_icon(_thumbnail(atlas) if atlas.is_file() else 0, scale=3)
+        column = row.column(align=True)
+        column.scale_y = 0.8
         for line in report.brief(manifest):
-            paragraph(column, context, line)
-        if (atlas := path.parent / manifest.color.file).is_file():
-            layout.template_icon(_thumbnail(atlas), scale=7)
+            column.label(text=line)
+        row = layout.row(align=True)
+        row.operator("flipbook.open_atlas", icon="IMAGE_DATA")
+        row.operator("flipbook.open_folder", icon="FILE_FOLDER")
+        row = layout.row(align=True)
         for variant, kind in (("lit", "normal"), ("six-way", SIX_WAY[0])):
             if kind in manifest.passes:
                 text = f"Preview {variant.title()}"
-                layout.operator("flipbook.preview", text=text, icon="LIGHT_SUN").variant = variant
-        layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
+                row.operator("flipbook.preview", text=text, icon="LIGHT_SUN").variant = variant
+
+
+class FLIPBOOK_MT_members(bpy.types.Menu):
+    """Preview one member of the set"""
+
+    bl_label = "Members"
+
+    def draw(self, context: Context) -> None:
+        layout: Any = self.layout
+        for index, label in enumerate(found.labels if (found := paths.set_of(context)) else ()):
+            layout.operator("flipbook.preview", text=label, translate=False).member = index
+
+
+class FLIPBOOK_PT_set(Part):
+    bl_label = "Set"
 
 
 class FLIPBOOK_PT_source(Part):
@@ -226,14 +219,26 @@ class FLIPBOOK_PT_passes(Part):
 class FLIPBOOK_PT_blur(Part):
     bl_label = "Motion Blur"
 
-    def draw(self, context: Context) -> None:
+    def draw(self, context: Any) -> None:
         Part.draw(self, context)
-        if context.object and paths.book_of(context).blur == "objects":
-            self.layout.prop(context.object, "flipbook_blur_group", placeholder=context.object.name)
+        book, item = paths.book_of(context), context.object
+        if not item or (book.blur == "none" and book.output != "ladder"):
+            return
+        box = self.layout.box()
+        box.label(text=item.name, icon="OBJECT_DATA", translate=False)
+        box.prop(item, "flipbook_blur")
+        if item.flipbook_blur == "OWN":
+            box.prop(item, "flipbook_shutter", text="Degrees")
+        if book.blur == "objects":
+            box.prop(item, "flipbook_blur_group", placeholder=item.name)
 
 
 class FLIPBOOK_PT_camera(Part):
     bl_label = "Camera"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
+        Part.draw(self, context)
 
 
 class FLIPBOOK_PT_pack(Part):
@@ -273,14 +278,16 @@ class FLIPBOOK_PT_cache(Part):
 
 CLASSES = (
     FLIPBOOK_PT_main,
+    FLIPBOOK_MT_members,
     FLIPBOOK_PT_result,
+    FLIPBOOK_PT_camera,
+    FLIPBOOK_PT_set,
     FLIPBOOK_PT_source,
     FLIPBOOK_PT_textures,
     FLIPBOOK_PT_card,
     FLIPBOOK_PT_distance,
     FLIPBOOK_PT_passes,
     FLIPBOOK_PT_blur,
-    FLIPBOOK_PT_camera,
     FLIPBOOK_PT_pack,
     FLIPBOOK_PT_reuse,
     FLIPBOOK_PT_cache,

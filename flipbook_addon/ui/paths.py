@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from ..blender import properties
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import renders_folder
+from ..spec import sets
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from . import job
 
@@ -33,25 +36,71 @@ def name_of(book: Any) -> str:
     return properties.name_of(book, Path(bpy.data.filepath))
 
 
-def result_of(context: Context) -> Path:
-    """The current flipbook's manifest. A pack with no name of its own takes its source's."""
+def set_path(context: Context) -> Path:
     book = book_of(context)
-    if job.status.packed_for == name_of(book) and job.status.manifests:
-        return job.status.manifests[-1]
+    return absolute(book.out) / f"{name_of(book)}{sets.SUFFIX}"
+
+
+def set_of(context: Context) -> sets.SetList | None:
+    """The current flipbook's set, if that is what was baked last under its name."""
+    path, alone = set_path(context), _own_manifest(context)
+    is_later = _modified(path) > _modified(alone)
+    return _peek(sets.read_set, path, _modified(path)) if is_later else None
+
+
+def _own_manifest(context: Context) -> Path:
+    """A pack with no name of its own takes its source's."""
+    book = book_of(context)
+    if job.status.packed_for == name_of(book) and job.status.packed:
+        return job.status.packed
     return absolute(book.out) / f"{name_of(book)}{SUFFIX}"
 
 
+def member_of(context: Context, found: sets.SetList) -> int:
+    return min(scene_of(context).flipbook.member, len(found.members) - 1)
+
+
+def result_of(context: Context) -> Path:
+    """The manifest of the current flipbook, or of the chosen member of its set."""
+    if found := set_of(context):
+        return set_path(context).parent / found.members[member_of(context, found)]
+    return _own_manifest(context)
+
+
+def _modified(path: Path) -> int:
+    with suppress(OSError, ValueError):
+        return path.stat().st_mtime_ns
+    return 0
+
+
 @lru_cache(maxsize=16)
-def _read(path: Path, modified: int) -> Manifest:
-    return read_manifest(path)
+def _peek(read: Callable[[Path], Any], path: Path, modified: int) -> Any:
+    with suppress(ValueError, FlipbookError):
+        return read(path)
+    return None
 
 
 def peek(path: Path) -> Manifest | None:
     """Read a manifest cheaply enough for every redraw."""
-    try:
-        return _read(path, path.stat().st_mtime_ns)
-    except (OSError, ValueError, FlipbookError):
-        return None
+    return _peek(read_manifest, path, _modified(path))
+
+
+def is_out_of_date(context: Context) -> bool:
+    """Whether the result was made with other settings than the panel now has."""
+    if not ((manifest := peek(result_of(context))) and manifest.recipe):
+        return False
+    with suppress(FlipbookError):
+        made = (properties.settings_of(book_of(context), kind) for kind in ("bake", "pack"))
+        return manifest.recipe not in (settings.recipe for settings in made)
+    return True
+
+
+def true_frames_of(path: Path) -> Path | None:
+    """The manifest of the true frames that the panel's bake kept, if they are still its own."""
+    kept = cache.true_frames(renders_folder(), path)
+    manifest, truth = peek(path), peek(kept)
+    is_own = manifest and truth and truth.recipe == manifest.files.get(manifest.color.file)
+    return kept if is_own else None
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from bpy.types import Context
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Matrix
 
-from ..blender.nodes import card, edits
+from ..blender.nodes import card, edits, inspecting
 from ..blender.nodes.graph import KEY
 from ..blender.nodes.player import existing_player, player_group
 from ..spec.kinds import VARIANTS
@@ -40,6 +40,10 @@ def refresh(path: Path) -> None:
     job.status.notes += edits.take_notes()
     if scene and scene.get("flipbook_shown") == player[KEY]:
         card.fit_to(scene, manifest)
+    if (truth := paths.true_frames_of(path)) and existing_player(
+        kept := read_complete(truth), truth.parent
+    ):
+        player_group(kept, truth.parent)
     if not bpy.app.background:
         bpy.ops.ed.undo_push(message="Update Flipbook")
 
@@ -49,8 +53,8 @@ def _view(context: Context) -> Any:
     return space if space and space.type == "VIEW_3D" and not bpy.app.background else None
 
 
-def _in_view(context: Context, cards: int) -> Matrix:
-    """Face the view, and fill the part of it that the toolbar and the sidebar leave open."""
+def _in_view(context: Context, across: float, down: float) -> Matrix:
+    """Face the view, and fit so many cards in what the toolbar and the sidebar leave open."""
     regions, eye = (
         {region.type: region for region in context.area.regions},
         context.space_data.region_3d,
@@ -59,7 +63,10 @@ def _in_view(context: Context, cards: int) -> Matrix:
     left, right = 0, window.width
     if context.preferences.system.use_region_overlap:
         left, right = regions["TOOLS"].width, window.width - regions["UI"].width
-    middle, radius = (left + right) / 2, 0.45 * min((right - left) / cards, 0.8 * window.height)
+    middle, radius = (
+        (left + right) / 2,
+        0.45 * min((right - left) / across, 0.8 * window.height / down),
+    )
     center, edge = (
         region_2d_to_location_3d(window, eye, (x, window.height / 2), eye.view_location)
         for x in (middle, middle + radius)
@@ -69,21 +76,24 @@ def _in_view(context: Context, cards: int) -> Matrix:
 
 def _show(context: Context, variant: str = "blended", *, compare: bool = False) -> None:
     path, source, view = paths.result_of(context), paths.scene_of(context), _view(context)
-    place = card.FACING_FRONT
+    place, truth = card.FACING_FRONT, paths.true_frames_of(path) if compare else None
     if view:
         eye = view.region_3d
         if not _view_before:
             _view_before.update(shading=view.shading.type, perspective=eye.view_perspective)
             _view_before.update(overlays=view.overlay.show_overlays)
             _view_before.update(lights=view.shading.use_scene_lights)
+            _view_before.update(world=view.shading.use_scene_world)
         view.shading.type, view.overlay.show_overlays = "MATERIAL", False
-        view.shading.use_scene_lights = True
+        view.shading.use_scene_lights = view.shading.use_scene_world = True
         if eye.view_perspective == "CAMERA":
             eye.view_perspective = "PERSP"
             eye.update()
-        place = _in_view(context, 3 if compare else 1)
-    scene = card.preview_scene(read_complete(path), path.parent, place, variant, compare=compare)
+        place = _in_view(context, *((2, 2.2) if truth else (3 if compare else 1, 1)))
+    manifest = read_complete(path)
+    scene = card.preview_scene(manifest, path.parent, place, variant, compare=compare, truth=truth)
     scene.flipbook.baked_scene = source
+    inspecting.restyle(scene)
     if compare:
         card.set_speed(scene, scene.flipbook.slow_motion)
     if view:
@@ -101,17 +111,25 @@ class FLIPBOOK_OT_preview(Operator):
     bl_options = {"UNDO"}
 
     variant: variant_property()  # type: ignore[valid-type]
+    member: bpy.props.IntProperty(  # type: ignore[valid-type]
+        name="Member",
+        description="Show this member of a set; -1 keeps the one that is chosen",
+        default=-1,
+        options={"SKIP_SAVE"},
+    )
 
     @classmethod
     def why_not(cls, context: Context) -> str:
         return paths.why_no_result(context)
 
     def run(self, context: Context) -> None:
+        if self.member >= 0:
+            paths.scene_of(context).flipbook.member = self.member
         _show(context, self.variant)
 
 
 class FLIPBOOK_OT_compare(Operator):
-    """Play no blending, a cross-fade and motion vectors side by side"""
+    """Play no blending, a cross-fade, motion vectors and the true frames side by side"""
 
     bl_idname = "flipbook.compare"
     bl_label = "Compare"
@@ -148,10 +166,34 @@ class FLIPBOOK_OT_leave_preview(Operator):
             view.shading.type = _view_before.pop("shading", view.shading.type)
             view.overlay.show_overlays = _view_before.pop("overlays", True)
             view.shading.use_scene_lights = _view_before.pop("lights", False)
+            view.shading.use_scene_world = _view_before.pop("world", False)
             eye = view.region_3d
             eye.view_perspective = _view_before.pop("perspective", eye.view_perspective)
         if context.window:
             context.window.scene = paths.scene_of(context)
+
+
+class FLIPBOOK_OT_open_atlas(Operator):
+    """Show the color atlas in a window of its own"""
+
+    bl_idname = "flipbook.open_atlas"
+    bl_label = "Open Atlas"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str:
+        return "It needs a window" if bpy.app.background else paths.why_no_result(context)
+
+    def run(self, context: Context) -> None:
+        path = paths.result_of(context)
+        image = bpy.data.images.load(str(path.parent / read_complete(path).color.file))
+        bpy.ops.wm.window_new()
+        window = context.window_manager.windows[-1]
+        area: Any = window.screen.areas[0]
+        area.ui_type = "IMAGE_EDITOR"
+        area.spaces.active.image, area.spaces.active.show_region_ui = image, False
+        region = next(region for region in area.regions if region.type == "WINDOW")
+        with context.temp_override(window=window, area=area, region=region):
+            bpy.ops.image.view_all(fit_view=True)
 
 
 class FLIPBOOK_OT_open_folder(Operator):
@@ -176,5 +218,6 @@ CLASSES = (
     FLIPBOOK_OT_preview,
     FLIPBOOK_OT_compare,
     FLIPBOOK_OT_leave_preview,
+    FLIPBOOK_OT_open_atlas,
     FLIPBOOK_OT_open_folder,
 )

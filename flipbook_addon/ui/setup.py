@@ -1,8 +1,8 @@
-"""Operators that get a scene ready: its list of flipbooks, presets and a camera."""
+"""Operators that get a scene ready: its list of flipbooks, their lists of names, and presets."""
 
 from __future__ import annotations
 
-import math
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,17 @@ import bpy
 from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
 from bpy.types import Context
-from mathutils import Euler, Vector
 
-from ..blender import compat, properties
-from ..errors import FlipbookError
-from ..spec.kinds import PASSES, listed_passes
-from ..spec.settings import OPTIONS
+from ..blender import properties
+from ..spec import textures
+from ..spec.kinds import AOV, PASSES, listed_passes
+from ..spec.options import joined, listed
+from ..spec.settings import OPTIONS, Settings
 from . import paths
 from .feedback import Operator
 
-SIDES = {"FRONT": (math.pi / 2, 0, 0), "RIGHT": (math.pi / 2, 0, math.pi / 2), "TOP": (0, 0, 0)}
-MARGIN = 1.05
 # A preset holds how a flipbook is made, and not what it is made from.
-OF_ONE_SOURCE = ("name", "frames", "view_layer", "device")
+OF_ONE_SOURCE = ("name", "frames", "actions", "view_layer", "device")
 IN_PRESETS = [
     *(
         name
@@ -90,74 +88,56 @@ class FLIPBOOK_OT_toggle_pass(Operator):
         book.passes = ",".join(sorted(set(listed_passes(book.passes)) ^ {self.name}))
 
 
-def _swept_bounds(context: Any, frames: range, inward: Any) -> tuple[Vector, Vector]:
-    """The selection's bounds in the camera's axes. Frames go in order, as simulations need."""
-    scene, chosen = context.scene, set(context.selected_objects)
-    was, low, high = (scene.frame_current, scene.frame_subframe), [math.inf] * 3, [-math.inf] * 3
-    try:
-        for frame in frames:
-            scene.frame_set(frame)
-            for instance in context.evaluated_depsgraph_get().object_instances:
-                item = instance.object
-                owner = instance.parent if instance.is_instance else item
-                if owner.original in chosen and any(item.dimensions):
-                    matrix = inward @ instance.matrix_world
-                    axes = list(zip(*(matrix @ Vector(c) for c in item.bound_box), strict=True))
-                    low, high = (
-                        list(map(min, low, map(min, axes))),
-                        list(map(max, high, map(max, axes))),
-                    )
-    finally:
-        scene.frame_set(was[0], subframe=was[1])
-    if low[0] > high[0]:
-        raise FlipbookError("The selected objects have no size. Select the effect itself.")
-    return Vector(low), Vector(high)
+class FLIPBOOK_OT_toggle_action(Operator):
+    """Bake this action as a flipbook of its own, over its own range"""
 
+    bl_idname = "flipbook.toggle_action"
+    bl_label = "Toggle Action"
+    bl_options = {"UNDO", "INTERNAL"}
 
-class FLIPBOOK_OT_set_up_camera(Operator):
-    """Add an orthographic camera that frames the selected objects over the whole range"""
-
-    bl_idname = "flipbook.set_up_camera"
-    bl_label = "Set Up Camera"
-    bl_options = {"REGISTER", "UNDO"}
-
-    side: bpy.props.EnumProperty(  # type: ignore[valid-type]
-        name="View",
-        description="Look at the effect from this side",
-        items=[(side, side.title(), "") for side in (*SIDES, "CURRENT")],
-    )
-
-    @classmethod
-    def why_not(cls, context: Context) -> str:
-        if paths.scene_of(context) != context.scene:
-            return "Go back to the scene first"
-        return "" if context.selected_objects else "Select the objects to frame"
+    name: bpy.props.StringProperty()  # type: ignore[valid-type]
 
     def run(self, context: Context) -> None:
-        scene, book = context.scene, paths.book_of(context)
-        view = getattr(context.space_data, "region_3d", None)
-        from_view = self.side == "CURRENT" and view
-        turn = view.view_rotation if from_view else Euler(SIDES.get(self.side, SIDES["FRONT"]))
-        outward = turn.to_matrix().to_4x4()
-        first, last = book.frames if book.use_frames else (scene.frame_start, scene.frame_end)
-        low, high = _swept_bounds(context, range(first, last + 1), outward.inverted())
+        book = paths.book_of(context)
+        book.actions = joined(sorted(set(listed(book.actions)) ^ {self.name}))
 
-        size, center, aspect = high - low, (low + high) / 2, compat.frame_aspect(scene.render)
-        lens = bpy.data.cameras.new("Flipbook Camera")
-        lens.type = "ORTHO"
-        lens.ortho_scale = MARGIN * max(size.x, size.y * aspect) / min(aspect, 1)
-        # Volumes are sliced between the clipping planes, so a tight pair renders them best.
-        room = 0.25 * max(size.to_tuple())
-        lens.clip_start, lens.clip_end = room / 100, size.z + 2 * room
-        camera = bpy.data.objects.new(lens.name, lens)
-        camera.rotation_euler = outward.to_euler()
-        camera.location = outward @ Vector((center.x, center.y, high.z + room))
-        scene.collection.objects.link(camera)
-        # With several flipbooks, the others keep the camera that they have.
-        if book.camera or (scene.camera and len(scene.flipbook.entries) > 1):
-            book.camera = camera
-        else:
-            scene.camera = camera
+
+def channel_words(book: Any) -> list[str]:
+    """What each channel of the packed texture copies, such as motion.r."""
+    channels = textures.packed_channels(properties.settings_of(book))
+    return [f"{kind}.{textures.LETTERS[channel]}" for kind, channel in channels]
+
+
+@lru_cache(maxsize=8)  # Blender needs the strings to outlive the call.
+def _channel_items(kinds: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    items = [("NONE", "None", "Leave this channel out")]
+    for kind in kinds:
+        name = kind.removeprefix(AOV).replace("_", " ").title()
+        letters = {"motion": "rg", "sdf": "r", "depth": "r"}.get(kind, textures.LETTERS)
+        items += [(f"{kind}.{letter}", f"{name} {letter.upper()}", "") for letter in letters]
+    return items
+
+
+def _channel_sources(owner: Any, context: Context) -> list[tuple[str, str, str]]:
+    book = paths.book_of(context)
+    made = Settings(sdf=book.sdf, passes=book.passes, engine=book.engine)
+    return _channel_items(tuple(textures.kinds(made)))
+
+
+class FLIPBOOK_OT_set_channel(Operator):
+    """Choose what this channel of the packed texture copies"""
+
+    bl_idname = "flipbook.set_channel"
+    bl_label = "Set Channel"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    place: bpy.props.IntProperty(min=0, max=3)  # type: ignore[valid-type]
+    source: bpy.props.EnumProperty(items=_channel_sources)  # type: ignore[valid-type]
+
+    def run(self, context: Context) -> None:
+        words = channel_words(book := paths.book_of(context))
+        words[self.place : self.place + 1] = [] if self.source == "NONE" else [self.source]
+        book.channels = ",".join(words)
 
 
 class FLIPBOOK_PT_presets(PresetPanel, bpy.types.Panel):
@@ -190,7 +170,8 @@ CLASSES = (
     FLIPBOOK_OT_add,
     FLIPBOOK_OT_remove,
     FLIPBOOK_OT_toggle_pass,
-    FLIPBOOK_OT_set_up_camera,
+    FLIPBOOK_OT_toggle_action,
+    FLIPBOOK_OT_set_channel,
     FLIPBOOK_PT_presets,
     FLIPBOOK_OT_add_preset,
 )

@@ -248,3 +248,36 @@ def test_a_mantaflow_plume_is_blurred_along_its_motion(tmp_path):
     assert blurred[..., 3].sum() == pytest.approx(sharp[..., 3].sum(), rel=0.1)
     steepest = [np.abs(np.diff(frame[:40, :, 3], axis=0)).max() for frame in (sharp, blurred)]
     assert steepest[1] < 0.8 * steepest[0]
+
+
+def test_each_object_has_its_own_shutter_or_stays_sharp(tmp_path):
+    stage(last=5, samples=64)
+    colors = np.eye(3).tolist()
+    _, long, sharp = (
+        glide(shape("square", 4, glowing(color), (-24, 0, z)), right=12)
+        for color, z in zip(colors, (20, 0, -20), strict=True)
+    )
+    long.flipbook_blur, long.flipbook_shutter = "OWN", 360
+    sharp.parent = scenes.add("Carrier", None)
+    sharp.parent.flipbook_blur = "SHARP"
+    frame = film(tmp_path, 3, frames="3-3", blur="scene", shutter=180)
+    still = light_of(3, tmp_path)
+    widths = [12 * (spread(frame[..., n]) - spread(still[..., n])) for n in range(3)]
+    assert widths == pytest.approx([6**2, 12**2, 0], abs=4)
+    assert frame.sum(axis=(0, 1))[:3] == pytest.approx([16] * 3, rel=0.05)
+
+
+def test_shutters_that_cross_are_sorted_in_each_pixel_before_a_sky(tmp_path):
+    scene = stage(last=5, samples=32)
+    scene.render.film_transparent, scene.world = False, bpy.data.worlds.new("Sky")
+    wall = shape("square", 40, glowing((0, 1, 0)))
+    wall.rotation_euler.z, wall.flipbook_blur = 0.5, "SHARP"
+    # It is in front of the wall on the right, and behind it on the left.
+    glide(shape("square", 24, glowing((1, 0, 0)), (0, 0, -16)), right=0, up=8)
+    frame = film(tmp_path, 3, frames="3-3", blur="scene", shutter=360)
+    assert likeness(frame, average_of_subframes(tmp_path, 2.5, 3.5, 16)) > 32
+    assert frame[32, 40, 0] > 0.9 and frame[32, 24, 1] > 0.9 and frame[..., 3].min() == 1
+
+    bpy.context.scene.render.use_freestyle = True
+    message, stages = scenes.refusal("bake", scenes.save(tmp_path), blur="scene")
+    assert "its own shutter" in message and "Freestyle" in message and not stages

@@ -178,7 +178,7 @@ def test_a_rebake_updates_the_preview_in_place(tmp_path):
     preview = bpy.data.scenes["Flipbook Preview"]
     preview.flipbook.slow_motion = 0.1
     assert preview.frame_preview_end == 130
-    assert sum(each.type == "MESH" for each in preview.objects) == 3
+    assert sum(each.type == "MESH" for each in preview.objects) == 4
     bpy.ops.flipbook.preview()
     (card,) = preview.objects
     assert card.name not in scene.objects and len(scene.objects) == 2
@@ -211,10 +211,12 @@ def test_set_up_camera_frames_the_whole_range(tmp_path, side, shape_):
     bpy.ops.flipbook.set_up_camera(side=side)
     assert scene.frame_current == 4 and scene.camera.data.type == "ORTHO"
     ends = [press_f12(frame, tmp_path)[..., 3] for frame in (1, 9)]
+    shape_ = scene.render.resolution_x, scene.render.resolution_y
+    assert shape_ == ((64, 38) if side == "FRONT" else (64, 16))
     area = (4 * 64 / scene.camera.data.ortho_scale) ** 2
     assert [end.sum() for end in ends] == pytest.approx([area] * 2, rel=0.03)
     spans = [np.ptp(np.flatnonzero(sum(ends).any(axis=axis))) / shape_[axis] for axis in (0, 1)]
-    assert max(spans) > 0.9
+    assert spans[0] > 0.9 and spans[1] > (0.85 if side == "FRONT" else 0.7)
 
 
 def test_disabled_buttons_say_why():
@@ -255,6 +257,13 @@ def test_the_estimate():
         "Atlas: 2048 x 1024 px",
         "Texture Memory: 10 MiB",
         "Frames per Cell: 2",
+    ]
+    assert estimate.lines(Settings(loop=True, seeds=3), 2, 1, 129) == [
+        "Set: 3 flipbooks",
+        "Atlas: 2048 x 1024 px",
+        "Texture Memory: 30 MiB",
+        "Frames per Cell: 1.5",
+        "If It Cycles Already: 2.02",
     ]
 
 

@@ -5,7 +5,7 @@ import scenes
 from drawn import contents
 from features import into_collection, nudged, zone
 from reference import centroid, likeness
-from scenes import bake_file, press_f12, save, shape, stage
+from scenes import bake_file, emitter, press_f12, save, shape, stage
 
 from flipbook_addon.imaging.window import WHOLE
 from flipbook_addon.sources.scene import simulations, velocity
@@ -25,18 +25,6 @@ def test_an_unbaked_rigid_body_falls_as_newton_says(tmp_path):
     book = bake_file(save(tmp_path), frames="10-25", grid="3x1")
     fallen = [30 * ((time - 1) / 24) ** 2 for time in book.times]
     assert [height(book, cell) - 12 for cell in range(3)] == pytest.approx(fallen, abs=0.4)
-
-
-def emitter(last, count=60, lifetime=16):
-    stage(last)
-    source, spark = shape("disc", 6, location=(0, 0, -20)), shape("ball", 4, scenes.glowing())
-    spark.location.x, source.show_instancer_for_render = 1000, False
-    system = source.modifiers.new("Sparks", "PARTICLE_SYSTEM").particle_system
-    settings = system.settings
-    settings.count, settings.frame_end, settings.lifetime = count, last, lifetime
-    settings.render_type, settings.instance_object, settings.particle_size = "OBJECT", spark, 1
-    settings.normal_factor, settings.object_align_factor, settings.factor_random = 0, (0, 0, 60), 20
-    return system
 
 
 def test_an_unbaked_disk_cache_is_left_alone(tmp_path):

@@ -19,16 +19,29 @@ func stage(shot: Dictionary) -> SubViewport:
 	root.add_child(view)
 	var effect: Node = load(shot.scene).instantiate()
 	var material: ShaderMaterial
-	if effect is ColorRect:
+	if effect is CanvasItem:
 		var backdrop := ColorRect.new()
 		backdrop.color = gray(shot.gray)
 		backdrop.size = view.size
 		view.add_child(backdrop)
+	else:
+		add_world(view, shot)
+	for key in shot.get("own", {}):
+		effect.set(key, shot.own[key])
+	if shot.has("at"):
+		effect.position = Vector2(shot.at[0], shot.at[1])
+	if shot.has("face"):
+		effect.face(Vector2(shot.face[0], shot.face[1]))
+	if shot.has("crowd"):
+		effect.amount = shot.crowd
+		effect.explosiveness = 1.0
+		effect.process_material.emission_shape = ParticleProcessMaterial.EMISSION_SHAPE_BOX
+		effect.process_material.emission_box_extents = Vector3(0.45, 0.45, 0) * shot.span
+	if effect is ColorRect:
 		effect.size = view.size
 		material = effect.material.duplicate()
 		effect.material = material
-	else:
-		add_world(view, shot)
+	elif effect is GeometryInstance3D:
 		material = effect.material_override.duplicate()
 		effect.material_override = material
 		effect.scale = vector(shot.get("scale", [1, 1, 1]))
@@ -48,7 +61,13 @@ func stage(shot: Dictionary) -> SubViewport:
 		effect.speed_scale = shot.phase * effect.lifetime / root.get_process_delta_time()
 		await frames(1)
 		effect.speed_scale = 0.0
-	await frames(shot.get("wait", 2))
+	if shot.has("first_eye"):
+		var camera := view.get_camera_3d()
+		var place := camera.transform
+		camera.look_at_from_position(vector(shot.first_eye) * shot.span, Vector3.ZERO)
+		await frames(shot.wait)
+		camera.transform = place
+	await frames(2 if shot.has("first_eye") else shot.get("wait", 2))
 	return view
 
 

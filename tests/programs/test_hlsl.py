@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from books import banded
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, SIZE, SUNS, book_for
 from drawn import export
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.linux
 INPUTS = """
 Texture2D _Atlas, _Motion, _Field;
 SamplerState sampler_Atlas, sampler_Motion, sampler_Field;
+static float Member = 2;
 """
 MAIN = """
 float4 main(float4 place : TEXCOORD0) : SV_Target {
@@ -41,6 +43,7 @@ struct InputData { float3 positionWS; float2 normalizedScreenSpaceUV; };
 static const float4 _Time = 0, _ZBufferParams = 0, unity_OrthoParams = 1, unity_FogColor = 0;
 static const float4x4 UNITY_MATRIX_V = float4x4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1);
 float3 TransformObjectToWorld(float3 position) { return position; }
+float3 TransformWorldToObjectDir(float3 direction) { return direction; }
 float3 TransformWorldToView(float3 position) { return position; }
 float4 TransformWorldToHClip(float3 position) { return float4(position, 1); }
 float3 GetWorldSpaceNormalizeViewDir(float3 position) { return float3(0, 0, -1); }
@@ -121,10 +124,11 @@ def particle_shader(folder, has_field, pattern="*.shader"):
         " CBUFFER_END\n", ""
     )
     return (
-        constant
+        "static float Member = 2;"
+        + constant
         + """
         float4 draw(float2 uv, float phase) {
-            Varyings input = { (float4)0, (float4)1, float3(uv, phase), float4(uv, 0, 0) };
+            Varyings input = { (float4)0, (float4)1, float4(uv, phase, Member), float4(uv, 0, 0) };
             return Fragment(input);
         }"""
     )
@@ -135,6 +139,7 @@ def shader_graph(folder, has_field):
     text = graph.read_text(encoding="utf-8")
     function = re.search(r"void (\w+)", text)[1]
     given = "uv, phase" + ", field, (float4)0, (float3)0, (float3)0" * has_field
+    given += ", Member" * ("float Member" in text)
     return f"""{INPUTS}
         struct UnityTexture2D {{ Texture2D tex; SamplerState samplerstate; }};
         {text}
@@ -195,6 +200,29 @@ def test_the_hlsl_matches_the_player(browser, tmp_path, use, case):
     least = 22 if has_field and use is traced_custom_node else 42  # A ray sees a hard edge.
     for image, position in zip(images, POSITIONS, strict=True):
         assert psnr(image, composite(play(position, (SIZE, SIZE)), 0.3)) > least
+
+
+@pytest.mark.parametrize(
+    ("use", "layout"),
+    [(particle_shader, "single"), (shader_graph, "dual"), (custom_node, "stagger")],
+)
+def test_the_hlsl_plays_a_member_of_a_shared_atlas(browser, tmp_path, use, layout):
+    book = banded(tmp_path, layout=layout, loop=True)
+    folder, book.variant = export(book, "unreal" if use is custom_node else "unity"), 2
+    (image,) = drawn(browser, folder, use(folder, False), book, [book.phase(2.5)])
+    assert psnr(image, composite(book.card(2.5, (SIZE, SIZE)), 0.3)) > 42
+
+
+def test_the_hlsl_picks_the_view_that_the_camera_sees(browser, tmp_path):
+    folder = export(book := banded(tmp_path, views=3), "unreal")
+    code = f"""float Pick(float Choice, float Chance, float2 Toward) {{
+        {(folder / "bands_member_node.hlsl").read_text()}
+        }}
+        float4 draw(float2 uv, float phase) {{
+            return float4(Pick(-1, 0.99, uv - 0.5) == float3(0, 1, 2), 1);
+        }}"""
+    (image,) = drawn(browser, folder, code, book, [0])
+    assert [image[spot].argmax() for spot in ((4, 32), (48, 60), (48, 4))] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("case", ["smoke", "ball"])

@@ -31,6 +31,14 @@ window.draw = async ({ span = 1, eye = [0, 0, 2], target = [0, 0, 0], ...shot })
   if (shot.energy) scene.children.at(-1).position.copy(vector(shot.sun ?? shot.lamp).multiplyScalar(span));
   renderer.setSize(shot.size, shot.size);
 
+  if (module.createFlipbookSet) {
+    const set = await module.createFlipbookSet();
+    set.play(shot.action);
+    set.update(shot.wait / 240);
+    set.update(0, camera);
+    renderer.render(scene.add(set), camera);
+    return renderer.domElement.toDataURL();
+  }
   const effect = shot.ownMesh
     ? new THREE.Mesh(new THREE.PlaneGeometry(1, 1), await module.loadFlipbook())
     : await module.createFlipbook();

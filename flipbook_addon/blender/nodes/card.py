@@ -14,7 +14,7 @@ import bpy
 from bpy.types import Material, Scene
 from mathutils import Euler, Matrix
 
-from ...spec.manifest import Manifest, card_shape
+from ...spec.manifest import Manifest, card_shape, read_complete
 from .. import compat
 from .graph import KEY, Graph, find
 from .material import flipbook_material, group_node, new_material, suns
@@ -86,6 +86,14 @@ def _label_material() -> Any:
     return material
 
 
+def _spot(index: int, count: int, aspect: float) -> tuple[float, float, float]:
+    """Three cards stand in a row, and four in a square."""
+    if count == 3:
+        return 2.1 * (index - 1), 0, 0
+    row, column = divmod(index, 2)
+    return 2.1 * (column - 0.5), (2 * card_shape(aspect)[1] + 0.4) * (0.5 - row), 0
+
+
 def preview_scene(
     manifest: Manifest,
     folder: Path,
@@ -93,8 +101,12 @@ def preview_scene(
     variant: str = "blended",
     *,
     compare: bool = False,
+    truth: Path | None = None,
 ) -> Any:
-    """Fill the preview scene with one card, or with three that compare the ways to blend."""
+    """Fill the preview scene with one card, or with several that compare the ways to blend.
+
+    `truth` is the manifest of the true frames, which then get a card too.
+    """
     scene, aspect = _emptied_scene(), manifest.aspect or 1
     if not compare:
         player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
@@ -103,11 +115,14 @@ def preview_scene(
             _add_sun(scene, place)
     else:
         player, ink = player_group(manifest, folder), _label_material()
-        for column, (label, (blends, motion)) in enumerate(COMPARED.items(), start=-1):
-            material = new_material(label, player)
+        cards = {label: (player, *how) for label, how in COMPARED.items()}
+        if truth:
+            cards["True Frames"] = player_group(read_complete(truth), truth.parent), False, 0
+        for index, (label, (group, blends, motion)) in enumerate(cards.items()):
+            material = new_material(label, group)
             material[KEY], inputs = "compare", group_node(material).inputs
             inputs["Blend Cells"].default_value, inputs["Motion"].default_value = blends, motion
-            spot = place @ Matrix.Translation((2.1 * column, 0, 0))
+            spot = place @ Matrix.Translation(_spot(index, len(cards), aspect))
             _place(scene, card_mesh(label, aspect), material, spot)
             text: Any = bpy.data.curves.new(f"{label} Label", "FONT")
             text.body, text.align_x, text.size = label, "CENTER", 0.2

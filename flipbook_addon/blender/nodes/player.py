@@ -30,6 +30,7 @@ from .graph import (
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
 CARD, STANDS = "flipbook_card", "flipbook_stands"
 FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
+VARIANT = "Show this member of the set; -1 picks one for each object or instance"
 
 
 def _output_name(kind: str) -> str:
@@ -38,6 +39,8 @@ def _output_name(kind: str) -> str:
 
 def _outputs(manifest: Manifest) -> dict[str, Port]:
     ports = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
+    ports["Cell UV"] = Port("Vector", tooltip="From 0 to 1 across the cell that shows")
+    ports["Vectors"] = Port("Color", tooltip="The motion texture, as it is stored")
     if manifest.sdf:
         ports["Distance"] = Port("Float", tooltip="In cell widths, and negative inside")
     for kind in manifest.passes:
@@ -71,6 +74,11 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
     return {
         "UV": Port("Vector", tooltip="Place the cell on the mesh"),
         **timing,
+        **(
+            {"Variant": Port("Int", -1, VARIANT, (-1, manifest.variant_count - 1))}
+            if manifest.variants
+            else {}
+        ),
         "Motion": Port("Float", 1.0, "Follow the vectors; 0 is a plain cross-fade", unit),
         "Blend Cells": Port("Bool", True, "Draw the moments between cells"),
         "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
@@ -150,6 +158,16 @@ def _phase(g: Graph, given: Any, manifest: Manifest) -> Value:
     phase = g.mix("FLOAT", given["Use Phase"], by_frame, given["Phase"], "Frame or Phase")
     random = g.node("ObjectInfo").outputs["Random"]
     return g.math("MULTIPLY_ADD", random, given["Random Offset"], phase, label="Offset")
+
+
+def _first_cell(g: Graph, given: Any, manifest: Manifest) -> Value:
+    """Of the variant to show. Its chance is not the one that shifts it in time."""
+    seed = {"W": g.math("MULTIPLY", g.node("ObjectInfo").outputs["Random"], 1000)}
+    chance = g.node("TexWhiteNoise", "Chance", seed, noise_dimensions="1D").outputs[0]
+    any_one = g.math("FLOOR", g.math("MULTIPLY", chance, manifest.variant_count - 1e-3))
+    is_free = g.math("LESS_THAN", given["Variant"], 0)
+    variant = g.mix("FLOAT", is_free, given["Variant"], any_one, "Variant")
+    return g.math("MULTIPLY", variant, manifest.variant_cells, label="First Cell")
 
 
 def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value]) -> list[Value]:
@@ -298,6 +316,9 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
         timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
         time = g.group(common.time(), inputs=timing)
         cells = [time["Cell"], time["Next Cell"]]
+        if manifest.variants:
+            first_cell = _first_cell(g, given, manifest)
+            cells = [g.math("ADD", cell, first_cell, label="In Variant") for cell in cells]
         whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
         blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
         if placing:
@@ -317,7 +338,8 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
             return common.mixed(g, f"Blend {label}", blend, first, second)
 
         shown = {kind: played(atlas, _output_name(kind)) for kind, atlas in atlases.items()}
-        return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown)
+        stored = {"Cell UV": given["UV"], "Vectors": g.mix("VECTOR", blend, leaving, arriving)}
+        return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown) | stored
 
     tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ...spec.formats import GPU_BLOCK
 from ...spec.kinds import COLORS, is_compressible
 from ...spec.manifest import Manifest
 from ...spec.options import Pair
+from ...spec.sets import SetList
 from .templates import Files
 
 
@@ -25,6 +26,18 @@ class Stored(NamedTuple):
         fits = not any(side % GPU_BLOCK for side in self.size)
         is_exact = self.is_float or (self.is_deep and kind not in COLORS)
         return fits and not is_exact and is_compressible(kind, layout)
+
+
+class Part(NamedTuple):
+    """One member of a set, in the engine's folder for that set."""
+
+    label: str
+    folder: str  # Its own, within that.
+    manifest: Manifest
+    stored: Mapping[str, Stored]
+
+    def path(self, file: str) -> str:
+        return f"{self.folder}/{file}" if self.folder else file
 
 
 @dataclass(frozen=True)
@@ -54,5 +67,7 @@ class StockPlayer:
 class Engine:
     files: Callable[[Manifest, Mapping[str, Stored]], Files]  # Given each texture, by kind.
     steps: Callable[[Manifest], list[str]]  # For its README.
+    set_files: Callable[[SetList, Sequence[Part]], Files]  # What picks among the members.
+    set_steps: Callable[[SetList], list[str]]
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...spec.formats import format_of
 from ...spec.manifest import Manifest
-from .engine import Engine, StockPlayer, Stored
+from ...spec.sets import SetList
+from . import godot_sprites
+from .engine import Engine, Part, StockPlayer, Stored
+from .godot_text import external, sections
 from .templates import (
     Files,
     constants,
@@ -17,20 +20,13 @@ from .templates import (
     is_srgb,
     mesh_name,
     seconds,
+    set_values,
     stable_hash,
 )
 
-SCRIPT = "flipbook_player.gd"
+SCRIPT, SET_SCRIPT = "flipbook_player.gd", "flipbook_set.gd"
 SPRITE_PIXELS = 256
 LOSSLESS, FOR_THE_GPU = 0, 2  # Godot's compression modes.
-
-
-def _external(kind: str, file: str, key: str) -> str:
-    return f'[ext_resource type="{kind}" path={json.dumps(file, ensure_ascii=False)} id="{key}"]'
-
-
-def _sections(*parts: str) -> str:
-    return "\n\n".join(parts) + "\n"
 
 
 def _shaders(manifest: Manifest) -> Files:
@@ -59,10 +55,10 @@ def _material(manifest: Manifest, shader: str, **more: str) -> str:
     textures = drawn(manifest, lit=shader.endswith("_lit"))
     uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in textures} | more
     lines = [f"shader_parameter/{name} = {value}" for name, value in uniforms.items()]
-    return _sections(
+    return sections(
         '[gd_resource type="ShaderMaterial" format=3]',
-        _external("Shader", f"flipbook_{shader}.gdshader", "shader"),
-        *(_external("Texture2D", file, kind) for kind, file in textures.items()),
+        external("Shader", f"flipbook_{shader}.gdshader", "shader"),
+        *(external("Texture2D", file, kind) for kind, file in textures.items()),
         "\n".join(["[resource]", 'shader = ExtResource("shader")', *lines]),
     )
 
@@ -78,10 +74,10 @@ def _materials(manifest: Manifest) -> Files:
 
 def _scene(material: str, kind: str, values: Mapping[str, object], *resources: str) -> str:
     lines = [f"{key} = {value}" for key, value in values.items()]
-    return _sections(
+    return sections(
         "[gd_scene format=3]",
-        _external("Material", material, "material"),
-        _external("Script", SCRIPT, "script"),
+        external("Material", material, "material"),
+        external("Script", SCRIPT, "script"),
         *resources,
         "\n".join(
             [f'[node name="Flipbook" type="{kind}"]', *lines, 'script = ExtResource("script")']
@@ -100,7 +96,7 @@ def _sprite(manifest: Manifest) -> dict[str, object]:
 
 def _scenes(manifest: Manifest) -> Files:
     name, values, lit = manifest.name, constants(manifest), "_lit" if manifest.lighting else ""
-    mesh, reach = _external("ArrayMesh", mesh_name(manifest), "card"), float(values["card_reach"])
+    mesh, reach = external("ArrayMesh", mesh_name(manifest), "card"), float(values["card_reach"])
     # The card turns to the camera, so its bounds hold it at any angle.
     bounds = f"AABB({', '.join(f'{side * reach:.6f}' for side in (-1, -1, -1, 2, 2, 2))})"
     card = {
@@ -120,9 +116,10 @@ def _scenes(manifest: Manifest) -> Files:
         "process_material": 'SubResource("process")',
         "draw_pass_1": 'ExtResource("card")',
     }
+    animation = "anim_speed_min = 1.0\nanim_speed_max = 1.0"
     process = (
         '[sub_resource type="ParticleProcessMaterial" id="process"]\n'
-        "gravity = Vector3(0, 0, 0)\nanim_speed_min = 1.0\nanim_speed_max = 1.0"
+        f"gravity = Vector3(0, 0, 0)\n{'anim_offset_max = 1.0' if manifest.variants else animation}"
     )
     placed = card | {"custom_aabb": bounds, "mesh": 'ExtResource("card")'}
     return {
@@ -138,7 +135,7 @@ def _import_settings(
     name: str, kind: str, importer: str, made: str, values: Mapping[str, object]
 ) -> str:
     uid = "".join(chr(ord("b") + int(digit, 16)) for digit in stable_hash(name, kind)[:12])
-    return _sections(
+    return sections(
         f'[remap]\n\nimporter="{importer}"\n{made}\nuid="uid://{uid}"',
         "[params]",
         "\n".join(f"{key}={json.dumps(value)}" for key, value in values.items()),
@@ -165,6 +162,8 @@ def _texture_settings(manifest: Manifest, kind: str, stored: Stored) -> str:
 
 def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     found = _shaders(manifest) | _materials(manifest) | _scenes(manifest)
+    if not (manifest.windows or manifest.variants or manifest.ladder):
+        found |= godot_sprites.files(manifest.name, [Part("default", "", manifest, stored)])
     exact = {
         "generate_lods": False,
         "generate_shadow_mesh": False,
@@ -187,6 +186,37 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
+def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+    def scene(kind: str) -> str:
+        members = [
+            external("PackedScene", part.path(f"{part.manifest.name}_{kind}.tscn"), f"member_{n}")
+            for n, part in enumerate(parts)
+        ]
+        listed = ", ".join(f'ExtResource("member_{n}")' for n in range(len(parts)))
+        node = (
+            f'[node name="FlipbookSet" type="Node{kind.upper()}"]\n'
+            f'script = ExtResource("script")\nmembers = Array[PackedScene]([{listed}])'
+        )
+        script = external("Script", SET_SCRIPT, "script")
+        return sections("[gd_scene format=3]", script, *members, node)
+
+    return {
+        SET_SCRIPT: filled("godot_set.gd", set_values(record)),
+        **{f"{record.name}_{kind}.tscn": scene(kind) for kind in ("2d", "3d")},
+        **godot_sprites.files(record.name, parts),
+    }
+
+
+def _set_steps(record: SetList) -> list[str]:
+    name = record.name
+    return [
+        "Put this folder anywhere in a project for Godot 4.4 or later.",
+        f"Drag {name}_3d.tscn or {name}_2d.tscn into a scene. It picks a seed at random, and in 3D"
+        ' the view that the camera sees. Call play("NAME") for an action, and face() in 2D.',
+        f"{name}_sprite.tscn is a plain AnimatedSprite2D, with an animation for each member.",
+    ]
+
+
 def _particle_values(manifest: Manifest, end: int) -> dict[str, str]:
     return {
         "Plays": "Whole cells, with no vectors. The exported material blends them.",
@@ -202,6 +232,8 @@ def _particle_values(manifest: Manifest, end: int) -> dict[str, str]:
 ENGINE = Engine(
     _files,
     _steps,
+    _set_files,
+    _set_steps,
     (".png", ".tga", ".exr", ".dds"),
     StockPlayer("Godot: Particles", "Godot's particles", _particle_values, reads_vectors=False),
 )

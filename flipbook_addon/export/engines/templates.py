@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import math
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from ...spec.formats import format_of
 from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
+from ...spec.sets import SetList
 from ...spec.settings import OPTIONS
 
 Files = dict[str, str]  # Text, by file name.
@@ -96,11 +98,14 @@ def _passes(manifest: Manifest) -> dict[str, str]:
 
 def constants(manifest: Manifest) -> dict[str, str]:
     """Literals that GLSL, HLSL, JavaScript and Godot's resources all read alike."""
-    card = manifest.card
+    card, views = manifest.card, manifest.variants.views if manifest.variants else 1
     numbers = {
         "columns": manifest.columns,
         "rows": manifest.rows,
         "cells": len(manifest.times),
+        "views": views,
+        "takes": manifest.variant_count / views,
+        "variant_cells": manifest.variant_cells,
         "strength": manifest.motion.strength,
         "spread": manifest.sdf.spread if manifest.sdf else 0.125,
         "seconds": seconds(manifest),
@@ -122,6 +127,7 @@ def constants(manifest: Manifest) -> dict[str, str]:
         **{key: "true" if value else "false" for key, value in switches.items()},
         **_passes(manifest),
         "motion_layout": str(list(OPTIONS["motion_layout"].choices).index(manifest.motion.layout)),
+        "variant_count": str(manifest.variant_count),
         "field_count": str(int(bool(manifest.sdf))),
         "identifier": identifier(manifest.name),
     }
@@ -144,6 +150,7 @@ def glsl_values(manifest: Manifest) -> dict[str, str]:
     values = constants(manifest)
     template = "follow.glsl" if manifest.format > 1 else "follow_even.glsl"
     values["follow"] = filled(template, values | _tables(manifest, "vec4"))
+    values["follow"] += "\n" + filled("variant.glsl", values)
     return values | {"surface": filled("surface.glsl", values)}
 
 
@@ -154,4 +161,18 @@ def hlsl_values(
     values = constants(manifest) | _tables(manifest, "float4")
     values |= {"v_is_up": str(v_is_up).lower(), "follow": filled("follow.hlsl", values)}
     values |= {key: "0" for key, is_on in (("lighting", lit), ("heat", heat)) if not is_on}
+    values["member_parameter"] = ", float Member" if manifest.variants else ""
+    values["member_argument"] = ", Member" if manifest.variants else ""
+    values["variant"] = filled("variant.hlsl", values)
     return values | {"playback": filled("flipbook.hlsl", values)}
+
+
+def set_values(record: SetList) -> dict[str, str]:
+    """Literals that GDScript, JavaScript and C# all read alike."""
+    return {
+        "actions": json.dumps(record.actions, ensure_ascii=False),
+        "action_list": json.dumps(record.actions)[1:-1],
+        "seeds": str(record.seeds),
+        "views": str(record.views),
+        "identifier": identifier(record.name),
+    }

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...spec.manifest import Manifest
-from .engine import Engine, StockPlayer, Stored
+from ...spec.sets import SetList
+from .engine import Engine, Part, StockPlayer, Stored
 from .templates import (
     HLSL_NAMES,
     Files,
@@ -17,6 +18,7 @@ from .templates import (
     is_srgb,
     mesh_corners,
     seconds,
+    set_values,
     stable_hash,
 )
 
@@ -113,6 +115,16 @@ def _shader(manifest: Manifest, *, lit: bool) -> str:
     return filled("unity_particle.shader", values | {k: "\n".join(v) for k, v in lines.items()})
 
 
+def _with_metas(name: str, assets: Mapping[str, tuple[str, str, str]]) -> Files:
+    """`assets` has each one's role, which gives it its id, and its file, text and importer."""
+    found: Files = {}
+    for role, (file, text, importer) in assets.items():
+        details = "mainObjectFileID: 2100000" if file.endswith(".mat") else "externalObjects: {}"
+        meta = _meta(stable_hash(name, role), f"{importer}Importer:\n  {details}\n")
+        found |= {file: text, f"{file}.meta": meta}
+    return found
+
+
 def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     name, values = manifest.name, hlsl_values(manifest, v_is_up=True, lit=False, heat=False)
     corners = (", ".join(f"{value}f" for value in corner) for corner in mesh_corners(manifest))
@@ -122,7 +134,6 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         "material": stable_hash(name, "material_lit" if manifest.lighting else "material"),
         "script": stable_hash(name, "script"),
     }
-    # Each asset's role, which gives it its id, and its file, text and importer.
     assets = {
         "core": ("Flipbook.hlsl", filled("unity_function.hlsl", values), "ShaderInclude"),
         "graph": (f"{name}_graph.hlsl", filled("unity_graph.hlsl", values), "ShaderInclude"),
@@ -133,11 +144,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         material = _material(manifest, name + lit, f"shader{lit}", lit=bool(lit))
         assets[f"shader{lit}"] = f"{name}{lit}.shader", _shader(manifest, lit=bool(lit)), "Shader"
         assets[f"material{lit}"] = f"{name}{lit}.mat", material, "NativeFormat"
-    found: Files = {}
-    for role, (file, text, importer) in assets.items():
-        details = "mainObjectFileID: 2100000" if file.endswith(".mat") else "externalObjects: {}"
-        meta = _meta(stable_hash(name, role), f"{importer}Importer:\n  {details}\n")
-        found |= {file: text, f"{file}.meta": meta}
+    found = _with_metas(name, assets)
     for kind, entry in manifest.entries().items():
         importer = _texture_importer(manifest, kind, stored[kind])
         found[f"{entry.file}.meta"] = _meta(stable_hash(name, kind), importer)
@@ -146,14 +153,40 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
 
 def _steps(manifest: Manifest) -> list[str]:
     name, more_inputs = manifest.name, FIELD_INPUTS if manifest.sdf else ""
+    more_inputs += ", then Member (Float)" if manifest.variants else ""
+    streams = ", and Random > Stable.x after that" if manifest.variants else ""
     return [
         "Put this folder, with its .meta files, under Assets. Use the linear color space.",
         f"Drag {name}.prefab into a scene. Soft edges need Depth Texture in the URP asset.",
         f"Particle System (URP): use {name}{'_lit' if manifest.lighting else ''}.mat, turn on"
-        " Custom Vertex Streams in the Renderer module, and add Lifetime > AgePercent after UV.",
+        " Custom Vertex Streams in the Renderer module, and add Lifetime > AgePercent after"
+        f" UV{streams}.",
         f"Shader Graph: add a Custom Function with the file {name}_graph.hlsl and the name"
         f" Flipbook_{identifier(name)}. Its inputs are Atlas and Motion (Texture 2D), UV (Vector 2)"
         f" and Phase (Float){more_inputs}. Its output is Color (Vector 4), premultiplied.",
+    ]
+
+
+def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+    name, manifests = record.name, [part.manifest for part in parts]
+    prefabs = (stable_hash(manifest.name, "prefab") for manifest in manifests)
+    values = set_values(record) | {
+        "member_seconds": ", ".join(f"{seconds(manifest):.7g}f" for manifest in manifests),
+        "member_loops": ", ".join(json.dumps(bool(manifest.period)) for manifest in manifests),
+        "prefabs": "\n".join(f"- {{fileID: 100000, guid: {guid}, type: 3}}" for guid in prefabs),
+        "name": json.dumps(name, ensure_ascii=False),
+        "script": stable_hash(name, "set_script"),
+    }
+    script = f"FlipbookSet_{identifier(name)}.cs", filled("unity_set.cs", values), "Mono"
+    prefab = f"{name}.prefab", filled("unity_set_prefab.yaml", values), "Prefab"
+    return _with_metas(name, {"set_script": script, "set_prefab": prefab})
+
+
+def _set_steps(record: SetList) -> list[str]:
+    return [
+        "Put this folder, with its .meta files, under Assets. Use the linear color space.",
+        f"Drag {record.name}.prefab into a scene. It picks a seed at random, and the view that the"
+        ' main camera sees. Call Play("NAME") for an action.',
     ]
 
 
@@ -172,6 +205,8 @@ def _vfx_graph_values(manifest: Manifest, end: int) -> dict[str, str]:
 ENGINE = Engine(
     _files,
     _steps,
+    _set_files,
+    _set_steps,
     (".png", ".tga", ".exr"),
     StockPlayer("Unity: VFX Graph", "Unity's VFX Graph", _vfx_graph_values),
 )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...spec.manifest import Manifest
-from .engine import Engine, StockPlayer, Stored
+from ...spec.sets import SetList
+from .engine import Engine, Part, StockPlayer, Stored
 from .templates import (
     HLSL_NAMES,
     Files,
@@ -54,13 +55,14 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         }
         for kind, entry in manifest.entries().items()
     }
-    loops = bool(manifest.period)
+    loops, member_code = bool(manifest.period), f"{manifest.name}_member_node.hlsl"
     bake = {
         "identifier": word,
         "textures": textures,
         "variants": variants,
         "mesh": mesh_name(manifest),
         "card_code": f"{manifest.name}_card_node.hlsl",
+        "member_code": member_code if manifest.variants else None,
         "facing": 2 if manifest.stands else 1,
         "clock": {"Rate": 1 / seconds(manifest), "RandomStart": int(loops), "Ends": int(not loops)},
         "reach": CENTIMETERS * float(values["card_reach"]),
@@ -72,6 +74,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
             for each in variants
         },
         f"{manifest.name}_card_node.hlsl": filled("unreal_card.hlsl", values),
+        **({member_code: values["variant"]} if manifest.variants else {}),
         "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(json.dumps(bake))}),
     }
 
@@ -83,6 +86,22 @@ def _steps(manifest: Manifest) -> list[str]:
         f"Drag SM_{word} from /Game/Flipbooks/{word} into a level. For a one-shot, set its"
         " StartTime parameter to the game's time.",
         "In Niagara, use a material from that folder. It plays once over a particle's life.",
+    ]
+
+
+def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+    # The record names each folder's manifest, the shared atlas's too.
+    folders = json.dumps([name.rpartition("/")[0] for name in record.manifests])
+    return {"import_set.py": filled("unreal_set.py.in", {"folders": repr(folders)})}
+
+
+def _set_steps(record: SetList) -> list[str]:
+    return [
+        "In the editor, choose Tools > Execute Python Script, and pick import_set.py.",
+        "Each member gets its own card and materials under /Game/Flipbooks.",
+        "The shared atlas's material picks by its Variant parameter and the camera's angle."
+        if record.shared
+        else "For one material that picks among them, bake with --shared-atlas.",
     ]
 
 
@@ -99,6 +118,8 @@ def _stock_values(manifest: Manifest, end: int) -> dict[str, str]:
 ENGINE = Engine(
     _files,
     _steps,
+    _set_files,
+    _set_steps,
     (".png", ".tga", ".exr"),
     StockPlayer(
         "Unreal: FlipBook_MotionVectors",

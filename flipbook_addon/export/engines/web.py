@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 from ...spec.manifest import Manifest
-from .engine import Engine, Stored
-from .templates import Files, drawn, filled, glsl_values, is_srgb, mesh_corners, source
+from ...spec.sets import SetList
+from .engine import Engine, Part, Stored
+from .templates import Files, drawn, filled, glsl_values, is_srgb, mesh_corners, set_values, source
 
 
 def playback(manifest: Manifest) -> str:
@@ -49,4 +50,16 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-ENGINE = Engine(_files, _steps, (".png",))
+def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+    urls = (_url(part.path(f"{part.manifest.name}.js")) for part in parts)
+    modules = "\n".join(f"() => import({url})," for url in urls)
+    return {f"{record.name}.js": filled("three_set.js", set_values(record) | {"modules": modules})}
+
+
+def _set_steps(record: SetList) -> list[str]:
+    return [
+        f"three.js: import createFlipbookSet from {record.name}.js, with the folders beside it."
+    ]
+
+
+ENGINE = Engine(_files, _steps, _set_files, _set_steps, (".png",))

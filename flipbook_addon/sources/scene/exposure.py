@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -9,13 +11,15 @@ import bpy
 import cv2
 import numpy as np
 
+from ...blender import compat
 from ...imaging import layering
 from ...imaging.arrays import Image, Picture, Size, blank, blur, resize, scaled_size, within
 from ...imaging.layering import Body
+from ...imaging.passes import has_depth, surface_depth
 from ...imaging.shutter import Shutter, jitter_offsets, over
 from ...imaging.window import WHOLE, Window, extent
 from ...spec.settings import Settings
-from . import inspection, jitter, tracking
+from . import inspection, jitter, shutters, tracking
 from .overrides import Overrides
 from .renderer import Renderer
 
@@ -35,6 +39,9 @@ class Layer:
     names: frozenset[str] | None = None
     area: Window = WHOLE  # In cells.
     replaces: bool = False  # Paints over the layer before it, instead of standing in front.
+    share: float = 1  # Of the shutter's length.
+    # Set where layers cross, and are sorted in each pixel: the depth of what has none, as smoke.
+    distance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,22 +61,51 @@ class Camera:
         slots = settings.subframes or survey.subframes if survey else 1
         if settings.jitter != "none":
             slots = max(slots + slots % 2, jitter.POSITIONS[settings.jitter])
-        layers = [Layer(slots)]
-        # Jitter moves everything on every exposure, so there is nothing for layers to save.
-        apart = settings.blur == "objects" and settings.jitter == "none" and slots > 1
-        if compositor := self.renderer.compositor:
-            apart = apart and compositor.reads_only_color  # Other passes cannot be stacked.
-        if survey and survey.bodies and apart and inspection.can_render_apart(self.renderer.scene):
-            layers = self._layers(survey, shutter, slots)
+        layers = self._layers(survey, shutter, slots) if survey else [Layer(slots)]
         picture = self._add_up(layers, shutter, slots)
         if survey and settings.peak_opacity:
             picture = self._with_sharp_image(picture, shutter.moment, survey.bodies)
         return picture
 
+    def _layers(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:
+        settings, scene, compositor = self.settings, self.renderer.scene, self.renderer.compositor
+        if own := shutters.differing(scene, settings):
+            return self._by_shutter(survey, own, slots)
+        # Jitter moves everything on every exposure, so there is nothing for layers to save.
+        apart = settings.blur == "objects" and settings.jitter == "none" and slots > 1
+        apart = apart and (not compositor or compositor.reads_only_color)  # Passes do not stack.
+        if survey.bodies and apart and inspection.can_stack_by_bounds(scene):
+            return self._by_speed(survey, shutter, slots)
+        return [Layer(slots)]
+
+    def _by_shutter(
+        self, survey: tracking.Survey, own: dict[str, float], slots: int
+    ) -> list[Layer]:
+        settings, scene = self.settings, self.renderer.scene
+        longest, groups = shutters.longest(scene, settings), defaultdict(list)
+        for body in survey.bodies:
+            chosen = (own[name] for name in body.names if name in own)
+            groups[max(chosen, default=settings.shutter) / longest].append(body)
+
+        def layer(share: float, names: frozenset[str], distance: float) -> Layer:
+            is_counted = not settings.subframes and settings.jitter == "none"
+            count = min(max(math.ceil(slots * share), 2), slots) if is_counted else slots
+            is_still = not share and settings.jitter == "none"
+            return Layer(1 if is_still else count, names, share=share, distance=distance)
+
+        joined = {share: layering.together(bodies) for share, bodies in groups.items()}
+        layers = [layer(k, b.names, float(b.low[3] + b.high[3]) / 2) for k, b in joined.items()]
+        if not (scene.render.film_transparent and layers):
+            layers.append(layer(settings.shutter / longest, frozenset(), math.inf))
+        return layers
+
     def _add_up(self, layers: list[Layer], shutter: Shutter, slots: int) -> Picture:
         """Stack the layers in each slot of time, so that crossing objects hide each other truly."""
         offsets = jitter_offsets(self.settings.jitter, slots)
-        times = [[e.time for e in shutter.exposures(layer.subframes)] for layer in layers]
+        own = (replace(shutter, length=shutter.length * layer.share) for layer in layers)
+        times = [
+            [e.time for e in s.exposures(k.subframes)] for s, k in zip(own, layers, strict=True)
+        ]
         held: dict[int, tuple[int, Picture]] = {}
         total: Picture = {}
         for slot, (_, weight) in enumerate(shutter.exposures(slots)):
@@ -83,11 +119,8 @@ class Camera:
                     )
                 part = held[place][1]
                 parts.append(self._patched(parts.pop(), part, layer) if layer.replaces else part)
-            for name in parts[0]:
-                stacked = parts[0][name]
-                for part in parts[1:]:
-                    stacked = over(part[name], stacked)
-                total[name] = stacked * np.float32(weight) + total.get(name, np.float32(0))
+            for name, image in layering.stacked(parts).items():
+                total[name] = image * np.float32(weight) + total.get(name, np.float32(0))
         return total
 
     def _pixels(self, area: Window) -> tuple[int, int, int, int]:
@@ -116,22 +149,36 @@ class Camera:
             self._hide_all_but(overrides, layer.names)
             if self.settings.jitter != "none":
                 jitter.step_aside(renderer, overrides, time, offset, self.settings)
+            if layer.distance is not None and layer.names:  # The sky is a layer of its own.
+                overrides.set(renderer.scene.render, film_transparent=True)
             found = self.render_exposure(time, window, scaled_size(size, fineness))
+            distances = self._distances(layer, time) if layer.distance is not None else {}
         picture = {name: blank(self.size) for name in found}
         for name, image in found.items():
             picture[name][top:bottom, left:right] = resize(image, size)
-        return picture
+        return picture | distances
+
+    def _distances(self, layer: Layer, time: float) -> Picture:
+        renderer, depth = self.renderer, np.full(self.size[::-1], layer.distance, np.float32)
+        with Overrides() as overrides:
+            overrides.set(renderer.layer, use_pass_z=True, pass_alpha_threshold=0.01)
+            overrides.set(renderer.scene.cycles, use_sample_subset=False, use_denoising=False)
+            renderer.use_samples(overrides, 1)
+            if layer.names:
+                found = renderer.passes(time, self.window, self.size)["Depth"].reshape(depth.shape)
+                depth = surface_depth(found) if has_depth(found).any() else depth
+        return {layering.DISTANCE: depth}
 
     def _hide_all_but(self, overrides: Overrides, names: frozenset[str] | None) -> None:
         # Hidden from the camera only, so that they still cast shadows and bounce light.
         if names is None:
             return
         for item in self.renderer.scene.objects:
-            drawn = item.type in inspection.DRAWN_TYPES or item.is_instancer
+            drawn = item.type in compat.DRAWN_TYPES or item.is_instancer
             if drawn and item.name_full not in names:
                 overrides.set(item, visible_camera=False)
 
-    def _layers(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:
+    def _by_speed(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:
         stack = layering.layers(survey.bodies, survey.eye)
         if len(stack) == 1 and stack[0].subframes == slots:
             return [Layer(slots)]

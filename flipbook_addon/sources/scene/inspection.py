@@ -14,18 +14,6 @@ from ...blender import compat
 from ...errors import FlipbookError
 from ...imaging.arrays import Size
 
-DRAWN_TYPES = {
-    "MESH",
-    "CURVE",
-    "SURFACE",
-    "META",
-    "FONT",
-    "CURVES",
-    "POINTCLOUD",
-    "VOLUME",
-    "GREASEPENCIL",
-}
-
 
 def view_layer(scene: Scene) -> Any:
     """The layer that F12 shows: the first that is used for rendering."""
@@ -121,26 +109,33 @@ def is_only_volume(item: Any) -> bool:
     return is_volume(item) and not any(has_surface(s.material) for s in item.material_slots)
 
 
-def can_render_apart(scene: Scene) -> bool:
-    """Whether objects look the same rendered one at a time, and stay within their bounds."""
-    if _feeds(scene.world, "Volume") or not scene.render.film_transparent:
-        return False
-    if scene.render.use_freestyle or scene.camera.data.type == "PANO":
-        return False
-    if scene.render.engine != "CYCLES" and scene.eevee.use_raytracing:
-        return False  # It traces against the picture, which would lack the other layers.
+def why_not_apart(scene: Scene) -> str:
+    """What would look different if objects were rendered one at a time, or nothing."""
     trees = [m.node_tree for m in bpy.data.materials if m.users and m.node_tree]
-    layer = view_layer(scene)
-    return not any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes) and not any(
-        item.holdout_get(view_layer=layer)
-        or item.is_holdout
-        or (item.is_shadow_catcher and item.type != "LIGHT")  # Lights have it on from the start.
-        or item.type == "GREASEPENCIL"
-        or (item.type == "LIGHT" and item.visible_camera and item.data.type != "SUN")
-        or any(system.settings.type == "HAIR" for system in item.particle_systems)
-        for item in scene.objects
-        if not item.hide_render
-    )
+    layer, shown = view_layer(scene), [item for item in scene.objects if not item.hide_render]
+    obstacles = {
+        "a world volume": _feeds(scene.world, "Volume"),
+        "Freestyle": scene.render.use_freestyle,
+        # It traces against the picture, which would lack the other layers.
+        "EEVEE's ray tracing": scene.render.engine != "CYCLES" and scene.eevee.use_raytracing,
+        "a holdout": any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes)
+        or any(item.is_holdout or item.holdout_get(view_layer=layer) for item in shown),
+        # Lights have it on from the start.
+        "a shadow catcher": any(o.is_shadow_catcher and o.type != "LIGHT" for o in shown),
+        "Grease Pencil": any(item.type == "GREASEPENCIL" for item in shown),
+        "a light that the camera sees": any(
+            o.type == "LIGHT" and o.visible_camera and o.data.type != "SUN" for o in shown
+        ),
+    }
+    return next((name for name, is_there in obstacles.items() if is_there), "")
+
+
+def can_stack_by_bounds(scene: Scene) -> bool:
+    """Whether objects can be rendered apart, and all that shows stays within their bounds."""
+    if not scene.render.film_transparent or scene.camera.data.type == "PANO":
+        return False
+    systems = (s for item in scene.objects if not item.hide_render for s in item.particle_systems)
+    return not (why_not_apart(scene) or any(s.settings.type == "HAIR" for s in systems))
 
 
 def blocked_driver() -> str | None:

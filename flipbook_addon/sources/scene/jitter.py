@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...blender import compat
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
 from ...spec.settings import Settings
-from . import inspection
 from .overrides import Overrides
 from .renderer import Renderer
 
@@ -39,9 +39,7 @@ def _focus_distance(scene: Any, camera: Any, focus_object: str, focus_distance: 
     elif lens.use_dof:
         targets = [lens.focus_object]
     else:
-        targets = [
-            o for o in scene.objects if o.type in inspection.DRAWN_TYPES and not o.hide_render
-        ]
+        targets = [o for o in scene.objects if o.type in compat.DRAWN_TYPES and not o.hide_render]
     inward = camera.matrix_world.normalized().inverted()
     depths = [
         -(inward @ item.evaluated_get(depsgraph).matrix_world.translation).z for item in targets

@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Scene
 from mathutils import Vector
 
+from ...blender import compat
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
 from ...imaging.color import with_alpha
@@ -42,7 +43,7 @@ class LightRig:
     def __init__(self, renderer: Renderer, overrides: Overrides) -> None:
         """The suns are dark until they are used, and go when `overrides` closes."""
         self.renderer, self.suns = renderer, {}
-        drawn = [o for o in inspection.objects(renderer.scene) if o.type in inspection.DRAWN_TYPES]
+        drawn = [o for o in inspection.objects(renderer.scene) if o.type in compat.DRAWN_TYPES]
         self._has_volumes = any(inspection.is_volume(o) and not o.hide_render for o in drawn)
         for side in LIGHTS:
             light: Any = bpy.data.lights.new(f"Flipbook {side}", "SUN")

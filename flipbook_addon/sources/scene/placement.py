@@ -8,9 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Scene
+from mathutils import Vector
 
+from ...blender.pivot import pivot_point
 from ...errors import FlipbookError
-from ...imaging.arrays import Image
 from ...imaging.window import WHOLE
 from ..protocol import Footage, Placement
 from . import geometry, inspection
@@ -26,18 +27,15 @@ def check(scene: Scene, pivot: str) -> None:
         raise FlipbookError(f"The scene has no object '{pivot}' to be the pivot. Choose another.")
 
 
-def place(renderer: Renderer, footage: Footage, pivot: str) -> Placement:
-    """As the camera sees it on the first frame."""
+def place(renderer: Renderer, footage: Footage, pivot: str, center: Vector | None) -> Placement:
+    """As the camera sees it on the first frame. `center` is a set's pivot, which is settled."""
     scene, notes = renderer.scene, _domain_notes(renderer, footage)
     renderer.go_to(footage.first)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     if scene.camera.data.type not in ("PERSP", "ORTHO"):
         return Placement(notes=notes)
     lens = geometry.Lens.of(depsgraph, footage.aspect, WHOLE)
-    if pivot:
-        point = np.array(scene.objects[pivot].evaluated_get(depsgraph).matrix_world.translation)
-    else:
-        point = _origin([item.evaluated_get(depsgraph) for item in _sources(scene)])
+    point = np.array(pivot_point(scene, pivot) if center is None else center)
     right, up = lens.to_world[:3, 0], lens.to_world[:3, 1]
     here, beside, above = lens.project(np.array([point, point + right, point + up]))
     if here[2] <= 0 and scene.camera.data.type == "PERSP":
@@ -51,29 +49,6 @@ def place(renderer: Renderer, footage: Footage, pivot: str) -> Placement:
 
 def _rounded(values: Any) -> list[float]:
     return [float(f"{value:.5g}") for value in values]
-
-
-def _sources(scene: Scene) -> list[Any]:
-    """The objects that the effect starts from: a fluid's emitters, or else all that is drawn."""
-    flows = [m.id_data for m in inspection.modifiers(scene, "FLUID") if m.fluid_type == "FLOW"]
-    drawn = (
-        item for item in scene.objects if item.type in inspection.DRAWN_TYPES or item.is_instancer
-    )
-    return flows or [item for item in drawn if not (item.hide_render or item.is_holdout)]
-
-
-def _origin(items: list[Any]) -> Image:
-    """The scene's origin, if the effect starts on or over it. Or else its objects' own."""
-    if not items:
-        return np.zeros(3)
-    corners = np.concatenate(
-        [geometry.transformed(np.array(item.bound_box), item.matrix_world) for item in items]
-    )
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    reach = np.max(high - low) * np.array([0.25, 0.25, 1])
-    if ((low - reach <= 0) & (high + reach >= 0)).all():
-        return np.zeros(3)
-    return np.mean([item.matrix_world.translation for item in items], axis=0)
 
 
 def _domain_notes(renderer: Renderer, footage: Footage) -> list[str]:

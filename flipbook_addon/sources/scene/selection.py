@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ...blender import compat
 from ...errors import FlipbookError
 from ...spec.settings import Settings
 from . import compositor, inspection
@@ -61,6 +62,6 @@ def apply(scene: Scene, settings: Settings) -> None:
             for source in system.settings.instance_collection.all_objects
         }
         for item in scene.objects:
-            drawn = item.type in inspection.DRAWN_TYPES or item.is_instancer
+            drawn = item.type in compat.DRAWN_TYPES or item.is_instancer
             if drawn and item not in kept | sources:
                 lasting.set(item, hide_render=True)

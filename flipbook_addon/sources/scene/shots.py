@@ -14,7 +14,7 @@ from ...imaging.arrays import Picture, Size, presence, resize, scaled_size, with
 from ...imaging.color import with_alpha
 from ...imaging.window import Window
 from ...spec.settings import Settings
-from ..protocol import Framing, Purpose, Shot
+from ..protocol import SAMPLE_SHARES, Framing, Purpose, Shot
 from . import compositor, denoiser, velocity
 from .exposure import Camera, RenderExposure
 from .overrides import Overrides
@@ -22,18 +22,11 @@ from .passes import Passes, color_only
 from .probes import render_probes
 from .renderer import FEWEST_SAMPLES, Renderer
 
-# Shares of the scene's samples. The fit averages noise away, but it needs the cells' own detail.
-SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
 VELOCITY_SIDE = 128
 # EEVEE has no seed, so its exposures repeat their noise, and each must be clean by itself.
 FEWEST_EEVEE_SAMPLES = 16
 FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a highlight.
 MOST_FINENESS = 4
-
-
-def cost(shot: Shot) -> float:
-    """A rough share of one cell's render time, for the progress bar."""
-    return SAMPLE_SHARES.get(shot.purpose, 0.03)
 
 
 def render_shots(

@@ -24,6 +24,7 @@ def kept_copy(entry: Path, last: int, simulate: Callable[[Path], None]) -> Path:
 
     If there is none, or it is damaged, `simulate` writes it.
     """
+    entry.mkdir(parents=True, exist_ok=True)
     with locked(entry / "simulated.lock"):
         for receipt in sorted(entry.glob(f"{PREFIX}*/{RECEIPT}")):
             reaches = int(receipt.parent.name.removeprefix(PREFIX)) >= last

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +51,30 @@ def needs_baking(scene: Scene) -> bool:
     return writes_as_it_plays(scene) or bool(zones.not_on_disk(scene))
 
 
-def cannot_be_kept(scene: Scene) -> bool:
+def has_any(scene: Scene) -> bool:
+    return bool([*inspection.fluid_domains(scene), *point_caches(scene), *zones.every(scene)])
+
+
+def check_can_vary(scene: Scene) -> None:
+    """An action or a seed changes what every simulation does, so each must be ours to bake."""
+    zoned = (zone.modifier for zone in zones.every(scene))
+    for each in (*inspection.fluid_domains(scene), *point_caches(scene), *zoned):
+        if each.id_data.library or getattr(each, "use_external", False):
+            raise FlipbookError(
+                f"The simulation of '{each.id_data.name}' is linked or external, so it cannot be"
+                " run again for each action or seed. Make it local, or bake them one at a time."
+            )
+
+
+def cannot_be_kept(scene: Scene, *, is_varied: bool) -> bool:
     """Whether a bake would be lost on saving.
 
     A linked one belongs to another file. Under time stretching, Blender holds all of a zone's
     frames in memory, but writes only a few.
     """
-    if inspection.time_scale(scene) != 1 and zones.not_on_disk(scene):
+    if inspection.time_scale(scene) != 1 and (zones.every if is_varied else zones.not_on_disk)(
+        scene
+    ):
         return True
     return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
 
@@ -85,18 +102,16 @@ def reach_frame(scene: Scene, last: float) -> None:
         scene.frame_end = math.ceil(last * max(inspection.time_scale(scene), 1)) + 1
 
 
-def bake_into_copy(scene: Scene, last: float, blend: Path, progress: Progress) -> None:
+def bake_into_copy(
+    scene: Scene, last: float, blend: Path, progress: Progress, vary: Callable[[], None] | None
+) -> None:
     """Save the file as `blend`, with its simulations baked a little past frame `last`.
 
-    Its folder gets all the caches, and the session goes on as that file.
+    Its folder gets all the caches, and the session goes on as that file. With `vary`, which
+    changes the scene, those that the artist baked are baked again too.
     """
-    domains, caches, zoned = (
-        unbaked_domains(scene),
-        _unbaked_caches(scene),
-        zones.not_on_disk(scene),
-    )
+    domains = inspection.fluid_domains(scene) if vary else unbaked_domains(scene)
     end = math.ceil((last + 1) * inspection.time_scale(scene))
-    advance = progress.stage("Baking simulations", len([*domains, *caches[:1], *zoned[:1]]))
     for index, domain in enumerate(domains):
         # The folder comes first: a change of type empties whatever folder is set.
         domain.domain_settings.cache_directory = f"{blend.parent / 'fluid'}_{index}"
@@ -108,6 +123,11 @@ def bake_into_copy(scene: Scene, last: float, blend: Path, progress: Progress) -
         shutil.copytree(disk_cache_folder(original), disk_cache_folder(blend), dirs_exist_ok=True)
     _save_as(blend)
     node_files.rebase(original)
+    if vary:  # Only now, since a change empties the caches, which were the artist's until here.
+        _free_bakes(scene, domains)
+        vary()
+    caches, zoned = _unbaked_caches(scene), zones.not_on_disk(scene)
+    advance = progress.stage("Baking simulations", len([*domains, *caches[:1], *zoned[:1]]))
     viewport.show_all_that_renders(scene)
     viewport.use_render_detail(scene, [*(c.id_data for c in caches), *(z.item for z in zoned)])
     reach_frame(scene, last)
@@ -121,6 +141,17 @@ def bake_into_copy(scene: Scene, last: float, blend: Path, progress: Progress) -
         zones.bake(scene)
         advance()
     _save_as(blend)
+
+
+def _free_bakes(scene: Scene, domains: list[Any]) -> None:
+    for cache in point_caches(scene):
+        cache.use_library_path = False
+        with bpy.context.temp_override(point_cache=cache):
+            bpy.ops.ptcache.free_bake()
+    for domain in domains:
+        with bpy.context.temp_override(object=domain.id_data, active_object=domain.id_data):
+            bpy.ops.fluid.free_all()
+    zones.free(scene)
 
 
 def _save_as(blend: Path) -> None:

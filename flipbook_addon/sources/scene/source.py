@@ -5,23 +5,27 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Scene
+from mathutils import Vector
 
 from ...blender import checks, compat, snapshot
 from ...blender.blend_files import open_blend
+from ...blender.pivot import pivot_point
 from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...progress import Progress
-from ...spec.options import Changes
+from ...spec.options import Changes, listed
+from ...spec.sets import Member
 from ...spec.settings import Settings
 from ..cache import code_hash, short_hash
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from . import (
+    actions,
     compositor,
     dependencies,
     devices,
@@ -32,18 +36,22 @@ from . import (
     passes,
     placement,
     probes,
+    seeds,
     selection,
+    shutters,
     simulated,
     simulations,
     viewport,
+    views,
     zones,
 )
 from .outside_files import OutsideFiles, outside_files
 from .renderer import Renderer
-from .shots import cost, render_shots
+from .shots import render_shots
 
 # The code that a kept simulation depends on, and the code that a kept render does.
 SIMULATING = [f"sources/scene/{name}.py" for name in ("simulations", "zones", "viewport")]
+VARYING = ["sources/scene/actions.py", "sources/scene/seeds.py"]
 RENDERING = ["sources/scene/*.py", "files/images.py"]
 RENDERING += [f"imaging/{name}.py" for name in ("arrays", "color", "layering", "passes", "shutter")]
 RENDERING += ["imaging/window.py"]
@@ -77,11 +85,12 @@ def _footage(scene: Scene, settings: Settings) -> Footage:
     is_timed = settings.blur != "none" or settings.echo != "none"
     if settings.output == "sequence" and is_timed and not settings.loop:
         # Frames that are rendered again must see their neighbors, as they did the first time.
-        reach = math.ceil(settings.shutter / 360) + 1
+        reach = math.ceil(shutters.longest(scene, settings) / 360) + 1
         first = max(first - reach, min(first, scene.frame_start))
         last = min(last + reach, max(last, scene.frame_end))
+    has_own_shutters = bool(shutters.differing(scene, settings))
     has_subframes: bool | None = not dependencies.holds_whole_frames(scene)
-    if has_subframes and inspection.may_hold_whole_frames(scene):
+    if has_subframes and inspection.may_hold_whole_frames(scene) and not has_own_shutters:
         has_subframes = None
     return Footage(
         first,
@@ -96,7 +105,59 @@ def _footage(scene: Scene, settings: Settings) -> Footage:
         has_finer_detail=True,
         is_costly=True,
         probe_blur=1.5,
+        fixed_cost=0.03 if scene.render.engine == "CYCLES" else 0.4,
     )
+
+
+@dataclass
+class OpenScene:
+    """The scene that this Blender has open, identified and checked."""
+
+    scene: Any
+    file: SceneFile
+    settings: Settings
+    version: str
+    cache: Path
+    scratch: Path
+    progress: Progress
+    outside: OutsideFiles
+    opened: OutsideFiles  # The .blend itself.
+    runs_scripts: bool
+    center: Vector | None  # A set's pivot, in the world.
+    user: SceneSource | None = None  # The source that has changed it.
+
+    def source(self, member: Member) -> SceneSource:
+        """Check one member of the set, or the only flipbook. Do so for all before any renders."""
+        scene, settings, take = self.scene, self.settings, ""
+        if member.action:
+            action = actions.named(member.action)
+            actions.owners(scene, action)
+            frames, loop = actions.frame_range(scene, action), actions.cycles(action)
+            settings = replace(settings, frames=frames, loop=settings.loop or loop)
+            # The other actions decide which bones go back to rest.
+            take = fingerprint.of_data({actions.named(name) for name in listed(settings.actions)})
+        if member.action or member.seed:
+            simulations.check_can_vary(scene)
+            home = _way_home(self.file.origin, self.cache) if simulations.has_any(scene) else ""
+            take = short_hash(take, member.action, member.seed, home, code_hash(*VARYING))
+        footage = _footage(scene, settings)
+        if not (member.seed or member.view):
+            dependencies.check(scene, footage.first, footage.last)
+        angle = math.tau * member.view / settings.views
+        turn = (angle, settings.turn_lights, str(self.center)) if angle else None
+        # Shots are known by the longest shutter, which may be an object's.
+        shutter = settings.shutter if shutters.differing(scene, settings) else None
+        look = short_hash(
+            settings.that_change(Changes.RENDERS),
+            settings.pass_names,
+            (take, turn, shutter),
+            code_hash(*RENDERING),
+        )
+        return SceneSource(footage, self.version, look, self, settings, member, take, angle)
+
+    def reopen(self) -> None:
+        self.scene = self.file.reopen()
+        self.opened.check()
 
 
 def open_scene(
@@ -106,7 +167,7 @@ def open_scene(
     cache: Path,
     scratch: Path,
     progress: Progress,
-) -> SceneSource:
+) -> OpenScene:
     """Identify the scene, narrow it to what `settings` show, and check it. This renders nothing.
 
     It changes the open file, so it belongs in a bake's own Blender.
@@ -125,54 +186,46 @@ def open_scene(
 
     selection.apply(scene, settings)
     checks.check_scene(scene, settings)
-    footage = _footage(scene, settings)
     jitter.check(scene, settings.jitter, settings.focus_object)
     passes.check(scene, settings)
     placement.check(scene, settings.pivot)
-    dependencies.check(scene, footage.first, footage.last)
+    shutters.check(scene, settings)
     simulations.check(scene)
     compositor.check(scene)
     mantaflow.check()
+    if settings.seeds > 1:
+        seeds.check(scene)
 
     opened = OutsideFiles()
     opened.watch(Path(bpy.data.filepath))
-    look = short_hash(
-        settings.that_change(Changes.RENDERS), settings.pass_names, code_hash(*RENDERING)
-    )
-    return SceneSource(
-        footage,
-        version,
-        look,
-        scene,
-        file,
-        settings,
-        entry=cache / version,
-        scratch=scratch,
-        progress=progress,
-        outside=outside,
-        opened=opened,
-        runs_scripts=runs_scripts,
-    )
+    with _in_scene(scene):
+        center = pivot_point(scene, settings.pivot) if settings.is_set else None
+    places = cache, scratch, progress
+    return OpenScene(scene, file, settings, version, *places, outside, opened, runs_scripts, center)
 
 
-@dataclass
+@dataclass(eq=False)
 class SceneSource:
     """A Renderable. Its first render also simulates, after which `scene` is the simulated copy."""
 
     footage: Footage
     version: str
     look: str
-    scene: Any
-    file: SceneFile
-    settings: Settings
-    entry: Path  # The cache's folder for this version.
-    scratch: Path
-    progress: Progress
-    outside: OutsideFiles
-    opened: OutsideFiles  # The .blend itself.
-    runs_scripts: bool
+    open: OpenScene
+    settings: Settings  # With the member's own range.
+    member: Member
+    take: str  # Names what its action and seed make of the scene. Empty if they make nothing.
+    angle: float
     _renderer: Renderer | None = None
     _is_simulated: bool = False
+
+    @property
+    def scene(self) -> Any:
+        return self.open.scene
+
+    @property
+    def progress(self) -> Progress:
+        return self.open.progress
 
     def render(
         self, shots: Sequence[Shot], framing: Framing | None
@@ -181,7 +234,7 @@ class SceneSource:
         stage = "Rendering" if framing else "Finding the effect"
         if all(shot.purpose == Purpose.CHECK for shot in shots):
             stage = "Rendering frames to measure on"
-        advance = self.progress.stage(stage, sum(map(cost, shots)))
+        advance = self.progress.stage(stage, sum(map(self.footage.cost, shots)))
         if framing:
             if self.settings.blur != "none" or self.settings.output == "ladder":
                 renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
@@ -194,9 +247,9 @@ class SceneSource:
             pictures = probes.render_probes(renderer, shots)
         with _in_scene(self.scene):
             for shot, picture in pictures:
-                self.outside.check()
+                self.open.outside.check()
                 yield shot, picture
-                advance(cost(shot))
+                advance(self.footage.cost(shot))
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         renderer = self._start_renderer()
@@ -205,50 +258,76 @@ class SceneSource:
         tick = self.progress.stage("Looking for sparks", len(times))
         with _in_scene(self.scene):
             content = probes.with_sparks(renderer, times, content, samples, tick)
-        self.outside.check()
+        self.open.outside.check()
         return content
 
     def place(self) -> Placement:
         renderer = self._start_renderer()
         with _in_scene(self.scene):
-            return placement.place(renderer, self.footage, self.settings.pivot)
+            return placement.place(renderer, self.footage, self.settings.pivot, self.open.center)
 
     def simulate(self) -> None:
         """Bake the simulations that can be kept for other processes, and open the result."""
-        if self._is_simulated or simulations.cannot_be_kept(self.scene):
+        self._take_turn()
+        if self._is_simulated or simulations.cannot_be_kept(self.scene, is_varied=bool(self.take)):
             return
         self._is_simulated = True
-        if not simulations.needs_baking(self.scene):
+        if not (simulations.has_any if self.take else simulations.needs_baking)(self.scene):
+            self._vary()
             return
 
         def from_the_file(blend: Path) -> None:
-            scene = self.file.reopen()
-            self.opened.check()
-            self._bake_simulations(scene, blend)
-            self.outside.check()
+            self.open.reopen()
+            self._bake_simulations(blend)
+            self.open.outside.check()
 
         last, name = math.ceil(self.footage.last), self.scene.name
-        copy = simulated.kept_copy(self.entry, last, from_the_file)
-        open_blend(copy, "on" if self.runs_scripts else "off")
-        self.scene = bpy.data.scenes[name]
+        copy = simulated.kept_copy(self.open.cache / self.version / self.take, last, from_the_file)
+        open_blend(copy, "on" if self.open.runs_scripts else "off")
+        self.open.scene = bpy.data.scenes[name]
         selection.apply(self.scene, self.settings)
+        if self.member.action:  # A linked rig does not save it.
+            actions.play(self.scene, self.member.action, [])
 
-    def _bake_simulations(self, scene: Scene, blend: Path) -> None:
-        with _in_scene(scene):
-            simulations.bake_into_copy(scene, self.footage.last, blend, self.progress)
+    def _take_turn(self) -> None:
+        """A set's sources share one Blender, and each starts from the file as it was saved."""
+        if self.open.user not in (None, self):
+            self.open.reopen()
+            selection.apply(self.scene, self.settings)
+            self._renderer, self._is_simulated = None, False
+        self.open.user = self
+
+    def _vary(self) -> None:
+        with _in_scene(self.scene):
+            if self.member.action:
+                actions.play(self.scene, self.member.action, listed(self.settings.actions))
+            if self.member.seed:
+                seeds.vary(self.scene, self.member.seed)
+
+    def _bake_simulations(self, blend: Path) -> None:
+        vary = self._vary if self.take else None
+        with _in_scene(self.scene):
+            simulations.bake_into_copy(self.scene, self.footage.last, blend, self.progress, vary)
 
     def _start_renderer(self) -> Renderer:
+        is_first = not self.open.user
+        self._take_turn()
         if self._renderer:
             return self._renderer
-        if note := devices.choose(self.scene, self.settings.device):
+        if (note := devices.choose(self.scene, self.settings.device)) and is_first:
             self.progress.note(note)
         self.simulate()
         if not self._is_simulated:  # What a saved file could not keep.
-            self._bake_simulations(self.scene, self.scratch / "scene.blend")
-        with _in_scene(self.scene):
-            viewport.show_all_that_renders(self.scene)
-            simulations.reach_frame(self.scene, self.footage.last)
-            zones.play_linked(self.scene, math.ceil(self.footage.last) + 1, self.progress)
-            devices.apply(self.scene, self.settings.device)
-            self._renderer = Renderer(self.scene, self.footage.aspect, self.scratch)
+            self._bake_simulations(self.open.scratch / "scene.blend")
+        scene = self.scene
+        with _in_scene(scene):
+            viewport.show_all_that_renders(scene)
+            simulations.reach_frame(scene, self.footage.last)
+            zones.play_linked(scene, math.ceil(self.footage.last) + 1, self.progress)
+            if self.angle and self.open.center is not None:
+                views.turn(
+                    scene, self.open.center, self.angle, with_lights=self.settings.turn_lights
+                )
+            devices.apply(scene, self.settings.device)
+            self._renderer = Renderer(scene, self.footage.aspect, self.open.scratch)
         return self._renderer

@@ -12,12 +12,13 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...blender import compat
 from ...imaging.arrays import Image, Size
 from ...imaging.layering import Body, together
 from ...imaging.shutter import Shutter, subframes_for
 from ...imaging.window import Window
 from ...spec.settings import Settings
-from . import geometry, inspection
+from . import geometry
 from .renderer import Renderer
 
 # Uneven, so that a wheel cannot look still by turning a whole number of times between two looks.
@@ -62,7 +63,7 @@ def _look(depsgraph: Any, sources: dict[str, set[str]]) -> dict[str, _Look]:
     for instance in depsgraph.object_instances:
         item = instance.object
         owner = (instance.parent if instance.is_instance else item).original
-        if owner.hide_render or item.type not in {*inspection.DRAWN_TYPES, "LIGHT"}:
+        if owner.hide_render or item.type not in {*compat.DRAWN_TYPES, "LIGHT"}:
             continue
         if instance.is_instance:
             sources[owner.name_full].add(item.original.name_full)

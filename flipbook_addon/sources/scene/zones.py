@@ -32,7 +32,7 @@ class Zone(NamedTuple):
         return bool(own) and any(inspection.absolute(own, self.item).glob("meta/*.json"))
 
 
-def _zones(scene: Scene) -> list[Zone]:
+def every(scene: Scene) -> list[Zone]:
     return [
         Zone(modifier, bake)
         for modifier in inspection.modifiers(scene, "NODES")
@@ -43,7 +43,15 @@ def _zones(scene: Scene) -> list[Zone]:
 
 def not_on_disk(scene: Scene) -> list[Zone]:
     """The zones that are unbaked or baked into the file, which Python cannot tell apart."""
-    return [zone for zone in _zones(scene) if not zone.item.library and not zone.is_on_disk]
+    return [zone for zone in every(scene) if not zone.item.library and not zone.is_on_disk]
+
+
+def free(scene: Scene) -> None:
+    """Forget every zone's bake. Each is pointed elsewhere first, so the artist's files stay."""
+    for index, zone in enumerate(every(scene)):
+        zone.modifier.bake_directory = "//zones"
+        zone.bake.use_custom_path, zone.bake.directory = True, f"//zone_{index}"
+        zone.run(bpy.ops.object.geometry_node_bake_delete_single)
 
 
 def bake(scene: Scene) -> None:
@@ -55,7 +63,7 @@ def bake(scene: Scene) -> None:
         zone.item.use_simulation_cache = zone.bake.use_custom_path = True
         zone.bake.bake_target, zone.bake.directory = "DISK", f"//zone_{index}"
     # One pass through the frames bakes many objects, but it would bake their baked zones again.
-    partly_baked = {zone.item for zone in _zones(scene) if zone not in unbaked}
+    partly_baked = {zone.item for zone in every(scene) if zone not in unbaked}
     waiting = {zone.item for zone in unbaked} - partly_baked
     for layer in scene.view_layers:
         if chosen := [item for item in inspection.with_instanced(layer.objects) if item in waiting]:
@@ -70,7 +78,7 @@ def bake(scene: Scene) -> None:
 
 def play_linked(scene: Scene, last: int, progress: Progress) -> None:
     """Zones in linked objects cannot be baked, so they are played, which fills their caches."""
-    if not (zones := [zone for zone in _zones(scene) if zone.item.library]):
+    if not (zones := [zone for zone in every(scene) if zone.item.library]):
         return
     custom = scene.use_custom_simulation_range
     starts = [scene.simulation_frame_start if custom else scene.frame_start]

@@ -86,17 +86,23 @@ vec2 flipbook_vector(Flipbook book, sampler2D motion, float cell, bool back, vec
 }
 
 // `progress` runs from 0 to 1 over the animation. Past that a loop repeats, and all else holds.
-FlipbookMoment flipbook_moment(Flipbook book, sampler2D motion, vec2 uv, float progress) {
+// `start` is its first cell, which is 0 unless a set shares the atlas.
+FlipbookMoment flipbook_moment_from(Flipbook book, sampler2D motion, vec2 uv, float progress, float start) {
     float steps = book.loops ? book.cells : book.cells - 1.0;
     float place = (book.loops ? fract(progress) : clamp(progress, 0.0, 1.0)) * steps;
     float cell = min(floor(place), steps - 1.0);
-    float next = cell + 1.5 < book.cells ? cell + 1.0 : 0.0;
+    float next = start + (cell + 1.5 < book.cells ? cell + 1.0 : 0.0);
     float t = place - cell;
+    cell += start;
     vec4 slopes = vec4(dFdx(uv), dFdy(uv));
     bool dual = book.motion_layout == 1;
     vec2 leaving = flipbook_vector(book, motion, cell, false, uv, slopes);
     vec2 arriving = flipbook_vector(book, motion, dual ? cell : next, dual, uv, slopes);
     return FlipbookMoment(uv - t * leaving, uv + (1.0 - t) * arriving, vec2(cell, next), t, slopes);
+}
+
+FlipbookMoment flipbook_moment(Flipbook book, sampler2D motion, vec2 uv, float progress) {
+    return flipbook_moment_from(book, motion, uv, progress, 0.0);
 }
 
 // Plays the color atlas, or any other. Set `decode` where the GPU does not decode its sRGB.

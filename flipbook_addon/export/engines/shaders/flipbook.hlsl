@@ -5,6 +5,9 @@
 #if @heat@
 // With the texture Heat, it is given Recolor, CoolColor, WarmColor and HotColor too.
 #endif
+#if @variant_count@ > 1
+// A set shares its atlas, so it is given Member, the number of the one to draw.
+#endif
 #if @lighting@
 // It is lit: it returns only the effect's own light, and sets Paint, Bump, Plus and Minus.
 #endif
@@ -23,6 +26,9 @@ card = (card - place.xy) / place.zw;
 float inside = @varies@ ? step(max(abs(card.x - 0.5), abs(card.y - 0.5)), 0.5) : 1.0;
 
 float2 shown = float2(cell, cell + 1.5 < cells ? cell + 1.0 : 0.0);
+#if @variant_count@ > 1
+shown += floor(Member + 0.5) * @variant_cells@;
+#endif
 // Where Unreal traces rays, these are a plain 0, so each goes through a float2.
 float2 slopeX = ddx(card);
 float2 slopeY = ddy(card);
@@ -48,7 +54,7 @@ float2 motionTiles = shown;
 float2 isSecond = float2(0.0, 0.0);
 if (motionLayout == 1)
 {
-    motionTiles = float2(cell, cell);
+    motionTiles = shown.xx;
     isSecond = float2(0.0, 1.0);
 }
 if (motionLayout == 2)

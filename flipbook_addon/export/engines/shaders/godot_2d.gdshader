@@ -14,10 +14,12 @@ uniform sampler2D screen : hint_screen_texture, filter_nearest;
 #endif
 
 varying flat float shown_phase;
+varying flat float shown_member;
 varying vec4 modulation;
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z, played, head_start);
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start);
+    shown_member = member_at(INSTANCE_CUSTOM, own_chance, vec2(0.0, 1.0));
     modulation = COLOR;
 }
 
@@ -26,6 +28,6 @@ void fragment() {
 #ifdef READ_BACKDROP
     backdrop = textureLod(screen, SCREEN_UV, 0.0).rgb;
 #endif
-    vec4 color = surface_at(UV, shown_phase, modulation, false).color;
+    vec4 color = surface_at(UV, shown_phase, shown_member, modulation, false).color;
     COLOR = works_in_srgb() ? flipbook_for_srgb_target(color, backdrop) : color;
 }

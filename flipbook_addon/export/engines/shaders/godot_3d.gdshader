@@ -36,6 +36,7 @@ uniform sampler2D depth_buffer : hint_depth_texture, filter_nearest;
 #endif
 
 varying flat float shown_phase;
+varying flat float shown_member;
 #if @lit@
 varying flat vec3 card_right;
 varying flat vec3 card_up;
@@ -44,7 +45,9 @@ varying vec3 shown_negative;
 #endif
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM.z, played, head_start);
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start);
+    vec3 to_camera = PROJECTION_MATRIX[3][3] == 0.0 ? -MODELVIEW_MATRIX[3].xyz : vec3(0.0, 0.0, 1.0);
+    shown_member = member_at(INSTANCE_CUSTOM, own_chance, (to_camera * mat3(MODELVIEW_MATRIX)).xz);
     if (has_baked_mesh) {
         vec4 place = flipbook_place(shown_phase);
         vec2 on_card = place.xy + UV * place.zw;
@@ -100,7 +103,7 @@ void fragment() {
         kept *= smoothstep(0.0, soft_distance, VERTEX.z - behind.z / behind.w);
     }
 #endif
-    FlipbookSurface shown = surface_at(UV, shown_phase, COLOR * vec4(1.0, 1.0, 1.0, kept), @lit@ == 1);
+    FlipbookSurface shown = surface_at(UV, shown_phase, shown_member, COLOR * vec4(1.0, 1.0, 1.0, kept), @lit@ == 1);
 
     // Godot adds fog and then multiplies by `weight`, so clear pixels stay clear in fog.
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY

@@ -6,6 +6,10 @@ group_uniforms Playback;
 uniform int timing : hint_enum("Time", "Phase", "Particle Age") = 0;
 uniform float phase : hint_range(0.0, 1.0) = 0.0;
 uniform float speed = 1.0;
+#if @variant_count@ > 1
+// The action and seed to show, or -1 for a random one.
+uniform int variant = -1;
+#endif
 uniform vec4 tint : source_color = vec4(1.0);
 uniform float emission_strength = 1.0;
 
@@ -29,9 +33,11 @@ group_uniforms Baked;
 uniform vec3 mid_gray : source_color = vec3(0.5);
 group_uniforms;
 
-// The ready scenes' script sets these: the share that has played, and where a loop starts.
+// The ready scenes' script sets these: the share that has played, where a loop starts, and a
+// random number to pick a variant by.
 instance uniform float played = -1.0;
 instance uniform float head_start = 0.0;
+instance uniform float own_chance = 0.0;
 
 // These are not uniforms, so that a material that an artist has edited still follows a re-bake.
 const float SECONDS = @seconds@;
@@ -46,17 +52,27 @@ vec3 as_linear(vec3 chosen) {
     return works_in_srgb() ? flipbook_from_srgb(chosen) : chosen;
 }
 
-float phase_at(float now, float age, float own, float ahead) {
+// In a shared atlas, a particle's animation offset picks its variant, so its age is read apart.
+float member_at(vec4 particle, float own, vec2 toward) {
+#if @variant_count@ > 1
+    return flipbook_variant(float(variant), timing == 2 ? particle.z : own, toward);
+#else
+    return 0.0;
+#endif
+}
+
+float phase_at(float now, vec4 particle, float own, float ahead) {
+    float age = @variant_count@ > 1 ? particle.y / max(particle.w, 0.0001) : particle.z;
     float by_time = own < 0.0 ? fract(now * speed / SECONDS) : own;
     return phase + (timing == 1 ? 0.0 : ahead + (timing == 2 ? age * speed : by_time));
 }
 
-FlipbookSurface surface_at(vec2 card, float at, vec4 modulation, bool lit) {
+FlipbookSurface surface_at(vec2 card, float at, float member, vec4 modulation, bool lit) {
     Flipbook book = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @motion_layout@, @loops@, @straight@);
     FlipbookEdge edge = FlipbookEdge(
         softness, thickness, outline, as_linear(outline_color), glow, as_linear(glow_color));
     FlipbookRamp ramp = FlipbookRamp(recolor, as_linear(cool_color), as_linear(warm_color), as_linear(hot_color));
-    FlipbookSurface shown = flipbook_surface(book, card, at, edge, ramp, @srgb@ && works_in_srgb(), lit);
+    FlipbookSurface shown = flipbook_surface(book, card, at, member, edge, ramp, @srgb@ && works_in_srgb(), lit);
     float kept = tint.a * modulation.a;
     vec3 tinted = as_linear(tint.rgb) * as_linear(modulation.rgb) * kept;
     shown.color *= vec4(tinted * emission_strength, kept);

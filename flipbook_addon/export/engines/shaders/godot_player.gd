@@ -12,30 +12,37 @@ const LOOPS := @loops@
 ## Remove the node when a one-shot ends, instead of hiding it.
 @export var free_when_ended := false
 
-var _played := 0.0
+## The share of it that has played.
+var played := 0.0:
+	set(value):
+		played = value
+		call("set_instance_shader_parameter", "played", value)
 
 
 func _ready() -> void:
 	if LOOPS and random_start:
 		call("set_instance_shader_parameter", "head_start", randf())
-	call("set_instance_shader_parameter", "played", 0.0)
+	_start()
 
 
 ## Play from the start.
 func play() -> void:
-	_played = 0.0
-	call("set_instance_shader_parameter", "played", 0.0)
+	_start()
 	set("visible", true)
 	set_process(true)
+
+
+func _start() -> void:
+	played = 0.0
+	call("set_instance_shader_parameter", "own_chance", randf())
 
 
 func _process(delta: float) -> void:
 	if _setting("timing", 0) != 0:
 		return
-	_played += delta * _setting("speed", 1.0) / SECONDS
-	_played = fposmod(_played, 1.0) if LOOPS else maxf(_played, 0.0)
-	call("set_instance_shader_parameter", "played", _played)
-	if _played > 1.0:
+	var next: float = played + delta * _setting("speed", 1.0) / SECONDS
+	played = fposmod(next, 1.0) if LOOPS else maxf(next, 0.0)
+	if played > 1.0:
 		set("visible", false)
 		set_process(false)
 		ended.emit()

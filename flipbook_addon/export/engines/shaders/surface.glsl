@@ -2,9 +2,10 @@
 
 // With `lit`, the surface is for the game's lights to shade. Without, its color is all of it.
 FlipbookSurface flipbook_surface(
-        Flipbook book, vec2 card, float progress, FlipbookEdge edge, FlipbookRamp ramp, bool decode, bool lit) {
+        Flipbook book, vec2 card, float progress, float member, FlipbookEdge edge, FlipbookRamp ramp,
+        bool decode, bool lit) {
     vec4 followed = flipbook_follow(card, progress);
-    FlipbookMoment moment = flipbook_moment(book, motion_atlas, followed.xy, followed.z);
+    FlipbookMoment moment = flipbook_moment_from(book, motion_atlas, followed.xy, followed.z, member * @variant_cells@);
     vec4 color = flipbook_play(book, color_atlas, moment, decode);
 #if @field_count@
     float field = flipbook_play(book, sdf_atlas, moment, false).r;

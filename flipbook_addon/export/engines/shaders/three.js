@@ -38,6 +38,9 @@ export async function loadFlipbook({ lit = false } = {}) {
   const values = {
     ...Object.fromEntries(await atlases),
     phase: 0,
+    // In a shared atlas, the action and seed to show. Under 0, `chance` picks them.
+    variant: -1,
+    chance: 0,
     tint: new THREE.Color(1, 1, 1),
     fade: 1,
     billboard: false,
@@ -91,11 +94,12 @@ function cardGeometry() {
 // A mesh of the effect's real size, which faces the camera and keeps its own time.
 export async function createFlipbook({ lit = true, randomStart = loops } = {}) {
   const effect = new THREE.Mesh(cardGeometry(), await loadFlipbook({ lit }));
-  const { phase, billboard, upright, hasBakedMesh } = effect.material.uniforms;
+  const { phase, chance, billboard, upright, hasBakedMesh } = effect.material.uniforms;
   billboard.value = hasBakedMesh.value = true;
   upright.value = @stands@;
   effect.play = () => {
     phase.value = randomStart ? Math.random() : 0;
+    chance.value = Math.random();
     effect.visible = true;
   };
   effect.update = (delta) => {

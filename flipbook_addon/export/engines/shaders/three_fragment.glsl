@@ -9,6 +9,7 @@ uniform float fogDensity, fogNear, fogFar;
 uniform vec3 fogColor;
 uniform mat4 projectionMatrix;
 uniform sampler2D sceneDepth;
+flat varying float shownMember;
 varying vec2 cardUV;
 varying vec3 seenAt, cardRight, cardUp;
 
@@ -50,10 +51,10 @@ void main() {
   FlipbookEdge edge = FlipbookEdge(softness, thickness, outline, outlineColor, glow, glowColor);
   FlipbookRamp ramp = FlipbookRamp(recolor, coolColor, warmColor, hotColor);
   #ifdef LIT
-    FlipbookSurface shown = flipbook_surface(BAKED, cardUV, phase, edge, ramp, false, true);
+    FlipbookSurface shown = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, false, true);
     vec4 color = shown.color + vec4(lightOn(shown), 0.0);
   #else
-    vec4 color = flipbook_surface(BAKED, cardUV, phase, edge, ramp, false, false).color;
+    vec4 color = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, false, false).color;
   #endif
   color *= vec4(tint, 1.0) * keptOfIt();
   bool encodes = linearToOutputTexel(vec4(0.5)).r > 0.6;

@@ -1,7 +1,8 @@
 @follow@
 
-uniform float phase;
+uniform float phase, variant, chance;
 uniform bool billboard, upright, hasBakedMesh;
+flat varying float shownMember;
 varying vec2 cardUV;
 varying vec3 seenAt, cardRight, cardUp;
 
@@ -15,6 +16,8 @@ void main() {
     cardUV = onCard;
   }
   mat4 seen = modelViewMatrix;
+  vec3 toCamera = isOrthographic ? vec3(0.0, 0.0, 1.0) : -seen[3].xyz;
+  shownMember = flipbook_variant(variant, chance, (toCamera * mat3(seen)).xz);
   if (billboard) {
     vec3 up = upright ? normalize(viewMatrix[1].xyz) : vec3(0.0, 1.0, 0.0);
     seen[0].xyz = normalize(cross(up, vec3(0.0, 0.0, 1.0)) + vec3(0.0001, 0.0, 0.0)) * length(modelMatrix[0].xyz);

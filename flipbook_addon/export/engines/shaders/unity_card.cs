@@ -24,7 +24,8 @@ public class Flipbook_@identifier@ : MonoBehaviour
 
     MaterialPropertyBlock values;
     MeshRenderer drawn;
-    float phase;
+    float phase, chance;
+    bool isHeld;
 
     static Mesh NewCard()
     {
@@ -54,13 +55,23 @@ public class Flipbook_@identifier@ : MonoBehaviour
     public void Play()
     {
         phase = !Application.isPlaying ? 0.5f : randomStart ? Random.value : 0;
+        chance = Random.value;
+        isHeld = false;
         drawn.enabled = true;
+        Show();
+    }
+
+    // Show this share of it until the next call, as a set's script does.
+    public void HoldAt(float share)
+    {
+        phase = share;
+        isHeld = true;
         Show();
     }
 
     void Update()
     {
-        if (Application.isPlaying && drawn.enabled)
+        if (Application.isPlaying && drawn.enabled && !isHeld)
         {
             phase += Time.deltaTime * speed / Seconds;
             phase = Loops ? Mathf.Repeat(phase, 1) : phase;
@@ -78,6 +89,7 @@ public class Flipbook_@identifier@ : MonoBehaviour
     {
         values.SetFloat("_Timing", 1);
         values.SetFloat("_Phase", phase);
+        values.SetFloat("_Chance", chance);
         values.SetFloat("_Card", (float)facing);
         drawn.SetPropertyBlock(values);
     }

@@ -4,7 +4,7 @@
 float4 PlayFlipbook_@identifier@(
     Texture2D Atlas, SamplerState AtlasSampler, Texture2D Motion, SamplerState MotionSampler,
     Texture2D Field, SamplerState FieldSampler, float2 UV, float Phase,
-    float4 Edge, float3 OutlineColor, float3 GlowColor)
+    float4 Edge, float3 OutlineColor, float3 GlowColor@member_parameter@)
 {
     @playback@
 }

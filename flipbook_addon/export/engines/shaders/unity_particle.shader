@@ -1,5 +1,6 @@
 // Written by Flipbook. CC0: use it in any game, with no credit.
 // For particles, add the AgePercent custom vertex stream right after UV.
+// With a shared atlas, add StableRandom.x after that.
 
 Shader "Flipbook/@shader_name@"
 {
@@ -10,6 +11,7 @@ Shader "Flipbook/@shader_name@"
         [Enum(Time, 0, Phase, 1, Particle Age, 2)] _Timing ("Timing", Float) = 2
         _Phase ("Phase", Range(0, 1)) = 0
         _Speed ("Speed", Float) = 1
+        _Variant ("Variant of a Shared Atlas, or -1 for Any", Float) = -1
         _SoftDistance ("Soft Distance", Float) = @soft_distance@
         _NearDistance ("Near Distance", Float) = @near_distance@
         _Recolor ("Recolor by Heat", Range(0, 1)) = 0
@@ -21,6 +23,7 @@ Shader "Flipbook/@shader_name@"
         [HDR] _GlowColor ("Glow Color", Color) = (1, 1, 1, 1)
         // The prefab's script sets this: 0 for any mesh, or its own as 1 fixed, 2 facing, 3 upright.
         [HideInInspector] _Card ("Card", Float) = 0
+        [HideInInspector] _Chance ("Chance", Float) = 0
     }
     SubShader
     {
@@ -45,11 +48,11 @@ Shader "Flipbook/@shader_name@"
 
             CBUFFER_START(UnityPerMaterial)
                 float4 _Tint, _Edge, _OutlineColor, _GlowColor, _CoolColor, _WarmColor, _HotColor;
-                float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _Recolor, _Card;
+                float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _Recolor, _Card, _Variant, _Chance;
             CBUFFER_END
 
-            struct Attributes { float4 position : POSITION; float4 color : COLOR; float3 uvAndAge : TEXCOORD0; };
-            struct Varyings { float4 position : SV_POSITION; float4 color : COLOR; float3 uvAndPhase : TEXCOORD0; float4 worldAndFog : TEXCOORD1; };
+            struct Attributes { float4 position : POSITION; float4 color : COLOR; float4 uvAgeAndChance : TEXCOORD0; };
+            struct Varyings { float4 position : SV_POSITION; float4 color : COLOR; float4 uvPhaseAndMember : TEXCOORD0; float4 worldAndFog : TEXCOORD1; };
 
             float4 Place(float Phase)
             {
@@ -57,9 +60,14 @@ Shader "Flipbook/@shader_name@"
                 return place;
             }
 
+            float MemberFor(float Choice, float Chance, float2 Toward)
+            {
+                @variant@
+            }
+
             float4 Draw(
                 @parameters@
-                float2 UV, float Phase, float4 Edge, float3 OutlineColor, float3 GlowColor,
+                float2 UV, float Phase, float Member, float4 Edge, float3 OutlineColor, float3 GlowColor,
                 float Recolor, float4 CoolColor, float4 WarmColor, float4 HotColor,
                 inout float3 Paint, inout float3 Bump, inout float3 Plus, inout float3 Minus)
             {
@@ -68,8 +76,8 @@ Shader "Flipbook/@shader_name@"
 
             Varyings Vertex(Attributes input)
             {
-                float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / @seconds@) : _Timing < 1.5 ? 0.0 : input.uvAndAge.z * _Speed);
-                float2 uv = input.uvAndAge.xy;
+                float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / @seconds@) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
+                float2 uv = input.uvAgeAndChance.xy;
                 float3 local = input.position.xyz;
                 if (_Card > 0.5)
                 {
@@ -91,7 +99,9 @@ Shader "Flipbook/@shader_name@"
                 Varyings output;
                 output.position = TransformWorldToHClip(world);
                 output.color = input.color * _Tint;
-                output.uvAndPhase = float3(uv, phase);
+                float3 toCamera = TransformWorldToObjectDir(GetWorldSpaceNormalizeViewDir(TransformObjectToWorld(float3(0, 0, 0))));
+                float member = MemberFor(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, float2(toCamera.x, -toCamera.z));
+                output.uvPhaseAndMember = float4(uv, phase, member);
                 output.worldAndFog = float4(world, ComputeFogFactor(output.position.z));
                 return output;
             }
@@ -115,7 +125,7 @@ Shader "Flipbook/@shader_name@"
             {
                 // The card's axes come from its UVs, so they turn with a particle.
                 float3 world = input.worldAndFog.xyz;
-                float2 acrossUV = ddx(input.uvAndPhase.xy), downUV = ddy(input.uvAndPhase.xy);
+                float2 acrossUV = ddx(input.uvPhaseAndMember.xy), downUV = ddy(input.uvPhaseAndMember.xy);
                 float flip = sign(acrossUV.x * downUV.y - acrossUV.y * downUV.x);
                 float3 right = normalize(ddx(world) * downUV.y - ddy(world) * acrossUV.y) * flip;
                 float3 up = normalize(ddy(world) * acrossUV.x - ddx(world) * downUV.x) * flip;
@@ -152,7 +162,7 @@ Shader "Flipbook/@shader_name@"
                 float3 paint = (float3)0, bump = (float3)0, plus = (float3)0, minus = (float3)0;
                 float4 color = Draw(
                     @arguments@
-                    input.uvAndPhase.xy, input.uvAndPhase.z, _Edge, _OutlineColor.rgb, _GlowColor.rgb,
+                    input.uvPhaseAndMember.xy, input.uvPhaseAndMember.z, input.uvPhaseAndMember.w, _Edge, _OutlineColor.rgb, _GlowColor.rgb,
                     _Recolor, _CoolColor, _WarmColor, _HotColor, paint, bump, plus, minus);
                 #if @lighting@
                 color.rgb += paint * LightOn(input, bump, plus, minus);

@@ -5,8 +5,13 @@ const Flipbook BAKED = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @m
 
 @surface@
 
-// This flipbook with no light on it, premultiplied and linear.
-vec4 flipbook_draw(Flipbook book, vec2 card, float phase, FlipbookEdge edge) {
+// One member of a shared atlas with no light on it, premultiplied and linear.
+vec4 flipbook_draw_member(Flipbook book, vec2 card, float phase, float member, FlipbookEdge edge) {
     FlipbookRamp none = FlipbookRamp(0.0, vec3(0.0), vec3(0.0), vec3(0.0));
-    return flipbook_surface(book, card, phase, edge, none, false, false).color;
+    return flipbook_surface(book, card, phase, member, edge, none, false, false).color;
+}
+
+// The same for a flipbook that has an atlas of its own.
+vec4 flipbook_draw(Flipbook book, vec2 card, float phase, FlipbookEdge edge) {
+    return flipbook_draw_member(book, card, phase, 0.0, edge);
 }

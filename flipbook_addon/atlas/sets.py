@@ -1,0 +1,62 @@
+"""What a set's members have in common: one window, and on request one atlas."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ..imaging.cutout import around_all
+from ..imaging.motion import Motion
+from ..imaging.window import enclosing
+from ..sources.protocol import Footage
+from ..spec.manifest import Variants
+from ..spec.settings import Settings
+from . import crop
+from .assembly import Flipbook, described, layer_atlases
+from .passes import Layers
+from .plan import Plan
+
+Item = TypeVar("Item")
+
+
+def with_one_window(plans: Sequence[Plan], footage: Footage, settings: Settings) -> list[Plan]:
+    """Give every plan the first one's size and pivot, and a window that holds them all."""
+    first, gutter = plans[0], max(plan.gutter for plan in plans)
+    content, window = enclosing(plan.content for plan in plans), first.window
+    assert content
+    if gutter:
+        window = crop.window_around(content, gutter, footage, first.cell, settings)
+
+    def shared(plan: Plan) -> Plan:
+        placement = replace(first.placement, notes=plan.placement.notes)
+        return replace(plan, window=window, gutter=gutter, content=content, placement=placement)
+
+    return [shared(plan) for plan in plans]
+
+
+def _padded(items: Sequence[Item], count: int) -> list[Item]:
+    return [*items, *[items[-1]] * (count - len(items))]
+
+
+def stacked(books: Sequence[Flipbook], settings: Settings) -> Flipbook:
+    """One flipbook with a band of rows for each of `books`, one strength, and one range a pass."""
+    first, cells = books[0], math.prod(settings.grid) // len(books)
+    fields = cells * (2 if first.motion.dual else 1)
+    motion = Motion([f for b in books for f in _padded(b.motion.fields, fields)], first.motion.dual)
+    every_cell = [cell for book in books for cell in _padded(book.layers.cells, cells)]
+    layers = Layers(every_cell, first.layers.size, settings)
+    atlases, passes = layer_atlases(layers)
+    atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
+    corners = [corner for book in books for corner in book.manifest.cutout or ()]
+    manifest = replace(
+        first.manifest,
+        passes=passes,
+        variants=Variants(len(books), settings.views),
+        cutout=around_all(corners) if corners else None,
+        quality=None,
+    )
+    return described(manifest, atlases, motion, layers)

@@ -1,0 +1,45 @@
+"""Leave a flipbook's true frames in the cache, as a flipbook of their own, for Compare to play."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..files import cache
+from ..files.atomic import write_atomically
+from ..files.images import write_texture
+from ..imaging.arrays import Image, size_of
+from ..imaging.grid import Grid
+from ..imaging.texels import encode_frame
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry, read_manifest
+
+
+def keep(truth: Mapping[float, Image], published: Path, root: Path) -> None:
+    """`published` is the flipbook's manifest, and `root` is the cache."""
+    book, path = read_manifest(published), cache.true_frames(root, published)
+    frames, columns = list(truth.values()), math.ceil(math.sqrt(len(truth)))
+    grid = Grid(columns, math.ceil(len(frames) / columns))
+    atlas = grid.new_atlas(size_of(frames[0]), np.zeros(4, np.uint8))
+    for index, frame in enumerate(frames):
+        grid.cell(atlas, index)[:] = encode_frame(frame, np.uint8, straight=False)
+    manifest = Manifest(
+        f"{book.name} True Frames",
+        grid.columns,
+        grid.rows,
+        list(truth),
+        ColorEntry("true_color.png", "premultiplied"),
+        MotionEntry("true_motion.png", "single", 0),
+        period=book.period,
+        aspect=book.aspect,
+    )
+    cache.claim(path.parent, published)
+    write_texture(path.with_name(manifest.color.file), atlas)
+    write_texture(
+        path.with_name(manifest.motion.file), grid.new_atlas((1, 1), np.full(3, 128, "u1"))
+    )
+    # Its recipe is the color atlas that it belongs to.
+    write_atomically(path, replace(manifest, recipe=book.files[book.color.file]).to_json().encode())

@@ -1,0 +1,106 @@
+"""Play one of the file's actions, in place of what its owners played."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...blender import compat
+from ...errors import FlipbookError
+from . import dependencies, inspection, node_trees
+
+BONE = "pose.bones["
+
+
+def named(name: str) -> Any:
+    if name not in bpy.data.actions:
+        known = ", ".join(bpy.data.actions.keys()[:20]) or "none"
+        raise FlipbookError(f"There is no action '{name}'. The file has: {known}.")
+    return bpy.data.actions[name]
+
+
+def frame_range(scene: Scene, action: Any) -> tuple[int, int]:
+    """In the scene's frames."""
+    start, end = (frame / inspection.time_scale(scene) for frame in action.frame_range)
+    if end <= start:
+        raise FlipbookError(
+            f"The action '{action.name}' is one frame long. Give it a Manual Frame Range."
+        )
+    return math.floor(start + 1e-3), math.ceil(end - 1e-3)
+
+
+def cycles(action: Any) -> bool:
+    return action.use_frame_range and action.use_cyclic
+
+
+def _paths(action: Any, slot: Any = None) -> set[str]:
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return {curve.data_path for bag in bags if slot in (None, bag.slot) for curve in bag.fcurves}
+
+
+def _has(owner: Any, path: str) -> bool:
+    with suppress(ValueError):
+        owner.path_resolve(path)
+        return True
+    return False
+
+
+def _candidates(action: Any, slot: Any, blocks: set[Any]) -> Iterator[list[Any]]:
+    """Those that may be a slot's owner, by each kind of evidence, the surest first."""
+    yield [user for user in slot.users() if user in blocks]
+    paths = _paths(action, slot)
+    able = [
+        block
+        for block in blocks
+        if block.id_type == slot.target_id_type and any(_has(block, path) for path in paths)
+    ]
+    for fewer in (
+        [block for block in able if block.name == slot.name_display],
+        [block for block in able if any(_has(block, p) for p in paths if p.startswith(BONE))],
+        [block for block in able if block.animation_data],
+    ):
+        yield fewer if len(fewer) == 1 else []
+
+
+def owners(scene: Scene, action: Any) -> list[tuple[Any, Any]]:
+    """Each data-block of the scene that plays the action, with its slot."""
+    blocks = dependencies.reachable([scene], lambda block: set(bpy.data.scenes))
+    blocks |= set(filter(None, map(node_trees.tree_of, blocks)))
+    found = [
+        (owner, slot)
+        for slot in action.slots
+        for owner in next(filter(None, _candidates(action, slot, blocks)), [])
+    ]
+    if not found:
+        raise FlipbookError(
+            f"Cannot tell which object of the scene plays the action '{action.name}'. Assign it to"
+            " that object once, and press Stash in the Action editor."
+        )
+    return found
+
+
+def play(scene: Scene, name: str, others: list[str]) -> None:
+    """`others` are the set's actions. A bone that only they move goes back to its rest pose."""
+    action = named(name)
+    for owner, slot in owners(scene, action):
+        animation = owner.animation_data or owner.animation_data_create()
+        moved = {curve.data_path for curve in compat.animation_curves(owner)}
+        moved.update(*(_paths(named(other)) for other in others))
+        animation.use_tweak_mode = animation.use_nla = False
+        animation.action, animation.action_slot = action, slot
+        animation.action_blend_type, animation.action_influence = "REPLACE", 1
+        for path in moved - _paths(action, slot):
+            _rest(owner, path)
+
+
+def _rest(owner: Any, path: str) -> None:
+    bone, _, channel = path.rpartition(".")
+    is_pose = channel in ("location", "scale") or channel.startswith("rotation_")
+    if path.startswith(BONE) and is_pose and channel != "rotation_mode" and _has(owner, path):
+        holder = owner.path_resolve(bone)
+        setattr(holder, channel, holder.bl_rna.properties[channel].default_array)

@@ -1,0 +1,48 @@
+"""Objects that have a shutter of their own, or stay sharp."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Scene
+
+from ...blender import compat
+from ...errors import FlipbookError
+from ...spec.settings import Settings
+from . import compositor, dependencies, inspection
+
+
+def _own_degrees(item: Any) -> float | None:
+    """Its own choice, or else its nearest parent's."""
+    if item.flipbook_blur == "PARENT":
+        return _own_degrees(item.parent) if item.parent else None
+    return item.flipbook_shutter if item.flipbook_blur == "OWN" else 0.0
+
+
+def differing(scene: Scene, settings: Settings) -> dict[str, float]:
+    """By name, the degrees of each object that renders with another shutter than the scene."""
+    if settings.blur == "none" and settings.output != "ladder":
+        return {}
+    drawn = (item for item in scene.objects if item.type in compat.DRAWN_TYPES or item.is_instancer)
+    found = {item.name_full: _own_degrees(item) for item in drawn if not item.hide_render}
+    return {k: own for k, own in found.items() if own is not None and own != settings.shutter}
+
+
+def longest(scene: Scene, settings: Settings) -> float:
+    """In degrees. A plan's shutter is this long, and every other is a share of it."""
+    return max([settings.shutter, *differing(scene, settings).values()])
+
+
+def check(scene: Scene, settings: Settings) -> None:
+    if not (own := differing(scene, settings)):
+        return
+    obstacle = inspection.why_not_apart(scene)
+    if dependencies.holds_whole_frames(scene):
+        obstacle = "a fluid or a sequence of files, which has only whole frames"
+    if any(feed.name != "Combined" for feed in compositor.feeds(scene)):
+        obstacle = "a compositor that reads passes"
+    if obstacle or len(inspection.view_layers(scene)) > 1:
+        raise FlipbookError(
+            f"'{min(own)}' has its own shutter, which cannot be combined with"
+            f" {obstacle or 'several view layers'}. Set its Blur to Inherit, or leave that out."
+        )

@@ -1,0 +1,118 @@
+"""How each option is shown in the panel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..blender import properties
+from ..errors import FlipbookError
+from ..spec import textures
+from ..spec.kinds import AOV, PASSES, listed_passes
+from ..spec.options import listed
+from ..spec.settings import OPTIONS
+from .setup import channel_words
+
+PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End"), "size": ("Width", "Height")}
+
+
+def _toggles(column: Any, operator: str, labels: dict[str, str], chosen: list[str]) -> None:
+    grid = column.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for name, text in labels.items():
+        grid.operator(operator, text=text, depress=name in chosen, translate=False).name = name
+
+
+def _passes(column: Any, book: Any) -> None:
+    chosen = listed_passes(book.passes)
+    aovs = [AOV + aov.name for layer in book.id_data.view_layers for aov in layer.aovs]
+    names = [*PASSES, *aovs, *chosen]
+    labels = {name: name.title() if name in PASSES else name.removeprefix(AOV) for name in names}
+    _toggles(column, "flipbook.toggle_pass", labels, chosen)
+
+
+def _actions(column: Any, book: Any) -> None:
+    chosen = listed(book.actions)
+    names = [*(action.name for action in bpy.data.actions if action.users), *chosen]
+    column.label(text="Actions" if names else "The file has no actions.")
+    _toggles(column, "flipbook.toggle_action", {name: name for name in names}, chosen)
+
+
+def _channels(column: Any, book: Any) -> None:
+    column.label(text="Packed Texture")
+    try:
+        words = channel_words(book)
+    except FlipbookError:  # It names a texture that is no longer made.
+        column.prop(book, "channels")
+        return
+    for place, word in enumerate([*words, "None"][: len(textures.LETTERS)]):
+        row = column.split(factor=0.4)
+        row.label(text=("Red", "Green", "Blue", "Alpha")[place])
+        text = word.removeprefix(AOV).replace("_", " ").replace(".", " ").title()
+        row.operator_menu_enum("flipbook.set_channel", "source", text=text).place = place
+
+
+def _pair(column: Any, book: Any, name: str) -> None:
+    for index, label in enumerate(PAIR_LABELS[OPTIONS[name].form]):
+        column.prop(book, name, index=index, text=label)
+
+
+def _atlas(column: Any, book: Any) -> None:
+    column.prop(book, "atlas_choice")
+    if book.atlas_choice == properties.CUSTOM:
+        _pair(column, book, "atlas")
+
+
+def _grid(column: Any, book: Any) -> None:
+    column.prop(book, "use_auto_grid")
+    if not book.use_auto_grid:
+        _pair(column, book, "grid")
+
+
+def _cell(column: Any, book: Any) -> None:
+    if book.use_auto_grid or book.use_atlas:
+        return
+    column.prop(book, "cell", index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
+    if book.use_cell_height:
+        column.prop(book, "cell", index=1, text="Height")
+    column.prop(book, "use_cell_height")
+
+
+def _loop(column: Any, book: Any) -> None:
+    column.row().prop(book, "playback", expand=True)
+    if book.loop:
+        column.prop(book, "loop_overlap", text="Overlap")
+
+
+def _shutter(column: Any, book: Any) -> None:
+    unit = "Frame" if book.output == "sequence" else "Cell"
+    column.prop(book, "shutter", text=f"Degrees of a {unit}")
+
+
+DRAWERS = {
+    **{"passes": _passes, "actions": _actions, "channels": _channels, "shutter": _shutter},
+    **{"atlas": _atlas, "grid": _grid, "cell": _cell, "loop": _loop},
+}
+
+
+def draw_option(layout: Any, book: Any, name: str) -> None:
+    option, column = OPTIONS[name], layout.column(align=True)
+    if option.needs:
+        column.active = bool(getattr(book, option.needs)) and getattr(book, option.needs) != "none"
+    if name in DRAWERS:
+        DRAWERS[name](column, book)
+    elif option.form:
+        column.prop(book, f"use_{name}")
+        if getattr(book, f"use_{name}"):
+            _pair(column, book, name)
+    elif name == "view_layer":
+        column.prop_search(book, name, book.id_data, "view_layers")
+    else:
+        column.prop(book, name)
+
+
+def draw_section(layout: Any, book: Any, section: str) -> None:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    for name, option in OPTIONS.items():
+        if option.section == section:
+            draw_option(layout, book, name)
