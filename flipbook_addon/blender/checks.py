@@ -30,11 +30,14 @@ def check_scene(scene: bpy.types.Scene, settings: Settings) -> None:
         )
 
 
-def _has_fire(scene: Any) -> bool:
+def _flows(scene: Any) -> dict[Any, Any]:
+    """Each fluid emitter's settings, by its object."""
     modifiers = (m for item in scene.objects for m in item.modifiers if m.type == "FLUID")
-    if any(
-        m.fluid_type == "FLOW" and m.flow_settings.flow_type in ("FIRE", "BOTH") for m in modifiers
-    ):
+    return {m.id_data: m.flow_settings for m in modifiers if m.fluid_type == "FLOW"}
+
+
+def _has_fire(scene: Any) -> bool:
+    if any(flow.flow_type in ("FIRE", "BOTH") for flow in _flows(scene).values()):
         return True
     materials = {slot.material for item in scene.objects for slot in item.material_slots}
     nodes = (n for m in materials if m and m.node_tree for n in m.node_tree.nodes if not n.mute)
@@ -53,15 +56,17 @@ def advice(scene: Any, settings: Settings) -> list[str]:
     (first, last), cells, notes = frame_range(scene, settings), math.prod(settings.grid), []
     if settings.output == "flipbook" and not settings.actions and cells > last - first + 1 > 1:
         notes.append(
-            f"There are more cells ({cells}) than frames ({last - first + 1}). A smaller grid"
-            " gives sharper cells from the same texture."
+            f"More cells ({cells}) than frames ({last - first + 1}): a smaller grid is sharper."
         )
     output = scene.render.image_settings
     view = output.view_settings if output.color_management == "OVERRIDE" else scene.view_settings
     is_shown = settings.output != "sequence" and not settings.file_format.keeps_scene_light
     if is_shown and view.view_transform.startswith(("AgX", "Filmic")) and _has_fire(scene):
         notes.append(
-            f"The {view.view_transform} view transform washes fire out, and the game's own will"
-            " again. For full color, choose Standard under Render > Color Management."
+            f"{view.view_transform} washes fire out. Choose the Standard view transform to keep it."
         )
+    # Quick Smoke draws its emitter as a wire, and leaves it to render as a solid.
+    wires = (item for item in _flows(scene) if item.display_type == "WIRE" and not item.hide_render)
+    if not settings.collection and (wire := next(wires, None)):
+        notes.append(f"The emitter '{wire.name}' renders too. Disable it in renders to hide it.")
     return notes
