@@ -336,12 +336,14 @@ def _holds_variants(manifest: Manifest, variants: Variants) -> bool:
 
 def _evenly_timed(manifest: Manifest) -> Manifest:
     """Format 1 plays its cells evenly, however its times were rounded."""
+    if manifest.is_even:
+        return manifest
     gaps = [later - earlier for earlier, later in pairwise(manifest.times)]
     if max(gaps) > 1.05 * min(gaps):
         raise ValueError("'times' is not evenly spaced, which only format 2 allows")
     first, step = manifest.times[0], manifest.frames_per_step
     even = [first + index * step for index in range(len(manifest.times))]
-    return manifest if manifest.is_even else replace(manifest, times=even)
+    return replace(manifest, times=even)
 
 
 def _validate(manifest: Manifest) -> None:

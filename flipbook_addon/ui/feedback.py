@@ -52,6 +52,6 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
     pixels = context.region.width / context.preferences.system.ui_scale
     column = layout.column(align=True)
     column.scale_y = 0.8
-    width = max(int((pixels - (100 if icon != "NONE" else 75)) / 5.8), 12)
+    width = max(int((pixels - (90 if icon != "NONE" else 70)) / 5.6), 12)
     for index, line in enumerate(textwrap.wrap(text, width)):
         column.label(text=line, icon=icon if not index or icon == "NONE" else "BLANK1")

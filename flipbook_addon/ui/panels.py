@@ -96,6 +96,9 @@ class FLIPBOOK_PT_main(Sidebar):
         export = row.row(align=True)
         export.enabled = not FLIPBOOK_OT_export.why_not(context)
         export.operator_menu_enum("flipbook.export", "target")
+        if found := paths.set_of(context):
+            label = found.labels[paths.member_of(context, found)]
+            layout.menu("FLIPBOOK_MT_members", text=label, translate=False)
         if scene != context.scene:
             self._draw_preview(context)
         if not job.is_running() and (reason := FLIPBOOK_OT_bake.why_not(context)):
@@ -149,7 +152,15 @@ class Part(Sidebar):
 
 class FLIPBOOK_PT_result(Sidebar):
     bl_parent_id = "FLIPBOOK_PT_main"
-    bl_label = "Result"
+    bl_label = ""
+    bl_options = {"DEFAULT_CLOSED", "HEADER_LAYOUT_EXPAND"}
+
+    def draw_header(self, context: Context) -> None:
+        manifest, row = paths.peek(paths.result_of(context)), self.layout.row()
+        figure = f": {manifest.quality['played']:.1f} dB" if manifest and manifest.quality else ""
+        row.active = not paths.is_out_of_date(context)
+        row.label(text=f"Result{figure}")
+        row.operator("flipbook.open_atlas", text="Atlas", icon="IMAGE_DATA")
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -161,9 +172,6 @@ class FLIPBOOK_PT_result(Sidebar):
         if not (manifest := paths.peek(path)):
             return
         layout.active = not paths.is_out_of_date(context)
-        if found := paths.set_of(context):
-            label = found.labels[paths.member_of(context, found)]
-            layout.menu("FLIPBOOK_MT_members", text=label, translate=False)
         row = layout.split(factor=0.3)
         atlas = path.parent / manifest.color.file
         row.template_icon(_thumbnail(atlas) if atlas.is_file() else 0, scale=3)
@@ -171,9 +179,7 @@ class FLIPBOOK_PT_result(Sidebar):
         column.scale_y = 0.8
         for line in report.brief(manifest):
             column.label(text=line)
-        row = layout.row(align=True)
-        row.operator("flipbook.open_atlas", icon="IMAGE_DATA")
-        row.operator("flipbook.open_folder", icon="FILE_FOLDER")
+        layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
         row = layout.row(align=True)
         for variant, kind in (("lit", "normal"), ("six-way", SIX_WAY[0])):
             if kind in manifest.passes:
