@@ -25,6 +25,7 @@ GROUPS: dict[str, list[str]] = PROJECT["dependency-groups"]
 THREE = "three@0.188.0"
 SID_PACKAGES = (
     *("blender", "godot", "python3-numpy", "python3-openimageio", "python3-pyopencolorio"),
+    "python3-openvdb",
     *("python3-cattr", "python3-requests"),  # Blender's `extension` command needs these two.
     *("libgl1-mesa-dri", "libegl1", "libegl-mesa0", "libglx-mesa0", "libgl1", "libopengl0"),
     *("mesa-vulkan-drivers", "libvulkan1"),

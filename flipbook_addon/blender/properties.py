@@ -78,6 +78,12 @@ STORED = {
         subtype="FILE_PATH",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"},
     ),
+    "vdb": props.StringProperty(
+        name="File",
+        description="Bake the sequence that this .vdb file is a frame of",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    ),
     "out": props.StringProperty(
         name="Folder",
         description="Write the flipbook to this folder",
@@ -218,8 +224,15 @@ def copy(source: Any, target: Any) -> None:
             setattr(target, name, getattr(source, name))
 
 
+def _takes(kind: str, option: Option) -> bool:
+    is_of_the_scene = option.block or option.name in ("renderer", "view_layer", "actions", "seeds")
+    return option.only in ("", kind) or (
+        (kind, option.only) == ("vdb", "bake") and not is_of_the_scene
+    )
+
+
 def chosen(book: Any, kind: str) -> dict[str, Any]:
-    """The options that the artist set, of those that a bake or a pack takes."""
+    """The options that the artist set, of those that `kind` takes: "bake", "pack" or "vdb"."""
     values = {}
     for name, option in OPTIONS.items():
         is_set = (
@@ -236,7 +249,7 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         elif isinstance(value, float):
             # Blender's floats are single precision, and would fall just outside their limits.
             value = float(f"{value:.6g}")
-        if is_set and value != "" and option.only in ("", kind):
+        if is_set and value != "" and _takes(kind, option):
             values[name] = tuple(value) if option.form else value
     return values
 

@@ -74,7 +74,9 @@ def parser() -> Parser:
 
     def scene_command(verb: str, summary: str, files: int | str = "*") -> argparse.ArgumentParser:
         each = command(verb, summary)
-        each.add_argument("files", nargs=files, metavar="SCENE.blend")
+        each.add_argument(
+            "files", nargs=files, metavar="SCENE.blend", help="Or a frame of a .vdb sequence"
+        )
         saved = "Default: the one saved in the file"
         each.add_argument("--out", metavar="DIR", help=saved, required=verb == "farm")
         each.add_argument("--scene", metavar="NAME", help="Default: the one that the file opens on")

@@ -10,7 +10,7 @@ from .scene_jobs import Job, for_each_flipbook
 
 def bake(request: Bake, progress: Progress) -> None:
     def whole_bake(job: Job) -> Done:
-        done = job.finish(job.make_plans(), for_panel=request.snapshot)
+        done = job.finish(job.make_plans(), for_panel=request.for_panel)
         cache.trim(job.cache)
         return done
 

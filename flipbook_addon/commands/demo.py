@@ -15,11 +15,11 @@ from ..sources.scene.source import SceneFile
 from ..spec import textures
 from ..spec.manifest import Manifest
 from ..spec.settings import Settings
-from .examples import explosion, splash
+from .examples import explosion, fire, splash
 from .requests import Demo
 from .scene_jobs import open_job
 
-EXAMPLES = {"explosion": explosion, "splash": splash}
+EXAMPLES = {"explosion": explosion, "splash": splash, "fire": fire}
 
 
 def _write_preview(path: Path, manifest: Manifest) -> None:

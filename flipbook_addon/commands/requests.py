@@ -10,21 +10,29 @@ from typing import Any, ClassVar
 
 from ..errors import UsageError
 from ..spec.kinds import VARIANTS
-from ..spec.names import DEFAULT_OUT
+from ..spec.names import DEFAULT_OUT, is_vdb, numbered_name
 from ..spec.settings import OPTIONS, Settings
 
 MOST_CHUNKS = 1024
 SCHEDULERS = ("openjd", "flamenco")
-EXAMPLES = ("explosion", "splash")
+EXAMPLES = ("explosion", "splash", "fire")
 CACHE_ACTIONS = ("size", "clear")
 SCRIPT_CHOICES = ("on", "off")
 BAKE_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "pack"]
-DEMO_OPTIONS = [name for name in BAKE_OPTIONS if OPTIONS[name].section != "Set"]
-PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "bake"]
+DEMO_OPTIONS = [name for name in BAKE_OPTIONS if OPTIONS[name].section not in ("Set", "VDB Files")]
+PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only in ("", "pack")]
 
 
 def _paths(values: Any) -> tuple[Path, ...]:
     return tuple(map(Path, values))
+
+
+def _scene_files(values: Any) -> tuple[Path, ...]:
+    """All the frames of a .vdb sequence, as a shell's * gives them, stand for it once."""
+    paths, seen = _paths(values), dict[object, Path]()
+    for index, path in enumerate(paths):
+        seen.setdefault((path.parent, numbered_name(path)[0]) if is_vdb(path) else index, path)
+    return tuple(seen.values())
 
 
 def _chunk_count(value: object) -> int:
@@ -80,7 +88,7 @@ class Request:
 class SceneRequest(Request):
     needs_blender, positional, option_names = True, ("files",), BAKE_OPTIONS
 
-    files: tuple[Path, ...] = _field(_paths, ())  # With none, it is the file that is open.
+    files: tuple[Path, ...] = _field(_scene_files, ())  # With none, it is the file that is open.
     out: Path | None = _field(Path, None)
     scene: str | None = _field(str, None)
     flipbook: str | None = _field(str, None)
@@ -100,6 +108,7 @@ class Bake(SceneRequest):
     verb, handler = "bake", "bake:bake"
 
     snapshot: bool = _field(bool, False)  # The file is the panel's copy of a session.
+    for_panel: bool = _field(bool, False)
     taken: tuple[Path, ...] = _field(_paths, ())  # What earlier files of a batch were baked as.
 
 

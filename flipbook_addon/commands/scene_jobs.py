@@ -25,11 +25,16 @@ from ..progress import Done, Progress
 from ..sources.cache import RenderCache, code_hash, short_hash
 from ..sources.scene import inspection, node_files, shutters
 from ..sources.scene.source import SceneFile, SceneSource, open_scene
+from ..sources.voxels import staging
+from ..sources.voxels.source import VoxelSource
+from ..spec.names import DEFAULT_OUT, is_vdb, name_from, numbered_name
 from ..spec.options import Changes
 from ..spec.sets import Member, check_together, member_name, members, of_each_member
-from ..spec.settings import Settings
+from ..spec.settings import OPTIONS, Settings
 from . import pipeline, sets
 from .requests import Bake, SceneRequest
+
+SOURCES = {"scene": SceneSource, "voxel": VoxelSource}
 
 
 class Take(NamedTuple):
@@ -134,7 +139,7 @@ def open_job(
         opened = open_scene(scene, file, of_each_member(settings), root, scratch, progress)
 
         def take(member: Member) -> Take:
-            source = opened.source(member)
+            source = opened.source(member, SOURCES[settings.renderer])
             name, longest = member_name(settings, member), shutters.longest(scene, settings)
             own = replace(source.settings, name=name, shutter=longest)
             return Take(own, source, RenderCache(source, root, file.origin, progress))
@@ -209,16 +214,45 @@ def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[tuple[Path,
     return wanted
 
 
+def _wanted_of_vdb(path: Path, request: SceneRequest) -> tuple[Path, Settings]:
+    settings, prefix = request.settings, numbered_name(path)[0].rstrip("_-. ")
+    return request.out or Path(DEFAULT_OUT), replace(
+        settings,
+        name=settings.name or name_from(prefix or path.absolute().parent.name),
+        renderer=request.options.get("renderer", "voxel"),
+        pivot=settings.pivot or staging.PIVOT,
+    )
+
+
 def for_each_flipbook(
     request: SceneRequest, progress: Progress, step: Callable[[Job], Done]
 ) -> None:
     """Run `step` on every flipbook that `request` names. One failure does not stop the rest."""
     path = request.files[0] if request.files else already_open()
+    if is_vdb(path):
+        with scratch_folder() as scratch:
+            staging.build(path, request.settings)
+            bpy.ops.wm.save_as_mainfile(filepath=str(staged := scratch / "staged.blend"))
+            file = SceneFile(path.absolute(), partial(_open, staged, request))
+            _each(request, progress, step, file, file.reopen(), [_wanted_of_vdb(path, request)])
+        return
     is_open = not (request.files or request.scripts) and bpy.data.filepath
     origin = snapshot.origin_of(path) if _is_snapshot(request) else path.absolute()
     file = SceneFile(origin, partial(_open, path, request))
-    first_scene = _scene(request) if is_open else file.reopen()
+    scene = _scene(request) if is_open else file.reopen()
+    for flag in (OPTIONS[name].flag for name in request.options if OPTIONS[name].only == "vdb"):
+        progress.note(f"{flag} has no effect on a .blend. Change the scene instead.")
+    _each(request, progress, step, file, scene, _wanted(scene, origin, request))
 
+
+def _each(
+    request: SceneRequest,
+    progress: Progress,
+    step: Callable[[Job], Done],
+    file: SceneFile,
+    first_scene: Any,
+    wanted: list[tuple[Path, Settings]],
+) -> None:
     def carry_out(scene: Any, out: Path, settings: Settings) -> None:
         written = (out / settings.name).resolve()
         taken = request.taken if isinstance(request, Bake) else ()
@@ -241,7 +275,6 @@ def for_each_flipbook(
         progress.send(done)
 
     failures: list[FlipbookError] = []
-    wanted = _wanted(first_scene, origin, request)
     for index, (out, settings) in enumerate(wanted):
         progress.begin(index, len(wanted))
         work = partial(carry_out, None if index else first_scene, out, settings)

@@ -39,7 +39,8 @@ def keep(truth: Mapping[float, Image], published: Path, root: Path) -> None:
     cache.claim(path.parent, published)
     write_texture(path.with_name(manifest.color.file), atlas)
     write_texture(
-        path.with_name(manifest.motion.file), grid.new_atlas((1, 1), np.full(3, 128, "u1"))
+        path.with_name(manifest.motion.file),
+        grid.new_atlas((1, 1), np.array([128, 128, 0], np.uint8)),
     )
     # Its recipe is the color atlas that it belongs to.
     write_atomically(path, replace(manifest, recipe=book.files[book.color.file]).to_json().encode())

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .arrays import Image, blur, channel_sum, extend, weighted
+from .arrays import Image, blur, channel_sum, extend, presence, weighted
 from .color import unpremultiply, with_alpha
 
 # Where each light shines from, in the card's space: x right, y up, z toward the viewer.
@@ -43,6 +43,12 @@ def unit(vectors: Image) -> Image:
 
 def gray(light: Image) -> Image:
     return channel_sum(np.ascontiguousarray(light[..., :3])) / np.float32(3)
+
+
+def heat_layer(glow: Image, color: Image) -> Image:
+    """The light that the effect gives off itself, and all its light."""
+    own, whole = gray(glow), gray(color)
+    return with_alpha(cv2.merge([own, np.maximum(whole, own), np.zeros_like(own)]), presence(color))
 
 
 def normal_of_lights(lit: Sequence[Image]) -> Image:

@@ -1,6 +1,7 @@
 """What a flipbook may be called, since its name goes into file names."""
 
 import re
+from pathlib import PurePath
 
 from ..errors import UsageError
 
@@ -24,3 +25,13 @@ def name_from(text: str) -> str:
     """A usable name that is as close as can be to a source's own."""
     name = re.sub(FORBIDDEN_IN_NAMES, "_", text).lstrip(". ")
     return name.encode(errors="replace")[:LONGEST_NAME].decode(errors="ignore") or "flipbook"
+
+
+def is_vdb(path: PurePath) -> bool:
+    return path.suffix.lower() == ".vdb"
+
+
+def numbered_name(path: PurePath) -> tuple[str, int | None]:
+    """A file's stem up to the frame number that ends it, and that number."""
+    prefix = path.stem.rstrip("0123456789")
+    return prefix, int(path.stem[len(prefix) :]) if prefix != path.stem else None

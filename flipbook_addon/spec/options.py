@@ -61,7 +61,7 @@ class Option:
     block: str = ""  # For a name, the type of data-block that it names.
     may_be_auto: bool = False  # For a grid, whether "auto" stands for AUTO_GRID.
     needs: str = ""  # The option that must be on for this one to matter.
-    only: str = ""  # "bake" or "pack", where the other has no use for it.
+    only: str = ""  # "bake", "pack" or "vdb", where the other sources have no use for it.
     changes: Changes = Changes.RENDERS
 
     @property

@@ -111,6 +111,16 @@ class Settings:
         },
         changes=Changes.ATLASES,
     )
+    renderer: str = option(
+        "scene",
+        "Renderer",
+        "Choose what draws the frames. A .vdb file takes the voxel renderer unless this is given",
+        choices={
+            "scene": "Render with the scene's own engine, Cycles or EEVEE",
+            "voxel": "March rays through gas domains and .vdb files, with no noise, in seconds",
+        },
+        only="bake",
+    )
     review: bool = option(
         False,
         "Review Page",
@@ -533,6 +543,57 @@ class Settings:
         | {n: n.upper() for n in ("cpu", "gpu", "cuda", "hip")},
         only="bake",
         changes=Changes.ATLASES,
+    )
+    up: str = option(
+        "auto",
+        "Up",
+        "Choose which of the files' axes points up",
+        "VDB Files",
+        choices={
+            "auto": "Go by the program that wrote them, or else by where the smoke rises",
+            "z": "Take Z, as Blender does",
+            "y": "Take Y, as Houdini does",
+        },
+        only="vdb",
+    )
+    smoke_density: float = option(
+        1.0,
+        "Density",
+        "Make the smoke this many times as thick",
+        "VDB Files",
+        limits=(0, 100),
+        only="vdb",
+    )
+    smoke_brightness: float = option(
+        0.5,
+        "Brightness",
+        "Set the share of light that the smoke scatters",
+        "VDB Files",
+        limits=(0, 1),
+        only="vdb",
+    )
+    fire_strength: float = option(
+        1.0,
+        "Fire",
+        "Make the fire this many times as bright",
+        "VDB Files",
+        limits=(0, 100),
+        only="vdb",
+    )
+    fire_grid: str = option(
+        "",
+        "Fire Grid",
+        "Take the fire from this grid; if empty, from one named like flame",
+        "VDB Files",
+        only="vdb",
+    )
+    vdb_fps: float = option(
+        24.0,
+        "Frame Rate",
+        "Set the files' frames a second",
+        "VDB Files",
+        limits=(0.1, 1000),
+        only="vdb",
     )
     fps: float = option(
         24.0,

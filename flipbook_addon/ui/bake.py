@@ -19,7 +19,7 @@ from ..errors import FlipbookError
 from ..files import cache
 from ..locations import FLATPAK, renders_folder, store_launcher
 from ..spec import sets
-from ..spec.names import checked_name
+from ..spec.names import checked_name, is_vdb
 from ..spec.settings import OPTIONS, as_flags
 from . import job, paths, preview
 from .feedback import Operator
@@ -42,7 +42,9 @@ def bake_request(scene: Scene, scratch: Path, *, every: bool = False) -> Request
     """Save the session in `scratch`, and ask for a bake of that."""
     scripts = "on" if snapshot.scripts_are_allowed() else "off"
     copy = snapshot.save(scratch)
-    return Bake(files=(copy,), scene=scene.name, all=every, scripts=scripts, snapshot=True)
+    return Bake(
+        files=(copy,), scene=scene.name, all=every, scripts=scripts, snapshot=True, for_panel=True
+    )
 
 
 class ChildOperator(Operator):
@@ -118,6 +120,28 @@ class FLIPBOOK_OT_pack(ChildOperator):
         book = paths.book_of(context)
         source, out = paths.absolute(book.source), paths.absolute(book.out)
         return Pack(source=source, out=out, options=properties.chosen(book, "pack"), for_panel=True)
+
+    def start(self, context: Context) -> None:
+        ChildOperator.start(self, context)
+        job.status.packed_for = paths.name_of(paths.book_of(context))
+
+
+class FLIPBOOK_OT_bake_vdb(ChildOperator):
+    """Make a flipbook from the .vdb files alone, with the settings above"""
+
+    bl_idname = "flipbook.bake_vdb"
+    bl_label = "Bake VDB"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str:
+        if job.is_running():
+            return BUSY
+        return "" if is_vdb(Path(paths.book_of(context).vdb)) else "Choose a .vdb file"
+
+    def request(self, context: Context, scratch: Path) -> Request:
+        book = paths.book_of(context)
+        files, out = (paths.absolute(book.vdb),), paths.absolute(book.out)
+        return Bake(files=files, out=out, options=properties.chosen(book, "vdb"), for_panel=True)
 
     def start(self, context: Context) -> None:
         ChildOperator.start(self, context)
@@ -268,6 +292,7 @@ CLASSES = (
     FLIPBOOK_OT_bake,
     FLIPBOOK_OT_bake_all,
     FLIPBOOK_OT_pack,
+    FLIPBOOK_OT_bake_vdb,
     FLIPBOOK_OT_export,
     FLIPBOOK_OT_watch,
     FLIPBOOK_OT_cancel,

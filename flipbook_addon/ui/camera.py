@@ -9,21 +9,19 @@ import bpy
 from bpy.types import Context
 from mathutils import Euler, Matrix, Vector
 
-from ..blender import compat
+from ..blender import framing
 from ..blender.pivot import pivot_point
 from ..errors import FlipbookError
 from . import paths
 from .feedback import Operator
 
 SIDES = {"FRONT": (math.pi / 2, 0, 0), "RIGHT": (math.pi / 2, 0, math.pi / 2), "TOP": (0, 0, 0)}
-MARGIN = 1.05
-MOST_ASPECT = 4
 
 
 def _swept_bounds(context: Any, frames: range, inwards: list[Any]) -> tuple[Vector, Vector]:
     """The selection's bounds in the axes of each view. Frames go in order, as simulations need."""
     scene, chosen = context.scene, set(context.selected_objects)
-    was, low, high = (scene.frame_current, scene.frame_subframe), [math.inf] * 3, [-math.inf] * 3
+    was, ends = (scene.frame_current, scene.frame_subframe), list[Vector]()
     try:
         for frame in frames:
             scene.frame_set(frame)
@@ -32,18 +30,12 @@ def _swept_bounds(context: Any, frames: range, inwards: list[Any]) -> tuple[Vect
                 owner = instance.parent if instance.is_instance else item
                 if owner.original in chosen and any(item.dimensions):
                     corners = [instance.matrix_world @ Vector(c) for c in item.bound_box]
-                    axes = list(zip(*(m @ c for m in inwards for c in corners), strict=True))
-                    low = list(map(min, low, map(min, axes)))
-                    high = list(map(max, high, map(max, axes)))
+                    ends = [*framing.bounds([*ends, *framing.bounds(corners, inwards)], [Matrix()])]
     finally:
         scene.frame_set(was[0], subframe=was[1])
-    if low[0] > high[0]:
+    if not ends:
         raise FlipbookError("The selected objects have no size. Select the effect itself.")
-    return Vector(low), Vector(high)
-
-
-def _shaped(longer: int, aspect: float) -> tuple[int, int]:
-    return max(round(longer * min(aspect, 1)), 8), max(round(longer / max(aspect, 1)), 8)
+    return ends[0], ends[1]
 
 
 class FLIPBOOK_OT_set_up_camera(Operator):
@@ -71,36 +63,22 @@ class FLIPBOOK_OT_set_up_camera(Operator):
         from_view = self.side == "CURRENT" and view
         turn = view.view_rotation if from_view else Euler(SIDES.get(self.side, SIDES["FRONT"]))
         outward = turn.to_matrix().to_4x4()
-        pivot = Matrix.Translation(pivot_point(scene, book.pivot.name if book.pivot else ""))
-        turns = (Matrix.Rotation(math.tau * n / book.views, 4, "Z") for n in range(book.views))
-        inwards = [(pivot @ each @ pivot.inverted() @ outward).inverted() for each in turns]
+        pivot = pivot_point(scene, book.pivot.name if book.pivot else "")
         first, last = book.frames if book.use_frames else (scene.frame_start, scene.frame_end)
+        inwards = framing.view_axes(outward, pivot, book.views)
         low, high = _swept_bounds(context, range(first, last + 1), inwards)
-        size, center = high - low, (low + high) / 2
 
         # With several flipbooks, the others keep the camera and the frame that they have.
         is_own = book.camera or (scene.camera and len(scene.flipbook.entries) > 1)
-        shape = min(max(size.x / max(size.y, 1e-9), 1 / MOST_ASPECT), MOST_ASPECT)
         if is_own:
             longer = max(book.cell) if book.use_cell_height else book.cell[0]
-            book.cell, book.use_cell_height = _shaped(longer, shape), True
+            book.cell, book.use_cell_height = framing.shaped(longer, high - low), True
         else:
             render = scene.render
             longer = max(render.resolution_x, render.resolution_y)
-            pixels = shape * render.pixel_aspect_y / render.pixel_aspect_x
-            render.resolution_x, render.resolution_y = _shaped(longer, pixels)
-
-        lens, aspect = bpy.data.cameras.new("Flipbook Camera"), compat.frame_aspect(scene.render)
-        lens.type = "ORTHO"
-        lens.ortho_scale = MARGIN * max(size.x, size.y * aspect) / min(aspect, 1)
-        # Volumes are sliced between the clipping planes, so a tight pair renders them best.
-        room = 0.25 * max(size.to_tuple())
-        lens.clip_start, lens.clip_end = room / 100, size.z + 2 * room
-        camera = bpy.data.objects.new(lens.name, lens)
-        camera.rotation_euler = outward.to_euler()
-        camera.location = outward @ Vector((center.x, center.y, high.z + room))
-        scene.collection.objects.link(camera)
-        (book if is_own else scene).camera = camera
+            pixels = render.pixel_aspect_x / render.pixel_aspect_y
+            render.resolution_x, render.resolution_y = framing.shaped(longer, high - low, pixels)
+        (book if is_own else scene).camera = framing.add_camera(scene, outward, low, high)
 
 
 CLASSES = (FLIPBOOK_OT_set_up_camera,)

@@ -25,7 +25,18 @@ from .feedback import paragraph
 from .fields import draw_option, draw_section
 from .setup import FLIPBOOK_PT_presets
 
-FIRST = ("output", "atlas", "engine", "loop", "grid", "cell", "quality", "frames", "review")
+FIRST = (
+    "output",
+    "atlas",
+    "engine",
+    "loop",
+    "grid",
+    "cell",
+    "renderer",
+    "quality",
+    "frames",
+    "review",
+)
 _thumbnails: Any = None
 
 
@@ -256,6 +267,15 @@ class FLIPBOOK_PT_pack(Part):
         self.layout.operator("flipbook.pack", icon="RENDERLAYERS")
 
 
+class FLIPBOOK_PT_vdb(Part):
+    bl_label = "VDB Files"
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(paths.book_of(context), "vdb", text="", placeholder="Any Frame")
+        Part.draw(self, context)
+        self.layout.operator("flipbook.bake_vdb", icon="VOLUME_DATA")
+
+
 class FLIPBOOK_PT_reuse(Part):
     bl_label = "Reuse"
 
@@ -294,6 +314,7 @@ CLASSES = (
     FLIPBOOK_PT_distance,
     FLIPBOOK_PT_passes,
     FLIPBOOK_PT_blur,
+    FLIPBOOK_PT_vdb,
     FLIPBOOK_PT_pack,
     FLIPBOOK_PT_reuse,
     FLIPBOOK_PT_cache,

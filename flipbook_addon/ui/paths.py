@@ -90,7 +90,7 @@ def is_out_of_date(context: Context) -> bool:
     if not ((manifest := peek(result_of(context))) and manifest.recipe):
         return False
     with suppress(FlipbookError):
-        made = (properties.settings_of(book_of(context), kind) for kind in ("bake", "pack"))
+        made = (properties.settings_of(book_of(context), kind) for kind in ("bake", "pack", "vdb"))
         return manifest.recipe not in (settings.recipe for settings in made)
     return True
 

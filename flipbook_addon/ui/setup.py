@@ -26,7 +26,7 @@ IN_PRESETS = [
     *(
         name
         for name, option in OPTIONS.items()
-        if not (option.block or option.only == "pack" or name in OF_ONE_SOURCE)
+        if not (option.block or option.only in ("pack", "vdb") or name in OF_ONE_SOURCE)
     ),
     "use_atlas",
     "use_auto_grid",

@@ -26,7 +26,7 @@ ROWS = {
     "imaging": IMAGES,
     "files": {*IMAGES, "OpenImageIO", "ispc_texcomp", "filelock"},
     "blender": BLENDER,
-    "sources": {*IMAGES, *BLENDER, "OpenImageIO"},
+    "sources": {*IMAGES, *BLENDER, "OpenImageIO", "openvdb"},
     "atlas": IMAGES,
     "export": IMAGES,
     "commands": {*IMAGES, *BLENDER},
@@ -77,7 +77,11 @@ def test_each_row_imports_only_from_those_before_it(row):
 @pytest.mark.parametrize("row", ["atlas", "export"])
 def test_what_follows_the_sources_knows_only_their_protocol(row):
     found = {name for path in MODULES if row_of(path) == row for name in imports_of(path)}
-    assert not {name for name in found if is_within(name, {"sources.scene", "sources.images"})}
+    assert not {
+        name
+        for name in found
+        if is_within(name, {"sources.scene", "sources.images", "sources.voxels"})
+    }
 
 
 def test_the_package_and_the_extension_have_one_version():

@@ -66,12 +66,16 @@ def _shown_in(branch: Any) -> Iterator[Any]:
             yield from _shown_in(child)
 
 
+def shown(scene: Scene) -> list[Any]:
+    """The objects that render on some frame."""
+    layers = inspection.view_layers(scene)
+    return [item for layer in layers for item in _shown_in(layer.layer_collection)]
+
+
 def rendered(scene: Scene) -> set[Any]:
     """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
-    layers = inspection.view_layers(scene)
-    shown = [item for layer in layers for item in _shown_in(layer.layer_collection)]
     composited = _held(node_trees.live_nodes(compositor.tree_in_use(scene)))
-    return reachable(filter(None, [*shown, scene.world, *composited]), _idle)
+    return reachable(filter(None, [*shown(scene), scene.world, *composited]), _idle)
 
 
 def holds_whole_frames(scene: Scene) -> bool:
@@ -84,7 +88,7 @@ def holds_whole_frames(scene: Scene) -> bool:
     )
 
 
-def _numbered(path: Path, number: int) -> Path:
+def numbered(path: Path, number: int) -> Path:
     def put(match: re.Match[str]) -> str:
         return f"{number:0{len(match[0])}}"
 
@@ -95,7 +99,7 @@ def _sequence_files(path: Path, user: Any, frames: range) -> Iterator[Path]:
     """The files of an image user or a volume, for the frames within its own duration."""
     places = {frame - user.frame_start + 1 for frame in frames}
     for place in sorted(places.intersection(range(1, user.frame_duration + 1))):
-        yield _numbered(path, place + user.frame_offset)
+        yield numbered(path, place + user.frame_offset)
 
 
 def _files_of_nodes(tree: NodeTree, frames: range) -> Iterator[Path]:
@@ -108,7 +112,7 @@ def _files_of_nodes(tree: NodeTree, frames: range) -> Iterator[Path]:
             yield absolute(node.filepath, tree)
 
 
-def _files_of(block: ID, frames: range) -> Iterator[Path]:
+def files_of(block: ID, frames: range) -> Iterator[Path]:
     yield from _files_of_nodes(node_trees.tree_of(block), frames)
     if isinstance(block, TYPES.Object):
         yield from (absolute(text.value, text.owner) for text in node_files.certain_paths(block))
@@ -164,7 +168,7 @@ def check(scene: Scene, first: float, last: float) -> None:
             library = block.library
             lost.append((f"The linked '{block.name}'", absolute(library.filepath, library)))
         else:
-            paths = _files_of(block, frames)
+            paths = files_of(block, frames)
             lost += [(f"A file of '{block.name}'", path) for path in paths if not path.is_file()]
     if lost:
         (what, path), more = lost[0], f" ({len(lost) - 1} more too)" if len(lost) > 1 else ""

@@ -88,18 +88,18 @@ def may_end_with_its_range(scene: Scene) -> bool:
     return may_hold_whole_frames(scene) or any(cached) or bool(scene.rigidbody_world)
 
 
-def _feeds(owner: Any, socket: str) -> bool:
+def feeds(owner: Any, socket: str) -> bool:
     nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
     outputs = [node for node in nodes if node.type in ("OUTPUT_MATERIAL", "OUTPUT_WORLD")]
     return any(output.inputs[socket].is_linked for output in outputs)
 
 
 def has_surface(material: Material) -> bool:
-    return _feeds(material, "Surface") or not _feeds(material, "Volume")
+    return feeds(material, "Surface") or not feeds(material, "Volume")
 
 
 def is_volume(item: Object) -> bool:
-    return item.type == "VOLUME" or any(_feeds(s.material, "Volume") for s in item.material_slots)
+    return item.type == "VOLUME" or any(feeds(s.material, "Volume") for s in item.material_slots)
 
 
 def is_only_volume(item: Any) -> bool:
@@ -114,7 +114,7 @@ def why_not_apart(scene: Scene) -> str:
     trees = [m.node_tree for m in bpy.data.materials if m.users and m.node_tree]
     layer, shown = view_layer(scene), [item for item in scene.objects if not item.hide_render]
     obstacles = {
-        "a world volume": _feeds(scene.world, "Volume"),
+        "a world volume": feeds(scene.world, "Volume"),
         "Freestyle": scene.render.use_freestyle,
         # It traces against the picture, which would lack the other layers.
         "EEVEE's ray tracing": scene.render.engine != "CYCLES" and scene.eevee.use_raytracing,

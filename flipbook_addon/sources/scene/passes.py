@@ -125,9 +125,7 @@ class Passes:
             elif name == "albedo":
                 picture[name] = finite(self._albedo(found, lit, alpha))
             elif name == "heat":
-                own, whole = passes.gray(self._emission(found, glow, again)), passes.gray(color)
-                lights = cv2.merge([own, np.maximum(whole, own), np.zeros_like(own)])
-                picture[name] = finite(with_alpha(lights, presence(color)))
+                picture[name] = finite(passes.heat_layer(self._emission(found, glow, again), color))
             elif name == "six-way":
                 assert glow is not None
                 grays = [passes.gray(light) for light in lit]

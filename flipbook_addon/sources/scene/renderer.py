@@ -15,6 +15,7 @@ from ...errors import FlipbookError
 from ...files.images import read_passes
 from ...imaging.arrays import Image, Picture, Size
 from ...imaging.color import apply_view
+from ...imaging.shutter import Shutter
 from ...imaging.window import Window, cut
 from . import compositor, images, inspection, mantaflow, node_trees, view
 from .compositor import Compositor
@@ -168,6 +169,10 @@ class Renderer:
         if self.period and not first <= time <= last:
             time = first + (time - first) % self.period
         return min(max(time, first), last)
+
+    def inner_travel(self, shutter: Shutter, window: Window, size: Size) -> float:
+        """How many pixels things move within their objects, where no mesh shows it."""
+        return 0
 
     def forget(self) -> None:
         """Drop persistent data. Kept across a change of passes, it gives false vectors."""

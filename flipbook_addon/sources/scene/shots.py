@@ -47,7 +47,8 @@ def render_shots(
                 if purpose == Purpose.CELL and settings.pass_names:
                     render_exposure = Passes(renderer, overrides, settings.pass_names)
                 yield from (
-                    (s, _color(renderer, s, framing, settings, render_exposure)) for s in group
+                    (s, finished_shot(renderer, s, framing, settings, render_exposure))
+                    for s in group
                 )
 
 
@@ -65,7 +66,7 @@ def _fineness(renderer: Renderer, shot: Shot, framing: Framing, settings: Settin
     return max(int(min(artists, affordable, MOST_FINENESS)), 1)
 
 
-def _color(
+def finished_shot(
     renderer: Renderer,
     shot: Shot,
     framing: Framing,

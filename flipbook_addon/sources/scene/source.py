@@ -52,13 +52,13 @@ from .shots import render_shots
 # The code that a kept simulation depends on, and the code that a kept render does.
 SIMULATING = [f"sources/scene/{name}.py" for name in ("simulations", "zones", "viewport")]
 VARYING = ["sources/scene/actions.py", "sources/scene/seeds.py"]
-RENDERING = ["sources/scene/*.py", "files/images.py"]
+RENDERING = ["sources/scene/*.py", "sources/voxels/*.py", "files/images.py"]
 RENDERING += [f"imaging/{name}.py" for name in ("arrays", "color", "layering", "passes", "shutter")]
 RENDERING += ["imaging/window.py"]
 EMPTY_ADVICE = (
     "Check that the camera sees the effect in this frame range, that it is enabled for renders, and"
     " that its simulation has a cache. Some Linux distributions' Blender draws no voxel volumes in"
-    " Cycles; use EEVEE or the build from blender.org."
+    " Cycles; use --renderer voxel, EEVEE or the build from blender.org."
 )
 
 
@@ -126,7 +126,7 @@ class OpenScene:
     center: Vector | None  # A set's pivot, in the world.
     user: SceneSource | None = None  # The source that has changed it.
 
-    def source(self, member: Member) -> SceneSource:
+    def source(self, member: Member, kind: type[SceneSource]) -> SceneSource:
         """Check one member of the set, or the only flipbook. Do so for all before any renders."""
         scene, settings, take = self.scene, self.settings, ""
         if member.action:
@@ -143,6 +143,7 @@ class OpenScene:
         footage = _footage(scene, settings)
         if not (member.seed or member.view):
             dependencies.check(scene, footage.first, footage.last)
+        footage = kind.checked(scene, settings, footage)
         angle = math.tau * member.view / settings.views
         turn = (angle, settings.turn_lights, str(self.center)) if angle else None
         # Shots are known by the longest shutter, which may be an object's.
@@ -153,7 +154,7 @@ class OpenScene:
             (take, turn, shutter),
             code_hash(*RENDERING),
         )
-        return SceneSource(footage, self.version, look, self, settings, member, take, angle)
+        return kind(footage, self.version, look, self, settings, member, take, angle)
 
     def reopen(self) -> None:
         self.scene = self.file.reopen()
@@ -227,6 +228,19 @@ class SceneSource:
     def progress(self) -> Progress:
         return self.open.progress
 
+    @staticmethod
+    def checked(scene: Scene, settings: Settings, footage: Footage) -> Footage:
+        """Refuse what only this kind of source cannot draw, and say what it can do."""
+        return footage
+
+    def _new_renderer(self) -> Renderer:
+        return Renderer(self.scene, self.footage.aspect, self.open.scratch)
+
+    def _pictures(
+        self, renderer: Renderer, shots: Sequence[Shot], framing: Framing
+    ) -> Iterator[tuple[Shot, Picture]]:
+        return render_shots(renderer, shots, framing, self.settings)
+
     def render(
         self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
@@ -241,7 +255,7 @@ class SceneSource:
             if framing.shutter.length and inspection.may_end_with_its_range(renderer.scene):
                 renderer.limits = self.footage.first, self.footage.last
                 renderer.period = framing.period
-            pictures = render_shots(renderer, shots, framing, self.settings)
+            pictures = self._pictures(renderer, shots, framing)
         else:
             assert all(shot.purpose == Purpose.PROBE for shot in shots)
             pictures = probes.render_probes(renderer, shots)
@@ -329,5 +343,5 @@ class SceneSource:
                     scene, self.open.center, self.angle, with_lights=self.settings.turn_lights
                 )
             devices.apply(scene, self.settings.device)
-            self._renderer = Renderer(scene, self.footage.aspect, self.open.scratch)
+            self._renderer = self._new_renderer()
         return self._renderer

@@ -110,6 +110,8 @@ def survey(
                 unseen, settings.subframes or min(UNKNOWN_SUBFRAMES, settings.max_subframes)
             )
     grouped = _grouped(bodies, sources, renderer.scene)
+    inner = renderer.inner_travel(shutter, window, size)
+    unseen = max(unseen, subframes_for(inner, settings.subframe_gap, settings.max_subframes))
     most = max([unseen, *(body.subframes for body in grouped)])
     return Survey(grouped, most, lenses[len(lenses) // 2].eye)
 

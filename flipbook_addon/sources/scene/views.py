@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 from bpy.types import Scene
-from mathutils import Matrix, Vector
+from mathutils import Vector
 
-from ...blender import compat
+from ...blender import compat, framing
 from ...blender.nodes.graph import Graph
 from . import node_trees
 
@@ -23,9 +23,7 @@ def turn(scene: Scene, pivot: Vector, angle: float, *, with_lights: bool) -> Non
     """`angle` is in radians, counterclockwise from above. Animation and constraints go along."""
     table = bpy.data.objects.new("Flipbook Turntable", None)
     scene.collection.objects.link(table)
-    table.matrix_world = (
-        Matrix.Translation(pivot) @ Matrix.Rotation(angle, 4, "Z") @ Matrix.Translation(-pivot)
-    )
+    table.matrix_world = framing.turntable(pivot, angle)
     turned = {scene.camera, *(marker.camera for marker in scene.timeline_markers)} - {None}
     if with_lights:
         turned |= {item for item in scene.objects if item.type == "LIGHT" and not _is_carried(item)}

@@ -1,0 +1,95 @@
+"""Trace cones through ever coarser copies of a lattice: a wider part reads a coarser copy."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...imaging.arrays import Image
+from .bricks import Bricks
+from .lattice import BATCH, moved
+from .solids import Solids
+
+CONES = 24
+WIDE, NARROW = 0.5, 0.12  # A cone's width over its length: for light all around, and for a lamp.
+
+
+def _directions(count: int) -> Image:
+    """Return (3, count), spread evenly and in opposite pairs."""
+    up = (np.arange(count // 2) + 0.5) / (count // 2)
+    turn = np.arange(count // 2) * math.pi * (3 - math.sqrt(5))
+    half = np.array([np.sqrt(1 - up**2) * np.cos(turn), np.sqrt(1 - up**2) * np.sin(turn), up])
+    return np.hstack([half, -half]).astype(np.float32)
+
+
+DIRECTIONS = _directions(CONES)
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """The first channel is extinction, and any others are given off along each unit of length."""
+
+    levels: list[Bricks]
+
+    @classmethod
+    def over(cls, finest: Bricks) -> Pyramid:
+        levels = [finest]
+        while levels[-1].lattice.spacing < finest.lattice.diameter / 8:
+            levels.append(levels[-1].coarser())
+        return cls(levels)
+
+    def only(self, *channels: int) -> Pyramid:
+        return Pyramid([level.only(*channels) for level in self.levels])
+
+    def _steps(self, aperture: float) -> Iterator[tuple[float, float, Bricks]]:
+        """Each step's start and length, and the level that is about as coarse."""
+        lattice, start = self.levels[0].lattice, 0.0
+        while start < lattice.diameter:
+            length = max(lattice.spacing, aperture * start)
+            level = min(int(math.log2(length / lattice.spacing) + 0.2), len(self.levels) - 1)
+            yield start, length, self.levels[level]
+            start += length
+
+    def trace(
+        self, points: Image, directions: Image, reach: Image | None, aperture: float
+    ) -> tuple[Image, Image]:
+        """Return each cone's optical depth, and the light that comes back along it.
+
+        `reach` is how far each may go, if any is stopped.
+        """
+        depth = np.zeros(points.shape[1], np.float32)
+        light = np.zeros((len(depth), self.levels[0].channels - 1), np.float32)
+        for start, whole, level in self._steps(aperture):
+            length = whole if reach is None else np.clip(reach - start, 0, whole)
+            if not np.any(length):
+                break
+            places = points + directions * np.float32(start + length / 2)
+            values = level.at_indices(moved(level.lattice.inverse, places))
+            thickness = values[:, 0] * length
+            if light.size:
+                thin = np.maximum(thickness, np.float32(1e-4))
+                weight = np.exp(-depth) * -np.expm1(-thin) / thin * length
+                light += values[:, 1:] * weight[:, None]
+            depth += thickness
+        return depth, light
+
+    def all_around(self, points: Image, sky: Image, solids: Solids) -> Image:
+        """Return (points, 3 + light channels): the mean light from `sky`, and from the smoke.
+
+        `sky` is (CONES, 3): what each of DIRECTIONS would see with nothing in the way.
+        """
+        parts = []
+        for start in range(0, points.shape[1], BATCH // CONES):
+            some = points[:, start : start + BATCH // CONES]
+            origins, directions = np.tile(some, CONES), DIRECTIONS.repeat(some.shape[1], axis=1)
+            reach = solids.reach(origins, directions) if solids else None
+            depth, light = self.trace(origins, directions, reach, WIDE)
+            clear = np.exp(-depth) if reach is None else np.exp(-depth) * np.isinf(reach)
+            from_sky = clear.reshape(CONES, -1).T @ sky / CONES
+            parts.append(
+                np.hstack([from_sky, light.reshape(CONES, len(from_sky), -1).mean(axis=0)])
+            )
+        return np.concatenate(parts)

@@ -1,0 +1,130 @@
+"""Read .vdb files, a block at a time, so that a grid is never dense."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import FlipbookError
+from ...imaging.arrays import Image
+from .bricks import Block, Bricks
+from .lattice import SIDE, scaling
+
+MOST_VOXELS = 300_000_000  # Active ones, in one grid.
+MOST_BOUNDS = 2048  # A grid's bounds may hold as many voxels as a cube of this side.
+UPPER, LOWER = 4096, 128  # The voxels along each side of OpenVDB's two kinds of branch.
+CHANNELS = {"float": 1, "vec3s": 3}
+# What Mantaflow, EmberGen and Houdini call each grid, the likeliest first.
+NAMES = {
+    "density": ("density_noise", "density", "smoke", "soot"),
+    "flame": ("flame_noise", "flame", "flames", "fire", "burn"),
+    "velocity": ("velocity", "vel", "v"),
+}
+
+
+class Header(NamedTuple):
+    """What a file says of one grid."""
+
+    name: str
+    channels: int  # 0 for a kind that cannot be drawn.
+    corners: Image  # (3, 8) around its active voxels, in the file's space. (3, 0) if it has none.
+    creator: str
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Any]:
+    try:
+        import openvdb  # type: ignore[import-not-found]
+    except ImportError as error:
+        raise FlipbookError(
+            "This Blender's Python has no openvdb module, so it cannot read .vdb files. Use the"
+            " build from blender.org, or install your distribution's python3-openvdb."
+        ) from error
+    try:
+        yield openvdb
+    except (OSError, RuntimeError, ValueError, TypeError, KeyError, MemoryError) as error:
+        cause = str(error).strip().split("\n")[0][:200]
+        raise FlipbookError(
+            f"{path} is damaged, or is no OpenVDB file that Blender reads ({cause}). Export it again."
+        ) from error
+
+
+def _matrix(grid: Any) -> Image:
+    origin, *steps = (
+        np.array(grid.transform.indexToWorld(p)) for p in [(0, 0, 0), *np.eye(3).tolist()]
+    )
+    matrix = scaling(1, origin)
+    matrix[:3, :3] = np.transpose(steps) - origin[:, None]
+    return matrix @ scaling(1, 0.5)  # Cycles puts a value in the middle of its voxel.
+
+
+def _check_size(path: Path, name: str, voxels: int, sides: Image) -> None:
+    if voxels > MOST_VOXELS or math.prod(sides.tolist()) > MOST_BOUNDS**3:
+        raise FlipbookError(
+            f"The grid '{name}' of {path} has {voxels:,} voxels, in bounds of"
+            f" {' x '.join(map(str, sides))}. The limits are {MOST_VOXELS:,}, and the volume of a"
+            f" cube of {MOST_BOUNDS}. Export it at a lower resolution."
+        )
+
+
+def headers(path: Path) -> dict[str, Header]:
+    """By name. This reads no voxels, and refuses a grid that is too large."""
+    with _reading(path) as openvdb:
+        grids, found = openvdb.readAllGridMetadata(str(path)), {}
+        for grid in grids:
+            said, corners = grid.metadata, np.zeros((3, 0))
+            if said.get("file_voxel_count"):
+                low, high = np.array(said["file_bbox_min"]), np.array(said["file_bbox_max"])
+                _check_size(path, grid.name, said["file_voxel_count"], high - low + 1)
+                indices = np.transpose(list(product(*zip(low - 1, high + 1, strict=True), [1])))
+                corners = (_matrix(grid) @ indices)[:3]
+            is_fog = grid.transform.isLinear and "level" not in str(grid.gridClass).lower()
+            channels = CHANNELS.get(grid.valueTypeName, 0) if is_fog else 0
+            found.setdefault(
+                grid.name, Header(grid.name, channels, corners, said.get("creator", ""))
+            )
+    return found
+
+
+def named(role: str, found: dict[str, Header]) -> str:
+    """The name of the grid that has one of the roles in NAMES, or nothing."""
+    channels = 3 if role == "velocity" else 1
+    usable = {name.lower(): name for name, each in found.items() if each.channels == channels}
+    return next((usable[name] for name in NAMES[role] if name in usable), "")
+
+
+def _blocks(grid: Any, channels: int) -> Iterator[Block]:
+    low, high = map(np.array, grid.evalActiveVoxelBoundingBox())
+    tree = grid.getConstAccessor()
+
+    def within(first: Image, last: Image, side: int) -> Iterator[tuple[int, ...]]:
+        """The corners of the branches or tiles of this size that hold anything."""
+        ranges = (range(a // side * side, b + 1, side) for a, b in zip(first, last, strict=True))
+        depth = 0 if side == UPPER else 1
+        return (c for c in product(*ranges) if tree.getValueDepth(c) > depth or tree.isValueOn(c))
+
+    for upper in map(np.array, within(low, high, UPPER)):
+        inside = np.maximum(low, upper), np.minimum(high, upper + UPPER - 1)
+        for corner in map(np.array, within(*inside, LOWER)):
+            # The bricks before a voxel hold it too, on their far faces.
+            first = (np.maximum(low, corner) - 1) // SIDE
+            last = np.minimum(high, corner + LOWER - 1) // SIDE
+            values = np.zeros((*(last - first + 1) * SIDE + 1, channels), np.float32)
+            grid.copyToArray(values[..., 0] if channels == 1 else values, (first * SIDE).tolist())
+            yield first, np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+
+
+def read(path: Path, header: Header) -> Bricks:
+    """In the file's own space."""
+    with _reading(path) as openvdb:
+        grid = openvdb.read(str(path), header.name)
+        if not grid.activeVoxelCount():
+            return Bricks.of_blocks(_matrix(grid), [], header.channels)
+        _check_size(path, grid.name, grid.activeVoxelCount(), np.array(grid.evalActiveVoxelDim()))
+        return Bricks.of_blocks(_matrix(grid), _blocks(grid, header.channels), header.channels)
