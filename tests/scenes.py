@@ -189,10 +189,11 @@ def fire(last=12, engine="eevee", resolution=24, cache="//fluid_cache"):
     return settings
 
 
-def quick_smoke(folder, last=40, resolution=48, style="BOTH"):
+def quick_smoke(folder, last=40, resolution=48, style="BOTH", scale=None):
     """Bake Blender's own Quick Smoke into `folder`."""
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     bpy.ops.object.quick_smoke(style=style)
+    bpy.context.object.scale = scale or bpy.context.object.scale
     settings = bpy.context.object.modifiers[0].domain_settings
     settings.cache_directory, settings.cache_type = str(folder), "ALL"
     settings.cache_frame_end, settings.resolution_max = last, resolution

@@ -32,6 +32,11 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def nodes_in_use(owner: Any) -> Any:
+    """Its node tree, unless 4.5 has that turned off."""
+    return owner.node_tree if IS_5 or owner.use_nodes else None
+
+
 def compositor(scene: Any) -> Any:
     if IS_5:
         return scene.compositing_node_group

@@ -22,7 +22,7 @@ def turntable(pivot: Vector, angle: float) -> Any:
 
 
 def view_axes(outward: Matrix, pivot: Vector, views: int) -> list[Any]:
-    """For each view, the matrix from the world to the camera's axes. `outward` is the first's turn."""
+    """For each view, the matrix from the world to its axes. `outward` is the first one's turn."""
     return [(turntable(pivot, math.tau * n / views) @ outward).inverted() for n in range(views)]
 
 

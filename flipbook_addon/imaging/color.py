@@ -12,6 +12,7 @@ from .arrays import Image, brightest, extend, weighted
 # Less than this rounds to zero in an 8-bit alpha channel.
 FAINTEST = 0.5 / 255
 FULL_GLOW = 0.1  # Light with no alpha that is plain to see.
+SOLID = 0.98  # With less, a fire would show a darker patch where its smoke is that thick.
 _ALPHA_ON_COLOR = np.array([[0, 0, 0, 1, 0]] * 3 + [[0, 0, 0, 0, 1]], np.float32)
 
 
@@ -83,7 +84,9 @@ def apply_view(frame: Image, view: Callable[[Image], Image] = clip_to_white) -> 
     """
     alpha, peak = np.clip(frame[..., 3], 0, 1), np.maximum(brightest(frame), np.float32(1e-12))
     # The edge of a surface brighter than white is not glow.
-    surface = cv2.dilate(np.where(alpha > 0.9, peak / np.maximum(alpha, 0.9), 0), np.ones((5, 5)))
+    surface = cv2.dilate(
+        np.where(alpha > SOLID, peak / np.maximum(alpha, SOLID), 0), np.ones((5, 5))
+    )
     needed = peak / np.maximum(surface, 1)
     glow = np.maximum(1 - alpha / needed, 0)
     # Within a glow, an edge is viewed as the glow is, or it would be a dark ring.

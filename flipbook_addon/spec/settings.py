@@ -565,7 +565,7 @@ class Settings:
         only="vdb",
     )
     smoke_brightness: float = option(
-        0.5,
+        0.35,
         "Brightness",
         "Set the share of light that the smoke scatters",
         "VDB Files",

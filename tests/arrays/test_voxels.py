@@ -110,10 +110,13 @@ def test_white_smoke_vanishes_against_an_even_sky():
 
 
 def test_fire_lights_thin_smoke_by_the_inverse_square():
-    fire = ball(50, radius=0.15, center=(-0.6, 0, 0))
-    medium = medium_of(ball(0.05, 0.3, center=(0.4, 0, 0)), albedo=1, emission=fire)
-    color = draw(medium, Lights(), camera(), NOTHING)["color"][:, 32:].sum(axis=(0, 1))
-    assert color[0] / color[3] == pytest.approx(50 * 0.15**3 / 3, rel=0.25)
+    shell = ball(0.05, 0.95) - ball(0.05, 0.85)
+    medium = medium_of(shell, albedo=1, emission=ball(50, radius=0.15))
+    lit, unlit = (
+        draw(each, Lights(), camera(), NOTHING)["color"].sum(axis=(0, 1))
+        for each in (medium, medium_of(shell, albedo=0, emission=ball(50, radius=0.15)))
+    )
+    assert (lit[0] - unlit[0]) / lit[3] == pytest.approx(50 * 0.15**3 / 3 / 0.9**2, rel=0.15)
 
 
 def wall(y, corners=((-2, 0), (-2, 2))):

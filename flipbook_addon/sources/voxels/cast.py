@@ -27,7 +27,8 @@ def naming(item: Any, remedy: str = "Change that") -> Iterator[None]:
         yield
     except CannotDraw as error:
         raise FlipbookError(
-            f"The voxel renderer cannot draw '{item.name}', which has {error}. {remedy}, {OTHERWISE}."
+            f"The voxel renderer cannot draw '{item.name}', which has {error}."
+            f" {remedy}, {OTHERWISE}."
         ) from None
 
 
@@ -74,7 +75,7 @@ def _refuse_any(problems: dict[str, Any]) -> None:
 
 
 def _check_lamp(item: Any) -> None:
-    nodes = node_trees.live_nodes(item.data.node_tree if item.data.use_nodes else None)
+    nodes = node_trees.live_nodes(compat.nodes_in_use(item.data))
     _refuse_any(
         {
             f"the type {item.data.type.title()}": item.data.type not in ("SUN", "POINT"),
@@ -142,7 +143,8 @@ def checked(scene: Scene, settings: Settings, frames: range) -> Cast:
     cast, anisotropies = Cast.of(scene), set()
     if not cast.volumes:
         raise FlipbookError(
-            f"The scene has no gas domain or Volume object for the voxel renderer. Add one, {OTHERWISE}."
+            f"The scene has no gas domain or Volume object for the voxel renderer."
+            f" Add one, {OTHERWISE}."
         )
     for volume in cast.volumes:
         with naming(volume.item, "Change its material"):

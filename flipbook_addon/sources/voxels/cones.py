@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations, product
 
 import numpy as np
 
@@ -15,17 +16,19 @@ from .solids import Solids
 
 CONES = 24
 WIDE, NARROW = 0.5, 0.12  # A cone's width over its length: for light all around, and for a lamp.
+ROUNDING = 0.7  # Toward a coarser level, so that neighboring cones overlap and miss no small fire.
 
 
-def _directions(count: int) -> Image:
-    """Return (3, count), spread evenly and in opposite pairs."""
-    up = (np.arange(count // 2) + 0.5) / (count // 2)
-    turn = np.arange(count // 2) * math.pi * (3 - math.sqrt(5))
-    half = np.array([np.sqrt(1 - up**2) * np.cos(turn), np.sqrt(1 - up**2) * np.sin(turn), up])
-    return np.hstack([half, -half]).astype(np.float32)
+def _snub_cube() -> Image:
+    """Return (3, 24): its corners, which lie as evenly on a sphere as 24 points can."""
+    t, corners = 1.839287, []
+    for order, signs in product(permutations(range(3)), product((1, -1), repeat=3)):
+        turn = np.eye(3)[list(order)] * signs
+        corners += [turn @ (1, 1 / t, t)] if np.linalg.det(turn) > 0 else []
+    return (np.transpose(corners) / np.linalg.norm(corners[0])).astype(np.float32)
 
 
-DIRECTIONS = _directions(CONES)
+DIRECTIONS = _snub_cube()
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Pyramid:
     @classmethod
     def over(cls, finest: Bricks) -> Pyramid:
         levels = [finest]
-        while levels[-1].lattice.spacing < finest.lattice.diameter / 8:
+        while levels[-1].lattice.spacing < finest.lattice.diameter / 5:
             levels.append(levels[-1].coarser())
         return cls(levels)
 
@@ -49,7 +52,7 @@ class Pyramid:
         lattice, start = self.levels[0].lattice, 0.0
         while start < lattice.diameter:
             length = max(lattice.spacing, aperture * start)
-            level = min(int(math.log2(length / lattice.spacing) + 0.2), len(self.levels) - 1)
+            level = min(int(math.log2(length / lattice.spacing) + ROUNDING), len(self.levels) - 1)
             yield start, length, self.levels[level]
             start += length
 

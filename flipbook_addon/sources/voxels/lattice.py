@@ -91,7 +91,7 @@ class Lattice:
         return Boxes(centers, self.matrix[:3, :3] * SIDE)
 
     def resized(self, scale: float) -> Image:
-        """The matrix of a lattice `scale` times as coarse. At 2, its nodes lie amid eight of these."""
+        """The matrix of one `scale` times as coarse. At 2, each node lies amid eight of these."""
         return self.matrix @ scaling(scale, 0.5 * (scale == 2))
 
     def by_slot(self, values: Image) -> Image:
@@ -132,7 +132,7 @@ class Lattice:
         return sides
 
     def find(self, indices: Image) -> tuple[Image, Image, Image]:
-        """For node indices: those held inside the bounds, their bricks, and those as flat indices."""
+        """Return node indices held inside the bounds, their bricks, and those as flat indices."""
         limit = np.array(self.shape, np.float32)[:, None] * SIDE - 0.5
         held = np.minimum(np.maximum(indices, 0), limit)
         cells = held.astype(np.int32) >> 3

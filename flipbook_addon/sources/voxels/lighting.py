@@ -24,7 +24,7 @@ from .view import View
 MEDIUM_CHANNELS, SCATTERING, EMISSION = 7, slice(1, 4), slice(4, 7)
 # Of lit smoke, after its extinction. The last two are there only with the six lights.
 COLOR, GLOW, SIX = slice(1, 4), slice(4, 7), slice(7, 13)
-SOFT_NODES = 32  # Across the picture, for light that comes from all around.
+SOFT_NODES = 24  # Across the picture, for light that comes from all around.
 MOST_BOUNCES = 12
 
 
@@ -190,7 +190,7 @@ class Lighting:
         return total
 
     def lit(self) -> Bricks:
-        """Its extinction, and the light given off along each unit of length: COLOR, GLOW and SIX."""
+        """Its extinction, and the light that each unit of length gives: COLOR, GLOW and SIX."""
         (scattering, own), direct = self._spread, self._direct()
 
         def once(points: Image, medium: Image) -> Image:

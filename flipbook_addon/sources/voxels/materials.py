@@ -52,6 +52,12 @@ class Material:
         np.maximum(values[2:] * np.float32(scale), 0, out=medium.T)
         return medium
 
+    def is_linear(self, present: Collection[str]) -> bool:
+        """Whether a grid's mean gives the medium's mean."""
+        names = self.used.intersection(present)
+        whole, half = (self.closure(dict.fromkeys(names, TRIAL * share)) for share in (1, 0.5))
+        return np.allclose(whole, 2 * half, rtol=0.01, atol=1e-5)
+
     def check(self, present: Collection[str]) -> None:
         """Try it on some values. `present` are the names of the volume's grids."""
         values = self.closure(dict.fromkeys(self.used.intersection(present), TRIAL))

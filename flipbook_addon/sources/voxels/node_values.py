@@ -1,6 +1,6 @@
 """Shader nodes that work on a volume's grids, as functions of whole arrays.
 
-A value is (1 or 3, count), or (1 or 3, 1) for a constant. Nothing here reads Blender once it is made.
+A value is (1 or 3, count), or (1 or 3, 1) for a constant. Once made, it reads nothing of Blender.
 """
 
 from __future__ import annotations
@@ -128,13 +128,13 @@ def _held(value: Value, is_held: bool) -> Value:
 
 @dataclass(frozen=True)
 class Reader:
-    """Follows the links of one tree. Inside a group, `outside` has its node and that one's reader."""
+    """Follows one tree's links. In a group, `outside` has its node and that one's reader."""
 
     used: set[str] = field(default_factory=set)  # The names of the grids that have been asked for.
     outside: tuple[Any, Reader] | None = None
 
     def source(self, socket: Any) -> tuple[Any, Reader]:
-        """The output that feeds an input, through groups and muted nodes. Or else an unlinked input."""
+        """The output that feeds an input, through groups and muted nodes, or an unlinked input."""
         link = next((k for k in socket.links if k.is_valid and not k.is_muted), None)
         if not link:
             return socket, self

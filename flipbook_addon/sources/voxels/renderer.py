@@ -72,7 +72,8 @@ class Frames:
         grids = {k: smoke.no_finer_than(volume.grid(k).placed(self._scale), pixel) for k in names}
         if not any(grid.lattice.count for grid in grids.values()):
             return Bricks.of_blocks(scaling(pixel), [], MEDIUM_CHANNELS)
-        return smoke.shaded(grids, partial(material.shade, scale=volume.density_scale()), pixel)
+        shader = partial(material.shade, scale=volume.density_scale())
+        return smoke.shaded(grids, shader, pixel, is_linear=material.is_linear(self._names))
 
     def at(self, time: float, pixel: float) -> Bricks:
         frame, share = math.floor(time + WHOLE_FRAME), (time + WHOLE_FRAME) % 1 - WHOLE_FRAME

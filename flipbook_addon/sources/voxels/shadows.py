@@ -37,7 +37,7 @@ def _resampled(extinction: Bricks, axes: Image) -> Bricks:
 
 
 def toward_sun(extinction: Bricks, direction: Image) -> Bricks:
-    """One channel. The lattice is sheared, which keeps its layers and so blurs less than turning."""
+    """One channel. The lattice is sheared, which keeps its layers and blurs less than a turn."""
     axes = extinction.lattice.matrix[:3, :3].copy()
     in_nodes = extinction.lattice.inverse[:3, :3] @ direction
     axis = int(np.argmax(np.abs(in_nodes)))

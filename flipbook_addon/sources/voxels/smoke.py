@@ -13,8 +13,10 @@ from .lattice import Boxes, Lattice
 from .lighting import MEDIUM_CHANNELS
 
 FINEST_PIXELS = 0.7  # Nodes that are closer than this on screen are averaged.
-# A material's ramps bend what lies between nodes, so nodes further apart than this get more between.
+# Light and ramps bend what lies between nodes, so nodes further apart than this get more between.
 COARSEST_PIXELS, MOST_REFINEMENT = 3, 3
+# A grid's peaks are on its nodes, so a fire that is shaded only there comes out a fifth too bright.
+BESIDE_A_NODE = 0.2
 FLOW_LEVELS = 3  # Of a velocity grid. Each reaches twice as far from the smoke as the last.
 SPEEDS_TO_TRY = 24
 
@@ -35,17 +37,22 @@ def no_finer_than(grid: Bricks, pixel: float) -> Bricks:
     return grid
 
 
-def shaded(grids: Mapping[str, Bricks], shader: Shader, pixel: float) -> Bricks:
+def shaded(grids: Mapping[str, Bricks], shader: Shader, pixel: float, *, is_linear: bool) -> Bricks:
     """The medium, where any grid has anything. `pixel` is in the grids' units."""
     finest = _finest(grids.values())
     refinement = np.clip(finest.spacing // (COARSEST_PIXELS * pixel), 1, MOST_REFINEMENT)
     boxes = (grid.lattice.boxes for grid in grids.values())
     lattice = Lattice.covering(finest.resized(1 / refinement), boxes)
+    aside = (lattice.matrix[:3, :3].sum(axis=1, keepdims=True) * BESIDE_A_NODE).astype(np.float32)
 
     def at(points: Image) -> Image:
         return shader({name: grid.at(points).T for name, grid in grids.items()})
 
-    return Bricks.filled(lattice, MEDIUM_CHANNELS, at).pruned()
+    def around(points: Image) -> Image:
+        return (at(points - aside) + at(points + aside)) * np.float32(0.5)
+
+    fill = at if is_linear or refinement > 1 else around
+    return Bricks.filled(lattice, MEDIUM_CHANNELS, fill).pruned()
 
 
 def flow_levels(velocity: Bricks, scale: float, pixel: float) -> list[Bricks]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -23,7 +23,7 @@ from .lattice import SIDE, scaling
 PIVOT = "Pivot"
 SIDE_PIXELS = 512
 THICKNESS = 6  # The optical depth through the thicker smoke.
-FIRE_LIGHT = 2.2  # Through the brighter fire.
+FIRE_LIGHT = 4  # Through the brighter fire.
 FLAME_COLORS = {0: (0.5, 0.02, 0, 1), 0.4: (1, 0.16, 0.01, 1), 1: (1, 0.5, 0.1, 1)}
 SUN_STRENGTH, SUN_TURN, SKY = 9, (0.9, 0, -0.9), (0.42, 0.46, 0.55, 1)
 Y_TO_Z = Matrix.Rotation(math.pi / 2, 4, "X")
@@ -62,10 +62,10 @@ def _grid_names(
     return density, wanted or vdb.named("flame", every)
 
 
-def _is_y_up(boxes: list[Image], creator: str) -> bool:
+def _is_y_up(boxes: list[Image], program: str) -> bool:
     """By the program that wrote it, or else by where the smoke goes: it rises."""
-    if any(name in creator.lower() for name in ("houdini", "blender")):
-        return "houdini" in creator.lower()
+    if program:
+        return program == "houdini"
     _, y, z = boxes[-1].mean(axis=1) - boxes[0].mean(axis=1)
     return bool(y > max(z, 0))
 
@@ -93,28 +93,31 @@ def _levels(
     return top, through
 
 
-def _material(density: str, scale: float, gray: float, fire: tuple[str, float, float]) -> Any:
-    """`fire` is its grid's name, the value that is hottest, and the light for each unit of it."""
+class Fire(NamedTuple):
+    grid: str
+    hottest: float  # The grid's value that gets the ramp's last color.
+    strength: float  # Of its light, for each unit of the grid.
+
+
+def _material(density: str, thickness: float, gray: float, fire: Fire) -> Any:
     material = bpy.data.materials.new("Smoke")
     g = Graph(compat.node_tree(material))
     g.tree.nodes.clear()
-    inputs: dict[str, Any] = {
-        "Color": (gray, gray, gray, 1),
-        "Density": scale,
-        "Density Attribute": density,
-    }
-    if fire[0]:
-        flame = g.node("Attribute", attribute_name=fire[0]).outputs["Fac"]
-        ramp = g.node("ValToRGB", "Flame", {0: g.math("DIVIDE", flame, fire[1])})
+    inputs: dict[str, Any] = {"Density": thickness, "Density Attribute": density}
+    inputs["Color"] = gray, gray, gray, 1
+    if fire.grid:
+        flame = g.node("Attribute", attribute_name=fire.grid).outputs["Fac"]
+        ramp = g.node("ValToRGB", "Flame", {0: g.math("DIVIDE", flame, fire.hottest)})
         ramp.color_ramp.elements.new(0.5)
-        for element, (place, color) in zip(
+        for stop, (place, color) in zip(
             ramp.color_ramp.elements, FLAME_COLORS.items(), strict=True
         ):
-            element.position, element.color = place, color
-        inputs |= {
-            "Emission Color": ramp.outputs[0],
-            "Emission Strength": g.math("MULTIPLY", flame, fire[2]),
-        }
+            stop.position, stop.color = place, color
+        # Sunlit smoke would turn the flames pink, so it is soot where they are.
+        is_burning = g.math("DIVIDE", flame, fire.hottest / 8)
+        inputs["Color"] = g.mix("RGBA", is_burning, inputs["Color"], (*[gray / 8] * 3, 1))
+        inputs["Emission Color"] = ramp.outputs[0]
+        inputs["Emission Strength"] = g.math("MULTIPLY", flame, fire.strength)
     g.node(
         "OutputMaterial", inputs={"Volume": g.node("VolumePrincipled", inputs=inputs).outputs[0]}
     )
@@ -156,7 +159,7 @@ def build(path: Path, settings: Settings) -> None:
         raise FlipbookError(
             f"The grid '{density}' of {path} is empty on every frame. Export it again."
         )
-    is_y_up = _is_y_up(boxes, drawn[0].creator) if settings.up == "auto" else settings.up == "y"
+    is_y_up = _is_y_up(boxes, drawn[0].program) if settings.up == "auto" else settings.up == "y"
     upright = np.array(Y_TO_Z) if is_y_up else np.eye(4)
     source = upright[:3, :3] @ boxes[0]
     place = scaling(1, -np.append(source[:2].mean(axis=1), source[2].min())) @ upright
@@ -167,7 +170,7 @@ def build(path: Path, settings: Settings) -> None:
     volume: Any = bpy.data.volumes.new(path.stem)
     volume.filepath, volume.is_sequence = str(paths[first]), True
     volume.frame_start, volume.frame_offset, volume.frame_duration = first, first - 1, len(frames)
-    glow = flame, hottest, settings.fire_strength * FIRE_LIGHT / fire
+    glow = Fire(flame, hottest, settings.fire_strength * FIRE_LIGHT / fire)
     thickness = settings.smoke_density * THICKNESS / smoke
     volume.materials.append(_material(density, thickness, settings.smoke_brightness, glow))
     _add(scene, "Smoke", volume).matrix_world = Matrix(place.tolist())

@@ -32,7 +32,7 @@ def lamp_of(item: Any) -> Lamp:
     color = np.array(light.color) * light.energy * 2**light.exposure
     if light.use_temperature:
         color *= black_body(np.full((1, 1), light.temperature))[:, 0]
-    for node in node_trees.live_nodes(light.node_tree if light.use_nodes else None):
+    for node in node_trees.live_nodes(compat.nodes_in_use(light)):
         if node.type == "EMISSION":
             color *= np.array(node.inputs[0].default_value[:3]) * node.inputs[1].default_value
     color *= item.visible_volume_scatter and not item.hide_render
@@ -65,7 +65,7 @@ class Sky:
         if not (self.scene.world and self.scene.world.cycles_visibility.scatter):
             return np.zeros(3)
         world = evaluated(self.scene.world)
-        if not (world.use_nodes and world.node_tree):
+        if not compat.nodes_in_use(world):
             return np.array(world.color)
         nodes = [n for n in node_trees.live_nodes(world.node_tree) if n.type != "OUTPUT_WORLD"]
         if [node.type for node in nodes] == ["BACKGROUND"]:

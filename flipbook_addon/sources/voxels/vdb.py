@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import os
+import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -19,6 +22,7 @@ from .lattice import SIDE, scaling
 MOST_VOXELS = 300_000_000  # Active ones, in one grid.
 MOST_BOUNDS = 2048  # A grid's bounds may hold as many voxels as a cube of this side.
 UPPER, LOWER = 4096, 128  # The voxels along each side of OpenVDB's two kinds of branch.
+MAGIC = b" BDV\0\0\0\0"
 CHANNELS = {"float": 1, "vec3s": 3}
 # What Mantaflow, EmberGen and Houdini call each grid, the likeliest first.
 NAMES = {
@@ -34,24 +38,53 @@ class Header(NamedTuple):
     name: str
     channels: int  # 0 for a kind that cannot be drawn.
     corners: Image  # (3, 8) around its active voxels, in the file's space. (3, 0) if it has none.
-    creator: str
+    program: str  # "houdini", "mantaflow", or empty if the file does not tell.
+
+
+def _check_whole(path: Path) -> None:
+    """Follow the file's list of grids. Past a cut one's end, OpenVDB would ask for gigabytes."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+
+        def numbers(form: str) -> tuple[Any, ...]:
+            data = file.read(struct.calcsize(form))
+            if len(data) < struct.calcsize(form):
+                raise ValueError("it is cut short")
+            return struct.unpack(form, data)
+
+        def skip_texts(count: int) -> None:
+            for _ in range(count):
+                file.seek(numbers("<I")[0], os.SEEK_CUR)
+
+        if file.read(len(MAGIC)) != MAGIC:
+            raise ValueError("it does not start as one")
+        *_, has_places, _identifier = numbers("<3I?36s")
+        skip_texts(3 * numbers("<I")[0])  # Each of its own values has a name and a type.
+        for _ in range(numbers("<I")[0] * has_places):
+            skip_texts(3)  # The grid's name, its type, and the grid whose voxels it shares.
+            start, _, end = numbers("<3q")
+            if not file.tell() <= start <= end <= size:
+                raise ValueError("it is cut short")
+            file.seek(end)
 
 
 @contextmanager
 def _reading(path: Path) -> Iterator[Any]:
     try:
-        import openvdb  # type: ignore[import-not-found]
+        import openvdb
     except ImportError as error:
         raise FlipbookError(
             "This Blender's Python has no openvdb module, so it cannot read .vdb files. Use the"
             " build from blender.org, or install your distribution's python3-openvdb."
         ) from error
     try:
+        _check_whole(path)
         yield openvdb
-    except (OSError, RuntimeError, ValueError, TypeError, KeyError, MemoryError) as error:
-        cause = str(error).strip().split("\n")[0][:200]
+    except (OSError, RuntimeError, ValueError, TypeError, LookupError, MemoryError) as error:
+        cause = re.sub("[^ -~].*", "", str(error)[:100], flags=re.DOTALL)
         raise FlipbookError(
-            f"{path} is damaged, or is no OpenVDB file that Blender reads ({cause}). Export it again."
+            f"{path} is damaged, or is no OpenVDB file that Blender reads ({cause})."
+            " Export it again."
         ) from error
 
 
@@ -73,6 +106,12 @@ def _check_size(path: Path, name: str, voxels: int, sides: Image) -> None:
         )
 
 
+def _program(said: dict[str, Any]) -> str:
+    if "file_base_resolution" in said:
+        return "mantaflow"
+    return "houdini" if "houdini" in str(said.get("creator")).lower() else ""
+
+
 def headers(path: Path) -> dict[str, Header]:
     """By name. This reads no voxels, and refuses a grid that is too large."""
     with _reading(path) as openvdb:
@@ -86,9 +125,7 @@ def headers(path: Path) -> dict[str, Header]:
                 corners = (_matrix(grid) @ indices)[:3]
             is_fog = grid.transform.isLinear and "level" not in str(grid.gridClass).lower()
             channels = CHANNELS.get(grid.valueTypeName, 0) if is_fog else 0
-            found.setdefault(
-                grid.name, Header(grid.name, channels, corners, said.get("creator", ""))
-            )
+            found.setdefault(grid.name, Header(grid.name, channels, corners, _program(said)))
     return found
 
 

@@ -38,7 +38,7 @@ class View:
         return float((self._sides_at(self.focus) / self.size).min())
 
     def rays(self, size: Size) -> Rays:
-        """One through each pixel of a picture of `size`, row by row, between the clipping planes."""
+        """One for each pixel of a picture of `size`, row by row, between the clipping planes."""
         window = self.window
         x, y = np.meshgrid(*((np.arange(side) + 0.5) / side for side in size))
         across = 2 * (window.left + x.ravel() * window.width) - 1

@@ -60,7 +60,7 @@ class Domain:
         matrix = scaling(cell, bounds.min(axis=0) + cell / 2)[:, [2, 1, 0, 3]]  # Z counts slowest.
         values = values.reshape(*counts[::-1], channels)
         if name == "velocity":
-            render = bpy.context.scene.render  # type: ignore[union-attr]
+            render = bpy.context.scene.render
             seconds = settings.time_scale * render.fps_base / render.fps
             values *= (cell * GRID_SPEED * seconds).astype(np.float32)
         return Bricks.of_blocks(matrix, [whole_block(values)], channels)

@@ -1,0 +1,173 @@
+"""The voxel renderer's speed. scripts/benchmark.py runs this in a scratch folder."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from benchmark_cases import compare, flipbook, measured
+from outside import blender_script
+from reference import encode_srgb
+from volumes import camera, medium_of
+
+from flipbook_addon.imaging.parallel import own_threads
+from flipbook_addon.sources.voxels.drawing import draw
+from flipbook_addon.sources.voxels.lighting import Lamp, Lights
+from flipbook_addon.sources.voxels.solids import Solids
+
+SIMULATION = """
+import numpy as np
+scenes.quick_smoke(Path("fluid").absolute(), last=40, resolution=128, scale=(3, 3, 3))
+scene, domain = bpy.context.scene, bpy.context.object
+scene.frame_end, scene.objects["Cube"].hide_render = 40, True
+scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 6.3
+scene.camera.location, scene.camera.rotation_euler = (0, -10, 1), (1.5708, 0, 0)
+scene.render.resolution_x = scene.render.resolution_y = 256
+scene.frame_set(40)
+settings = domain.evaluated_get(bpy.context.evaluated_depsgraph_get()).modifiers[0].domain_settings
+np.save("density.npy", np.array(settings.density_grid[:], "f4").reshape(128, 128, 128).T)
+scenes.save(Path.cwd(), "smoke")
+"""
+# Balls that are strewn through 512 voxels on a side, until they fill a share of it.
+STREWN = """
+import numpy as np, openvdb
+chance, grid = np.random.default_rng(1), openvdb.FloatGrid()
+grid.name = "density"
+ball = np.maximum(1 - np.linalg.norm(np.indices((64,) * 3) - 31.5, axis=0) / 32, 0).astype("f4")
+for corner in [(0, 0, 0), (7, 7, 7), *chance.permutation(list(np.ndindex(8, 8, 8)))]:
+    if grid.activeVoxelCount() < {share} * 512**3:
+        grid.copyFromArray(ball, ijk=[64 * int(n) for n in corner])
+for frame in (1, 2, 3, 4):
+    openvdb.write(f"strewn{share}_{{frame}}.vdb", grids=[grid])
+print("voxels", grid.activeVoxelCount())
+"""
+SUN, STRENGTH, ALBEDO, DENSITY, SIDE = np.array([0.6, -0.48, 0.64]), 10, 0.5, 15, 256
+BATCHES, BATCH_SAMPLES = 8, 16
+
+
+def simulated() -> Path:
+    """Quick Smoke's fire and smoke at 128 voxels on every side, for 40 frames."""
+    if not Path("smoke.blend").exists():
+        blender_script(SIMULATION)
+    return Path("smoke.blend")
+
+
+def _best_of_three(work: Callable[[], Any]) -> tuple[float, Any]:
+    times = []
+    for _ in range(3):
+        started, result = time.perf_counter(), work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def _path_tracer(density: Any, variant: str) -> Callable[[int, int], Any]:
+    import mitsuba as mi
+
+    mi.set_variant(variant)
+    grid = mi.VolumeGrid(np.ascontiguousarray(density.T[..., None]))
+    box = mi.ScalarTransform4f().translate(-1).scale(2)
+    medium = {"type": "heterogeneous", "albedo": ALBEDO}
+    sensor = {
+        "type": "orthographic",
+        "to_world": mi.ScalarTransform4f().look_at((0, -5, 0), (0, 0, 0), (0, 0, 1)),
+        "film": {
+            "type": "hdrfilm",
+            "width": SIDE,
+            "height": SIDE,
+            "rfilter": {"type": "gaussian", "stddev": 0.4},
+        },
+    }
+    scene = mi.load_dict(
+        {
+            "type": "scene",
+            "integrator": {"type": "volpath", "max_depth": 2},
+            "sensor": sensor,
+            "sun": {"type": "directional", "direction": (-SUN).tolist(), "irradiance": STRENGTH},
+            "smoke": {
+                "type": "cube",
+                "bsdf": {"type": "null"},
+                "interior": medium
+                | {"sigma_t": {"type": "gridvolume", "grid": grid, "to_world": box}},
+            },
+        }
+    )
+    return lambda samples, seed: np.array(mi.render(scene, spp=samples, seed=seed))[..., 0]
+
+
+def mitsuba() -> None:
+    """One frame under a sun, beside Mitsuba's volume path tracer with one scattering."""
+    simulated()
+    density, lights = DENSITY * np.load("density.npy"), Lights([Lamp(SUN, np.full(3, STRENGTH))])
+    with own_threads():
+        ours, picture = _best_of_three(
+            lambda: draw(medium_of(density, ALBEDO), lights, camera(SIDE), Solids())
+        )
+        medium = medium_of(density, ALBEDO)
+        one, _ = _best_of_three(lambda: draw(medium, lights, camera(SIDE), Solids()))
+        six, _ = _best_of_three(lambda: draw(medium, Lights(), camera(SIDE), Solids(), ["six-way"]))
+    print(f"All six lights: {six:.2f} s, {six / one:.2f} x one sun ({one:.2f} s)")
+    for variant in ("scalar_rgb", "llvm_ad_mono"):
+        render = _path_tracer(density, variant)
+        render(1, 99)  # It compiles on its first run.
+        started = time.perf_counter()
+        batches = np.array([render(BATCH_SAMPLES, seed) for seed in range(BATCHES)])
+        each, mean = (time.perf_counter() - started) / BATCHES, batches.mean(axis=0)
+        # Errors are taken to sRGB by its slope. Noise falls as one over the samples.
+        smooth = picture["color"][..., 0] + 0.03
+        slope = (encode_srgb(smooth + 1e-4) - encode_srgb(smooth)) / 1e-4
+        noise = np.mean(batches.var(axis=0, ddof=1) * slope**2)
+        apart = np.mean(((picture["color"][..., 0] - mean) * slope) ** 2)
+        # At most this: the difference from all the batches together, their own noise included.
+        print(
+            f"{variant}: {BATCH_SAMPLES} samples take {each:.1f} s, at {-10 * math.log10(noise):.1f} dB"
+        )
+        for name, error in (("with", apart), ("without", max(apart - noise / BATCHES, 1e-9))):
+            equal = each * noise / error
+            print(
+                f"  Ours, {name} the reference's noise: {-10 * math.log10(error):.1f} dB in"
+                f" {ours:.2f} s. It needs {equal:.0f} s for that, {equal / ours:.0f} times as long."
+            )
+
+
+def bake() -> None:
+    """A default bake with six-way, against EEVEE rendering only 64 cells of color."""
+    blend = simulated()
+    ours = flipbook("bake", blend, renderer="voxel", passes="six-way")
+    print(ours)
+    first, both = (
+        measured(os.environ["BLENDER"], "-b", blend, "-o", "//cells/", "-f", n)
+        for n in ("20", "20,21")
+    )
+    each = both.seconds - first.seconds
+    compare(
+        f"bake, with {each:.0f} s for one EEVEE cell",
+        ours,
+        first._replace(seconds=64 * each),
+        "64 of them",
+    )
+
+
+def sparse() -> None:
+    """A grid of 512 on a side with a tenth occupied, against one with a hundredth."""
+    runs = []
+    for share in (0.01, 0.1):
+        voxels = int(blender_script(STREWN.format(share=share)).split("voxels ")[1].split()[0])
+        runs.append(flipbook("bake", f"strewn{share}_1.vdb", grid="2x2", cell=512))
+        print(f"{voxels:,} voxels: {runs[-1]}", flush=True)
+    compare("Ten times the voxels", runs[1], runs[0], "the hundredth")
+
+
+CASES = {case.__name__: case for case in (mitsuba, bake, sparse)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or CASES:
+        print(f"{name}: {CASES[name].__doc__}", flush=True)
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(CASES[name]).result()
