@@ -48,6 +48,11 @@ for frame in (1, 2, 3, 4):
     openvdb.write(f"strewn{share}_{{frame}}.vdb", grids=[grid])
 print("voxels", grid.activeVoxelCount())
 """
+BAKE_HERE = """
+import resource
+assert not scenes.run("bake", "strewn{share}_1.vdb", grid="2x2", cell=512, out="out")[0]
+print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
 SUN, STRENGTH, ALBEDO, DENSITY, SIDE = np.array([0.6, -0.48, 0.64]), 10, 0.5, 15, 256
 BATCHES, BATCH_SAMPLES = 8, 16
 
@@ -124,15 +129,12 @@ def mitsuba() -> None:
         slope = (encode_srgb(smooth + 1e-4) - encode_srgb(smooth)) / 1e-4
         noise = np.mean(batches.var(axis=0, ddof=1) * slope**2)
         apart = np.mean(((picture["color"][..., 0] - mean) * slope) ** 2)
-        # At most this: the difference from all the batches together, their own noise included.
-        print(
-            f"{variant}: {BATCH_SAMPLES} samples take {each:.1f} s, at {-10 * math.log10(noise):.1f} dB"
-        )
+        print(f"{variant}, {BATCH_SAMPLES} samples: {each:.1f} s, {-10 * math.log10(noise):.1f} dB")
         for name, error in (("with", apart), ("without", max(apart - noise / BATCHES, 1e-9))):
             equal = each * noise / error
             print(
                 f"  Ours, {name} the reference's noise: {-10 * math.log10(error):.1f} dB in"
-                f" {ours:.2f} s. It needs {equal:.0f} s for that, {equal / ours:.0f} times as long."
+                f" {ours:.2f} s. It needs {equal:.0f} s for that: {equal / ours:.0f} x."
             )
 
 
@@ -140,7 +142,6 @@ def bake() -> None:
     """A default bake with six-way, against EEVEE rendering only 64 cells of color."""
     blend = simulated()
     ours = flipbook("bake", blend, renderer="voxel", passes="six-way")
-    print(ours)
     first, both = (
         measured(os.environ["BLENDER"], "-b", blend, "-o", "//cells/", "-f", n)
         for n in ("20", "20,21")
@@ -159,9 +160,11 @@ def sparse() -> None:
     runs = []
     for share in (0.01, 0.1):
         voxels = int(blender_script(STREWN.format(share=share)).split("voxels ")[1].split()[0])
-        runs.append(flipbook("bake", f"strewn{share}_1.vdb", grid="2x2", cell=512))
-        print(f"{voxels:,} voxels: {runs[-1]}", flush=True)
-    compare("Ten times the voxels", runs[1], runs[0], "the hundredth")
+        started = time.perf_counter()
+        peak = int(blender_script(BAKE_HERE.format(share=share)).split("peak ")[1].split()[0])
+        runs.append(time.perf_counter() - started)
+        print(f"{voxels:,} voxels: {runs[-1]:.1f} s, {peak / 1024:.0f} MiB", flush=True)
+    print(f"Ten times the voxels take {runs[1] / runs[0]:.1f} times as long.")
 
 
 CASES = {case.__name__: case for case in (mitsuba, bake, sparse)}

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import cv2
@@ -43,3 +44,16 @@ def parallel_map(
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+@cache
+def _standing_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
+
+
+def quick_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """As `parallel_map`, for work of milliseconds that starts no more of its own.
+
+    Its threads last, since a new one can end before the system has moved it to a free core.
+    """
+    return list(_standing_pool().map(work, items))

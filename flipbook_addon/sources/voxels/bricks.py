@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...imaging.arrays import Image
-from ...imaging.parallel import parallel_map
+from ...imaging.parallel import quick_map
 from .lattice import BATCH, NODES, SIDE, Lattice, first_of_each, moved
 
 # A dense part of a grid: its first node's brick, and (x, y, z, channels) values. Each side is one
@@ -72,7 +72,7 @@ class Bricks:
         def fill(rows: slice) -> None:
             values[rows] = make(rows).reshape(values[rows].shape)
 
-        parallel_map(fill, lattice.batches())
+        quick_map(fill, lattice.batches())
         values[0, :, 0] = values[-1, :, lattice.count % lattice.columns + 1 :] = 0
         return cls(lattice, values)
 
@@ -139,6 +139,12 @@ class Bricks:
         down, across = np.divmod(np.arange(lattice.rows * lattice.columns), lattice.columns)
         return (across * NODES**2).astype(np.float32), (down * NODES).astype(np.float32)
 
+    @cached_property
+    def _images(self) -> list[Image]:
+        """OpenCV looks up four channels twice as fast, for each, as it does more."""
+        image = self.values.reshape(self.lattice.rows * NODES, -1, self.channels)
+        return [np.ascontiguousarray(image[..., n : n + 4]) for n in range(0, self.channels, 4)]
+
     def at(self, points: Image) -> Image:
         """Interpolate. It is 0 outside the occupied bricks."""
         return self.at_indices(moved(self.lattice.inverse, points))
@@ -158,6 +164,11 @@ class Bricks:
             (across.take(slots) + layer * NODES + within[2])[None],
             (down.take(slots) + within[0])[None],
         )
-        image = self.values.reshape(self.lattice.rows * NODES, -1, self.channels)
-        first, second = (cv2.remap(image, each, y, cv2.INTER_LINEAR) for each in (x, x + NODES))
-        return cv2.blendLinear(first, second, 1 - share, share).reshape(count, self.channels)
+        further, rest = x + NODES, 1 - share
+        parts = [
+            cv2.blendLinear(
+                *(cv2.remap(image, k, y, cv2.INTER_LINEAR) for k in (x, further)), rest, share
+            )
+            for image in self._images
+        ]
+        return (cv2.merge(parts) if parts[1:] else parts[0]).reshape(count, self.channels)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ...imaging.arrays import Image
 from .bricks import Bricks
-from .lattice import BATCH, moved
+from .lattice import BATCH, SIDE, moved
+from .marching import own_share, span_in_box, transmitted
 from .solids import Solids
 
 CONES = 24
@@ -63,21 +64,28 @@ class Pyramid:
 
         `reach` is how far each may go, if any is stopped.
         """
+        finest = self.levels[0].lattice
         depth = np.zeros(points.shape[1], np.float32)
-        light = np.zeros((len(depth), self.levels[0].channels - 1), np.float32)
+        light = np.zeros((self.levels[0].channels - 1, len(depth)), np.float32)
+        strides = np.einsum("ij,jn->in", finest.inverse[:3, :3].astype(np.float32), directions)
+        high = (np.array(finest.shape, np.float32)[:, None] - 1) * SIDE
+        _, leaves = span_in_box(moved(finest.inverse, points), strides, np.float32(SIDE), high)
         for start, whole, level in self._steps(aperture):
-            length = whole if reach is None else np.clip(reach - start, 0, whole)
-            if not np.any(length):
+            # A coarse level reaches past the bounds, by about its own spacing.
+            ends = leaves + level.lattice.spacing
+            going = np.flatnonzero((ends if reach is None else np.minimum(ends, reach)) > start)
+            if not going.size:
                 break
-            places = points + directions * np.float32(start + length / 2)
-            values = level.at_indices(moved(level.lattice.inverse, places))
+            length = np.float32(whole) if reach is None else np.minimum(reach[going] - start, whole)
+            places = points.take(going, 1) + directions.take(going, 1) * (start + length / 2)
+            values, before = level.at(places.astype(np.float32, copy=False)), depth.take(going)
             thickness = values[:, 0] * length
+            depth[going] = before + thickness
             if light.size:
-                thin = np.maximum(thickness, np.float32(1e-4))
-                weight = np.exp(-depth) * -np.expm1(-thin) / thin * length
-                light += values[:, 1:] * weight[:, None]
-            depth += thickness
-        return depth, light
+                weight = transmitted(before) * own_share(thickness) * length
+                for channel, total in enumerate(light, start=1):
+                    total[going] += values[:, channel] * weight
+        return depth, light.T
 
     def all_around(self, points: Image, sky: Image, solids: Solids) -> Image:
         """Return (points, 3 + light channels): the mean light from `sky`, and from the smoke.
@@ -90,7 +98,7 @@ class Pyramid:
             origins, directions = np.tile(some, CONES), DIRECTIONS.repeat(some.shape[1], axis=1)
             reach = solids.reach(origins, directions) if solids else None
             depth, light = self.trace(origins, directions, reach, WIDE)
-            clear = np.exp(-depth) if reach is None else np.exp(-depth) * np.isinf(reach)
+            clear = transmitted(depth) * (True if reach is None else np.isinf(reach))
             from_sky = clear.reshape(CONES, -1).T @ sky / CONES
             parts.append(
                 np.hstack([from_sky, light.reshape(CONES, len(from_sky), -1).mean(axis=0)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import product
@@ -16,6 +17,7 @@ SIDE = 8  # Cells along a brick. It holds the nodes on all its faces, so a looku
 NODES = SIDE + 1
 MOST_ROWS = 3600  # Of bricks. OpenCV's lookups stop at 32,767 pixels.
 BATCH = 32_000  # Points that are worked on together. Their arrays then stay in the cache.
+CORES = os.cpu_count() or 1
 MOST_TABLE = 2**25  # Bricks in a lattice's bounds, occupied or not.
 
 
@@ -24,7 +26,8 @@ class TooLarge(Exception):
 
 
 def moved(matrix: Image, points: Image) -> Image:
-    return matrix[:3, :3].astype(np.float32) @ points + matrix[:3, 3:].astype(np.float32)
+    matrix = matrix.astype(np.float32)
+    return np.einsum("ij,jn->in", matrix[:3, :3], points) + matrix[:3, 3:]
 
 
 def scaling(scale: float | Image, offset: float | Image = 0) -> Image:
@@ -101,7 +104,7 @@ class Lattice:
         return spread.reshape(self.rows, self.columns, *values.shape[1:])
 
     def batches(self) -> Iterator[slice]:
-        count = max(BATCH // (self.columns * NODES**3), 1)
+        count = max(min(BATCH // (self.columns * NODES**3), self.rows // (2 * CORES)), 1)
         return (slice(row, row + count) for row in range(0, self.rows, count))
 
     @cached_property

@@ -18,13 +18,13 @@ from ...imaging.arrays import Image
 from . import cones, shadows
 from .bricks import Bricks
 from .cones import Pyramid
+from .marching import transmitted
 from .solids import Solids
 from .view import View
 
 MEDIUM_CHANNELS, SCATTERING, EMISSION = 7, slice(1, 4), slice(4, 7)
 # Of lit smoke, after its extinction. The last two are there only with the six lights.
 COLOR, GLOW, SIX = slice(1, 4), slice(4, 7), slice(7, 13)
-SOFT_NODES = 24  # Across the picture, for light that comes from all around.
 MOST_BOUNCES = 12
 
 
@@ -42,6 +42,7 @@ class Lights:
     anisotropy: float = 0
     bounces: int = 0  # After the first scattering.
     solids: Solids = field(default_factory=Solids)  # Those that cast shadows.
+    soft_nodes: int = 24  # Across the picture, for light that comes from all around.
 
     def phase(self, toward: Image, onward: Image) -> Image | float:
         """Henyey and Greenstein's, for light from `toward` seen by a ray that heads `onward`."""
@@ -79,7 +80,7 @@ class Lighting:
 
     @cached_property
     def _pyramid(self) -> Pyramid:
-        return Pyramid.over(self._coarsened(self.medium, 2 * SOFT_NODES))
+        return Pyramid.over(self._coarsened(self.medium, 2 * self.lights.soft_nodes))
 
     def _from_lamp(self, lamp: Lamp) -> Callable[[Image], Image]:
         """Return what gives, at any points, the share of the lamp's color that a ray there gets."""
@@ -106,7 +107,9 @@ class Lighting:
 
         def share(points: Image) -> Image:
             toward, distances = ways(points)
-            found = np.exp(-depths.at(points)[:, 0]) if depths else np.ones(points.shape[1], "f4")
+            found = (
+                transmitted(depths.at(points)[:, 0]) if depths else np.ones(points.shape[1], "f4")
+            )
             if solids and lamp.casts_shadows:
                 found *= solids.reach(points, toward) >= distances
             if lamp.radius is not None:
@@ -123,7 +126,7 @@ class Lighting:
         ways = np.hstack([axes, -axes]).astype(np.float32).T[..., None]
 
         def shares(points: Image) -> Image:
-            found = np.exp(-depths.at(points)) * np.float32(1 / 4)
+            found = transmitted(depths.at(points)) * np.float32(1 / 4)
             for index, toward in enumerate(ways if lights.anisotropy or lights.solids else ()):
                 found[:, index] *= 4 * math.pi * lights.phase(toward, self.view.onward(points))
                 found[:, index] *= np.isinf(lights.solids.reach(points, toward))
@@ -164,7 +167,7 @@ class Lighting:
         lights, (scattering, _) = self.lights, self._spread
         if not (lights.sky.any() or self._glows or scattered):
             return None
-        medium = self._coarsened(self._pyramid.levels[0], SOFT_NODES)
+        medium = self._coarsened(self._pyramid.levels[0], self.lights.soft_nodes)
         weights = 4 * math.pi * lights.phase(cones.DIRECTIONS, -self.view.to_world[:3, 2:3])
         sky = (lights.sky * np.reshape(weights / np.mean(weights), (-1, 1))).astype(np.float32)
         fire = self._pyramid.only(0, *range(MEDIUM_CHANNELS)[EMISSION] if self._glows else ())
@@ -177,7 +180,7 @@ class Lighting:
         for bounce in range(min(lights.bounces, MOST_BOUNCES) if scattered else 0):
             given = medium.values @ scattering * latest.values
             if scattered and not bounce:
-                once = self._coarsened(scattered, SOFT_NODES)
+                once = self._coarsened(scattered, self.lights.soft_nodes)
                 given += Bricks.filled(medium.lattice, self._channels, once.at).values
             given[..., 0] = medium.values[..., 0]
             pyramid = Pyramid.over(Bricks(medium.lattice, given))

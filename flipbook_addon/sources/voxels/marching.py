@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from ...imaging.arrays import Image
-from ...imaging.parallel import parallel_map
+from ...imaging.parallel import quick_map
 from .bricks import Bricks
-from .lattice import BATCH, SIDE, Lattice
+from .lattice import BATCH, CORES, SIDE, Lattice
 
 STEP = 1.0  # In nodes.
 RUN = 8  # Steps between two looks at whether a ray is in empty space, or opaque.
@@ -25,7 +25,19 @@ class Rays(NamedTuple):
     lengths: Image  # (count,)
 
 
-def span_in_box(origins: Image, directions: Image, low: Image, high: Image) -> tuple[Image, Image]:
+def transmitted(depth: Image) -> Image:
+    """The share of light that gets through an optical depth."""
+    # Tinier results would be denormal numbers, which are slow.
+    return cv2.exp(-np.minimum(depth, np.float32(30)).reshape(1, -1)).reshape(depth.shape)
+
+
+def own_share(depth: Image) -> Image:
+    """What a step of this optical depth leaves of the light that it gives off itself."""
+    depth = np.maximum(depth, np.float32(1e-3))
+    return (1 - transmitted(depth)) / depth
+
+
+def span_in_box(origins: Image, directions: Image, low: Any, high: Image) -> tuple[Image, Image]:
     """Where each ray enters and leaves a box, in units of its direction. Corners are (3, 1)."""
     slowness = 1 / np.where(np.abs(directions) < 1e-9, np.float32(1e-9), directions)
     first, second = (low - origins) * slowness, (high - origins) * slowness
@@ -53,11 +65,11 @@ def march(lit: Bricks, rays: Rays) -> Image:
         given = (each.astype(np.float32) for each in (firsts, strides[:, some], steps[some]))
         seen[some] = _march(lit, *given, step)
 
-    size = int(np.clip(math.ceil(len(hits) / (os.cpu_count() or 1)), *RAYS_IN_A_BATCH))
+    size = int(np.clip(math.ceil(len(hits) / CORES), *RAYS_IN_A_BATCH))
     count = math.ceil(len(hits) / size)
     # Runs of neighbors, dealt out in turn, keep the batches about equally costly.
     turn = np.arange(len(hits)) // 256 % max(count, 1)
-    parallel_map(work, [hits[turn == index] for index in range(count)])
+    quick_map(work, [hits[turn == index] for index in range(count)])
     return seen
 
 
@@ -86,9 +98,7 @@ def _march(lit: Bricks, places: Image, strides: Image, left: Image, step: float)
             lengths = np.clip(left.take(some) - run + 0.5, 0, 1) * np.float32(step)
             thickness = values[..., 0] * lengths
             behind = np.cumsum(thickness, axis=0) + depth.take(rays)
-            thin = np.maximum(thickness, np.float32(1e-4))
-            own = -np.expm1(-thin) / thin  # What a step's own smoke leaves of its light.
-            weights = np.exp(thickness - behind) * own * lengths
+            weights = transmitted(behind - thickness) * own_share(thickness) * lengths
             seen[rays] += np.einsum("kr,krc->rc", weights, values)
             depth[rays] = behind[-1]
         skipped[inside] = RUN

@@ -83,11 +83,19 @@ class Frames:
 
 
 class VoxelRenderer(Renderer):
+    _time: float | None = None
+
     def __init__(self, scene: Scene, aspect: float, scratch: Path, frames: range) -> None:
         super().__init__(scene, aspect, scratch)
         Overrides().set(scene.cycles, use_denoising=False)
         self.cast, self._sky, self._fields = Cast.of(scene), Sky(scene, scratch), Fields()
         self._frames = [Frames(volume, self, frames) for volume in self.cast.volumes]
+
+    def go_to(self, time: float) -> None:
+        """A gas domain reads its cache again on each change of frame, even to the same one."""
+        if time != self._time:
+            super().go_to(time)
+            self._time = time
 
     def _view(self, time: float, window: Window, size: Size) -> View:
         self.go_to(time)
@@ -111,7 +119,7 @@ class VoxelRenderer(Renderer):
             ) from None
 
     def picture(
-        self, time: float, window: Window, size: Size, names: Collection[str] = ()
+        self, time: float, window: Window, size: Size, names: Collection[str] = (), **light: Any
     ) -> Picture:
         """Scene light as `color`, and the layers of the passes in `names`."""
         view = self._view(time, window, size)
@@ -123,11 +131,13 @@ class VoxelRenderer(Renderer):
             anisotropy=max((g for each in materials for g in each.anisotropies), default=0),
             bounces=min(self.scene.cycles.volume_bounces, self.scene.cycles.max_bounces),
             solids=self._solids(self.cast.shadow_casters),
+            **light,
         )
         return drawing.draw(medium, lights, view, self._solids(self.cast.holdouts), names)
 
     def passes(self, time: float, window: Window, size: Size) -> dict[str, Image]:
-        return {"Combined": self.picture(time, window, size)["color"]}
+        """Only probes come this way, and their light may be rough."""
+        return {"Combined": self.picture(time, window, size, soft_nodes=8)["color"]}
 
     def motion(self, time: float, window: Window, size: Size) -> Picture:
         """The velocity that the camera sees on the nearest frame. `size` is the cells'."""
