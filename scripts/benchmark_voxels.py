@@ -38,19 +38,22 @@ scenes.save(Path.cwd(), "smoke")
 # Balls that are strewn through 512 voxels on a side, until they fill a share of it.
 STREWN = """
 import numpy as np, openvdb
-chance, grid = np.random.default_rng(1), openvdb.FloatGrid()
-grid.name = "density"
+corners = [(0, 0, 0), (7, 7, 7), *np.random.default_rng(1).permutation(list(np.ndindex(8, 8, 8)))]
 ball = np.maximum(1 - np.linalg.norm(np.indices((64,) * 3) - 31.5, axis=0) / 32, 0).astype("f4")
-for corner in [(0, 0, 0), (7, 7, 7), *chance.permutation(list(np.ndindex(8, 8, 8)))]:
-    if grid.activeVoxelCount() < {share} * 512**3:
-        grid.copyFromArray(ball, ijk=[64 * int(n) for n in corner])
-for frame in (1, 2, 3, 4):
-    openvdb.write(f"strewn{share}_{{frame}}.vdb", grids=[grid])
-print("voxels", grid.activeVoxelCount())
+for frame in (1, 2):
+    density, velocity = openvdb.FloatGrid(), openvdb.Vec3SGrid()
+    density.name, velocity.name = "density", "vel"
+    for corner in corners[: round({share} * 512**3 / np.count_nonzero(ball))]:
+        place = (64 * np.array(corner) + (0, 0, 3 * frame)).tolist()
+        density.copyFromArray(ball, ijk=place)
+        velocity.copyFromArray((ball > 0)[..., None] * np.float32([0, 0, 72]), ijk=place)
+    openvdb.write(f"strewn_{{frame}}.vdb", grids=[density, velocity])
+print("voxels", density.activeVoxelCount())
 """
 BAKE_HERE = """
 import resource
-assert not scenes.run("bake", "strewn{share}_1.vdb", grid="2x2", cell=512, out="out")[0]
+flags = ["--grid=2x1", "--quality=draft", "--cache=kept{share}", "--out=out"]
+assert not scenes.run("bake", "strewn_1.vdb", *flags, cell=512)[0]
 print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 SUN, STRENGTH, ALBEDO, DENSITY, SIDE = np.array([0.6, -0.48, 0.64]), 10, 0.5, 15, 256
@@ -157,14 +160,12 @@ def bake() -> None:
 
 def sparse() -> None:
     """A grid of 512 on a side with a tenth occupied, against one with a hundredth."""
-    runs = []
     for share in (0.01, 0.1):
         voxels = int(blender_script(STREWN.format(share=share)).split("voxels ")[1].split()[0])
         started = time.perf_counter()
         peak = int(blender_script(BAKE_HERE.format(share=share)).split("peak ")[1].split()[0])
-        runs.append(time.perf_counter() - started)
-        print(f"{voxels:,} voxels: {runs[-1]:.1f} s, {peak / 1024:.0f} MiB", flush=True)
-    print(f"Ten times the voxels take {runs[1] / runs[0]:.1f} times as long.")
+        seconds = time.perf_counter() - started
+        print(f"{voxels:,} voxels: {seconds:.1f} s, {peak >> 10} MiB", flush=True)
 
 
 CASES = {case.__name__: case for case in (mitsuba, bake, sparse)}

@@ -56,14 +56,13 @@ def distance_field() -> None:
 
 
 def day_and_night() -> None:
-    measured(*FLIPBOOK, "demo", "--out", "lit", "--passes", "normal", "--engine", "godot")
-    book, folder = Book("lit/explosion.flipbook.json"), Path("game").absolute()
+    book, folder = demo("fire"), Path("game").absolute()
     make_project(folder, {"demo": book})
-    view = {"scene": f"{book.scenes}_3d.tscn", "size": 400, "span": 7, "fov": 30, "phase": 0.4}
-    view |= {"eye": (0.4, 0.25, 1.6), "ground": -2.2, "shadows": True}
+    view = {"scene": f"{book.scenes}_3d.tscn", "size": 400, "span": 5, "fov": 30, "phase": 0.62}
+    view |= {"eye": (0.4, 0.1, 1.6), "target": (0, 1.7, 0), "ground": 0, "shadows": True}
     lights = {
-        "By day": {"sun": (1, 1, 0.6), "energy": 1.6, "ambient": 0.3, "gray": 0.45, "fog": 0.03},
-        "By night": {"lamp": (-0.45, 0, 0.2), "energy": 1.5, "ambient": 0.004, "gray": 0.003},
+        "By day": {"sun": (1, 1, 0.6), "energy": 2.5, "ambient": 0.45, "gray": 0.45, "fog": 0.03},
+        "By night": {"lamp": (-0.4, 0.45, 0.1), "energy": 2, "ambient": 0.004, "gray": 0.003},
     }
     shots = render(folder, "forward_plus", [view | light for light in lights.values()])
     frames = (np.dstack([decode_srgb(shot), np.ones(shot.shape[:2])]) for shot in shots)
@@ -75,9 +74,11 @@ def panel() -> None:
     demo()
     blend = Path("flipbooks/explosion.blend").rename("explosion.blend")
     with blender_window(blend, Path.cwd(), install_extension(Path("blender"))) as window:
-        window.ask("bpy.context.scene.flipbook.active.grid = 4, 4", "0")
+        window.ask("book = bpy.context.scene.flipbook.active", "book.grid = 4, 4", "0")
         window.open_sidebar()
-        window.click(0.75, 80)
+        window.click(0.5, 48)
+        until(lambda: window.ask("job().status.manifests != [] and not job().is_running()"), 300)
+        window.click(0.5, 80)
         window.send("key", "Escape")
         window.ask("bpy.context.scene.frame_set(75)", "0")
         left, top, width, height = window.bounds("UI")

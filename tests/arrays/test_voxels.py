@@ -141,14 +141,15 @@ def test_smoke_between_frames_is_carried_and_not_faded():
         Bricks(f.lattice, (f.values[..., :1] > 0) * np.float32([7, 0, 0])) for f in frames
     ]
     first, second = (
-        smoke.Smoke(medium, smoke.flow_levels(velocity, 0.6 / 7, 0.01))
+        smoke.Smoke({"all": medium}, smoke.flow_levels(velocity, 0.6 / 7, 0.01))
         for medium, velocity in zip(frames, velocities, strict=True)
     )
     for share in (0.25, 0.5):
         truth = medium_of(ball(3, 0.2, center=(0.6 * share - 0.3, 0, 0)))
+        shader = smoke.Shader(lambda grids: grids["all"].T, 7, is_linear=True)
+        carried = smoke.medium_between([first, second], share, shader, 0.03)
         seen, wanted = (
-            draw(each, Lights(), camera(), NOTHING)["color"]
-            for each in (smoke.carried(first, second, share), truth)
+            draw(each, Lights(), camera(), NOTHING)["color"] for each in (carried, truth)
         )
         assert np.abs(seen - wanted).max() < 0.06
     velocity = smoke.velocity_of([first], frames[0].lattice)

@@ -13,7 +13,7 @@ from window import blender_window, until
 
 pytestmark = pytest.mark.linux
 
-BAKE, PREVIEW = (0.5, 48), (0.25, 80)
+BAKE, PREVIEW = (0.5, 48), (0.17, 80)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def start_long_bake(window):
     """Start 64 slow cells, and return the child's process id once a few are done."""
     window.ask("book.grid, book.crop, bpy.context.scene.cycles.samples = (8, 8), 'none', 512", "0")
     window.click(*BAKE)
-    until(lambda: window.ask("job().status.stage == 'Rendering' and job().status.fraction > 0.02"))
+    until(lambda: window.ask("job().status.stage == 'Rendering' and job().status.seconds_left"))
     return window.ask("job()._job.child.process.pid")
 
 

@@ -52,6 +52,6 @@ def with_groups(tree: NodeTree, *, live: bool = True) -> list[Any]:
     return found
 
 
-def all_live_nodes(tree: NodeTree) -> Iterator[Any]:
+def all_live_nodes(tree: Any) -> Iterator[Any]:
     for each in with_groups(tree):
         yield from live_nodes(each)

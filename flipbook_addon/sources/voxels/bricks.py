@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from ...imaging.arrays import Image
 from ...imaging.parallel import quick_map
 from .lattice import BATCH, NODES, SIDE, Lattice, first_of_each, moved
 
+WORTH_PRUNING = 0.9  # The share of bricks that are left.
+LARGEST_COPY = 2**27  # Bytes that may be copied to make lookups quicker.
 # A dense part of a grid: its first node's brick, and (x, y, z, channels) values. Each side is one
 # node more than a whole number of bricks.
 Block = tuple[Image, Image]
@@ -29,13 +31,15 @@ def whole_block(values: Image) -> Block:
 def _occupied_in(block: Block) -> tuple[Image, Image]:
     """Return (3, bricks) cells, and their (bricks, NODES, NODES, NODES, channels) values."""
     first, values = block
-    there = values[..., 0] != 0 if values.shape[3] == 1 else (values != 0).any(axis=3)
+    there = reduce(np.logical_or, np.moveaxis(values != 0, 3, 0))
     for axis in range(3):
         lined = np.moveaxis(there, axis, 0)
         inner = lined[:-1].reshape(-1, SIDE, *lined.shape[1:]).any(axis=1)
         there = np.moveaxis(inner | lined[SIDE::SIDE], 0, axis)
     windows = sliding_window_view(values, (NODES,) * 3, (0, 1, 2))[::SIDE, ::SIDE, ::SIDE]
-    return np.array(np.nonzero(there)) + first[:, None], np.moveaxis(windows[there], 1, 4)
+    kept = np.moveaxis(windows[there], 1, 4)
+    kept[~np.isfinite(kept)] = 0
+    return np.array(np.nonzero(there)) + first[:, None], kept
 
 
 @dataclass(frozen=True)
@@ -44,20 +48,25 @@ class Bricks:
     values: Image  # (rows, NODES, columns, NODES, NODES, channels)
 
     @classmethod
-    def of(cls, lattice: Lattice, values: Image) -> Bricks:
-        """From (bricks, NODES, NODES, NODES, channels) values."""
-        return cls(lattice, np.ascontiguousarray(lattice.by_slot(values).swapaxes(1, 2)))
+    def zeros(cls, lattice: Lattice, channels: int) -> Bricks:
+        shape = lattice.rows, NODES, lattice.columns, NODES, NODES, channels
+        return cls(lattice, np.zeros(shape, np.float32))
 
     @classmethod
     def of_blocks(cls, matrix: Image, blocks: Iterable[Block], channels: int) -> Bricks:
         """Keep the bricks that are not all zero. Blocks may overlap."""
-        none = np.zeros((3, 0), int), np.zeros((0, NODES, NODES, NODES, channels), np.float32)
-        found = [none, *map(_occupied_in, blocks)]
-        cells = np.concatenate([cells for cells, _ in found], axis=1)
-        values = np.concatenate([values for _, values in found])
-        found.clear()
+        found = list(map(_occupied_in, blocks))
+        cells = np.concatenate([np.zeros((3, 0), int), *(cells for cells, _ in found)], axis=1)
         kept = first_of_each(cells)
-        return cls.of(Lattice(matrix, cells[:, kept]), values[kept])
+        made = cls.zeros(lattice := Lattice(matrix, cells[:, kept]), channels)
+        shift = cells[:, kept[:1]] - lattice.cells[:, :1]
+        while found:
+            cells, values = found.pop()
+            if cells.size:
+                made.by_brick[np.divmod(lattice.table[tuple(cells - shift)], lattice.columns)] = (
+                    values
+                )
+        return made
 
     @classmethod
     def filled(cls, lattice: Lattice, channels: int, at: Callable[[Image], Image]) -> Bricks:
@@ -66,8 +75,7 @@ class Bricks:
 
     @classmethod
     def _made(cls, lattice: Lattice, channels: int, make: Callable[[slice], Image]) -> Bricks:
-        shape = lattice.rows, NODES, lattice.columns, NODES, NODES, channels
-        values = np.empty(shape, np.float32)
+        values = cls.zeros(lattice, channels).values
 
         def fill(rows: slice) -> None:
             values[rows] = make(rows).reshape(values[rows].shape)
@@ -81,7 +89,7 @@ class Bricks:
 
         def make(rows: slice) -> Image:
             given = [each.values[rows].reshape(-1, each.channels) for each in (self, *others)]
-            there = np.flatnonzero(given[0] @ np.ones(self.channels, np.float32))
+            there = np.flatnonzero(np.abs(given[0]) @ np.ones(self.channels, np.float32))
             result = np.zeros((len(given[0]), channels), np.float32)
             if there.size:
                 points = self.lattice.nodes(rows).take(there, axis=1)
@@ -108,18 +116,25 @@ class Bricks:
     def only(self, *channels: int) -> Bricks:
         return Bricks(self.lattice, self.values.take(channels, axis=5))
 
-    def each_brick(self) -> Image:
-        """Return (bricks, NODES, NODES, NODES, channels)."""
-        slots = self.values.swapaxes(1, 2).reshape(-1, NODES, NODES, NODES, self.channels)
-        return slots[1 : self.lattice.count + 1]
+    @property
+    def by_brick(self) -> Image:
+        """A view as (rows, columns, NODES, NODES, NODES, channels). See `Lattice.slots`."""
+        return self.values.swapaxes(1, 2)
 
     def pruned(self) -> Bricks:
-        """Without the bricks that hold nothing."""
-        values = self.each_brick()
-        kept = values.reshape(len(values), NODES**3 * self.channels).any(axis=1)
-        if kept.all():
+        """Without the bricks that hold nothing, if they are worth a copy."""
+        rows, columns = self.lattice.slots
+        lines = self.values.reshape(*self.values.shape[:3], -1)
+        kept = np.concatenate([lines[some].any(axis=(1, 3)) for some in self.lattice.batches()])
+        if np.sum(kept := kept[rows, columns]) >= WORTH_PRUNING * len(kept):
             return self
-        return self.of(Lattice(self.lattice.matrix, self.lattice.cells[:, kept]), values[kept])
+        lattice = Lattice(self.lattice.matrix, self.lattice.cells[:, kept])
+        rows, columns = lattice.by_slot(rows[kept]), lattice.by_slot(columns[kept])
+        return self._made(
+            lattice,
+            self.channels,
+            lambda some: self.by_brick[rows[some], columns[some]].swapaxes(1, 2),
+        )
 
     def placed(self, matrix: Image) -> Bricks:
         """The same values, moved by `matrix`."""
@@ -143,6 +158,8 @@ class Bricks:
     def _images(self) -> list[Image]:
         """OpenCV looks up four channels twice as fast, for each, as it does more."""
         image = self.values.reshape(self.lattice.rows * NODES, -1, self.channels)
+        if image.nbytes > LARGEST_COPY:
+            return [image]
         return [np.ascontiguousarray(image[..., n : n + 4]) for n in range(0, self.channels, 4)]
 
     def at(self, points: Image) -> Image:
@@ -151,8 +168,8 @@ class Bricks:
 
     def at_indices(self, indices: Image) -> Image:
         if (count := indices.shape[1]) > BATCH:
-            parts = (indices[:, start : start + BATCH] for start in range(0, count, BATCH))
-            return np.concatenate([self.at_indices(part) for part in parts])
+            batches = (indices[:, start : start + BATCH] for start in range(0, count, BATCH))
+            return np.concatenate([self.at_indices(batch) for batch in batches])
         if not count:
             return np.zeros((0, self.channels), np.float32)
         within, cells, flat = self.lattice.find(indices)
@@ -164,11 +181,8 @@ class Bricks:
             (across.take(slots) + layer * NODES + within[2])[None],
             (down.take(slots) + within[0])[None],
         )
-        further, rest = x + NODES, 1 - share
-        parts = [
-            cv2.blendLinear(
-                *(cv2.remap(image, k, y, cv2.INTER_LINEAR) for k in (x, further)), rest, share
-            )
-            for image in self._images
-        ]
+        further, rest, parts = x + NODES, 1 - share, []
+        for image in self._images:
+            first, second = (cv2.remap(image, each, y, cv2.INTER_LINEAR) for each in (x, further))
+            parts.append(cv2.blendLinear(first, second, rest, share))
         return (cv2.merge(parts) if parts[1:] else parts[0]).reshape(count, self.channels)

@@ -91,7 +91,7 @@ def draw_motion(medium: Bricks, velocity: Bricks, view: View, holdouts: Solids) 
     """
 
     def change(points: Image, values: Image) -> Image:
-        shows = values[:, 0] + values[:, EMISSION].max(axis=1)
+        shows = values[:, 0] + values[:, EMISSION].max(axis=1, initial=0)
         x, y = view.places(points + velocity.at(points).T) - view.places(points)
         return np.column_stack([values[:, 0], shows, shows * x, shows * y])
 

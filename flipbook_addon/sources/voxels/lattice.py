@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -97,6 +97,11 @@ class Lattice:
         """The matrix of one `scale` times as coarse. At 2, each node lies amid eight of these."""
         return self.matrix @ scaling(scale, 0.5 * (scale == 2))
 
+    @property
+    def slots(self) -> tuple[Image, Image]:
+        """Each brick's row and column."""
+        return np.divmod(np.arange(1, self.count + 1), self.columns)
+
     def by_slot(self, values: Image) -> Image:
         """From (bricks, ...) to (rows, columns, ...), with zeros where no brick is."""
         spread = np.zeros((self.rows * self.columns, *values.shape[1:]), values.dtype)
@@ -122,7 +127,7 @@ class Lattice:
     @cached_property
     def emptiness(self) -> Image:
         """For each brick, the side of the largest empty, aligned block around it. 0 if occupied."""
-        occupied = [self.table > 0]
+        occupied: list[Any] = [self.table > 0]
         while max(occupied[-1].shape) > 1:
             even = np.pad(occupied[-1], [(0, n % 2) for n in occupied[-1].shape])
             occupied.append(

@@ -1,7 +1,7 @@
 """Turn a medium into the light that each node sends toward the camera.
 
 A medium has seven channels, all for each unit of length: extinction, then scattering and emission
-as red, green and blue. Light is in Blender's units, where a sun's strength is its irradiance.
+as red, green and blue. The last three may be left out. Light is in Blender's units, where a sun's strength is its irradiance.
 """
 
 from __future__ import annotations
@@ -63,7 +63,7 @@ class Lighting:
     def _channels(self) -> int:
         return SIX.stop if self.has_six else COLOR.stop
 
-    @cached_property
+    @property
     def _extinction(self) -> Bricks:
         return self.medium.only(0)
 
@@ -97,13 +97,12 @@ class Lighting:
             depths = shadows.toward_sun(self._extinction, lamp.place)
         elif lamp.casts_shadows:
             pyramid = self._pyramid.only(0)
-            depths = Bricks.filled(
-                pyramid.levels[0].lattice,
-                1,
-                lambda points: pyramid.trace(points, *map(np.asarray, ways(points)), cones.NARROW)[
-                    0
-                ],
-            )
+
+            def traced(points: Image) -> Image:
+                toward, distances = ways(points)
+                return pyramid.trace(points, toward, np.asarray(distances), cones.NARROW)[0]
+
+            depths = Bricks.filled(pyramid.levels[0].lattice, 1, traced)
 
         def share(points: Image) -> Image:
             toward, distances = ways(points)
@@ -141,7 +140,8 @@ class Lighting:
         for part in (COLOR, GLOW):
             scattering[SCATTERING, part] = own[EMISSION, part] = np.eye(3)
         scattering[SCATTERING, SIX], own[0, 0] = 1 / 3, 1
-        return scattering[:, : self._channels].copy(), own[:, : self._channels].copy()
+        used = np.s_[: self.medium.channels, : self._channels]
+        return scattering[used].copy(), own[used].copy()
 
     def _direct(self) -> Callable[[Image], Image]:
         """Return what gives the lamps' light at points, in lit channels."""
@@ -162,7 +162,7 @@ class Lighting:
     def _soft(self, scattered: Bricks | None) -> Bricks | None:
         """The light from all around, in lit channels: the sky's, the fire's, and what has bounced.
 
-        `scattered` is the extinction with the lamps' light, scattered once.
+        `scattered` is the extinction with the lamps' light, scattered once and made coarse.
         """
         lights, (scattering, _) = self.lights, self._spread
         if not (lights.sky.any() or self._glows or scattered):
@@ -180,17 +180,16 @@ class Lighting:
         for bounce in range(min(lights.bounces, MOST_BOUNCES) if scattered else 0):
             given = medium.values @ scattering * latest.values
             if scattered and not bounce:
-                once = self._coarsened(scattered, self.lights.soft_nodes)
-                given += Bricks.filled(medium.lattice, self._channels, once.at).values
+                given += Bricks.filled(medium.lattice, self._channels, scattered.at).values
             given[..., 0] = medium.values[..., 0]
-            pyramid = Pyramid.over(Bricks(medium.lattice, given))
-            # The three channels of no sky leave room for the extinction's, which stays 0.
-            latest = medium.around(
-                self._channels,
-                lambda points, p=pyramid: p.all_around(points, 0 * sky, lights.solids)[:, 2:],
-            )
+            latest = self._bounced(medium, Pyramid.over(Bricks(medium.lattice, given)))
             total = Bricks(medium.lattice, total.values + latest.values)
         return total
+
+    def _bounced(self, medium: Bricks, given: Pyramid) -> Bricks:
+        """The light that reaches `medium` from `given`, in lit channels. The first stays 0."""
+        dark, solids = 0 * self.lights.sky.astype(np.float32), self.lights.solids
+        return medium.around(self._channels, lambda p: given.all_around(p, dark, solids)[:, 2:])
 
     def lit(self) -> Bricks:
         """Its extinction, and the light that each unit of length gives: COLOR, GLOW and SIX."""
@@ -201,7 +200,11 @@ class Lighting:
             found[:, 0] = medium[:, 0]
             return found
 
-        scattered = self.medium.mapped(self._channels, once) if self.lights.bounces else None
+        scattered = None
+        if self.lights.bounces:
+            scattered = self._coarsened(
+                self._pyramid.levels[0].mapped(self._channels, once), self.lights.soft_nodes
+            )
         soft = self._soft(scattered)
 
         def whole(points: Image, medium: Image) -> Image:

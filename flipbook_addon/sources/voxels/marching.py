@@ -62,8 +62,8 @@ def march(lit: Bricks, rays: Rays) -> Image:
 
     def work(some: Image) -> None:
         firsts = origins[:, some] + strides[:, some] * start[some]
-        given = (each.astype(np.float32) for each in (firsts, strides[:, some], steps[some]))
-        seen[some] = _march(lit, *given, step)
+        places, ways = firsts.astype(np.float32), strides[:, some].astype(np.float32)
+        seen[some] = _march(lit, places, ways, steps[some].astype(np.float32), step)
 
     size = int(np.clip(math.ceil(len(hits) / CORES), *RAYS_IN_A_BATCH))
     count = math.ceil(len(hits) / size)

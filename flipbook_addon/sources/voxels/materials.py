@@ -28,6 +28,7 @@ def _medium(extinction: Image | float, scattering: Image | float, emission: Imag
 class Material:
     used: set[str] = field(default_factory=set)  # The grids that it reads.
     anisotropies: set[float] = field(default_factory=set)
+    channels: int = EMISSION.start  # Of its medium. Smoke with no light of its own needs fewer.
     closure: Value = field(init=False)
 
     @classmethod
@@ -46,10 +47,10 @@ class Material:
         return made
 
     def shade(self, grids: Grids, scale: float = 1) -> Image:
-        """Return (count, MEDIUM_CHANNELS). `scale` multiplies it all."""
+        """Return (count, channels). `scale` multiplies it all."""
         values = self.closure(grids)
-        medium = np.empty((next(iter(grids.values())).shape[1], MEDIUM_CHANNELS), np.float32)
-        np.maximum(values[2:] * np.float32(scale), 0, out=medium.T)
+        medium = np.empty((next(iter(grids.values())).shape[1], self.channels), np.float32)
+        np.maximum(values[2 : 2 + self.channels] * np.float32(scale), 0, out=medium.T)
         return medium
 
     def is_linear(self, present: Collection[str]) -> bool:
@@ -82,6 +83,7 @@ class Material:
             first, second = (self._closure(reader, each) for each in node.inputs[1:])
             return lambda g: (a := first(g)) + np.clip(share(g), 0, 1) * (second(g) - a)
         if node.type == "EMISSION":
+            self.channels = MEDIUM_CHANNELS
             color, strength = (reader.value(node.inputs[name]) for name in ("Color", "Strength"))
             return lambda grids: _medium(0, 0, color(grids) * strength(grids))
         if node.type == "PRINCIPLED_VOLUME":
@@ -102,6 +104,8 @@ class Material:
         given = {s.name: reader.value(s) for s in node.inputs if s.enabled and s.type != "STRING"}
         smoke, tint = grid("Density"), grid("Color")
         heat = grid("Temperature") if is_on("Blackbody Intensity") else None
+        if heat or is_on("Emission Strength"):
+            self.channels = MEDIUM_CHANNELS
 
         def closure(grids: Grids) -> Image:
             density = np.maximum(given["Density"](grids), 0) * np.maximum(smoke(grids), 0)

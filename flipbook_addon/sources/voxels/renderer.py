@@ -24,14 +24,13 @@ from . import drawing, smoke
 from .bricks import Bricks
 from .cast import Cast, material_of, naming
 from .lattice import TooLarge, scaling
-from .lighting import MEDIUM_CHANNELS, Lights
+from .lighting import Lights
 from .smoke import Smoke
 from .solids import Solids
 from .surroundings import Fields, Sky, lamp_of
 from .view import View
 from .volumes import Volume, evaluated
 
-KEPT_FRAMES = 3
 WHOLE_FRAME = 1e-3  # A moment this near to a frame is that frame.
 
 
@@ -44,42 +43,43 @@ class Frames:
         matrix = np.array(evaluated(volume.item).matrix_world)
         self._scale = scaling(np.maximum(np.linalg.norm(matrix[:3, :3], axis=0), 1e-6))
         self.middle = matrix[:3, :3] @ volume.middle() + matrix[:3, 3]
-        self._kept: dict[tuple[int, float, bool], Smoke] = {}
+        self._is_carried = volume.moves and volume.has_velocity
+        self._used = sorted(material_of(evaluated(volume.item)).used & self._names)
+        self._kept: dict[tuple[int, float], Smoke] = {}
 
     def to_world(self) -> Image:
         return np.array(evaluated(self.volume.item).matrix_world) @ np.linalg.inv(self._scale)
 
     def on(self, frame: int, pixel: float, *, with_flow: bool) -> Smoke:
         """It may leave the scene on that frame."""
-        for key in ((frame, pixel, True), (frame, pixel, with_flow)):
-            if key in self._kept:
-                return self._kept[key]
-        self._go_to(frame)
-        earlier = self._kept.pop((frame, pixel, False), None)
-        found = earlier or Smoke(self._medium(pixel))
-        if with_flow and self.volume.moves and self.volume.has_velocity:
-            velocity, factor = self.volume.velocity()
-            ways = Bricks(velocity.lattice, velocity.values * np.diag(self._scale)[:3].astype("f4"))
-            found = Smoke(found.medium, smoke.flow_levels(ways.placed(self._scale), factor, pixel))
-        self._kept = dict([*self._kept.items(), ((frame, pixel, with_flow), found)][-KEPT_FRAMES:])
-        return found
+        volume, kept = self.volume, self._kept.get((frame, pixel))
+        if not kept:
+            self._go_to(frame)
+            # Shots come in order, so only a neighbor can be wanted again.
+            beside = (frame - 1, pixel), (frame + 1, pixel)
+            self._kept = {key: self._kept[key] for key in beside if key in self._kept}
+            grids = ((name, volume.grid(name).placed(self._scale)) for name in self._used)
+            kept = Smoke({name: smoke.no_finer_than(grid, pixel) for name, grid in grids})
+        if with_flow and self._is_carried and not kept.flow:
+            self._go_to(frame)
+            velocity, factor = volume.velocity()
+            scale = factor * np.diag(self._scale)[:3]
+            kept = Smoke(kept.grids, smoke.flow_levels(velocity.placed(self._scale), scale, pixel))
+        self._kept[frame, pixel] = kept
+        return kept
 
-    def _medium(self, pixel: float) -> Bricks:
-        volume, item = self.volume, evaluated(self.volume.item)
-        with naming(item, "Change its material"):
-            (material := material_of(item)).check(self._names)  # Its values may be animated.
-        names = [] if item.hide_render else sorted(material.used & self._names)
-        grids = {k: smoke.no_finer_than(volume.grid(k).placed(self._scale), pixel) for k in names}
-        if not any(grid.lattice.count for grid in grids.values()):
-            return Bricks.of_blocks(scaling(pixel), [], MEDIUM_CHANNELS)
-        shader = partial(material.shade, scale=volume.density_scale())
-        return smoke.shaded(grids, shader, pixel, is_linear=material.is_linear(self._names))
-
-    def at(self, time: float, pixel: float) -> Bricks:
+    def medium_at(self, time: float, pixel: float) -> Bricks:
+        """It leaves the scene at `time`."""
         frame, share = math.floor(time + WHOLE_FRAME), (time + WHOLE_FRAME) % 1 - WHOLE_FRAME
-        if share < WHOLE_FRAME:
-            return self.on(frame, pixel, with_flow=False).medium
-        return smoke.carried(*(self.on(frame + n, pixel, with_flow=True) for n in (0, 1)), share)
+        is_between = share >= WHOLE_FRAME and self.volume.moves
+        frames = [self.on(frame + n, pixel, with_flow=is_between) for n in range(1 + is_between)]
+        self._go_to(time)
+        with naming(item := evaluated(self.volume.item), "Change its material"):
+            (material := material_of(item)).check(self._names)  # Its values may be animated.
+        shade = partial(material.shade, scale=self.volume.density_scale())
+        shader = smoke.Shader(shade, material.channels, material.is_linear(self._names))
+        shown = [] if item.hide_render else frames
+        return smoke.medium_between(shown, share * is_between, shader, pixel)
 
 
 class VoxelRenderer(Renderer):
@@ -107,11 +107,10 @@ class VoxelRenderer(Renderer):
     def _solids(self, items: list[Any]) -> Solids:
         return Solids([field for field in map(self._fields.of, items) if field])
 
-    def _placed(self, time: float, parts: list[Bricks]) -> Bricks:
-        self.go_to(time)
-        pairs = zip(parts, self._frames, strict=True)
+    def _medium(self, time: float, pixel: float) -> Bricks:
+        parts = [each.medium_at(time, pixel).placed(each.to_world()) for each in self._frames]
         try:
-            return smoke.together([part.placed(each.to_world()) for part, each in pairs])
+            return smoke.together(parts)
         except TooLarge:
             raise FlipbookError(
                 "The volumes lie too far apart for the size of their voxels. Bake them one at a"
@@ -123,7 +122,7 @@ class VoxelRenderer(Renderer):
     ) -> Picture:
         """Scene light as `color`, and the layers of the passes in `names`."""
         view = self._view(time, window, size)
-        medium = self._placed(time, [each.at(time, _pixel(view)) for each in self._frames])
+        medium = self._medium(time, _pixel(view))
         materials = (material_of(evaluated(volume.item)) for volume in self.cast.volumes)
         lights = Lights(
             [lamp_of(item) for item in self.cast.lamps],
@@ -143,26 +142,22 @@ class VoxelRenderer(Renderer):
         """The velocity that the camera sees on the nearest frame. `size` is the cells'."""
         pixel = _pixel(self._view(time, window, size))
         found = [each.on(round(time), pixel, with_flow=True) for each in self._frames]
-        medium, flows = self._placed(time, [each.medium for each in found]), []
+        medium, flows = self._medium(round(time), pixel), []
         for frames, each in zip(self._frames, found, strict=True):
-            matrix = frames.to_world()
-            turn = np.eye(4, dtype=np.float32)
+            matrix, turn = frames.to_world(), np.eye(4, dtype=np.float32)
             turn[:3, :3] = matrix[:3, :3].T
             levels = [Bricks(k.lattice, k.values @ turn).placed(matrix) for k in each.flow]
-            flows.append(Smoke(medium, levels))
-        view = self._view(time, window, within(size, VELOCITY_SIDE))
-        velocity, holdouts = (
-            smoke.velocity_of(flows, medium.lattice),
-            self._solids(self.cast.holdouts),
-        )
-        return {"gas": drawing.draw_motion(medium, velocity, view, holdouts)}
+            flows.append(Smoke({}, levels))
+        view = self._view(round(time), window, within(size, VELOCITY_SIDE))
+        velocity = smoke.velocity_of(flows, medium.lattice)
+        return {
+            "gas": drawing.draw_motion(medium, velocity, view, self._solids(self.cast.holdouts))
+        }
 
     def inner_travel(self, shutter: Shutter, window: Window, size: Size) -> float:
         view = self._view(moment := self.usable(shutter.moment), window, size)
         found = (each.on(round(moment), _pixel(view), with_flow=True) for each in self._frames)
-        # Smoke has no detail finer than its nodes, so it may jump that far.
-        speeds = (each.speed / max(view.pixel, each.medium.lattice.spacing) for each in found)
-        return max(speeds) * shutter.length
+        return max(each.speed(view.pixel) for each in found) * shutter.length
 
 
 def _pixel(view: View) -> float:

@@ -9,24 +9,31 @@ from .bricks import Bricks
 from .lattice import Lattice
 
 
-def _depths(extinction: Bricks, axis: int) -> tuple[Image, Image]:
-    """Return two of (bricks, NODES, NODES, NODES): the depth down `axis`, and that up it."""
+def _sum_along(extinction: Bricks, axis: int, below: Image, above: Image) -> None:
+    """Write the depth down `axis`, and that up it. Each is laid out as `by_brick`, less channels.
+
+    They may be one array, which then holds `above`.
+    """
     lattice = extinction.lattice
-    values = np.moveaxis(extinction.each_brick()[..., 0], axis + 1, 0)
+    values, below, above = (
+        np.moveaxis(a, axis + 2, 0) for a in (extinction.by_brick[..., 0], below, above)
+    )
     half_step = np.float32(np.linalg.norm(lattice.matrix[:3, axis]) / 2)
-    below = np.zeros(values.shape, np.float32)
     for node in range(1, len(values)):
         below[node] = below[node - 1] + (values[node - 1] + values[node]) * half_step
     # Each brick adds those before it in its own line. Empty ones add nothing, and are not there.
     across = [lattice.cells[other] for other in range(3) if other != axis]
     order = np.lexsort((lattice.cells[axis], *across))
     line = (across[0] + across[1] * lattice.shape[0 if axis else 1])[order]
-    sums = np.concatenate([np.zeros_like(below[0, :1]), np.cumsum(below[-1, order], 0, np.float64)])
+    slots = tuple(each[order] for each in lattice.slots)
+    sums = np.concatenate(
+        [np.zeros_like(below[0, 0, :1]), np.cumsum(below[-1][slots], 0, np.float64)]
+    )
     starts, ends = (sums[np.searchsorted(line, line, side)] for side in ("left", "right"))
-    before, whole = np.empty_like(below[0]), np.empty_like(below[0])
-    before[order], whole[order] = sums[:-1] - starts, ends - starts
+    before, whole = np.zeros_like(below[0]), np.zeros_like(below[0])
+    before[slots], whole[slots] = sums[:-1] - starts, ends - starts
     below += before
-    return np.moveaxis(below, 0, axis + 1), np.moveaxis(whole - below, 0, axis + 1)
+    np.subtract(whole, below, out=above)
 
 
 def _resampled(extinction: Bricks, axes: Image) -> Bricks:
@@ -43,11 +50,15 @@ def toward_sun(extinction: Bricks, direction: Image) -> Bricks:
     axis = int(np.argmax(np.abs(in_nodes)))
     axes[:, axis] = direction / abs(in_nodes[axis])
     sheared = _resampled(extinction, axes)
-    return Bricks.of(sheared.lattice, _depths(sheared, axis)[1][..., None])
+    depths = Bricks.zeros(sheared.lattice, 1)
+    _sum_along(sheared, axis, *[depths.by_brick[..., 0]] * 2)
+    return depths
 
 
 def along_axes(extinction: Bricks, axes: Image) -> Bricks:
     """Six channels: toward each unit column of `axes`, and then toward their opposites."""
     turned = _resampled(extinction, axes * extinction.lattice.spacing)
-    below, above = zip(*(_depths(turned, axis) for axis in range(3)), strict=True)
-    return Bricks.of(turned.lattice, np.stack([*above, *below], axis=4))
+    depths = Bricks.zeros(turned.lattice, 6)
+    for axis in range(3):
+        _sum_along(turned, axis, depths.by_brick[..., axis + 3], depths.by_brick[..., axis])
+    return depths

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...imaging.arrays import Image
 from .bricks import Bricks
-from .lattice import Boxes, Lattice
-from .lighting import MEDIUM_CHANNELS
+from .lattice import Boxes, Lattice, scaling
 
 FINEST_PIXELS = 0.7  # Nodes that are closer than this on screen are averaged.
 # Light and ramps bend what lies between nodes, so nodes further apart than this get more between.
@@ -20,8 +20,11 @@ BESIDE_A_NODE = 0.2
 FLOW_LEVELS = 3  # Of a velocity grid. Each reaches twice as far from the smoke as the last.
 SPEEDS_TO_TRY = 24
 
-# Given each grid's (channels, count) values, return the medium's (count, MEDIUM_CHANNELS).
-Shader = Callable[[Mapping[str, Image]], Image]
+
+class Shader(NamedTuple):
+    shade: Callable[[Mapping[str, Image]], Image]  # From each grid's (channels, count) values.
+    channels: int  # Of the medium that it gives.
+    is_linear: bool
 
 
 def _finest(parts: Iterable[Bricks]) -> Lattice:
@@ -37,29 +40,13 @@ def no_finer_than(grid: Bricks, pixel: float) -> Bricks:
     return grid
 
 
-def shaded(grids: Mapping[str, Bricks], shader: Shader, pixel: float, *, is_linear: bool) -> Bricks:
-    """The medium, where any grid has anything. `pixel` is in the grids' units."""
-    finest = _finest(grids.values())
-    refinement = np.clip(finest.spacing // (COARSEST_PIXELS * pixel), 1, MOST_REFINEMENT)
-    boxes = (grid.lattice.boxes for grid in grids.values())
-    lattice = Lattice.covering(finest.resized(1 / refinement), boxes)
-    aside = (lattice.matrix[:3, :3].sum(axis=1, keepdims=True) * BESIDE_A_NODE).astype(np.float32)
+def flow_levels(velocity: Bricks, scale: float | Image, pixel: float) -> list[Bricks]:
+    """Ever coarser copies times `scale`, with a fourth channel that is 1 where there is a value."""
 
-    def at(points: Image) -> Image:
-        return shader({name: grid.at(points).T for name, grid in grids.items()})
+    def weighted(points: Image, values: Image) -> Image:
+        return np.column_stack([values * scale, np.ones(len(values))])
 
-    def around(points: Image) -> Image:
-        return (at(points - aside) + at(points + aside)) * np.float32(0.5)
-
-    fill = at if is_linear or refinement > 1 else around
-    return Bricks.filled(lattice, MEDIUM_CHANNELS, fill).pruned()
-
-
-def flow_levels(velocity: Bricks, scale: float, pixel: float) -> list[Bricks]:
-    """Ever coarser copies with a fourth channel, which is 1 where there is a velocity."""
-    known = np.abs(velocity.values) @ np.ones((3, 1), np.float32) > 0
-    values = np.concatenate([velocity.values * np.float32(scale), known], axis=5, dtype=np.float32)
-    levels = [no_finer_than(Bricks(velocity.lattice, values), 2 * pixel)]
+    levels = [no_finer_than(velocity.mapped(4, weighted), 2 * pixel)]
     while len(levels) < FLOW_LEVELS:
         levels.append(levels[-1].coarser())
     return levels
@@ -67,17 +54,26 @@ def flow_levels(velocity: Bricks, scale: float, pixel: float) -> list[Bricks]:
 
 @dataclass(frozen=True)
 class Smoke:
-    medium: Bricks
-    flow: Sequence[
-        Bricks
-    ] = ()  # As `flow_levels` gives. It is in the medium's units for each frame.
+    """One whole frame."""
 
-    @property
-    def speed(self) -> float:
-        """Of its quicker parts."""
-        centers = self.medium.lattice.boxes.centers.astype(np.float32)
-        speeds = np.linalg.norm(_velocity_at([self], centers), axis=1)
-        return float(np.percentile(speeds, 95)) if speeds.size else 0
+    grids: Mapping[str, Bricks]
+    flow: Sequence[Bricks] = ()  # As `flow_levels` gives: the way that it goes in a frame.
+
+    def boxes_after(self, frames: float) -> Iterator[Boxes]:
+        """Where its bricks are, and where they go."""
+        for centers, edges in (grid.lattice.boxes for grid in self.grids.values()):
+            yield Boxes(centers, edges)
+            if frames:
+                ways = _velocity_at([self], centers.astype(np.float32)).T
+                yield Boxes(centers + frames * ways, edges / 2)
+
+    def speed(self, pixel: float) -> float:
+        """Of its quicker parts: in pixels for each frame, or in nodes if those are larger."""
+        centers = np.hstack([np.zeros((3, 0)), *(boxes.centers for boxes in self.boxes_after(0))])
+        if not centers.size:
+            return 0
+        speeds = np.linalg.norm(_velocity_at([self], centers.astype(np.float32)), axis=1)
+        return float(np.percentile(speeds, 95)) / max(pixel, _finest(self.grids.values()).spacing)
 
 
 def _velocity_at(frames: Sequence[Smoke], points: Image) -> Image:
@@ -95,23 +91,41 @@ def velocity_of(frames: Sequence[Smoke], lattice: Lattice) -> Bricks:
     return Bricks.filled(coarse, 3, lambda points: _velocity_at(frames, points))
 
 
-def carried(first: Smoke, second: Smoke, share: float) -> Bricks:
-    """The medium `share` of the way from one frame to the next."""
-    boxes = []
-    for frame, frames_away in ((first, share), (second, share - 1)):
-        centers, edges = own = frame.medium.lattice.boxes
-        ways = _velocity_at([frame], centers.astype(np.float32)).T
-        boxes += [own, Boxes(centers + frames_away * ways, edges / 2)]
-    lattice = Lattice.covering(_finest([first.medium, second.medium]).matrix, boxes)
-    velocity = velocity_of([first, second], lattice)
+def medium_between(frames: Sequence[Smoke], share: float, shader: Shader, pixel: float) -> Bricks:
+    """On one frame, or `share` of the way from it to a second. `pixel` is in the grids' units."""
+    grids = [grid for frame in frames for grid in frame.grids.values()]
+    if not any(grid.lattice.count for grid in grids):
+        return Bricks.of_blocks(scaling(pixel), [], shader.channels)
+    finest, first, last = _finest(grids), frames[0], frames[-1]
+    refinement = np.clip(finest.spacing // (COARSEST_PIXELS * pixel), 1, MOST_REFINEMENT)
+    boxes = (each for n, frame in enumerate(frames) for each in frame.boxes_after(share - n))
+    lattice = Lattice.covering(finest.resized(1 / refinement), boxes)
+    velocity = velocity_of(frames, lattice) if frames[1:] else None
+    aside = (lattice.matrix[:3, :3].sum(axis=1, keepdims=True) * BESIDE_A_NODE).astype(np.float32)
 
-    def at(points: Image) -> Image:
-        ways = np.ascontiguousarray(velocity.at(points).T)
-        earlier = first.medium.at(points - ways * np.float32(share))
-        later = second.medium.at(points + ways * np.float32(1 - share))
-        return earlier + (later - earlier) * np.float32(share)
+    def ways_at(points: Image) -> Image | None:
+        return np.ascontiguousarray(velocity.at(points).T) if velocity else None
 
-    return Bricks.filled(lattice, MEDIUM_CHANNELS, at).pruned()
+    def values(points: Image, ways: Image | None) -> dict[str, Image]:
+        if ways is None:
+            return {name: grid.at(points).T for name, grid in first.grids.items()}
+        earlier, later = points - ways * np.float32(share), points + ways * np.float32(1 - share)
+        pairs = ((k, grid.at(earlier), last.grids[k].at(later)) for k, grid in first.grids.items())
+        return {name: (a + (b - a) * np.float32(share)).T for name, a, b in pairs}
+
+    def amount(points: Image) -> Image:
+        return np.abs(np.concatenate(list(values(points, ways_at(points)).values()))).sum(axis=0)
+
+    def shaded(points: Image) -> Image:
+        ways = ways_at(points)
+        if shader.is_linear or refinement > 1:
+            return shader.shade(values(points, ways))
+        one, other = (shader.shade(values(points + way * aside, ways)) for way in (-1, 1))
+        return (one + other) * np.float32(0.5)
+
+    if velocity or refinement > 1:  # Many of those bricks are empty, and one channel shows which.
+        lattice = Bricks.filled(lattice, 1, amount).pruned().lattice
+    return Bricks.filled(lattice, shader.channels, shaded)
 
 
 def together(parts: Sequence[Bricks]) -> Bricks:
@@ -119,9 +133,15 @@ def together(parts: Sequence[Bricks]) -> Bricks:
     if len(parts) == 1:
         return parts[0]
     lattice = Lattice.covering(_finest(parts).matrix, (part.lattice.boxes for part in parts))
-    return Bricks.filled(
-        lattice, parts[0].channels, lambda points: np.sum([p.at(points) for p in parts], axis=0)
-    )
+    channels = max(part.channels for part in parts)
+
+    def at(points: Image) -> Image:
+        total = np.zeros((points.shape[1], channels), np.float32)
+        for part in parts:
+            total[:, : part.channels] += part.at(points)
+        return total
+
+    return Bricks.filled(lattice, channels, at)
 
 
 def fitted_speed(first: Bricks, second: Bricks, velocity: Bricks) -> float:

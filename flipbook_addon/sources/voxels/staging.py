@@ -72,7 +72,7 @@ def _is_y_up(boxes: list[Image], program: str) -> bool:
 
 def _columns(grid: Bricks, direction: int) -> tuple[float, float]:
     """A high value of the grid, and a high sum of it along lines of sight in that direction."""
-    lattice, values = grid.lattice, grid.each_brick()[:, :SIDE, :SIDE, :SIDE, 0]
+    lattice, values = grid.lattice, grid.by_brick[..., :SIDE, :SIDE, :SIDE, 0][grid.lattice.slots]
     if not (values > 0).any():
         return 0, 0
     across = np.delete(lattice.cells, direction, axis=0)

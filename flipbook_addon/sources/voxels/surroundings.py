@@ -128,7 +128,7 @@ class Fields:
         )
         shape = hashlib.sha256(points.tobytes() + triangles.tobytes()).digest()
         if self._kept.get(original.name_full, (b"",))[0] != shape:
-            tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist())
+            tree: Any = BVHTree.FromPolygons(points.tolist(), triangles.tolist())
 
             def nearest(places: Image) -> Image:
                 return np.array(

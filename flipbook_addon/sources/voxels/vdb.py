@@ -21,6 +21,7 @@ from .lattice import SIDE, scaling
 
 MOST_VOXELS = 300_000_000  # Active ones, in one grid.
 MOST_BOUNDS = 2048  # A grid's bounds may hold as many voxels as a cube of this side.
+LARGE = 1_000_000
 UPPER, LOWER = 4096, 128  # The voxels along each side of OpenVDB's two kinds of branch.
 MAGIC = b" BDV\0\0\0\0"
 CHANNELS = {"float": 1, "vec3s": 3}
@@ -115,7 +116,7 @@ def _program(said: dict[str, Any]) -> str:
 def headers(path: Path) -> dict[str, Header]:
     """By name. This reads no voxels, and refuses a grid that is too large."""
     with _reading(path) as openvdb:
-        grids, found = openvdb.readAllGridMetadata(str(path)), {}
+        grids, found = openvdb.readAllGridMetadata(str(path)), dict[str, Header]()
         for grid in grids:
             said, corners = grid.metadata, np.zeros((3, 0))
             if said.get("file_voxel_count"):
@@ -136,7 +137,8 @@ def named(role: str, found: dict[str, Header]) -> str:
     return next((usable[name] for name in NAMES[role] if name in usable), "")
 
 
-def _blocks(grid: Any, channels: int) -> Iterator[Block]:
+def _blocks(grid: Any, channels: int, stride: int) -> Iterator[Block]:
+    """They hold every `stride`th voxel along each axis."""
     low, high = map(np.array, grid.evalActiveVoxelBoundingBox())
     tree = grid.getConstAccessor()
 
@@ -150,18 +152,21 @@ def _blocks(grid: Any, channels: int) -> Iterator[Block]:
         inside = np.maximum(low, upper), np.minimum(high, upper + UPPER - 1)
         for corner in map(np.array, within(*inside, LOWER)):
             # The bricks before a voxel hold it too, on their far faces.
-            first = (np.maximum(low, corner) - 1) // SIDE
-            last = np.minimum(high, corner + LOWER - 1) // SIDE
-            values = np.zeros((*(last - first + 1) * SIDE + 1, channels), np.float32)
-            grid.copyToArray(values[..., 0] if channels == 1 else values, (first * SIDE).tolist())
-            yield first, np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+            side = SIDE * stride
+            first = (np.maximum(low, corner) - 1) // side
+            last = np.minimum(high, corner + LOWER - 1) // side
+            values = np.zeros((*(last - first + 1) * side + 1, channels), np.float32)
+            grid.copyToArray(values[..., 0] if channels == 1 else values, (first * side).tolist())
+            yield first, values[::stride, ::stride, ::stride]
 
 
-def read(path: Path, header: Header) -> Bricks:
-    """In the file's own space."""
+def read(path: Path, header: Header, *, is_smooth: bool = False) -> Bricks:
+    """In the file's own space. Of a large grid that `is_smooth`, an eighth will do."""
     with _reading(path) as openvdb:
         grid = openvdb.read(str(path), header.name)
         if not grid.activeVoxelCount():
             return Bricks.of_blocks(_matrix(grid), [], header.channels)
         _check_size(path, grid.name, grid.activeVoxelCount(), np.array(grid.evalActiveVoxelDim()))
-        return Bricks.of_blocks(_matrix(grid), _blocks(grid, header.channels), header.channels)
+        stride = 2 if is_smooth and grid.activeVoxelCount() > LARGE else 1
+        blocks = _blocks(grid, header.channels, stride)
+        return Bricks.of_blocks(_matrix(grid) @ scaling(stride), blocks, header.channels)

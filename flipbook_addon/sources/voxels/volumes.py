@@ -135,12 +135,13 @@ class Files:
         return smoke.fitted_speed(
             vdb.read(early, first[vdb.named("density", first)]),
             vdb.read(late, second[vdb.named("density", second)]),
-            vdb.read(late, second[vdb.named("velocity", second)]),
+            vdb.read(late, second[vdb.named("velocity", second)], is_smooth=True),
         )
 
     def velocity(self) -> tuple[Bricks, float]:
-        name = vdb.named("velocity", self._present()[1])
-        return self.grid(name) if name else _nothing(3), self._speed
+        speed, (path, headers) = self._speed, self._present()
+        name = vdb.named("velocity", headers)
+        return vdb.read(path, headers[name], is_smooth=True) if name else _nothing(3), speed
 
 
 Volume = Domain | Files
