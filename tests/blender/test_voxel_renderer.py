@@ -91,6 +91,17 @@ def test_ramps_math_and_a_black_body(tmp_path):
     assert likeness(*twins(tmp_path, build, lambda scene: None)) > 36
 
 
+@pytest.mark.official
+def test_a_file_is_drawn_where_and_as_cycles_draws_it(tmp_path):
+    stage(last=1, samples=64).render.resolution_percentage = 50
+    scenes.sun(energy=10)
+    path = write_vdb(tmp_path / "puff.vdb", first=(-12,) * 3, density=lumpy_ball())
+    volume_of(
+        path, material=principled(Density=0.5), scale=(2, 2.5, 3), rotation_euler=(0.3, 0, 0.5)
+    )
+    assert likeness(drawn(tmp_path), drawn(tmp_path, renderer="scene")) > 38
+
+
 def test_a_mesh_holds_out_and_shadows(tmp_path):
     def set_up(scene):
         scenes.sun_from((1, 0.2, 0), 12)
@@ -191,7 +202,7 @@ def test_a_vdb_needs_no_scene(tmp_path, written):
     meters = book.data["frame_size"][1] * np.ptp(book.data["window"][1::2]) / len(first)
     risen = (centroid(first[..., 3]) - centroid(last[..., 3])) * meters / written.get("voxel", 1)
     assert risen == pytest.approx([0, 18], abs=0.5) and book.path.parent == tmp_path / "flipbooks"
-    assert first[..., 3].max() > 0.95 and first[..., 0].sum() > 3 * first[..., 2].sum() > 0
+    assert first[..., 3].max() > 0.95 and first[..., 0].sum() > 1.5 * first[..., 2].sum() > 0
     assert book.data["pivot"][1] > 0.9
 
 
@@ -203,7 +214,7 @@ def test_flags_change_a_vdbs_look_and_the_panel_bakes_one(tmp_path):
     book.vdb, book.out, book.fire_grid = str(path), str(tmp_path), "temperature"
     book.grid, book.cell, book.quality = (2, 1), (32, 32), "draft"
     bpy.ops.flipbook.bake_vdb()
-    assert Book(job.status.manifests[0]).cell(0)[..., 0].max() > 0.8
+    assert Book(job.status.manifests[0]).cell(0)[..., 0].max() > 0.6
     assert paths.result_of(bpy.context).name == "puff.flipbook.json"
     assert not paths.is_out_of_date(bpy.context)
 

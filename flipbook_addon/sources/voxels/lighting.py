@@ -1,7 +1,9 @@
 """Turn a medium into the light that each node sends toward the camera.
 
 A medium has seven channels, all for each unit of length: extinction, then scattering and emission
-as red, green and blue. The last three may be left out. Light is in Blender's units, where a sun's strength is its irradiance.
+as red, green and blue. The last three may be left out.
+
+Light is in Blender's units, where a sun's strength is its irradiance.
 """
 
 from __future__ import annotations
