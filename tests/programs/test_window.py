@@ -88,8 +88,9 @@ def test_cancelling_stops_the_child_and_keeps_the_earlier_output(window, way):
 
 
 def test_undo_takes_back_a_new_flipbook(window):
-    window.ask("bpy.ops.ed.undo_push(message='Before')", "0")
-    window.click(0.93, 106 + 22 * len(window.ask("job().status.notes")) + 8)
+    window.ask("job().forget()", "book.grid, book.crop = (4, 4), 'auto'", "0")  # No notes show now.
+    window.ask("bpy.ops.ed.undo_push(message='Before')", "region('UI').tag_redraw()")
+    window.click(0.93, 106)
     assert window.ask("len(bpy.context.scene.flipbook.entries)") == 2
     window.send("key", "ctrl+z")
     assert (
@@ -98,6 +99,24 @@ def test_undo_takes_back_a_new_flipbook(window):
         )
         == 0
     )
+
+
+def test_every_section_draws(window):
+    window.ask(
+        "panels, drawn = sys.modules['bl_ext.user_default.flipbook.ui.panels'], set()",
+        "parts = [each for each in panels.CLASSES if hasattr(each, 'bl_parent_id')]",
+        "for each in parts: bpy.utils.unregister_class(each)",
+        "for each in parts: each.bl_idname, each.bl_options = each.__name__ + '_open', set()",
+        "for each in parts: each.append(lambda self, _: drawn.add(self.bl_idname))",
+        "for each in parts: bpy.utils.register_class(each)",
+        "book.blur, book.channels, book.loop = 'objects', 'motion.r', True",
+        "book.atlas_choice = 'CUSTOM'",
+        "bpy.context.view_layer.objects.active = bpy.data.objects['disc']",
+        "region('UI').tag_redraw()",
+    )
+    until(lambda: window.ask("len(drawn) == len(parts)"))
+    window.ask("book.blur, book.loop, book.atlas_choice = 'none', False, 'CELLS'", "0")
+    assert "Traceback" not in window.log() and "property not found" not in window.log()
 
 
 def test_opening_another_file_or_dying_ends_the_child(window):
