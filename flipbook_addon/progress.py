@@ -128,6 +128,7 @@ class Progress:
     def begin(self, index: int, count: int) -> None:
         """Start on one of several flipbooks, which are taken to be alike."""
         self._index, self._count, self._forecast = index, count, Forecast()
+        self._noted: set[str] = set()
 
     def expect(self, kind: str, amount: float, seconds_each: float | None = None) -> None:
         """Count work that is to come into the time left. `seconds_each` is a first guess."""
@@ -153,7 +154,10 @@ class Progress:
         return round((self._index + forecast.fraction) / self._count, 4), left
 
     def note(self, message: str) -> None:
-        self.send({"event": "note", "message": message})
+        """Say it, unless another member of this set has."""
+        if message not in self._noted:
+            self._noted.add(message)
+            self.send({"event": "note", "message": message})
 
     def stage(self, label: str, total: float) -> Callable[..., None]:
         """Start a stage, and return the function that advances it by an amount, 1 by default."""

@@ -66,7 +66,8 @@ def advice(scene: Any, settings: Settings) -> list[str]:
             f"{view.view_transform} washes fire out. Choose the Standard view transform to keep it."
         )
     # Quick Smoke draws its emitter as a wire, and leaves it to render as a solid.
-    wires = (item for item in _flows(scene) if item.display_type == "WIRE" and not item.hide_render)
+    seen = (o for o in _flows(scene) if o.visible_camera and not (o.hide_render or o.is_holdout))
+    wires = (item for item in seen if item.display_type == "WIRE")
     if not settings.collection and (wire := next(wires, None)):
         notes.append(f"The emitter '{wire.name}' renders too. Disable it in renders to hide it.")
     return notes

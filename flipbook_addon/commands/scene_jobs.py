@@ -233,7 +233,8 @@ def for_each_flipbook(
         with scratch_folder() as scratch:
             staging.build(path, request.settings)
             bpy.ops.wm.save_as_mainfile(filepath=str(staged := scratch / "staged.blend"))
-            file = SceneFile(path.absolute(), partial(_open, staged, request))
+            identity = staging.identity(request.settings)
+            file = SceneFile(path.absolute(), partial(_open, staged, request), identity)
             _each(request, progress, step, file, file.reopen(), [_wanted_of_vdb(path, request)])
         return
     is_open = not (request.files or request.scripts) and bpy.data.filepath

@@ -219,6 +219,17 @@ def test_flags_change_a_vdbs_look_and_the_panel_bakes_one(tmp_path):
     assert not paths.is_out_of_date(bpy.context)
 
 
+def test_a_vdbs_renders_are_kept_until_a_file_changes(tmp_path):
+    def rendered():
+        words = "bake", path, "--grid=2x1", "--cell=32", "--quality=draft"
+        return scenes.run(*words)[1][-1]["rendered"]
+
+    path = rising(tmp_path / "in", frames=2)
+    assert rendered() and not rendered()
+    write_vdb(path.with_name("puff_0002.vdb"), density=lumpy_ball())
+    assert rendered()
+
+
 def test_bad_vdb_files_get_one_clear_message(tmp_path):
     import openvdb
 

@@ -66,6 +66,8 @@ EMPTY_ADVICE = (
 class SceneFile:
     origin: Path  # The artist's file.
     reopen: Callable[[], Any]  # Loads the scene anew, and returns it.
+    # For a scene that we built, what it was built from. Blender numbers new nodes at random.
+    identity: str = ""
 
 
 def _in_scene(scene: Scene) -> Any:
@@ -177,7 +179,7 @@ def open_scene(
     runs_scripts = snapshot.scripts_are_allowed()
     fingerprint.forget_session_state(scene)
     roots = fingerprint.roots(scene, runs_scripts=runs_scripts)
-    stored, outside = fingerprint.of_data(roots), outside_files(scene, roots)
+    stored, outside = file.identity or fingerprint.of_data(roots), outside_files(scene, roots)
     # A simulated copy refers back to the project's textures, so it serves only that project.
     home = _way_home(file.origin, cache) if simulations.needs_baking(scene) else ""
     program = bpy.app.version_string, bpy.app.build_hash, code_hash(*SIMULATING)

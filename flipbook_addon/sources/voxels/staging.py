@@ -14,8 +14,10 @@ from ...blender import compat, framing
 from ...blender.nodes.graph import Graph
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
+from ...spec import textures
 from ...spec.names import numbered_name
-from ...spec.settings import Settings
+from ...spec.settings import OPTIONS, Settings
+from ..cache import code_hash, short_hash
 from . import vdb
 from .bricks import Bricks
 from .lattice import SIDE, scaling
@@ -144,10 +146,18 @@ def _empty_scene(first: int, last: int, fps: float) -> Any:
     return scene
 
 
+def identity(settings: Settings) -> str:
+    """A hash of all that `build` goes by, besides the files."""
+    looks = [getattr(settings, name) for name, option in OPTIONS.items() if option.only == "vdb"]
+    code = code_hash("sources/voxels/*.py", "blender/framing.py")
+    return short_hash(looks, settings.frames, settings.views, code)
+
+
 def build(path: Path, settings: Settings) -> None:
     """Replace the open file. The smoke starts at the origin, where the object PIVOT is."""
     paths = sequence_of(path)
     first, last = settings.frames or (min(paths), max(paths))
+    textures.check_range(first, last, settings)
     if lacking := next((str(n) for n in range(first, last + 1) if n not in paths), ""):
         raise FlipbookError(
             f"Frame {lacking} of {path} is missing. Export it again, or leave it out with --frames."
