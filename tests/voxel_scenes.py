@@ -79,7 +79,7 @@ def simulate_fire(folder, resolution=64):
     """Bake the demo's simulation into `folder`."""
     fire.build()
     item = bpy.data.objects["Domain"]
-    domain, item.modifiers[0].show_viewport = item.modifiers[0].domain_settings, True
+    domain = item.modifiers[0].domain_settings
     domain.cache_directory, domain.cache_type = str(folder), "ALL"
     domain.resolution_max, domain.use_adaptive_domain = resolution, False
     with bpy.context.temp_override(object=item, active_object=item):

@@ -11,7 +11,7 @@ import bpy
 from ..blender.nodes.card import preview_scene
 from ..locations import scratch_folder
 from ..progress import Progress
-from ..sources.scene.source import SceneFile
+from ..sources.scene.opening import SceneFile
 from ..spec import textures
 from ..spec.manifest import Manifest
 from ..spec.settings import Settings

@@ -24,12 +24,21 @@ from ..locations import renders_folder, scratch_folder
 from ..progress import Done, Progress
 from ..sources.cache import RenderCache, code_hash, short_hash
 from ..sources.scene import inspection, node_files, shutters
-from ..sources.scene.source import SceneFile, SceneSource, open_scene
+from ..sources.scene.opening import SceneFile, open_scene
+from ..sources.scene.source import SceneSource
 from ..sources.voxels import staging
 from ..sources.voxels.source import VoxelSource
+from ..spec import textures
 from ..spec.names import DEFAULT_OUT, is_vdb, name_from, numbered_name
 from ..spec.options import Changes
-from ..spec.sets import Member, check_together, member_name, members, of_each_member
+from ..spec.sets import (
+    Member,
+    check_together,
+    member_name,
+    members,
+    of_each_member,
+    of_shared_atlas,
+)
 from ..spec.settings import OPTIONS, Settings
 from . import pipeline, sets
 from .requests import Bake, SceneRequest
@@ -83,13 +92,16 @@ class Job:
         return list(map(Plan.from_dict, stored))
 
     def _new_plans(self) -> list[Plan]:
-        first, *others = self.takes
-        plans = [make_plan(first.renders, first.settings)]
-        if not others:
-            return plans
-        settled = _like(plans[0], first.settings)
-        plans += [make_plan(take.renders, replace(take.settings, **settled)) for take in others]
-        return with_one_window(plans, first.scene.footage, replace(first.settings, **settled))
+        first, settled = self.takes[0], dict[str, Any]()
+        if self.settings.is_set and first.settings.has_auto_grid:
+            chosen = make_plan(first.renders, first.settings)
+            atlas = chosen.grid[0] * chosen.cell[0], chosen.grid[1] * chosen.cell[1]
+            settled = {"grid": chosen.grid, "atlas": atlas}
+        each, footage = replace(first.settings, **settled), first.scene.footage
+        if settled and each.shared_atlas:
+            textures.check(of_shared_atlas(each), footage.aspect)
+        plans = [make_plan(take.renders, replace(take.settings, **settled)) for take in self.takes]
+        return with_one_window(plans, footage, each) if plans[1:] else plans
 
     def orders(self, plans: list[Plan]) -> list[tuple[Take, Order]]:
         return [
@@ -117,12 +129,6 @@ class Job:
         return done
 
 
-def _like(plan: Plan, settings: Settings) -> dict[str, Any]:
-    """The settings that give another member the grid and the cell that were chosen for `plan`."""
-    atlas = plan.grid[0] * plan.cell[0], plan.grid[1] * plan.cell[1]
-    return {"grid": plan.grid, "atlas": atlas} if settings.has_auto_grid else {}
-
-
 @contextmanager
 def open_job(
     scene: Any,
@@ -139,7 +145,7 @@ def open_job(
         opened = open_scene(scene, file, of_each_member(settings), root, scratch, progress)
 
         def take(member: Member) -> Take:
-            source = opened.source(member, SOURCES[settings.renderer])
+            source = SOURCES[settings.renderer].of(opened, member)
             name, longest = member_name(settings, member), shutters.longest(scene, settings)
             own = replace(source.settings, name=name, shutter=longest)
             return Take(own, source, RenderCache(source, root, file.origin, progress))

@@ -104,7 +104,15 @@ class FLIPBOOK_OT_bake_all(ChildOperator):
         return bake_request(paths.scene_of(context), scratch, every=True)
 
 
-class FLIPBOOK_OT_pack(ChildOperator):
+class FileOperator(ChildOperator):
+    """It works on files, and so its result may be named after them."""
+
+    def start(self, context: Context) -> None:
+        ChildOperator.start(self, context)
+        job.status.packed_for = paths.name_of(paths.book_of(context))
+
+
+class FLIPBOOK_OT_pack(FileOperator):
     """Make a flipbook from the image sequence or sheet, with the settings above"""
 
     bl_idname = "flipbook.pack"
@@ -121,12 +129,8 @@ class FLIPBOOK_OT_pack(ChildOperator):
         source, out = paths.absolute(book.source), paths.absolute(book.out)
         return Pack(source=source, out=out, options=properties.chosen(book, "pack"), for_panel=True)
 
-    def start(self, context: Context) -> None:
-        ChildOperator.start(self, context)
-        job.status.packed_for = paths.name_of(paths.book_of(context))
 
-
-class FLIPBOOK_OT_bake_vdb(ChildOperator):
+class FLIPBOOK_OT_bake_vdb(FileOperator):
     """Make a flipbook from the .vdb files alone, with the settings above"""
 
     bl_idname = "flipbook.bake_vdb"
@@ -142,10 +146,6 @@ class FLIPBOOK_OT_bake_vdb(ChildOperator):
         book = paths.book_of(context)
         files, out = (paths.absolute(book.vdb),), paths.absolute(book.out)
         return Bake(files=files, out=out, options=properties.chosen(book, "vdb"), for_panel=True)
-
-    def start(self, context: Context) -> None:
-        ChildOperator.start(self, context)
-        job.status.packed_for = paths.name_of(paths.book_of(context))
 
 
 class FLIPBOOK_OT_export(ChildOperator):

@@ -219,6 +219,17 @@ def test_flags_change_a_vdbs_look_and_the_panel_bakes_one(tmp_path):
     assert not paths.is_out_of_date(bpy.context)
 
 
+def test_frames_with_no_smoke_are_drawn_empty(tmp_path):
+    path = rising(tmp_path, speed_unit=1)
+    write_vdb(path, density=np.zeros((2, 2, 2)))
+    write_vdb(path.with_name("puff_0004.vdb"), heat=lumpy_ball())
+    options = {"grid": "5x1", "cell": 32, "quality": "draft", "passes": "six-way"}
+    code, events = scenes.run("bake", path, **options)
+    assert code == 0, events[-1]
+    alphas = [Book(events[-1]["manifest"]).cell(cell)[..., 3].max() for cell in (0, 2, 4)]
+    assert alphas == pytest.approx([0, 1, 0], abs=0.02)
+
+
 def test_a_vdbs_renders_are_kept_until_a_file_changes(tmp_path):
     def rendered():
         words = "bake", path, "--grid=2x1", "--cell=32", "--quality=draft"

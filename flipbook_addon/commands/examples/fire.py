@@ -74,7 +74,6 @@ def build() -> None:
     bpy.context.object.field.strength, bpy.context.object.field.size = 3, 0.5
     bmesh.ops.create_cube(box := bmesh.new(), size=1)
     modifier = _fluid("Domain", box, "DOMAIN", location=(0, 0, DOMAIN[2] / 2), scale=DOMAIN)
-    modifier.show_viewport = False  # Or it would simulate as the scene is built.
     modifier.id_data.data.materials.append(_material())
     domain = modifier.domain_settings
     domain.cache_directory, domain.cache_frame_end = "//fire_cache", LAST_FRAME

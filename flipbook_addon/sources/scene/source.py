@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import math
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Scene
-from mathutils import Vector
 
-from ...blender import checks, compat, snapshot
+from ...blender import checks, compat
 from ...blender.blend_files import open_blend
-from ...blender.pivot import pivot_point
 from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...progress import Progress
@@ -26,14 +23,10 @@ from ..cache import code_hash, short_hash
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from . import (
     actions,
-    compositor,
     dependencies,
     devices,
     fingerprint,
     inspection,
-    jitter,
-    mantaflow,
-    passes,
     placement,
     probes,
     seeds,
@@ -45,12 +38,11 @@ from . import (
     views,
     zones,
 )
-from .outside_files import OutsideFiles, outside_files
+from .opening import OpenScene, in_scene, way_home
 from .renderer import Renderer
 from .shots import render_shots
 
-# The code that a kept simulation depends on, and the code that a kept render does.
-SIMULATING = [f"sources/scene/{name}.py" for name in ("simulations", "zones", "viewport")]
+# The code that a member's simulation depends on besides, and the code that a kept render does.
 VARYING = ["sources/scene/actions.py", "sources/scene/seeds.py"]
 RENDERING = ["sources/scene/*.py", "sources/voxels/*.py", "files/images.py"]
 RENDERING += [f"imaging/{name}.py" for name in ("arrays", "color", "layering", "passes", "shutter")]
@@ -60,26 +52,6 @@ EMPTY_ADVICE = (
     " that its simulation has a cache. Some Linux distributions' Blender draws no voxel volumes in"
     " Cycles; use --renderer voxel, EEVEE or the build from blender.org."
 )
-
-
-@dataclass(frozen=True)
-class SceneFile:
-    origin: Path  # The artist's file.
-    reopen: Callable[[], Any]  # Loads the scene anew, and returns it.
-    # For a scene that we built, what it was built from. Blender numbers new nodes at random.
-    identity: str = ""
-
-
-def _in_scene(scene: Scene) -> Any:
-    return bpy.context.temp_override(scene=scene, view_layer=inspection.view_layer(scene))
-
-
-def _way_home(origin: Path, cache: Path) -> str:
-    """From the cache to the artist's folder: the same wherever a farm mounts the two."""
-    folder = origin.absolute().parent
-    return Path(
-        os.path.relpath(folder, cache) if folder.drive == cache.drive else folder
-    ).as_posix()
 
 
 def _footage(scene: Scene, settings: Settings) -> Footage:
@@ -111,102 +83,6 @@ def _footage(scene: Scene, settings: Settings) -> Footage:
     )
 
 
-@dataclass
-class OpenScene:
-    """The scene that this Blender has open, identified and checked."""
-
-    scene: Any
-    file: SceneFile
-    settings: Settings
-    version: str
-    cache: Path
-    scratch: Path
-    progress: Progress
-    outside: OutsideFiles
-    opened: OutsideFiles  # The .blend itself.
-    runs_scripts: bool
-    center: Vector | None  # A set's pivot, in the world.
-    user: SceneSource | None = None  # The source that has changed it.
-
-    def source(self, member: Member, kind: type[SceneSource]) -> SceneSource:
-        """Check one member of the set, or the only flipbook. Do so for all before any renders."""
-        scene, settings, take = self.scene, self.settings, ""
-        if member.action:
-            action = actions.named(member.action)
-            actions.owners(scene, action)
-            frames, loop = actions.frame_range(scene, action), actions.cycles(action)
-            settings = replace(settings, frames=frames, loop=settings.loop or loop)
-            # The other actions decide which bones go back to rest.
-            take = fingerprint.of_data({actions.named(name) for name in listed(settings.actions)})
-        if member.action or member.seed:
-            simulations.check_can_vary(scene)
-            home = _way_home(self.file.origin, self.cache) if simulations.has_any(scene) else ""
-            take = short_hash(take, member.action, member.seed, home, code_hash(*VARYING))
-        footage = _footage(scene, settings)
-        if not (member.seed or member.view):
-            dependencies.check(scene, footage.first, footage.last)
-        footage = kind.checked(scene, settings, footage)
-        angle = math.tau * member.view / settings.views
-        turn = (angle, settings.turn_lights, str(self.center)) if angle else None
-        # Shots are known by the longest shutter, which may be an object's.
-        shutter = settings.shutter if shutters.differing(scene, settings) else None
-        look = short_hash(
-            settings.that_change(Changes.RENDERS),
-            settings.pass_names,
-            (take, turn, shutter),
-            code_hash(*RENDERING),
-        )
-        return kind(footage, self.version, look, self, settings, member, take, angle)
-
-    def reopen(self) -> None:
-        self.scene = self.file.reopen()
-        self.opened.check()
-
-
-def open_scene(
-    scene: Scene,
-    file: SceneFile,
-    settings: Settings,
-    cache: Path,
-    scratch: Path,
-    progress: Progress,
-) -> OpenScene:
-    """Identify the scene, narrow it to what `settings` show, and check it. This renders nothing.
-
-    It changes the open file, so it belongs in a bake's own Blender.
-    """
-    inspection.view_layer(scene)
-    runs_scripts = snapshot.scripts_are_allowed()
-    fingerprint.forget_session_state(scene)
-    roots = fingerprint.roots(scene, runs_scripts=runs_scripts)
-    stored, outside = file.identity or fingerprint.of_data(roots), outside_files(scene, roots)
-    # A simulated copy refers back to the project's textures, so it serves only that project.
-    home = _way_home(file.origin, cache) if simulations.needs_baking(scene) else ""
-    program = bpy.app.version_string, bpy.app.build_hash, code_hash(*SIMULATING)
-    version = short_hash(
-        program, home, runs_scripts, scene.name, stored, outside.contents, digits=24
-    )
-
-    selection.apply(scene, settings)
-    checks.check_scene(scene, settings)
-    jitter.check(scene, settings.jitter, settings.focus_object)
-    passes.check(scene, settings)
-    placement.check(scene, settings.pivot)
-    shutters.check(scene, settings)
-    simulations.check(scene)
-    compositor.check(scene)
-    mantaflow.check()
-    if settings.seeds > 1:
-        seeds.check(scene)
-
-    opened = OutsideFiles()
-    opened.watch(Path(bpy.data.filepath))
-    with _in_scene(scene):
-        center = pivot_point(scene, settings.pivot) if settings.is_set else None
-    places = cache, scratch, progress
-    return OpenScene(scene, file, settings, version, *places, outside, opened, runs_scripts, center)
-
-
 @dataclass(eq=False)
 class SceneSource:
     """A Renderable. Its first render also simulates, after which `scene` is the simulated copy."""
@@ -221,6 +97,37 @@ class SceneSource:
     angle: float
     _renderer: Renderer | None = None
     _is_simulated: bool = False
+
+    @classmethod
+    def of(cls, opened: OpenScene, member: Member) -> SceneSource:
+        """Check one member of the set, or the only flipbook. Do so for all before any renders."""
+        scene, settings, take = opened.scene, opened.settings, ""
+        if member.action:
+            action = actions.named(member.action)
+            actions.owners(scene, action)
+            frames, loop = actions.frame_range(scene, action), actions.cycles(action)
+            settings = replace(settings, frames=frames, loop=settings.loop or loop)
+            # The other actions decide which bones go back to rest.
+            take = fingerprint.of_data({actions.named(name) for name in listed(settings.actions)})
+        if member.action or member.seed:
+            simulations.check_can_vary(scene)
+            home = way_home(opened.file.origin, opened.cache) if simulations.has_any(scene) else ""
+            take = short_hash(take, member.action, member.seed, home, code_hash(*VARYING))
+        footage = _footage(scene, settings)
+        if not (member.seed or member.view):
+            dependencies.check(scene, footage.first, footage.last)
+        footage = cls.checked(scene, settings, footage)
+        angle = math.tau * member.view / settings.views
+        turn = (angle, settings.turn_lights, str(opened.center)) if angle else None
+        # Shots are known by the longest shutter, which may be an object's.
+        shutter = settings.shutter if shutters.differing(scene, settings) else None
+        look = short_hash(
+            settings.that_change(Changes.RENDERS),
+            settings.pass_names,
+            (take, turn, shutter),
+            code_hash(*RENDERING),
+        )
+        return cls(footage, opened.version, look, opened, settings, member, take, angle)
 
     @property
     def scene(self) -> Any:
@@ -261,7 +168,7 @@ class SceneSource:
         else:
             assert all(shot.purpose == Purpose.PROBE for shot in shots)
             pictures = probes.render_probes(renderer, shots)
-        with _in_scene(self.scene):
+        with in_scene(self.scene):
             for shot, picture in pictures:
                 self.open.outside.check()
                 yield shot, picture
@@ -272,14 +179,14 @@ class SceneSource:
         if not (samples := probes.search_samples(renderer, cell)):
             return content
         tick = self.progress.stage("Looking for sparks", len(times))
-        with _in_scene(self.scene):
+        with in_scene(self.scene):
             content = probes.with_sparks(renderer, times, content, samples, tick)
         self.open.outside.check()
         return content
 
     def place(self) -> Placement:
         renderer = self._start_renderer()
-        with _in_scene(self.scene):
+        with in_scene(self.scene):
             return placement.place(renderer, self.footage, self.settings.pivot, self.open.center)
 
     def simulate(self) -> None:
@@ -314,7 +221,7 @@ class SceneSource:
         self.open.user = self
 
     def _vary(self) -> None:
-        with _in_scene(self.scene):
+        with in_scene(self.scene):
             if self.member.action:
                 actions.play(self.scene, self.member.action, listed(self.settings.actions))
             if self.member.seed:
@@ -322,7 +229,7 @@ class SceneSource:
 
     def _bake_simulations(self, blend: Path) -> None:
         vary = self._vary if self.take else None
-        with _in_scene(self.scene):
+        with in_scene(self.scene):
             simulations.bake_into_copy(self.scene, self.footage.last, blend, self.progress, vary)
 
     def _start_renderer(self) -> Renderer:
@@ -336,7 +243,7 @@ class SceneSource:
         if not self._is_simulated:  # What a saved file could not keep.
             self._bake_simulations(self.open.scratch / "scene.blend")
         scene = self.scene
-        with _in_scene(scene):
+        with in_scene(scene):
             viewport.show_all_that_renders(scene)
             simulations.reach_frame(scene, self.footage.last)
             zones.play_linked(scene, math.ceil(self.footage.last) + 1, self.progress)

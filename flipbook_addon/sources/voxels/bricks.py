@@ -156,7 +156,7 @@ class Bricks:
 
     @cached_property
     def _images(self) -> list[Image]:
-        """OpenCV looks up four channels twice as fast, for each, as it does more."""
+        """With more than four channels in an image, OpenCV takes twice as long for each."""
         image = self.values.reshape(self.lattice.rows * NODES, -1, self.channels)
         if image.nbytes > LARGEST_COPY:
             return [image]

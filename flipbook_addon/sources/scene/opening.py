@@ -1,0 +1,122 @@
+"""The scene that this Blender has open: what identifies it, and whether it can be baked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+from mathutils import Vector
+
+from ...blender import checks, snapshot
+from ...blender.pivot import pivot_point
+from ...progress import Progress
+from ...spec.settings import Settings
+from ..cache import code_hash, short_hash
+from . import (
+    compositor,
+    fingerprint,
+    inspection,
+    jitter,
+    mantaflow,
+    passes,
+    placement,
+    seeds,
+    selection,
+    shutters,
+    simulations,
+)
+from .outside_files import OutsideFiles, outside_files
+
+# The code that a kept simulation depends on.
+SIMULATING = [f"sources/scene/{name}.py" for name in ("simulations", "zones", "viewport")]
+
+
+@dataclass(frozen=True)
+class SceneFile:
+    origin: Path  # The artist's file.
+    reopen: Callable[[], Any]  # Loads the scene anew, and returns it.
+    # For a scene that we built, what it was built from. Blender numbers new nodes at random.
+    identity: str = ""
+
+
+def in_scene(scene: Scene) -> Any:
+    return bpy.context.temp_override(scene=scene, view_layer=inspection.view_layer(scene))
+
+
+def way_home(origin: Path, cache: Path) -> str:
+    """From the cache to the artist's folder: the same wherever a farm mounts the two."""
+    folder = origin.absolute().parent
+    return Path(
+        os.path.relpath(folder, cache) if folder.drive == cache.drive else folder
+    ).as_posix()
+
+
+@dataclass
+class OpenScene:
+    """The scene that this Blender has open, identified and checked."""
+
+    scene: Any
+    file: SceneFile
+    settings: Settings
+    version: str
+    cache: Path
+    scratch: Path
+    progress: Progress
+    outside: OutsideFiles
+    opened: OutsideFiles  # The .blend itself.
+    runs_scripts: bool
+    center: Vector | None  # A set's pivot, in the world.
+    user: object = None  # The source that has changed it.
+
+    def reopen(self) -> None:
+        self.scene = self.file.reopen()
+        self.opened.check()
+
+
+def open_scene(
+    scene: Scene,
+    file: SceneFile,
+    settings: Settings,
+    cache: Path,
+    scratch: Path,
+    progress: Progress,
+) -> OpenScene:
+    """Identify the scene, narrow it to what `settings` show, and check it. This renders nothing.
+
+    It changes the open file, so it belongs in a bake's own Blender.
+    """
+    inspection.view_layer(scene)
+    runs_scripts = snapshot.scripts_are_allowed()
+    fingerprint.forget_session_state(scene)
+    roots = fingerprint.roots(scene, runs_scripts=runs_scripts)
+    stored, outside = file.identity or fingerprint.of_data(roots), outside_files(scene, roots)
+    # A simulated copy refers back to the project's textures, so it serves only that project.
+    home = way_home(file.origin, cache) if simulations.needs_baking(scene) else ""
+    program = bpy.app.version_string, bpy.app.build_hash, code_hash(*SIMULATING)
+    version = short_hash(
+        program, home, runs_scripts, scene.name, stored, outside.contents, digits=24
+    )
+
+    selection.apply(scene, settings)
+    checks.check_scene(scene, settings)
+    jitter.check(scene, settings.jitter, settings.focus_object)
+    passes.check(scene, settings)
+    placement.check(scene, settings.pivot)
+    shutters.check(scene, settings)
+    simulations.check(scene)
+    compositor.check(scene)
+    mantaflow.check()
+    if settings.seeds > 1:
+        seeds.check(scene)
+
+    opened = OutsideFiles()
+    opened.watch(Path(bpy.data.filepath))
+    with in_scene(scene):
+        center = pivot_point(scene, settings.pivot) if settings.is_set else None
+    places = cache, scratch, progress
+    return OpenScene(scene, file, settings, version, *places, outside, opened, runs_scripts, center)
