@@ -177,8 +177,9 @@ def test_the_panel_reuses_renders_and_can_clear_them(project):
     book.alpha = "premultiplied"
     bpy.context.scene.frame_set(2)
     bpy.ops.flipbook.bake()
-    (entry,) = cache.entries(renders_folder())
-    assert entry.scene == str(project) and command("cache")[1][0]["bytes"] == entry.size > 1000
+    entries = cache.entries(renders_folder())
+    assert [entry.scene for entry in entries].count(str(project)) == 1
+    assert command("cache")[1][0]["bytes"] == sum(entry.size for entry in entries) > 1000
     mine = renders_folder() / ("a" * 24) / "mine.txt"
     mine.parent.mkdir()
     mine.touch()

@@ -18,7 +18,7 @@ def notes(book):
 
 
 def test_a_gpu_scene_with_no_gpu(tmp_path):
-    stage(last=2).cycles.device = "GPU"
+    stage(last=4).cycles.device = "GPU"
     shape("disc", 20)
     assert "renders on the CPU" in notes(bake(tmp_path, cell=16))[0]
     assert not notes(bake(tmp_path, cell=16, device="cpu", cache=tmp_path / "other"))

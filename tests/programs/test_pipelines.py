@@ -131,7 +131,8 @@ def test_the_api_does_what_the_command_line_does(dice, tmp_path):
     seen = []
     options = {"grid": (2, 2), "cell": 32, "quality": "draft", "loop": False, "frames": (1, 25)}
     result = api.bake(dice, out=tmp_path / "api", on_event=seen.append, **options)
-    flipbook("bake", dice, "--out", tmp_path / "cli", "--cache", tmp_path / "cache", *SMALL)
+    same = [*SMALL, "--frames=1-25", "--cache", tmp_path / "cache"]
+    flipbook("bake", dice, "--out", tmp_path / "cli", *same)
     assert contents(tmp_path / "api") == contents(tmp_path / "cli")
     assert seen[0]["event"] == "progress" and result.events == seen[-1:]
     api.export(result.manifest, review=True)
