@@ -32,6 +32,11 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def draws(item: Any) -> bool:
+    """Whether an object has something of its own to draw, or instances."""
+    return item.type in DRAWN_TYPES or item.is_instancer
+
+
 def nodes_in_use(owner: Any) -> Any:
     """Its node tree, unless 4.5 has that turned off."""
     return owner.node_tree if IS_5 or owner.use_nodes else None

@@ -27,7 +27,7 @@ def _sources(scene: Any) -> list[Any]:
             m.type == "FLUID" and m.fluid_type == "FLOW" and m.show_render for m in item.modifiers
         )
     ]
-    drawn = (item for item in scene.objects if item.type in compat.DRAWN_TYPES or item.is_instancer)
+    drawn = filter(compat.draws, scene.objects)
     return flows or [item for item in drawn if not (item.hide_render or item.is_holdout)]
 
 

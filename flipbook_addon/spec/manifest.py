@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +18,7 @@ from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 2
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
-OPTIONAL_KEYS: tuple[str, ...] = (
+OPTIONAL_KEYS = (
     "sdf",
     "passes",
     "packed",
@@ -26,8 +26,9 @@ OPTIONAL_KEYS: tuple[str, ...] = (
     "cutout",
     "frame_size",
     "pivot",
+    "variants",
+    "recipe",
 )
-OPTIONAL_KEYS += ("variants", "recipe")
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
 LIST_KEYS = ("times", "window")
@@ -194,13 +195,9 @@ class Manifest:
     @property
     def lighting(self) -> str:
         """The pass that a game's lights can shade it by: "six-way", "normal", or none."""
-        return (
-            "six-way"
-            if set(SIX_WAY) <= set(self.passes)
-            else "normal"
-            if "normal" in self.passes
-            else ""
-        )
+        if set(SIX_WAY) <= set(self.passes):
+            return "six-way"
+        return "normal" if "normal" in self.passes else ""
 
     @property
     def format(self) -> int:
@@ -237,8 +234,22 @@ def checksum(data: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def read_manifest(path: Path) -> Manifest:
+@contextmanager
+def reading(path: Path, kind: str, remedy: str) -> Iterator[None]:
+    """Explain a JSON record that is not a valid `kind`. `remedy` is for one that is not there."""
     try:
+        yield
+    except OSError as error:
+        raise FlipbookError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise FlipbookError(
+            f"{path} is not a valid {kind}: {cause}. Restore it, or bake again."
+        ) from error
+
+
+def read_manifest(path: Path) -> Manifest:
+    with reading(path, "flipbook manifest", f"Give the {SUFFIX} file of a bake."):
         data = json.loads(path.read_bytes())
         _check_types(data)
         if data["format"] > FORMAT:
@@ -262,15 +273,6 @@ def read_manifest(path: Path) -> Manifest:
             manifest = _evenly_timed(manifest)
         elif len(manifest.times) > MOST_VARYING_CELLS:
             raise ValueError(f"format 2 has at most {MOST_VARYING_CELLS} cells")
-    except OSError as error:
-        raise FlipbookError(
-            f"Cannot read {path}: {error.strerror}. Give the {SUFFIX} file of a bake."
-        ) from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise FlipbookError(
-            f"{path} is not a valid flipbook manifest: {cause}. Restore it, or bake again."
-        ) from error
     return manifest
 
 

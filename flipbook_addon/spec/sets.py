@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..errors import FlipbookError, UsageError
 from . import textures
-from .manifest import checksum
+from .manifest import checksum, reading
 from .names import checked_name, name_from
 from .options import joined, listed
 from .settings import Settings
@@ -131,7 +131,7 @@ class SetList:
 
 
 def read_set(path: Path) -> SetList:
-    try:
+    with reading(path, "list of a set", "Bake the set."):
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise FlipbookError(f"{path} is from a newer Flipbook. Update Flipbook.")
@@ -148,11 +148,4 @@ def read_set(path: Path) -> SetList:
             raise ValueError("'seeds' or 'views' is not a count")
         if len(found.members) != counts[0] * counts[1] * counts[2]:
             raise ValueError("'members' is not one for each action, seed and view")
-    except OSError as error:
-        raise FlipbookError(f"Cannot read {path}: {error.strerror}. Bake the set.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise FlipbookError(
-            f"{path} is not a valid list of a set: {cause}. Restore it, or bake again."
-        ) from error
     return found

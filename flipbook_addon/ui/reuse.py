@@ -10,8 +10,9 @@ from bpy import props
 from bpy.types import Context, Event
 
 from ..blender.nodes import asset
-from ..blender.nodes.graph import KEY, find, merge_shared_groups
+from ..blender.nodes.graph import KEY, merge_shared_groups
 from ..blender.nodes.material import flipbook_material, follow_sun, suns
+from ..blender.nodes.player import player_of
 from ..blender.nodes.scatter import can_scatter, scatter_on
 from ..commands.requests import Import
 from ..errors import FlipbookError
@@ -195,7 +196,7 @@ class FLIPBOOK_OT_save_asset(Operator):
             )
         library.parent.mkdir(parents=True, exist_ok=True)
         was_asset = bool(material.asset_data)
-        asset.mark(material, find(bpy.data.node_groups, material[KEY].partition("/")[2]))
+        asset.mark(material, player_of(material))
         blocks = {material, *([asset.mark_cards(material)] if can_scatter(material) else [])}
         try:
             bpy.data.libraries.write(str(library), blocks, path_remap="RELATIVE", compress=True)

@@ -111,6 +111,11 @@ def packed_image(path: Path, key: str, *, is_color: bool) -> Any:
     return image
 
 
+def player_of(material: Any) -> Any:
+    """The group that plays a flipbook's own material, or None."""
+    return find(bpy.data.node_groups, material.get(KEY, "").partition("/")[2])
+
+
 def own_group(name: str, key: str, kind: str = "ShaderNodeTree") -> Any:
     if not (tree := find(bpy.data.node_groups, key)):
         return new_group(name, key, kind)

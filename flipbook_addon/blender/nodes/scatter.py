@@ -9,9 +9,9 @@ from bpy.types import Material, Object
 
 from .. import compat
 from . import edits
-from .graph import KEY, Graph, Port, Value, fill_group, find
+from .graph import KEY, Graph, Port, Value, fill_group
 from .material import AGE_ATTRIBUTE
-from .player import CARD, FRAMES, LOOPS, STANDS, own_group
+from .player import CARD, FRAMES, LOOPS, STANDS, own_group, player_of
 
 GEOMETRY = Port("Geometry")
 AGE = "age"  # From 0 to 1, on points that have it.
@@ -81,13 +81,13 @@ def _facing(g: Graph, given: Any) -> Value:
 
 def can_scatter(material: Any) -> bool:
     """Whether it is a flipbook's own material, whose group knows the card's size."""
-    player = find(bpy.data.node_groups, material.get(KEY, "").partition("/")[2])
+    player = player_of(material)
     return bool(player and CARD in player)
 
 
 def scatter_group(material: Any) -> Any:
     """Build the group for `material`, or rebuild it in place."""
-    player = find(bpy.data.node_groups, material[KEY].partition("/")[2])
+    player = player_of(material)
 
     def body(g: Graph, given: Any) -> dict[str, Value]:
         other = g.node(

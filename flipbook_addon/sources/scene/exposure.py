@@ -174,8 +174,7 @@ class Camera:
         if names is None:
             return
         for item in self.renderer.scene.objects:
-            drawn = item.type in compat.DRAWN_TYPES or item.is_instancer
-            if drawn and item.name_full not in names:
+            if compat.draws(item) and item.name_full not in names:
                 overrides.set(item, visible_camera=False)
 
     def _by_speed(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:

@@ -62,6 +62,5 @@ def apply(scene: Scene, settings: Settings) -> None:
             for source in system.settings.instance_collection.all_objects
         }
         for item in scene.objects:
-            drawn = item.type in compat.DRAWN_TYPES or item.is_instancer
-            if drawn and item not in kept | sources:
+            if compat.draws(item) and item not in kept | sources:
                 lasting.set(item, hide_render=True)

@@ -23,7 +23,7 @@ def differing(scene: Scene, settings: Settings) -> dict[str, float]:
     """By name, the degrees of each object that renders with another shutter than the scene."""
     if settings.blur == "none" and settings.output != "ladder":
         return {}
-    drawn = (item for item in scene.objects if item.type in compat.DRAWN_TYPES or item.is_instancer)
+    drawn = filter(compat.draws, scene.objects)
     found = {item.name_full: _own_degrees(item) for item in drawn if not item.hide_render}
     return {k: own for k, own in found.items() if own is not None and own != settings.shutter}
 

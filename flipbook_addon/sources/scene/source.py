@@ -233,11 +233,10 @@ class SceneSource:
             simulations.bake_into_copy(self.scene, self.footage.last, blend, self.progress, vary)
 
     def _start_renderer(self) -> Renderer:
-        is_first = not self.open.user
         self._take_turn()
         if self._renderer:
             return self._renderer
-        if (note := devices.choose(self.scene, self.settings.device)) and is_first:
+        if note := devices.choose(self.scene, self.settings.device):
             self.progress.note(note)
         self.simulate()
         if not self._is_simulated:  # What a saved file could not keep.

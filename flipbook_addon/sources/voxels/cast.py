@@ -56,7 +56,7 @@ class Cast:
                 with naming(item):
                     _check_volume(item, layer)
                     cast.volumes.append(Domain(domains[item]) if item in domains else Files(item))
-            elif item.type in compat.DRAWN_TYPES or item.is_instancer:
+            elif compat.draws(item):
                 is_holdout = item.is_holdout or item.holdout_get(view_layer=layer)
                 with naming(item, "Make it a holdout, disable it in renders"):
                     _check_solid(item, is_holdout)
