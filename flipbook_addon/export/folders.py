@@ -64,7 +64,8 @@ def _checked(out: Path, settings: Settings) -> Part:
     color, motion = names.pop("color"), names.pop("motion")
     sketch = Manifest(
         settings.name,
-        *settings.grid,
+        columns=2,  # The files' names do not depend on the grid, which may not be chosen yet.
+        rows=2,
         times=[0, 1, 3] if settings.may_vary else [0, 1],
         color=ColorEntry(color, settings.alpha),
         motion=MotionEntry(motion, settings.motion_layout, 0),

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from drawn import disc, export, pack, refusal, write_sequence
-from reference import likeness
+from reference import Book, likeness
 
 SIZE = (128, 128)
 UNSEEN = np.arange(1.5, 33, 1)
@@ -186,3 +186,10 @@ def test_averaged_texels_are_not_fitted_to_larger_frames_at_best(tmp_path):
     options = {"grid": "2x1", "cell": 32, "texels": "averaged", "alpha": "premultiplied"}
     best, usual = (pack(source, tmp_path / q, quality=q, **options) for q in ("best", "standard"))
     assert np.abs(best.color - usual.color).max() < 0.01
+
+
+@pytest.mark.parametrize("engine", ["godot", "unity", "unreal", "web"])
+def test_an_automatic_grid_is_exported(frames, tmp_path, engine):
+    book = pack(frames, tmp_path, atlas=128, grid="auto", engine=engine, quality="draft")
+    copy = Book(tmp_path / f"f_{engine}/f.flipbook.json")
+    assert (copy.columns, copy.rows) == (book.columns, book.rows) and score(copy) > 28
