@@ -12,6 +12,7 @@ from reference import likeness
 from scenes import bake_file, glide, save, shape, stage
 
 from flipbook_addon import cli
+from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.files import cache
 from flipbook_addon.locations import renders_folder
 from flipbook_addon.sources import cache as render_cache
@@ -348,3 +349,46 @@ def test_a_texture_that_changes_during_a_bake_is_not_kept(project, tmp_path):
     texture.write_bytes(red)
     red, green = bake_file(project, grid="2x1", cell=16).cell(0)[8, 6, :2]
     assert red > 0.8 and green == 0
+
+
+def filled_by_mesh(volume):
+    volume.modifiers.new("Fill", "MESH_TO_VOLUME").object = shape("ball", 8)
+
+
+def filled_by_nodes(volume):
+    tree = bpy.data.node_groups.new("Cube", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    g = Graph(tree)
+    g.node("NodeGroupOutput", inputs={0: g.node("GeometryNodeVolumeCube").outputs[0]})
+    volume.modifiers.new("Fill", "NODES").node_group = tree
+
+
+@pytest.mark.parametrize("fill", [filled_by_mesh, filled_by_nodes])
+@pytest.mark.parametrize("unused", ["//../", "//../other/f_0001.png", "//gone.vdb"])
+def test_the_path_of_a_volume_that_a_modifier_fills_is_not_followed(tmp_path, fill, unused):
+    stage(last=2)
+    glide(shape("disc", 20))
+    fill(volume := scenes.add("Cloud", bpy.data.volumes.new("Cloud")))
+    flat(tmp_path / "other", (1, 0, 0))
+    save(tmp_path / "project")
+    volume.data.filepath = unused
+    assert rendered(path := save(tmp_path / "project"))
+    flat(tmp_path / "other", (0, 1, 0), count=2)
+    assert not rendered(path)
+
+
+def test_only_the_files_that_a_path_names_are_watched(tmp_path):
+    stage(last=2)
+    frames = flat(tmp_path / "maps", (1, 0, 0), count=3, pattern="{}.png")
+    glide(shape("disc", 20, image_material(frames / "1.png", "SEQUENCE")))
+    save(tmp_path)
+    # A cache may be in any folder, and reference footage never renders.
+    shape("disc", 2).modifiers.new("Nodes", "NODES").bake_directory = "//"
+    behind = bpy.context.scene.camera.data.background_images.new()
+    behind.image = bpy.data.images.load(str(flat(tmp_path / "plate", (0, 0, 1)) / "f_0001.png"))
+    assert rendered(path := save(tmp_path))
+    flat(tmp_path / "maps", (0, 1, 0), pattern="holiday_{}.png")
+    flat(tmp_path / "plate", (0, 1, 0))
+    assert not rendered(path)
+    flat(tmp_path / "maps", (0, 1, 0), count=2, pattern="{}.png")
+    assert rendered(path)

@@ -43,9 +43,9 @@ def _held(owners: Iterable[Any]) -> set[Any]:
     return {getattr(owner, name, None) for owner in owners for name in names} - {None}
 
 
-def _idle(block: ID) -> set[Any]:
+def unneeded(block: ID) -> set[Any]:
     """What a data-block refers to, but does not need in order to render."""
-    idle: set[Any] = set(bpy.data.scenes)
+    idle: set[Any] = set(bpy.data.sounds) if isinstance(block, Scene) else set()
     if isinstance(block, TYPES.Object):
         if block.type in ("EMPTY", "CAMERA"):  # Their data holds only reference images.
             idle.add(block.data)
@@ -75,7 +75,24 @@ def shown(scene: Scene) -> list[Any]:
 def rendered(scene: Scene) -> set[Any]:
     """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
     composited = _held(node_trees.live_nodes(compositor.tree_in_use(scene)))
-    return reachable(filter(None, [*shown(scene), scene.world, *composited]), _idle)
+    roots = filter(None, [*shown(scene), scene.world, *composited])
+    return reachable(roots, lambda block: {*bpy.data.scenes, *unneeded(block)})
+
+
+def _drops_own_geometry(modifier: Any) -> bool:
+    if modifier.type == "NODES" and modifier.node_group:
+        links = node_trees.live_links(modifier.node_group)
+        given = (link.from_socket for link in links if link.from_node.type == "GROUP_INPUT")
+        return not any(socket.type == "GEOMETRY" for socket in given)
+    return modifier.type == "MESH_TO_VOLUME" and bool(modifier.object)
+
+
+def is_filled_by_modifier(block: ID) -> bool:
+    """Whether it is a Volume whose path is unused. Blender may save such a path as //../../../."""
+    if not isinstance(block, TYPES.Volume):
+        return False
+    users = (item for item in bpy.data.objects if item.data == block)
+    return all(any(m.show_render and _drops_own_geometry(m) for m in u.modifiers) for u in users)
 
 
 def holds_whole_frames(scene: Scene) -> bool:
@@ -83,7 +100,11 @@ def holds_whole_frames(scene: Scene) -> bool:
     blocks = rendered(scene)
     return any(domain.id_data in blocks for domain in inspection.fluid_domains(scene)) or any(
         getattr(block, "source", "") in ("SEQUENCE", "MOVIE")
-        or (isinstance(block, TYPES.Volume) and block.is_sequence)
+        or (
+            isinstance(block, TYPES.Volume)
+            and block.is_sequence
+            and not is_filled_by_modifier(block)
+        )
         for block in blocks
     )
 
@@ -121,6 +142,8 @@ def files_of(block: ID, frames: range) -> Iterator[Path]:
             yield absolute(modifier.filepath, block)
     kinds = (TYPES.Image, TYPES.Volume, TYPES.CacheFile, TYPES.VectorFont, TYPES.MovieClip)
     if not isinstance(block, kinds) or getattr(block, "packed_file", None):
+        return
+    if is_filled_by_modifier(block):
         return
     source = getattr(block, "source", "FILE")
     if block.filepath in ("", "<builtin>") or source not in ("FILE", "MOVIE", "TILED"):
