@@ -19,6 +19,18 @@ TYPES: Any = bpy.types
 # What an option that can be left out shows while it is off.
 PLACEHOLDERS = {"atlas": (1024, 1024), "frames": (1, 48), "sheet_grid": (8, 8)}
 ATLAS_SIDES, CUSTOM = (256, 512, 1024, 2048, 4096), "CUSTOM"
+# A preset holds how a flipbook is made, and not what it is made from.
+OF_ONE_SOURCE = ("name", "frames", "actions", "view_layer", "device")
+IN_PRESETS = [
+    *(
+        name
+        for name, option in OPTIONS.items()
+        if not (option.block or option.only in ("pack", "vdb") or name in OF_ONE_SOURCE)
+    ),
+    "use_atlas",
+    "use_auto_grid",
+    "use_cell_height",
+]
 
 
 def _property(option: Option) -> Any:
@@ -51,6 +63,11 @@ def _property(option: Option) -> Any:
 
 class FlipbookSettings(bpy.types.PropertyGroup):
     """One flipbook: every option, and its output folder."""
+
+    def reset(self) -> None:
+        """Go back to the defaults, so that a preset keeps nothing of the one before it."""
+        for name in IN_PRESETS:
+            self.property_unset(name)
 
 
 STORED = {

@@ -16,22 +16,9 @@ from ..blender import properties
 from ..spec import textures
 from ..spec.kinds import AOV, PASSES, listed_passes
 from ..spec.options import joined, listed
-from ..spec.settings import OPTIONS, Settings
+from ..spec.settings import Settings
 from . import paths
 from .feedback import Operator
-
-# A preset holds how a flipbook is made, and not what it is made from.
-OF_ONE_SOURCE = ("name", "frames", "actions", "view_layer", "device")
-IN_PRESETS = [
-    *(
-        name
-        for name, option in OPTIONS.items()
-        if not (option.block or option.only in ("pack", "vdb") or name in OF_ONE_SOURCE)
-    ),
-    "use_atlas",
-    "use_auto_grid",
-    "use_cell_height",
-]
 
 
 class FLIPBOOK_OT_add(Operator):
@@ -120,7 +107,7 @@ def _channel_items(kinds: tuple[str, ...]) -> list[tuple[str, str, str]]:
 
 def _channel_sources(owner: Any, context: Context) -> list[tuple[str, str, str]]:
     book = paths.book_of(context)
-    made = Settings(sdf=book.sdf, passes=book.passes, engine=book.engine)
+    made = Settings(sdf=book.sdf, passes=book.passes, output=book.output)
     return _channel_items(tuple(textures.kinds(made)))
 
 
@@ -157,12 +144,12 @@ class FLIPBOOK_OT_add_preset(AddPresetBase, bpy.types.Operator):  # type: ignore
 
     def add(self, context: Context, filepath: str) -> None:
         """What is unset stays unset, since a source may then suggest its own value."""
-        book, lines = paths.book_of(context), ["book = bpy.context.scene.flipbook.active"]
-        for name in IN_PRESETS:
+        book = paths.book_of(context)
+        lines = ["book = bpy.context.scene.flipbook.active", "book.reset()"]
+        for name in filter(book.is_property_set, properties.IN_PRESETS):
             value = getattr(book, name)
             value = tuple(value) if name in ("atlas", "grid", "cell") else value
-            is_set = book.is_property_set(name)
-            lines.append(f"book.{name} = {value!r}" if is_set else f"book.property_unset({name!r})")
+            lines.append(f"book.{name} = {value!r}")
         Path(filepath).write_text("\n".join(["import bpy", "", *lines, ""]), encoding="utf-8")
 
 

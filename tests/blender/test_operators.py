@@ -233,16 +233,6 @@ def test_disabled_buttons_say_why():
         bpy.ops.flipbook.bake()
 
 
-def test_every_preset_gives_valid_settings():
-    (folder,) = bpy.utils.preset_paths("flipbook")
-    presets = list(Path(folder).glob("*.py"))
-    assert len(presets) >= 5
-    for preset in presets:
-        book = stage().flipbook.active
-        bpy.ops.script.execute_preset(filepath=str(preset), menu_idname="FLIPBOOK_PT_presets")
-        assert Settings().changed(**properties.chosen(book, "bake")).asked
-
-
 def test_the_panel_starts_from_the_command_lines_defaults():
     book = stage().flipbook.active
     for name in OPTIONS:

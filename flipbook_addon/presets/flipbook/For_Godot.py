@@ -1,8 +1,8 @@
 import bpy
 
 book = bpy.context.scene.flipbook.active
+book.reset()
 book.engine = "godot"
-book.format = "png"
 book.motion_layout = "dual"
 book.use_atlas = book.use_auto_grid = True
 book.timing = "auto"

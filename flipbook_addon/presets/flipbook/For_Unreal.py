@@ -1,9 +1,8 @@
 import bpy
 
 book = bpy.context.scene.flipbook.active
+book.reset()
 book.engine = "unreal"
-book.format = "png"
-book.motion_layout = "single"
 book.use_atlas = book.use_auto_grid = True
 book.timing = "auto"
 book.crop = "follow"
