@@ -26,6 +26,7 @@ from typing import Any
 from . import locations
 from .errors import LAST_WORDS, FlipbookError, already_reported
 from .progress import Event, Listener, json_lines
+from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
 BUNDLED = ("cv2", "ispc_texcomp", "filelock")
@@ -92,7 +93,7 @@ class Child:
     """A running command. Nothing here waits or starts a thread, so a panel's timer can drive it."""
 
     def __init__(self, request: Mapping[str, Any], scratch: Path) -> None:
-        """The child's temporary files go in `scratch`, for the caller to delete however it ends."""
+        """The child's temporary files go in `scratch`, which `scratch_folder` gave."""
         self.exit_code: int | None = None
         self._verbose, self._unread, self._tail = request["verbose"], b"", b""
         request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
@@ -144,7 +145,7 @@ class Child:
 def run_child(request: Mapping[str, Any], listener: Listener) -> None:
     """Run a request, as `Request.as_data` gives it, to its end."""
     errors = []
-    with locations.scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         child = Child(request, scratch)
         try:
             while child.exit_code is None:
@@ -168,7 +169,7 @@ def serve(
     def end_with_parent() -> None:
         with _parents_lock(scratch):
             pass
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(scratch.parent, ignore_errors=True)
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=end_with_parent, daemon=True).start()

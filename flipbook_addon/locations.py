@@ -7,9 +7,8 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import FlipbookError
@@ -57,13 +56,6 @@ def renders_folder() -> Path:
     if EXTENSION:
         return Path(sys.modules["bpy"].utils.extension_path_user(EXTENSION, path="renders"))
     return user_folder() / "renders"
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A file that a virus scanner still holds is left behind, which is no reason to fail."""
-    with tempfile.TemporaryDirectory(prefix="flipbook-", ignore_cleanup_errors=True) as name:
-        yield Path(name)
 
 
 def tools_folder() -> Path:

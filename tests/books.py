@@ -84,8 +84,11 @@ def noise_book(
         manifest["period"] = times[-1] - 10 if loop else None
     if sdf:
         field = smooth_noise(chance, color.shape[:2], 12)[..., [0, 0, 0]]
-        write_png(folder / f"{name}_sdf.png", field)
         manifest["sdf"] = {"file": f"{name}_sdf.png", "spread": 0.125}
+        if sdf == "fades":
+            field[..., 1] = smooth_noise(chance, color.shape[:2], 12)[..., 0]
+            manifest["format"], manifest["sdf"]["fades"] = 3, True
+        write_png(folder / f"{name}_sdf.png", field)
     path = folder / f"{name}.flipbook.json"
     path.write_text(json.dumps(manifest))
     return Book(path)

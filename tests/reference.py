@@ -175,6 +175,9 @@ class Book:
         if self.data["color"]["alpha"] == "premultiplied":
             image /= np.clip(image.max(axis=2, keepdims=True), 1e-6, 1)
         image[..., 3] = 1
+        if self.data["sdf"].get("fades"):
+            field = self.texture(self.data["sdf"]["file"])
+            image *= self.mixed(field, position, self.uv(size))[..., 1:2]
         return image * np.clip(self.field(position, size) * size[0] + 0.5, 0, 1)[..., None]
 
     def values(self, kind, position, size=None, **how):

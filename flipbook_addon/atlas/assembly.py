@@ -51,7 +51,7 @@ def assemble(
             still = blank(settings.motion_size(plan.cell), 2)
             fitted = Fitted(texture_of(color, "color", settings), Motion([still], dual=False), None)
         else:
-            fitted = fit_playback(timeline, screen, color, anchors, store, progress)
+            fitted = fit_playback(timeline, screen, color, anchors, layers, store, progress)
 
     manifest = Manifest(
         name=settings.name,
@@ -70,7 +70,7 @@ def assemble(
         motion=MotionEntry("", settings.motion_layout, 0),
         mips=last_clean_level(plan.cell),
         ladder=plan.is_ladder,
-        sdf=SdfEntry("", settings.sdf_spread) if settings.sdf else None,
+        sdf=SdfEntry("", settings.sdf_spread, settings.fades) if settings.sdf else None,
         passes=passes,
         quality=fitted.quality,
         recipe=settings.recipe,

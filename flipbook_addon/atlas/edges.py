@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..imaging.arrays import Image, Size, presence, size_of
+from ..imaging.arrays import Image, Size, brightest, size_of
 from ..imaging.window import Window
 from ..spec.settings import Settings
 from .plan import Plan
 
 SIDES = ("left", "top", "right", "bottom")
-PLAINLY_THERE = 0.25
+# Where a cut starts to show: this alpha over a light scene, or this light over a dark one. Each
+# changes the screen by about 10 of its 255 levels.
+PLAIN_ALPHA, PLAIN_LIGHT = 0.1, 0.013
 
 
 def _eased(shares: Image | float) -> Image:
@@ -39,21 +41,26 @@ def opacity(plan: Plan, settings: Settings, time: float, size: Size) -> Image:
 
 
 def sides_cut(frame: Image, window: Window) -> set[str]:
-    """The sides of the source's frame that cut through what `window` of it shows."""
-    there, found = presence(frame) > PLAINLY_THERE, set()
+    """The sides of the source's frame that cut through what `window` of it shows.
+
+    An opaque picture that fills its frame is meant to, and has none.
+    """
+    there = (frame[..., 3] > PLAIN_ALPHA) | (brightest(frame) > PLAIN_LIGHT)
+    found, opaque = set(), 0
     edges = np.array(Window().seen_from(window)) * np.tile(size_of(frame), 2)
     for index, side in enumerate(SIDES):
         lines = there if index % 2 else there.T
         line = math.ceil(edges[index] - 0.01) if index < 2 else math.floor(edges[index] + 0.01) - 1
         if 0 <= line < len(lines) and lines[line].sum() >= max(3, 0.04 * lines.shape[1]):
             found.add(side)
-    return found
+            opaque += np.median((frame if index % 2 else frame.swapaxes(0, 1))[line, :, 3]) > 0.9
+    return found if opaque < len(SIDES) else set()
 
 
 def cut_off_note(cuts: Sequence[set[str]], times: Sequence[float]) -> str:
-    """What to say of each cell's cut sides. A picture that fills its frame is meant to."""
+    """What to say of each cell's cut sides."""
     sides = [side for side in SIDES if any(side in cut for cut in cuts)]
-    if not sides or all(len(cut) == len(SIDES) for cut in cuts):
+    if not sides:
         return ""
     first = next(time for time, cut in zip(times, cuts, strict=True) if cut)
     return (

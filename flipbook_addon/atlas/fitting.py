@@ -12,6 +12,7 @@ from ..imaging import fit, fit_color
 from ..imaging import motion as motions
 from ..imaging.arrays import Image, LazyImage, Store, size_of
 from ..imaging.cutout import cutout
+from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
 from ..imaging.grid import Grid
 from ..imaging.motion import Motion
@@ -22,7 +23,8 @@ from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
 from ..spec.settings import Settings
 from .figures import Playback, measure
-from .steps import as_followed, gather, vector_fit_size
+from .passes import Layers
+from .steps import gather, vector_fit_size
 from .timeline import Timeline
 
 
@@ -49,6 +51,7 @@ def fit_playback(
     screen: Timeline,
     color: Image,
     anchors: list[Anchor],
+    layers: Layers,
     store: Store,
     progress: Progress,
 ) -> Fitted:
@@ -70,17 +73,20 @@ def fit_playback(
 
     cells = followed = averaged = _cells_of(color, grid, timeline, store)
     if settings.sdf:
-        images = parallel_map(
-            lambda c: store(as_followed(cells.premultiplied(c()), settings)), cells.images
-        )
+
+        def with_its_field(index: int) -> LazyImage:
+            frame = averaged.premultiplied(averaged.images[index]())
+            return store(with_field(frame, layers.cells[index]["sdf"]()))
+
+        images = parallel_map(with_its_field, range(len(plan.times)))
         followed = replace(cells, images=images, straight=False)
     steps = parallel_map(
         lambda step: gather(timeline, followed, anchors, step, size, store),
         range(cells.steps),
         progress.stage("Tracking motion", cells.steps),
     )
-    samples = [step.targets for step in steps]
-    flow_pairs = [step.flow_pair for step in steps]
+    flow_pairs, samples, true, evidence = zip(*steps, strict=True)
+    del steps
     motion = motions.from_flows(flow_pairs, len(plan.times), dual=layout == "dual")
     limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
     if limit is not None:
@@ -105,9 +111,9 @@ def fit_playback(
     if timeline.fits_together:
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
         is_best = settings.quality == "best"
-        frames = samples if is_best else [step.true for step in steps]
+        samples = samples if is_best else true  # This frees the room of the drawn ones.
         cells = fit_color.fit_color(
-            cells, as_stored(motion), anchors, frames, store, advance, exact=is_best
+            cells, as_stored(motion), anchors, samples, store, advance, exact=is_best
         )
     if anchors:
         color = color.copy()
@@ -119,7 +125,6 @@ def fit_playback(
     texture = texture_of(color, "color", settings)
     if settings.file_format.is_compressed:
         cells = _cells_of(texture.as_played(), grid, timeline, store)
-    evidence = [step.evidence for step in steps]
     motion, errors = without_harm(cells, motion, evidence, as_stored)
     places = [plan.place(index) for index in range(len(plan.times))]
     stored = as_stored(motion)

@@ -52,10 +52,11 @@ def stacked(books: Sequence[Flipbook], settings: Settings) -> Flipbook:
     atlases, passes = layer_atlases(layers)
     atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
     corners = [corner for book in books for corner in book.manifest.cutout or ()]
+    lengths = [book.manifest.length for book in books]
     manifest = replace(
         first.manifest,
         passes=passes,
-        variants=Variants(len(books), settings.views),
+        variants=Variants(len(books), settings.views, lengths if len(set(lengths)) > 1 else None),
         cutout=around_all(corners) if corners else None,
         quality=None,
     )

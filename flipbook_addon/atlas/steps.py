@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..imaging import flow
 from ..imaging.arrays import Image, Size, Store, presence, resize, size_of, within
 from ..imaging.color import with_alpha
-from ..imaging.distance import with_field
+from ..imaging.distance import distance_layer, with_field
 from ..imaging.fit_color import MAGNIFICATION, Anchor
 from ..imaging.flow import FlowPair
 from ..imaging.motion import settled, stenciled, where_it_helps
 from ..imaging.playback import Cells
 from ..imaging.quality import Sample, step_errors
 from ..spec.settings import Settings
+from . import edges
 from .timeline import Timeline
 
 FLOW_SIDE = {"draft": 128, "standard": 128, "best": 256}
@@ -26,17 +27,23 @@ FIT_SIDE = {"draft": 128, "standard": 512, "best": 1024}
 SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples, not the motion.
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     flow_pair: FlowPair  # At the motion texture's size.
     targets: list[Sample]  # For the fit: true frames, and others that are drawn between those.
     true: list[Sample]  # The true ones at their full size, where those are needed.
     evidence: list[Sample]  # The true frame nearest its middle, to tell if the vectors do harm.
 
 
-def as_followed(frame: Image, settings: Settings) -> Image:
-    """What the vectors have to follow in a frame."""
-    return with_field(frame, settings.sdf_threshold, settings.sdf_spread) if settings.sdf else frame
+def _as_followed(frame: Image, timeline: Timeline, step: int, share: float) -> Image:
+    """What the vectors have to follow in a true frame."""
+    settings, (start, end), size = timeline.settings, timeline.plan.spans[step], size_of(frame)
+    if not settings.sdf:
+        return frame
+    # A fade leaves the edge where it is.
+    kept = edges.opacity(timeline.plan, settings, start + share * (end - start), size)
+    shape = presence(frame) / np.maximum(kept, np.float32(1e-4))
+    layer = distance_layer(shape, size, settings.sdf_threshold, settings.sdf_spread)
+    return with_field(frame, layer)
 
 
 def vector_fit_size(cell: Size, settings: Settings) -> Size:
@@ -51,7 +58,7 @@ def gather(
     motion_size: Size,
     store: Store,
 ) -> Step:
-    """`cells` are as `as_followed` gives them."""
+    """`cells` have any distance field mixed in."""
     settings, given = timeline.settings, timeline.step(step)
     quality, size = settings.quality, vector_fit_size(timeline.plan.cell, settings)
 
@@ -68,7 +75,8 @@ def gather(
         first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
     shares = [0, *given.fitted, 1]
     true = [truth(frame, size) for frame in given.fitted.values()]
-    frames = [first, *(as_followed(frame, settings) for frame in true), last]
+    inner = zip(true, given.fitted, strict=True)
+    frames = [first, *(_as_followed(frame, timeline, step, share) for frame, share in inner), last]
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)

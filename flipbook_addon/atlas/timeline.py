@@ -13,7 +13,7 @@ import numpy as np
 from ..imaging import cycle, flow
 from ..imaging.arrays import Field, Image, Picture, blank, mix, resize, size_of, weighted, within
 from ..imaging.color import no_brighter_than_white
-from ..imaging.distance import distance_layer
+from ..imaging.distance import distance_layer, with_opacity
 from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
 from ..imaging.parallel import parallel_map
@@ -183,10 +183,13 @@ class Timeline:
             }
         if not settings.file_format.keeps_scene_light:
             picture = picture | {"color": no_brighter_than_white(picture["color"])}
-        if not (settings.fade_in or settings.fade_out or settings.feather):
+        if not settings.fades:
             return picture
         kept = edges.opacity(self.plan, settings, time, size_of(picture["color"]))
-        return {k: layer if k == "sdf" else weighted(layer, kept) for k, layer in picture.items()}
+        return {
+            name: with_opacity(layer, kept) if name == "sdf" else weighted(layer, kept)
+            for name, layer in picture.items()
+        }
 
     def _looped(self, time: float, purpose: Purpose) -> Picture:
         loop = self.plan.cycle

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..files import cache
+from ..locations import renders_folder
 from ..progress import Done, Progress
 from .requests import Bake
 from .scene_jobs import Job, for_each_flipbook
@@ -10,8 +11,8 @@ from .scene_jobs import Job, for_each_flipbook
 
 def bake(request: Bake, progress: Progress) -> None:
     def whole_bake(job: Job) -> Done:
-        done = job.finish(job.make_plans(), for_panel=request.for_panel)
-        cache.trim(job.cache)
-        return done
+        cache.trim(job.cache)  # Bakes that failed or were stopped have had no trim after them.
+        return job.finish(job.make_plans(), for_panel=request.for_panel)
 
     for_each_flipbook(request, progress, whole_bake)
+    cache.trim(request.cache or renders_folder())

@@ -13,7 +13,7 @@ def show_or_clear(request: Cache, progress: Progress) -> None:
     found = cache.entries(root)
     total = sum(entry.size for entry in found)
     if request.action == "clear":
-        cache.clear(root)
+        total = cache.clear(root)
         lines = [f"Removed {cache.size_text(total)} from {root}"]
     else:
         lines = [f"{cache.size_text(entry.size):>11}  {entry.scene}" for entry in found]

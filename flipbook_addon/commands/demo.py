@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 
 from ..blender.nodes.card import preview_scene
-from ..locations import scratch_folder
 from ..progress import Progress
+from ..scratch import scratch_folder
 from ..sources.scene.opening import SceneFile
 from ..spec import textures
 from ..spec.manifest import Manifest

@@ -15,8 +15,8 @@ from ..imaging.arrays import LazyImage
 from ..imaging.parallel import parallel_map
 from ..imaging.texels import encode_frame
 from ..imaging.window import visible
-from ..locations import scratch_folder
 from ..progress import Done, Progress
+from ..scratch import scratch_folder
 from ..spec import frame_list, textures
 from ..spec.frame_list import FrameList
 from ..spec.manifest import PassEntry

@@ -18,8 +18,8 @@ from ..imaging.calibrate import Calibration, calibrate
 from ..imaging.grid import Grid
 from ..imaging.texels import encode_frame, normalized, quantize
 from ..imaging.window import Window, cut
-from ..locations import scratch_folder
 from ..progress import Done, Progress
+from ..scratch import scratch_folder
 from ..sources.images import sheets
 from ..sources.images.reading import open_images
 from ..sources.images.source import ImageSource

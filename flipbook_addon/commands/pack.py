@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..atlas.plan import make_plan
+from ..files import cache
 from ..locations import renders_folder
 from ..progress import Progress
 from ..sources.images.reading import open_images
@@ -31,6 +32,8 @@ def pack(request: Pack, progress: Progress) -> None:
     plan, kept = make_plan(source, settings), renders_folder() if request.for_panel else None
     pipeline.expect_assembly(plan, settings, progress)
     done = pipeline.make(source, plan, settings, destination, progress, truth_cache=kept)
+    if kept:
+        cache.trim(kept)
     done["message"] += f"\n{source.description}"
     done["notes"].insert(0, source.description)
     progress.send(done)

@@ -15,11 +15,11 @@ from ..atlas.plan import Plan
 from ..atlas.timeline import Timeline, orders
 from ..export import review
 from ..files.publishing import Destination
-from ..files.spool import Spool
+from ..files.spool import MEMORY_BUDGET, Spool
 from ..imaging.arrays import LazyImage, Store
 from ..imaging.parallel import parallel_map
-from ..locations import scratch_folder
 from ..progress import Done, Progress
+from ..scratch import check_room, scratch_folder
 from ..sources.protocol import Footage, FrameSource
 from ..spec import frame_list, report, textures
 from ..spec.manifest import Manifest
@@ -31,6 +31,8 @@ from .export import check_exports, write_exports
 Extras = Mapping[str, Callable[[Path, Manifest], None]]
 ASSEMBLY = "assembly"  # A kind of work, in millions of texels.
 SECONDS_A_MEGAPIXEL = {"draft": 0.6, "standard": 2, "best": 10}  # A first guess.
+# For each texel, somewhat under the least that packs of a simulated explosion were seen to need.
+SPOOLED_BYTES = {"draft": 16, "standard": 120, "best": 200}
 
 
 def check(
@@ -68,6 +70,9 @@ def _megapixels(plan: Plan) -> float:
 
 
 def expect_assembly(plan: Plan, settings: Settings, progress: Progress) -> None:
+    """Count it into the time left, and refuse it if the temporary folder has no room for it."""
+    if settings.output == "flipbook":
+        check_room(1e6 * _megapixels(plan) * SPOOLED_BYTES[settings.quality] - MEMORY_BUDGET)
     progress.expect(ASSEMBLY, _megapixels(plan), SECONDS_A_MEGAPIXEL[settings.quality])
 
 

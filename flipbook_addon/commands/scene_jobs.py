@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -20,8 +19,9 @@ from ..blender.blend_files import already_open, open_to_bake
 from ..errors import FlipbookError, Interrupted, UsageError, already_reported, attempt
 from ..files import cache
 from ..files.publishing import Destination
-from ..locations import renders_folder, scratch_folder
+from ..locations import renders_folder
 from ..progress import Done, Progress
+from ..scratch import scratch_folder
 from ..sources.cache import RenderCache, code_hash, short_hash
 from ..sources.scene import inspection, node_files, shutters
 from ..sources.scene.opening import SceneFile, open_scene
@@ -29,7 +29,7 @@ from ..sources.scene.source import SceneSource
 from ..sources.voxels import staging
 from ..sources.voxels.source import VoxelSource
 from ..spec import textures
-from ..spec.names import DEFAULT_OUT, is_vdb, name_from, numbered_name
+from ..spec.names import DEFAULT_OUT, as_disks_compare, is_vdb, name_from, numbered_name, repeated
 from ..spec.options import Changes
 from ..spec.sets import (
     Member,
@@ -161,7 +161,8 @@ def open_job(
             destination = sets.check(out, settings, sources, progress)
         else:
             destination = pipeline.check(out, footage, settings, sources, progress, extras)
-        yield Job(settings, takes, root, destination, progress, extras)
+        with cache.in_use(root / opened.version, file.origin):
+            yield Job(settings, takes, root, destination, progress, extras)
 
 
 def _is_snapshot(request: SceneRequest) -> bool:
@@ -214,9 +215,8 @@ def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[tuple[Path,
         settings = Settings().changed(**{**saved, **request.options})
         settings = replace(settings, name=settings.name or properties.name_of(book, origin))
         wanted.append((request.out or properties.absolute(book.out, origin), settings))
-    (_, name), uses = Counter((out, s.name.lower()) for out, s in wanted).most_common(1)[0]
-    if uses > 1:
-        raise UsageError(f"{uses} flipbooks would be written as '{name}'. Give each its own name.")
+    if name := Path(repeated(str(out / settings.name) for out, settings in wanted)).name:
+        raise UsageError(f"Two flipbooks would be written as '{name}'. Give each its own name.")
     return wanted
 
 
@@ -263,7 +263,7 @@ def _each(
     def carry_out(scene: Any, out: Path, settings: Settings) -> None:
         written = (out / settings.name).resolve()
         taken = request.taken if isinstance(request, Bake) else ()
-        if str(written).lower() in (str(each.resolve()).lower() for each in taken):
+        if as_disks_compare(str(written)) in (as_disks_compare(str(t.resolve())) for t in taken):
             raise FlipbookError(
                 f"An earlier file of this batch was baked as {written}. Name the flipbooks apart,"
                 " or leave out --out."

@@ -13,8 +13,8 @@ from ..atlas.sets import stacked
 from ..export import folders
 from ..files.publishing import Destination
 from ..files.spool import Spool
-from ..locations import scratch_folder
 from ..progress import Done, Progress
+from ..scratch import scratch_folder
 from ..sources.protocol import FrameSource
 from ..spec import sets, textures
 from ..spec.manifest import SUFFIX

@@ -30,5 +30,5 @@ def _mesh(manifest: Manifest) -> str:
 
 
 def files(manifest: Manifest) -> Files:
-    found = {curves_name(manifest): _curves(manifest)} if manifest.format > 1 else {}
+    found = {curves_name(manifest): _curves(manifest)} if manifest.varies else {}
     return found | {mesh_name(manifest): _mesh(manifest)}

@@ -13,7 +13,7 @@ from ..errors import UsageError
 from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination, Record
 from ..imaging.arrays import Image, size_of
-from ..locations import scratch_folder
+from ..scratch import scratch_folder
 from ..spec import sets, textures
 from ..spec.formats import format_of
 from ..spec.manifest import SUFFIX, ColorEntry, Manifest, MotionEntry, PassEntry
@@ -37,17 +37,18 @@ def _for_engine(
     manifest: Manifest, engine: str, stored: Mapping[str, Stored]
 ) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
-    name = name_from(manifest.name)
+    spelled = ENGINES[engine].spelled
+    name = spelled(name_from(manifest.name))
 
     def file_for(kind: str, file: str) -> str:
         suffix, found = Path(file).suffix.lower(), format_of(file)
         # Godot 4.4 cannot load the mips of a DDS whose sides are not powers of two.
         is_awkward = found.is_compressed and any(n.bit_count() > 1 for n in stored[kind].size)
         if suffix in ENGINES[engine].suffixes and not is_awkward:
-            return textures.file_name(name, kind, suffix)
+            return textures.file_name(name, spelled(kind), suffix)
         if found.keeps_scene_light:  # A PNG would lose it.
             raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
-        return textures.file_name(name, kind, ".png")
+        return textures.file_name(name, spelled(kind), ".png")
 
     copy = replace(manifest.with_files(file_for), name=name)
     files = ENGINES[engine].files(copy, stored) | curves.files(copy)
@@ -73,7 +74,7 @@ def _checked(out: Path, settings: Settings) -> Part:
     )
     stored = dict.fromkeys(sketch.entries(), Stored((1, 1), is_deep=False, is_float=False))
     copy, files = _for_engine(sketch, settings.engine, stored)
-    _destination(out, settings.name, settings.engine, []).check([*copy.textures(), *files])
+    _destination(out, copy.name, settings.engine, []).check([*copy.textures(), *files])
     return Part("", "", copy, stored)
 
 
@@ -115,6 +116,11 @@ def _written(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[
                 write_texture(scratch / file, read_texture(original))
         destination = _destination(out, copy.name, engine, originals)
         notes = _publish(destination, copy, files, scratch)
+    if copy.lighting and not copy.starts_lit:
+        notes.append(
+            f"The card of {copy.name} is unlit, since it has no albedo pass and its color is lit"
+            " already. Bake it again for a lit card."
+        )
     return Part("", destination.folder.name, copy, stored), notes
 
 

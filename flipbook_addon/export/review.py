@@ -68,7 +68,7 @@ def write(
         "steps": manifest.steps,
         "cells": len(manifest.times),
         "first": manifest.times[0],
-        "frames": manifest.frames_per_step * manifest.steps,
+        "frames": manifest.length,
         "knots": manifest.knots,
         "seconds": seconds(manifest),
         "strength": manifest.motion.strength,

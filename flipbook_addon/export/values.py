@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ..spec.kinds import is_compressible
 from ..spec.manifest import Manifest
 from ..spec.sets import SetList
 from .curves import curves_name
 from .engines import ENGINES
-from .engines.templates import seconds
+from .engines.templates import seconds, take_seconds
 
 ANY_ENGINE = "Any Engine"
 
@@ -15,6 +16,8 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
     m, grid, card = manifest, (manifest.columns, manifest.rows), manifest.card
     # Stock players blend the grid's last cell into its first, so spare cells break a loop.
     end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1
+    # BC5 keeps only red and green, and the other layouts hold vectors in blue and alpha too.
+    compression = " or BC5" if is_compressible("motion", m.motion.layout) else ""
     tables = {
         ANY_ENGINE: {
             "Grid": f"{m.columns} x {m.rows}, with {len(m.times)} cells used",
@@ -25,22 +28,27 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
             "Card": f"{card.width:.4g} x {card.height:.4g} m",
             "Pivot": f"{-card.left / card.width:.4g}, {-card.bottom / card.height:.4g} of the card,"
             " from its lower left",
-            "Motion texture": "sRGB off, bilinear, uncompressed or BC5",
+            "Motion texture": f"sRGB off, bilinear, uncompressed{compression}",
         }
     }
     if m.variants:
         tables[ANY_ENGINE]["Variants"] = (
             f"{m.variant_count}. Add {m.variant_cells} cells to the frame for each"
         )
+    if m.variants and m.variants.lengths:
+        lengths = ", ".join(f"{each:.4g}" for each in take_seconds(m))
+        tables[ANY_ENGINE]["Lengths"] = f"{lengths} s, for each action and seed in turn"
     if m.sdf:
         tables[ANY_ENGINE] |= {
             "Distance field": "sRGB off, uncompressed. Its edge is at 0.5, and 1 is inside",
             "Spread": f"{m.sdf.spread:.6g} cell widths, on each side of the edge",
         }
+    if m.sdf and m.sdf.fades:
+        tables[ANY_ENGINE]["Fade"] = "Multiply the result by the distance field's green"
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
         limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
-        if m.format > 1 and not limit:
+        if m.varies and not limit:
             tables[stock.title]["Curves"] = (
                 f"This flipbook is not evenly timed or framed. Drive the frame, the size and the"
                 f" offset over the particle's life by the linear keys in {curves_name(m)}."

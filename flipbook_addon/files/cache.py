@@ -7,14 +7,19 @@ import os
 import re
 import shutil
 import time
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..scratch import is_held
+from .locks import locked
+
 FARM_FOLDER = ".flipbook-cache"
 MARKER = "flipbook-scene.txt"
+TIDYING = ".tidying.lock"  # Held while an entry is taken into use, or removed.
 BUDGET = 20 << 30
-KEPT_SECONDS = 7 * 24 * 3600  # Whatever the size, since a bake may still need it.
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,17 @@ def claim(folder: Path, scene: Path) -> None:
     """Make an entry's folder, or mark it as just used."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).write_bytes(os.fsencode(scene))
+
+
+@contextmanager
+def in_use(folder: Path, scene: Path) -> Iterator[None]:
+    """Claim an entry, and keep every process from removing it meanwhile."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        with locked(folder.with_name(TIDYING)):
+            claim(folder, scene)
+            stack.enter_context(locked(folder / f"{uuid.uuid4().hex[:12]}.user"))
+        yield
 
 
 def true_frames(root: Path, manifest: Path) -> Path:
@@ -56,26 +72,35 @@ def entries(root: Path) -> list[Entry]:
     return sorted(found, key=lambda entry: entry.used)
 
 
-def remove(entry: Entry) -> None:
+def _remove(entry: Entry) -> None:
     """Each part goes at once, so that an interruption cannot leave half of a simulation."""
     for part in filter(Path.is_dir, list(entry.folder.iterdir())):
         shutil.rmtree(part.replace(entry.folder / f"removed-{time.time_ns()}"))
     shutil.rmtree(entry.folder)
 
 
-def clear(root: Path) -> None:
-    for entry in entries(root):
-        remove(entry)
+def _shrink(root: Path, most: int) -> int:
+    """Remove the longest unused entries until `most` bytes are left. Return the bytes removed."""
+    if not root.is_dir():
+        return 0
+    with locked(root / TIDYING):
+        found, removed = entries(root), 0
+        excess = sum(entry.size for entry in found) - most
+        for entry in found:
+            if removed < excess and not any(map(is_held, entry.folder.glob("*.user"))):
+                _remove(entry)
+                removed += entry.size
+    return removed
+
+
+def clear(root: Path) -> int:
+    """Remove all but what running bakes use. Return the bytes removed."""
+    return _shrink(root, 0)
 
 
 def trim(root: Path) -> None:
-    """Bring the cache within its budget, as far as entries of a week ago or more allow."""
-    found = entries(root)
-    excess = sum(entry.size for entry in found) - BUDGET
-    for entry in found:
-        if excess > 0 and entry.used < time.time() - KEPT_SECONDS:
-            remove(entry)
-            excess -= entry.size
+    """Bring the cache within its budget, as far as running bakes allow."""
+    _shrink(root, BUDGET)
 
 
 def size_text(size: int) -> str:

@@ -11,7 +11,7 @@ import OpenImageIO as oiio
 
 from ..errors import FlipbookError
 from ..imaging.arrays import Image
-from ..locations import scratch_folder
+from ..scratch import scratch_folder
 
 CONFIG = "ocio://default"  # OpenColorIO's own, whatever Blender or $OCIO has set.
 SRGB, LINEAR = "sRGB", "lin_rec709"

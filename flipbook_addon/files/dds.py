@@ -11,7 +11,7 @@ import numpy as np
 from ..imaging.arrays import Image, Size, size_of
 from ..imaging.mips import chain
 from ..imaging.parallel import parallel_map
-from ..locations import scratch_folder
+from ..scratch import scratch_folder
 from ..spec.kinds import COLORS, is_compressible
 from .images import read_texture
 

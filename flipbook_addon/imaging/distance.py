@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .arrays import Image, Size, mix, pixel_positions, presence, size_of
+from .arrays import Image, Size, mix, pixel_positions, size_of
 
 
 def to_other_side(inside: Image) -> Image:
@@ -69,7 +69,11 @@ def distance_layer(alpha: Image, size: Size, threshold: float, spread: float) ->
     return cv2.merge([gray, gray, gray, np.ones_like(gray)])
 
 
-def with_field(frame: Image, threshold: float, spread: float) -> Image:
-    """Mix a frame's distance field into it. Vectors that are fitted to this move both well."""
-    field = distance_layer(presence(frame), size_of(frame), threshold, spread)[..., 0]
-    return mix(frame, cv2.merge([field] * 4), 0.8)
+def with_opacity(layer: Image, opacity: Image) -> Image:
+    """Put a (height, width) opacity in a distance layer's green."""
+    return cv2.merge([layer[..., 0], opacity, layer[..., 2], layer[..., 3]])
+
+
+def with_field(frame: Image, layer: Image) -> Image:
+    """Mix a frame's distance layer into it. Vectors that are fitted to this move both well."""
+    return mix(frame, cv2.merge([np.ascontiguousarray(layer[..., 0])] * 4), 0.8)

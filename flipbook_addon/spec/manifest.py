@@ -16,7 +16,7 @@ from ..errors import FlipbookError
 from .kinds import PLAYED, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
-FORMAT = 2
+FORMAT = 3
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
     "sdf",
@@ -51,6 +51,7 @@ class MotionEntry:
 class SdfEntry:
     file: str
     spread: float
+    fades: bool = False  # Its green is an opacity. The edge alone would stay solid to the end.
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Variants:
 
     count: int
     views: int = 1
+    lengths: list[float] | None = None  # Each member's, as `times` counts. None if they are alike.
 
 
 def card_shape(aspect: float) -> tuple[float, float]:
@@ -139,13 +141,23 @@ class Manifest:
 
     @property
     def frames_per_step(self) -> float:
-        return (self.period or self.times[-1] - self.times[0]) / self.steps
+        return self.length / self.steps
+
+    @property
+    def length(self) -> float:
+        """From the first cell to the last, or once around a loop, as `times` counts."""
+        return self.period or self.times[-1] - self.times[0]
+
+    @property
+    def lengths(self) -> list[float]:
+        """The same for each variant."""
+        own = self.variants.lengths if self.variants else None
+        return own or [self.length] * self.variant_count
 
     @property
     def knots(self) -> list[float]:
         """When each cell shows, and then a loop's first again, from 0 to 1."""
-        length = self.frames_per_step * self.steps
-        knots = [(time - self.times[0]) / length for time in self.times]
+        knots = [(time - self.times[0]) / self.length for time in self.times]
         return [*knots, 1.0] if self.period else knots
 
     @property
@@ -200,9 +212,21 @@ class Manifest:
         return "normal" if "normal" in self.passes else ""
 
     @property
+    def starts_lit(self) -> bool:
+        """Whether its ready card is the lit one. With no albedo, that would be lit twice."""
+        return self.lighting == "six-way" or (self.lighting == "normal" and "albedo" in self.passes)
+
+    @property
+    def varies(self) -> bool:
+        """Whether its cells have their own times or windows."""
+        return bool(self.windows) or not self.is_even
+
+    @property
     def format(self) -> int:
         """The earliest format whose readers play this rightly."""
-        return 1 if self.is_even and not self.windows else 2
+        if (self.sdf and self.sdf.fades) or (self.variants and self.variants.lengths):
+            return 3
+        return 2 if self.varies else 1
 
     def entries(self) -> dict[str, Any]:
         """Each texture's entry, by its kind."""
@@ -271,8 +295,8 @@ def read_manifest(path: Path) -> Manifest:
         _validate(manifest)
         if data["format"] == 1:
             manifest = _evenly_timed(manifest)
-        elif len(manifest.times) > MOST_VARYING_CELLS:
-            raise ValueError(f"format 2 has at most {MOST_VARYING_CELLS} cells")
+        elif manifest.varies and len(manifest.times) > MOST_VARYING_CELLS:
+            raise ValueError(f"at most {MOST_VARYING_CELLS} cells can have own times or windows")
     return manifest
 
 
@@ -331,6 +355,8 @@ def _is_window(edges: list[float]) -> bool:
 def _holds_variants(manifest: Manifest, variants: Variants) -> bool:
     count, views = variants.count, variants.views
     if not all(type(number) is int and number > 0 for number in (count, views)):
+        return False
+    if len(manifest.lengths) != count or not all(0 < n < math.inf for n in manifest.lengths):
         return False
     is_whole = not (manifest.rows % count or count % views)
     return is_whole and len(manifest.times) <= manifest.variant_cells

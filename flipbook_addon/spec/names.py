@@ -1,12 +1,15 @@
 """What a flipbook may be called, since its name goes into file names."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from ..errors import UsageError
 
 DEFAULT_OUT = "flipbooks"
-FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f]'
+# What Windows forbids, and the characters that YAML cannot hold or takes for a line break.
+FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]'
 LONGEST_NAME = 150  # Bytes, so that our suffixes still fit in a file name.
 
 
@@ -14,7 +17,7 @@ def checked_name(name: str) -> str:
     if re.search(FORBIDDEN_IN_NAMES, name) or not name.strip() or name.startswith("."):
         raise UsageError(
             f'{name!r} cannot name files. Use a name with none of < > : " / \\ | ? *'
-            " that does not start with a dot."
+            " and no control characters, that does not start with a dot."
         )
     if len(name.encode(errors="replace")) > LONGEST_NAME:
         raise UsageError(f"The name is over {LONGEST_NAME} bytes long. Use a shorter one.")
@@ -25,6 +28,21 @@ def name_from(text: str) -> str:
     """A usable name that is as close as can be to a source's own."""
     name = re.sub(FORBIDDEN_IN_NAMES, "_", text).lstrip(". ")
     return name.encode(errors="replace")[:LONGEST_NAME].decode(errors="ignore") or "flipbook"
+
+
+def as_disks_compare(name: str) -> str:
+    """Windows and macOS ignore case, and macOS also how an accent is spelled."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def repeated(names: Iterable[str]) -> str:
+    """The first name that some disk would take for an earlier one, or nothing."""
+    seen = set()
+    for name in names:
+        if (key := as_disks_compare(name)) in seen:
+            return name
+        seen.add(key)
+    return ""
 
 
 def is_vdb(path: PurePath) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from ..errors import FlipbookError, UsageError
 from . import textures
 from .manifest import checksum, reading
-from .names import checked_name, name_from
+from .names import checked_name, name_from, repeated
 from .options import joined, listed
 from .settings import Settings
 
@@ -89,9 +88,12 @@ def check_together(settings: Settings, frame_aspect: float) -> None:
             " action a Manual Frame Range to change its own."
         )
     names = [checked_name(member_name(settings, member)) for member in members(settings)]
-    name, uses = Counter(map(str.lower, names)).most_common(1)[0]
-    if uses > 1:
-        raise UsageError(f"{uses} actions would be written as '{name}'. Rename one.")
+    if name := repeated(names):
+        raise UsageError(f"Two actions would be written as '{name}'. Rename one.")
+    if settings.shared_atlas and (name := repeated([*names, of_shared_atlas(each).name])):
+        raise UsageError(
+            f"An action and the shared atlas would both be written as '{name}'. Rename the action."
+        )
     if settings.shared_atlas and not settings.has_auto_grid:
         textures.check(of_shared_atlas(each), frame_aspect, each.cell_size(frame_aspect))
 

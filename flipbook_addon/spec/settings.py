@@ -707,10 +707,14 @@ class Settings:
         return self.output == "flipbook" and (self.timing == "auto" or self.crop == "follow")
 
     @property
+    def fades(self) -> bool:
+        return bool(self.fade_in or self.fade_out or self.feather)
+
+    @property
     def pass_names(self) -> list[str]:
         names = listed_passes(self.passes)
-        if "normal" in names and "six-way" not in names and self.engine != "none":
-            # The color is lit already, so the engine's lit material needs these in its place.
+        if "normal" in names and "six-way" not in names and self.output != "sequence":
+            # The color is lit already, so a lit material needs these in its place.
             names += [name for name in ("albedo", "emission") if name not in names]
         return names
 

@@ -6,7 +6,7 @@ import re
 
 from ..errors import FlipbookError, UsageError
 from .kinds import AOV, PLAYED, SIX_WAY
-from .names import name_from
+from .names import name_from, repeated
 from .options import Pair
 from .settings import LARGEST_ATLAS, MOST_CELLS, MOST_VARYING_CELLS, SMALLEST_CELL, Settings
 
@@ -75,7 +75,7 @@ def check(settings: Settings, frame_aspect: float, cell: Pair | None = None) -> 
         return
     if not settings.has_auto_grid:
         _check_atlas(settings, cell or settings.cell_size(frame_aspect))
-    if len({name.lower() for name in file_names(settings).values()}) < len(file_names(settings)):
+    if repeated(file_names(settings).values()):
         raise UsageError("Two of the AOVs would get the same file name. Rename one.")
     channels = packed_channels(settings)
     if settings.channels and not 1 <= len(channels) <= 4:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import atexit
-import shutil
-import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from ..child import Child
 from ..commands.requests import Request
 from ..errors import FlipbookError, attempt
 from ..progress import Event
+from ..scratch import scratch_folder
 
 POLL_SECONDS = 0.1
 
@@ -34,9 +34,14 @@ class Status:
 
 
 class Job:
-    def __init__(self, request: Request, scratch: Path, on_done: Callable[[Path], None]) -> None:
-        self.scratch, self.on_done = scratch, on_done
-        self.child = Child(request.as_data(), scratch)
+    def __init__(
+        self, request_for: Callable[[Path], Request], on_done: Callable[[Path], None]
+    ) -> None:
+        with ExitStack() as stack:
+            self.scratch, self.on_done = stack.enter_context(scratch_folder()), on_done
+            self.child = Child(request_for(self.scratch).as_data(), self.scratch)
+            stack.callback(self.child.stop)
+            self.close = stack.pop_all().close
 
     def advance(self) -> None:
         """Take in what the child has said, and hand over its manifests once it has ended."""
@@ -45,10 +50,6 @@ class Job:
         if self.child.exit_code is not None:
             for manifest in status.manifests:
                 self.on_done(manifest)
-
-    def close(self) -> None:
-        self.child.stop()
-        shutil.rmtree(self.scratch, ignore_errors=True)
 
 
 status = Status()
@@ -62,12 +63,7 @@ def is_running() -> bool:
 def start(request_for: Callable[[Path], Request], on_done: Callable[[Path], None]) -> None:
     """Run a command. `request_for` is given a scratch folder; `on_done` is given each manifest."""
     global _job, status
-    scratch = Path(tempfile.mkdtemp(prefix="flipbook-"))
-    try:
-        _job, status = Job(request_for(scratch), scratch, on_done), Status(stage="Starting")
-    except BaseException:
-        shutil.rmtree(scratch, ignore_errors=True)
-        raise
+    _job, status = Job(request_for, on_done), Status(stage="Starting")
     bpy.app.timers.register(_poll, first_interval=POLL_SECONDS)
     atexit.register(_end)
 

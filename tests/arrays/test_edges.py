@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from drawn import command, disc, pack, write_sequence
+from reference import likeness
 
 
 def test_fades_follow_a_smooth_step(tmp_path):
@@ -28,3 +29,16 @@ def test_a_pack_takes_its_size_and_pivot_from_flags(tmp_path):
     assert "frame_size" not in pack(frames, tmp_path, grid="2x2").data
     data = pack(frames, tmp_path, grid="2x2", frame_height=3, pivot_height=0.1).data
     assert data["frame_size"] == [6, 3] and data["pivot"] == pytest.approx([0.5, 0.9])
+
+
+@pytest.mark.parametrize("alpha", ["straight", "premultiplied"])
+def test_a_distance_field_fades_and_keeps_its_shape(tmp_path, alpha):
+    def truth(time):
+        return disc(16 + time, 32, 12, plain=True)
+
+    frames = write_sequence(tmp_path / "in", map(truth, range(1, 34)))
+    book = pack(frames, tmp_path, grid="3x3", crop="none", sdf=True, fade_out=0.5, alpha=alpha)
+    assert book.data["format"] == 3
+    for position, kept in ((2.5, 1), (5.5, 0.684), (6, 0.5), (6.5, 0.316), (8, 0)):
+        wanted = truth(1 + 4 * position) * kept
+        assert likeness(book.cut_out(position, (64, 64)), wanted) > 38

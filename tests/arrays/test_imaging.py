@@ -139,6 +139,16 @@ def test_the_shelf_gives_back_what_overflowed_its_memory():
         assert fetchers[0]() is images[0] and fetchers[5]() is not images[5]
 
 
+def test_the_spool_uses_the_room_of_what_is_no_longer_held():
+    image = noise(0, 128, 128, 4)
+    with Spool(budget=image.nbytes) as store:
+        kept = [store(image + n) for n in range(3)]
+        for n in range(20):
+            kept[n % 3] = store(image + n)
+        assert all(np.array_equal(kept[n % 3](), image + n) for n in (17, 18, 19))
+        assert store._file.seek(0, 2) <= 3 * image.nbytes
+
+
 def test_a_one_channel_pass_can_be_cut_between_pixels():
     depth = window.cut(np.full((16, 16, 1), 7, np.float32), Window(0.11, 0.2, 0.83, 0.9), (8, 6))
     assert depth.reshape(6, 8) == pytest.approx(7)

@@ -21,6 +21,7 @@ ROWS = {
     "progress": set(),
     "errors": set(),
     "locations": set(),
+    "scratch": {"filelock"},
     "child": set(),
     "spec": set(),
     "imaging": IMAGES,

@@ -392,3 +392,21 @@ def test_only_the_files_that_a_path_names_are_watched(tmp_path):
     assert not rendered(path)
     flat(tmp_path / "maps", (0, 1, 0), count=2, pattern="{}.png")
     assert rendered(path)
+
+
+def test_the_limit_holds_but_for_bakes_that_are_running(tmp_path, monkeypatch):
+    def entry(digit):
+        cache.claim(folder := renders_folder() / (digit * 24), tmp_path / f"{digit}.blend")
+        (folder / "render").write_bytes(bytes(2**20))
+        return folder
+
+    stage(last=2)
+    shape("disc", 20)
+    monkeypatch.setattr(cache, "BUDGET", 2.5 * 2**20)
+    with cache.in_use(running := entry("0"), tmp_path / "0.blend"):
+        others = [entry(digit) for digit in "123"]
+        os.utime(running / cache.MARKER, (0, 0))
+        assert rendered(path := save(tmp_path)) and not rendered(path)
+        assert [folder.exists() for folder in (running, *others)] == [True, False, False, True]
+        cache.clear(renders_folder())
+        assert [each.folder for each in cache.entries(renders_folder())] == [running]

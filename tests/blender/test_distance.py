@@ -25,11 +25,15 @@ def test_a_bake_finds_the_edge_from_a_larger_render(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("engine", "alpha"),
-    [("cycles", "straight"), ("cycles", "premultiplied"), ("eevee", "straight")],
+    ("engine", "alpha", "sdf"),
+    [
+        ("cycles", "straight", True),
+        ("cycles", "premultiplied", "fades"),
+        ("eevee", "straight", True),
+    ],
 )
-def test_the_material_matches_the_player(tmp_path, engine, alpha):
-    book = noise_book(tmp_path, sdf=True, alpha=alpha)
+def test_the_material_matches_the_player(tmp_path, engine, alpha, sdf):
+    book = noise_book(tmp_path, sdf=sdf, alpha=alpha)
     show(book, engine)
     assert likeness(light_of(13, tmp_path), book.cut_out(1.5, (64, 64))) > 40
 

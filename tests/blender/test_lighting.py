@@ -1,5 +1,6 @@
 """The passes that a game lights and recolors an effect by, and their materials."""
 
+import json
 import math
 
 import bpy
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 import scenes
 from cards import appended, card_stage, on_card, show
+from drawn import command, export
 from reference import likeness
 from scenes import bake, light_of, shape, stage, sun_from
 
@@ -114,3 +116,33 @@ def test_heat_recolors_the_fire_and_leaves_the_smoke(tmp_path):
     assert light_of(1, tmp_path)[spots][:, :3] == pytest.approx(
         np.array([[0.5, 0.4, 0.3], [0, 0.2, 0], [0, 0, 0.8]]), abs=0.02
     )
+
+
+def test_a_card_that_is_exported_afterward_is_not_lit_twice(tmp_path):
+    stage(last=2)
+    shape("ball", 48, scenes.matte())
+    sun_from((-1, 0, 0.2))
+    book = bake(tmp_path, grid="2x1", cell=16, passes="normal")
+    assert set(book.data["passes"]) == {"normal", "albedo", "emission"}
+    assert "scene_3d_lit.tres" in (export(book, "godot") / "scene_3d.tscn").read_text()
+
+    # An earlier release baked only the normals.
+    book.path.write_text(
+        json.dumps(book.data | {"passes": {"normal": book.data["passes"]["normal"]}})
+    )
+    _, events = command("export", book.path, engine="godot", out=tmp_path / "old")
+    assert "Bake it again for a lit card" in events[-1]["message"]
+    assert "scene_3d.tres" in (tmp_path / "old/scene_godot/scene_3d.tscn").read_text()
+    assert (tmp_path / "old/scene_godot/scene_3d_lit.tres").exists()
+
+
+@pytest.mark.skipif(not compat.IS_5, reason="Blender 4.5 has only one working space")
+def test_passes_and_exr_are_rec709_whatever_the_working_space(tmp_path):
+    stage(last=2)
+    shape("disc", 24, scenes.matte((0.6, 0.3, 0.1)), (-16, 0, 0))
+    shape("disc", 24, scenes.glowing((0.1, 0.3, 0.8), 2), (16, 0, 0))
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg", convert_colors=True)
+    book = bake(tmp_path, grid="2x1", passes="normal", format="exr")
+    assert book.values("albedo", 0)[32, 16, :3] == pytest.approx([0.6, 0.3, 0.1], abs=0.01)
+    assert book.cell(0)[32, 48, :3] == pytest.approx([0.2, 0.6, 1.6], abs=0.01)
+    assert book.values("emission", 0)[32, 48, :3] == pytest.approx([0.2, 0.6, 1.6], abs=0.01)

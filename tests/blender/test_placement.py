@@ -1,11 +1,15 @@
 """A card's real size and pivot, and what is said of an effect that is cut off."""
 
+import re
+
 import bpy
 import numpy as np
 import pytest
 import scenes
+from features import add_glare
 from reference import centroid
 from scenes import bake, glowing, shape, stage
+from voxel_scenes import lumpy_ball, write_vdb
 
 
 def notes(book):
@@ -48,3 +52,23 @@ def test_smoke_that_meets_its_domain_gets_a_note_in_eevee(tmp_path):
     scenes.fire(last=16, resolution=12)
     bpy.data.objects["ball"].location.z = 0.8
     assert "cut off by the top of its domain" in notes(bake(tmp_path, grid="2x1", cell=16))
+
+
+def test_a_glow_that_leaves_the_frame_on_every_side_gets_a_note(tmp_path):
+    stage(last=2)
+    shape("ball", 24, scenes.glowing((1, 0.5, 0.1), 30))
+    assert "cut off" not in notes(bake(tmp_path, grid="2x1", crop="auto"))
+    add_glare(bpy.context.scene, "Bloom", Size=1)
+    assert "cut off by the frame's left and top" in notes(bake(tmp_path, grid="2x1", crop="auto"))
+
+
+@pytest.mark.parametrize(
+    ("kept", "side"),
+    [(np.s_[:], ""), (np.s_[..., :30], "top"), (np.s_[..., 18:], ""), (np.s_[:, 18:], "side")],
+)
+def test_smoke_that_lies_flat_in_a_vdb_file_gets_a_note(tmp_path, kept, side):
+    for frame in (2, 1):
+        path = write_vdb(tmp_path / f"puff_{frame}.vdb", density=lumpy_ball(48)[kept])
+    code, events = scenes.run("bake", path, grid="2x1", cell=16, quality="draft", up="z")
+    said = re.findall(r"cut off flat at its (\w+)", str(events))
+    assert code == 0 and said == ([side] if side else [])

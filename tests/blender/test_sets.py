@@ -170,6 +170,17 @@ def test_a_shared_atlas_plays_each_member(tmp_path, layout):
     assert likeness(scenes.light_of(5.5, tmp_path), shared.cell(1.5, (64, 64))) > 45
 
 
+def test_each_action_of_a_shared_atlas_keeps_its_own_length(tmp_path):
+    rigs.figure()
+    books, events = bake_set(save(tmp_path), actions="Wave,Grow", views=2, shared_atlas=True)
+    shared = Book(events[-1]["manifests"][-1])
+    assert (shared.data["format"], shared.data["variants"]["lengths"]) == (3, [4, 4, 8, 8])
+    inputs = show(shared)
+    for variant, name, position in ((1, "Wave_view1", 0.75), (2, "Grow_view0", 0.375)):
+        inputs["Variant"].default_value = variant
+        assert likeness(scenes.light_of(4, tmp_path), books[name].cell(position, (64, 64))) > 45
+
+
 def test_a_farm_takes_a_set_as_one_job(tmp_path):
     rigs.figure()
     path, options = (
@@ -199,6 +210,8 @@ def test_what_a_set_refuses_before_it_renders(tmp_path):
         ({"actions": "Orphan"}, "which object"),
         ({"actions": "Wave", "frames": "1-3"}, "its own range"),
         ({"actions": "Wave,Grow", "shared_atlas": True}, "cannot share an atlas"),
+        ({"actions": "Wave,Shared", "shared_atlas": True}, "both be written as 'scene_shared'"),
+        ({"actions": "Caf\u00e9,cafe\u0301"}, "Two actions would be written as"),
         ({"seeds": 2}, "would look the same"),
         ({"views": 2, "output": "sequence"}, "has no views"),
         ({"views": 64, "seeds": 64}, "4096 flipbooks"),

@@ -12,6 +12,7 @@ CASES = {
     "varying": {"varies": True, "size": (16, 16)},
     "varying_loop": {"varies": True, "size": (16, 16), "loop": True, "alpha": "premultiplied"},
     "field": {"sdf": True},
+    "field_fading": {"sdf": "fades"},
     "field_premultiplied": {"sdf": True, "alpha": "premultiplied"},
 }
 # Right, up and toward the viewer. The energy is in suns under which a white wall shows as 1.

@@ -17,7 +17,8 @@ def make_project(folder, books, lossless=()):
     """Give each of `books` the start of its scenes' paths. Noise is `lossless`: no game has it."""
     for case, book in books.items():
         moved = shutil.move(export(book, "godot"), folder / "project/some/where" / case)
-        book.scenes = f"res://some/where/{case}/{book.path.name.rsplit('.', 2)[0]}"
+        (scene,) = moved.glob("*_3d.tscn")
+        book.scenes = f"res://some/where/{case}/{scene.name.removesuffix('_3d.tscn')}"
         for settings in moved.glob("*.import") if case in lossless else ():
             settings.write_text(settings.read_text().replace("compress/mode=2", "compress/mode=0"))
     kinds = ("s3tc_bptc", "etc2_astc")

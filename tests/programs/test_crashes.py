@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,8 @@ from books import png
 from drawn import contents, crossing, pack, write_sequence
 from outside import FLIPBOOK, flipbook, run
 from reference import Book
+
+from flipbook_addon.scratch import scratch_folder
 
 
 def as_played(folder, name):
@@ -95,6 +98,24 @@ def test_a_kill_at_each_rename(frames, tmp_path):
     assert seen == {0, 1}
 
 
+def test_the_next_run_removes_a_killed_ones_folder_and_no_other(frames, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    (temporary / "flipbook-notes").mkdir()
+    words, variables = (
+        ["pack", frames, "--out", tmp_path, "--grid", "2x1"],
+        {"TMPDIR": str(temporary)},
+    )
+    assert run(
+        sys.executable, "-c", DIE_AT_RENAME, 1, *words, env=os.environ | variables
+    ).returncode
+    (abandoned,) = set(temporary.iterdir()) - {temporary / "flipbook-notes"}
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    with scratch_folder() as in_use:
+        assert not abandoned.exists()
+        assert flipbook(*words, env=os.environ | variables).returncode == 0 and in_use.exists()
+    assert list(temporary.iterdir()) == [temporary / "flipbook-notes"]
+
+
 ON_A_FULL_DISK = """
 import shutil, sys
 from pathlib import Path
@@ -120,6 +141,17 @@ def test_a_full_disk(frames, dice, tmp_path):
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", 2**20, "--tmpfs", tmp_path]
     result = run(*small_disk, sys.executable, "-c", ON_A_FULL_DISK, tmp_path, frames, dice)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(("cell", "cause"), [(1024, "needs at least"), (128, "is full")])
+def test_a_full_temporary_folder_is_named(frames, tmp_path, cell, cause):
+    (temporary := tmp_path / "temporary").mkdir()
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", 2**14, "--tmpfs", temporary]
+    words = ["pack", frames, "--out", tmp_path / "out", "--grid", "4x3", "--cell", cell]
+    result = run(*small_disk, *FLIPBOOK, *words, env=os.environ | {"TMPDIR": str(temporary)})
+    assert result.returncode == 1 and f"temporary folder, {temporary}," in result.stderr
+    assert cause in result.stderr and ("Filling cells" in result.stderr) == (cause == "is full")
 
 
 def test_bakes_into_one_folder_at_once(frames, tmp_path):

@@ -126,3 +126,18 @@ def test_an_edited_material_is_kept_and_still_follows_each_rebake(frames, tmp_pa
         shader = material.with_name("flipbook_material.gdshaderinc").read_text()
         assert material.read_text() == edited and f"{book.strength:.7g}" in shader
         assert f"Kept your edits to {material}" in book.report
+
+
+@pytest.mark.parametrize("layout", ["single", "dual", "stagger"])
+def test_bc5_is_advised_only_where_the_vectors_have_two_channels(tmp_path, layout):
+    readme = (export(noise_book(tmp_path, layout=layout), "unity") / "README.txt").read_text()
+    assert ("BC5" in readme) == (layout == "single")
+
+
+@pytest.mark.parametrize("odd", ["\x7f", "\x85", "\u2028", "\uffff"])
+def test_a_character_that_yaml_cannot_hold_is_refused_or_replaced(tmp_path, odd):
+    frames = write_sequence(tmp_path / "in", [disc(30, 30)] * 2, pattern=f"a{odd}b_{{}}.png")
+    assert "control characters" in refusal("pack", frames, out=tmp_path, name=f"a{odd}b")
+    pack(frames, tmp_path, engine="unity", grid="2x1")
+    material = yaml.load((tmp_path / "a_b_unity/a_b.mat").read_bytes(), yaml.BaseLoader)
+    assert material["Material"]["m_Name"] == "a_b"

@@ -21,7 +21,9 @@ def project(tmp_path_factory):
     books["rgb"] = primaries(folder / "rgb")
     frames = write_sequence(folder / "frames", [crossing(n / 28) for n in range(29)])
     for name in FORMATS:
-        books[name] = pack(frames, folder, name=name, format=name, grid="4x2", quality="draft")
+        books[name] = pack(
+            frames, folder, name=f"Bo's {name}", format=name, grid="4x2", quality="draft"
+        )
     make_project(folder, books, lossless=[*CASES, "rgb"])
     return folder, books
 

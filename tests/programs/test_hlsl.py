@@ -1,6 +1,7 @@
 """The exported HLSL, compiled by glslang and run on software GL. The engines' own headers are
 replaced by the few definitions that the shaders use, since neither engine can run here."""
 
+import json
 import re
 
 import numpy as np
@@ -10,7 +11,7 @@ from browser import page_of, pixels
 from cases import CASES, POSITIONS, SIZE, SUNS, book_for
 from drawn import export
 from outside import run
-from reference import composite, load, psnr
+from reference import composite, decode_srgb, load, psnr
 
 from flipbook_addon.export.engines.templates import HLSL_NAMES
 
@@ -223,6 +224,20 @@ def test_the_hlsl_picks_the_view_that_the_camera_sees(browser, tmp_path):
         }}"""
     (image,) = drawn(browser, folder, code, book, [0])
     assert [image[spot].argmax() for spot in ((4, 32), (48, 60), (48, 4))] == [0, 1, 2]
+
+
+def test_unreal_paces_each_member_by_its_own_length(browser, tmp_path):
+    book = banded(tmp_path)
+    book.path.write_text(json.dumps(book.data | {"variants": {"count": 3, "lengths": [4, 8, 16]}}))
+    folder = export(book, "unreal")
+    code = f"""float Pace(float Rate, float Member) {{
+        {(folder / "bands_pace_node.hlsl").read_text()}
+        }}
+        float4 draw(float2 uv, float phase) {{
+            return float4(Pace(0.8, 0), Pace(0.8, 1), Pace(0.8, 2), 1);
+        }}"""
+    (image,) = drawn(browser, folder, code, book, [0])
+    assert decode_srgb(image[0, 0]) == pytest.approx([0.8, 0.4, 0.2], abs=0.01)
 
 
 @pytest.mark.parametrize("case", ["smoke", "ball"])

@@ -105,6 +105,19 @@ def test_three_js_picks_by_name_and_angle(figure, browser):
     check_figure(images[8:])
 
 
+def test_each_action_of_a_shared_atlas_lasts_as_long_as_it_did(figure, browser, tmp_path):
+    """At 240 frames a second, Wave ends after 40 and Grow after 80."""
+    folder, books = figure
+    shots = [
+        from_side(0, case="shared", scene=f"{books['shared'].scenes}_3d.tscn", wait=wait)
+        | {"set": {"variant": variant}}
+        for variant, wait in ((0, 30), (0, 50), (1, 70), (1, 90))
+    ]
+    in_three = drawn_by_three(browser, tmp_path, {"shared": books["shared"]}, shots)
+    for images in (render(folder, "forward_plus", shots), in_three):
+        assert [image.max() > 0.5 for image in images] == [True, False, True, False]
+
+
 def test_unity_and_unreal_find_every_member(figure, tmp_path):
     folder, _ = figure
     for engine in ("unity", "unreal"):

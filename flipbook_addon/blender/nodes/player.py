@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -155,24 +156,32 @@ def _lookup(image: Any, grid: tuple[int, int], key: str, *, is_color: bool) -> A
     return edits.seal(tree)
 
 
-def _phase(g: Graph, given: Any, manifest: Manifest) -> Value:
+def _length(g: Graph, variant: Value, manifest: Manifest) -> Value:
+    """Of the variant that shows, in frames."""
+    length: Value = manifest.lengths[0]
+    for index, (before, own) in enumerate(pairwise(manifest.lengths)):
+        if own != before:
+            is_reached = g.math("GREATER_THAN", variant, index + 0.5)
+            length = g.math("MULTIPLY_ADD", is_reached, own - before, length, label="Length")
+    return length
+
+
+def _phase(g: Graph, given: Any, manifest: Manifest, length: Value) -> Value:
     elapsed = g.math("SUBTRACT", given["Frame"], manifest.times[0], label="Frames Since Start")
     paced = g.math("MULTIPLY", elapsed, given["Speed"], label="At Speed")
-    length = manifest.frames_per_step * manifest.steps
     by_frame = g.math("DIVIDE", paced, length, label="Share of Length")
     phase = g.mix("FLOAT", given["Use Phase"], by_frame, given["Phase"], "Frame or Phase")
     random = g.node("ObjectInfo").outputs["Random"]
     return g.math("MULTIPLY_ADD", random, given["Random Offset"], phase, label="Offset")
 
 
-def _first_cell(g: Graph, given: Any, manifest: Manifest) -> Value:
-    """Of the variant to show. Its chance is not the one that shifts it in time."""
+def _variant(g: Graph, given: Any, manifest: Manifest) -> Value:
+    """The one to show. Its chance is not the one that shifts it in time."""
     seed = {"W": g.math("MULTIPLY", g.node("ObjectInfo").outputs["Random"], 1000)}
     chance = g.node("TexWhiteNoise", "Chance", seed, noise_dimensions="1D").outputs[0]
     any_one = g.math("FLOOR", g.math("MULTIPLY", chance, manifest.variant_count - 1e-3))
     is_free = g.math("LESS_THAN", given["Variant"], 0)
-    variant = g.mix("FLOAT", is_free, given["Variant"], any_one, "Variant")
-    return g.math("MULTIPLY", variant, manifest.variant_cells, label="First Cell")
+    return g.mix("FLOAT", is_free, given["Variant"], any_one, "Variant")
 
 
 def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value]) -> list[Value]:
@@ -226,10 +235,13 @@ def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> d
             cover = g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue, clamp=True)
             cover = g.math("MAXIMUM", cover, alpha)
             light = g.vector("DIVIDE", light, cover, label="Unpremultiply")
-        field, spread = g.split(shown["sdf"]["Color"])[0], manifest.sdf.spread
+        (field, kept, _), spread = g.split(shown["sdf"]["Color"]), manifest.sdf.spread
         inputs = {"Field": field, "Spread": spread, "Color": _tinted(g, given, light)}
         cut = g.group(looks.edge(), inputs=inputs | {k: given[k] for k in ("UV", *looks.EDGE)})
         light, alpha = cut["Color"], cut["Alpha"]
+        if manifest.sdf.fades:
+            light = g.vector("SCALE", light, kept, label="Baked Fade")
+            alpha = g.math("MULTIPLY", alpha, kept)
         more["Distance"] = g.math("MULTIPLY_ADD", field, -2 * spread, spread, label="Distance")
     elif straight:
         light = _tinted(g, given, g.vector("SCALE", light, alpha, label="Premultiply"))
@@ -312,17 +324,19 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     placing = own_part("Windows", follow.fill_windows) if manifest.windows else None
 
     def body(g: Graph, given: Any) -> dict[str, Value]:
+        variant = _variant(g, given, manifest) if manifest.variants else 0
         if manifest.ladder:
             timing = {"Phase": given["Speed"]}
         else:
-            timing = {"Phase": _phase(g, given, manifest), "Loop": given["Loop"]}
+            phase = _phase(g, given, manifest, _length(g, variant, manifest))
+            timing = {"Phase": phase, "Loop": given["Loop"]}
         if pacing:
             timing = {"Phase": g.group(pacing, "Timing", timing)["Phase"]}
         timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
         time = g.group(common.time(), inputs=timing)
         cells = [time["Cell"], time["Next Cell"]]
         if manifest.variants:
-            first_cell = _first_cell(g, given, manifest)
+            first_cell = g.math("MULTIPLY", variant, manifest.variant_cells, label="First Cell")
             cells = [g.math("ADD", cell, first_cell, label="In Variant") for cell in cells]
         whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
         blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
@@ -349,7 +363,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
-    tree[FRAMES], tree[LOOPS] = manifest.frames_per_step * manifest.steps, bool(manifest.period)
+    tree[FRAMES], tree[LOOPS] = manifest.length, bool(manifest.period)
     fill_group(tree, _inputs(manifest), _outputs(manifest), body)
     tree.interface.items_tree["UV"].hide_value = True
     return edits.seal(tree)

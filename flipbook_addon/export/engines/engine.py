@@ -71,3 +71,4 @@ class Engine:
     set_steps: Callable[[SetList], list[str]]
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None
+    spelled: Callable[[str], str] = str  # Makes a file's name one that it can import.

@@ -95,7 +95,7 @@ def _sprite(manifest: Manifest) -> dict[str, object]:
 
 
 def _scenes(manifest: Manifest) -> Files:
-    name, values, lit = manifest.name, constants(manifest), "_lit" if manifest.lighting else ""
+    name, values, lit = manifest.name, constants(manifest), "_lit" if manifest.starts_lit else ""
     mesh, reach = external("ArrayMesh", mesh_name(manifest), "card"), float(values["card_reach"])
     # The card turns to the camera, so its bounds hold it at any angle.
     bounds = f"AABB({', '.join(f'{side * reach:.6f}' for side in (-1, -1, -1, 2, 2, 2))})"
@@ -236,4 +236,6 @@ ENGINE = Engine(
     _set_steps,
     (".png", ".tga", ".exr", ".dds"),
     StockPlayer("Godot: Particles", "Godot's particles", _particle_values, reads_vectors=False),
+    # Godot 4.6 escapes an apostrophe twice in an .import file, and then cannot find its own copy.
+    spelled=lambda name: name.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}"),
 )

@@ -51,7 +51,13 @@ def identifier(name: str) -> str:
 
 
 def seconds(manifest: Manifest) -> float:
-    return manifest.frames_per_step * manifest.steps / manifest.fps
+    return manifest.length / manifest.fps
+
+
+def take_seconds(manifest: Manifest) -> list[float]:
+    """How long each action and seed of a shared atlas lasts. Its views are all alike."""
+    views = manifest.variants.views if manifest.variants else 1
+    return [length / manifest.fps for length in manifest.lengths[::views]]
 
 
 def is_srgb(manifest: Manifest, kind: str) -> bool:
@@ -119,6 +125,8 @@ def constants(manifest: Manifest) -> dict[str, str]:
         "loops": manifest.period,
         "straight": manifest.color.alpha == "straight",
         "has_field": manifest.sdf,
+        "field_fades": manifest.sdf and manifest.sdf.fades,
+        "starts_lit": manifest.starts_lit,
         "srgb": is_srgb(manifest, "color"),
         "stands": manifest.stands,
     }
@@ -128,6 +136,8 @@ def constants(manifest: Manifest) -> dict[str, str]:
         **_passes(manifest),
         "motion_layout": str(list(OPTIONS["motion_layout"].choices).index(manifest.motion.layout)),
         "variant_count": str(manifest.variant_count),
+        "take_count": str(len(take_seconds(manifest))),
+        "take_seconds": ", ".join(map(_number, take_seconds(manifest))),
         "field_count": str(int(bool(manifest.sdf))),
         "identifier": identifier(manifest.name),
     }
@@ -135,7 +145,7 @@ def constants(manifest: Manifest) -> dict[str, str]:
 
 def _tables(manifest: Manifest, vector: str) -> dict[str, str]:
     """Format 2's times and windows. `vector` is the language's word for four floats."""
-    if manifest.format == 1:
+    if not manifest.varies:
         return {"varies": "0", "knot_count": "0", "knots": "", "places": ""}
     places = (", ".join(f"{value:.7f}" for value in place) for place in manifest.places)
     return {
@@ -148,7 +158,7 @@ def _tables(manifest: Manifest, vector: str) -> dict[str, str]:
 
 def glsl_values(manifest: Manifest) -> dict[str, str]:
     values = constants(manifest)
-    template = "follow.glsl" if manifest.format > 1 else "follow_even.glsl"
+    template = "follow.glsl" if manifest.varies else "follow_even.glsl"
     values["follow"] = filled(template, values | _tables(manifest, "vec4"))
     values["follow"] += "\n" + filled("variant.glsl", values)
     return values | {"surface": filled("surface.glsl", values)}

@@ -131,7 +131,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     values |= {
         "corners": ", ".join(f"new Vector4({corner})" for corner in corners),
         "name": json.dumps(name, ensure_ascii=False),
-        "material": stable_hash(name, "material_lit" if manifest.lighting else "material"),
+        "material": stable_hash(name, "material_lit" if manifest.starts_lit else "material"),
         "script": stable_hash(name, "script"),
     }
     assets = {
@@ -158,7 +158,7 @@ def _steps(manifest: Manifest) -> list[str]:
     return [
         "Put this folder, with its .meta files, under Assets. Use the linear color space.",
         f"Drag {name}.prefab into a scene. Soft edges need Depth Texture in the URP asset.",
-        f"Particle System (URP): use {name}{'_lit' if manifest.lighting else ''}.mat, turn on"
+        f"Particle System (URP): use {name}{'_lit' if manifest.starts_lit else ''}.mat, turn on"
         " Custom Vertex Streams in the Renderer module, and add Lifetime > AgePercent after"
         f" UV{streams}.",
         f"Shader Graph: add a Custom Function with the file {name}_graph.hlsl and the name"

@@ -56,6 +56,8 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         for kind, entry in manifest.entries().items()
     }
     loops, member_code = bool(manifest.period), f"{manifest.name}_member_node.hlsl"
+    pace_code = f"{manifest.name}_pace_node.hlsl"
+    picking = {member_code: values["variant"], pace_code: filled("unreal_pace.hlsl", values)}
     bake = {
         "identifier": word,
         "textures": textures,
@@ -63,6 +65,8 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         "mesh": mesh_name(manifest),
         "card_code": f"{manifest.name}_card_node.hlsl",
         "member_code": member_code if manifest.variants else None,
+        "pace_code": pace_code if manifest.variants else None,
+        "starts_lit": manifest.starts_lit,
         "facing": 2 if manifest.stands else 1,
         "clock": {"Rate": 1 / seconds(manifest), "RandomStart": int(loops), "Ends": int(not loops)},
         "reach": CENTIMETERS * float(values["card_reach"]),
@@ -74,7 +78,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
             for each in variants
         },
         f"{manifest.name}_card_node.hlsl": filled("unreal_card.hlsl", values),
-        **({member_code: values["variant"]} if manifest.variants else {}),
+        **(picking if manifest.variants else {}),
         "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(json.dumps(bake))}),
     }
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ...files.blend_digest import blend_digest
-from ...locations import scratch_folder
+from ...scratch import scratch_folder
 from . import inspection, simulations
 
 

@@ -49,13 +49,6 @@ def check(scene: Scene, settings: Settings) -> None:
                 " writes it, and Blender writes none from volumes. Add an AOV Output node to a"
                 " surface's material, or leave the pass out."
             )
-    if not compat.works_in_rec709() and (
-        settings.file_format.keeps_scene_light or {"emission", "albedo"} & set(settings.pass_names)
-    ):
-        raise FlipbookError(
-            "EXR, and the emission and albedo passes, keep the scene's own colors, which games read"
-            " as Linear Rec.709. Set the file's working space to that."
-        )
 
 
 def _light(renderer: Renderer, found: dict[str, Image], window: Window) -> Picture:

@@ -51,12 +51,17 @@ def _rounded(values: Any) -> list[float]:
     return [float(f"{value:.5g}") for value in values]
 
 
+def late_frames(footage: Footage) -> list[int]:
+    """A few frames by which smoke has spread."""
+    span = footage.last - footage.first
+    return [math.floor(footage.first + share * span) for share in (0.5, 0.75, 1)]
+
+
 def _domain_notes(renderer: Renderer, footage: Footage) -> list[str]:
     """Say where smoke reaches a wall of its domain, which cuts it flat."""
     domains = [d for d in inspection.gas_domains(renderer.scene) if not d.id_data.hide_render]
     found: dict[str, str] = {}
-    for share in (0.5, 0.75, 1) if domains else ():
-        frame = math.floor(footage.first + share * (footage.last - footage.first))
+    for frame in late_frames(footage) if domains else ():
         renderer.go_to(frame)
         for domain in domains:
             if wall := _wall_reached(domain):

@@ -15,7 +15,7 @@ from ...imaging.color import with_alpha
 from ...imaging.window import Window
 from ...spec.settings import Settings
 from ..protocol import SAMPLE_SHARES, Framing, Purpose, Shot
-from . import compositor, denoiser, velocity
+from . import compositor, denoiser, velocity, view
 from .exposure import Camera, RenderExposure
 from .overrides import Overrides
 from .passes import Passes, color_only
@@ -27,6 +27,8 @@ VELOCITY_SIDE = 128
 FEWEST_EEVEE_SAMPLES = 16
 FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a highlight.
 MOST_FINENESS = 4
+# The layers that hold colors, and have not been through the view transform.
+SCENE_COLORS = {"light", "albedo", "emission", "glow", "six_way_sum"}
 
 
 def render_shots(
@@ -105,7 +107,7 @@ def finished_shot(
     light = with_alpha(light * renderer.exposure, light[..., 3])
     if not np.allclose(light, picture["color"], atol=1e-4):
         picture["light"] = finite(light)
-    return picture
+    return picture | {name: view.in_rec709(picture[name]) for name in SCENE_COLORS & set(picture)}
 
 
 def _velocity(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Scene
+from mathutils import Color
 
 from ...blender import compat
 from ...files.images import read_texture
 from ...imaging.arrays import Image
-from ...imaging.color import clip_to_white
+from ...imaging.color import clip_to_white, with_alpha
 from ...imaging.texels import decode_color
 from .images import as_image, save
 from .overrides import Overrides
@@ -65,6 +66,15 @@ def _is_plain(scene: Scene) -> bool:
         and scene.display_settings.display_device == "sRGB"
         and compat.works_in_rec709()
     )
+
+
+def in_rec709(layer: Image) -> Image:
+    """Convert an RGBA layer from the file's working space to the linear Rec.709 of games."""
+    if compat.works_in_rec709():
+        return layer
+    primaries = [Color(axis).from_scene_linear_to_rec709_linear() for axis in np.eye(3).tolist()]
+    light = layer[..., :3] @ np.array(primaries, np.float32)
+    return with_alpha(np.maximum(light, 0), layer[..., 3])
 
 
 def exposure(scene: Scene) -> np.float32:

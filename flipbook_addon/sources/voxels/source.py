@@ -12,12 +12,15 @@ from bpy.types import Scene
 from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...spec.settings import Settings
-from ..protocol import Footage, Framing, Purpose, Shot
+from ..protocol import Footage, Framing, Placement, Purpose, Shot
+from ..scene.opening import in_scene
+from ..scene.placement import late_frames
 from ..scene.renderer import Renderer
 from ..scene.shots import finished_shot
 from ..scene.source import SceneSource
-from . import cast
+from . import cast, walls
 from .renderer import VoxelRenderer
+from .volumes import Files
 
 EMPTY_ADVICE = (
     "Check that the camera sees the smoke in this frame range, that its simulation has a cache, and"
@@ -43,6 +46,22 @@ class VoxelSource(SceneSource):
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         return content  # A probe averages the voxels, and so misses none.
+
+    def place(self) -> Placement:
+        placement, renderer, found = super().place(), self._start_renderer(), dict[str, str]()
+        assert isinstance(renderer, VoxelRenderer)
+        with in_scene(self.scene):
+            for frame in late_frames(self.footage):
+                renderer.go_to(frame)
+                for volume in renderer.cast.volumes:
+                    if isinstance(volume, Files) and (side := walls.reached_by(volume)):
+                        found.setdefault(
+                            volume.item.name,
+                            f"By frame {frame}, the smoke of '{volume.item.name}' is cut off flat"
+                            f" at its {side}. Simulate it in a larger box, or soften the cut with"
+                            " Feather.",
+                        )
+        return replace(placement, notes=[*placement.notes, *found.values()])
 
     def _new_renderer(self) -> Renderer:
         footage = self.footage

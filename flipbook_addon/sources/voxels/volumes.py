@@ -118,7 +118,7 @@ class Files:
         diagonal = np.array(evaluated(self.item).matrix_world)[:3, :3].sum(axis=1)
         return math.sqrt(3) / max(float(np.linalg.norm(diagonal)), 1e-9)
 
-    def _present(self) -> tuple[Path, dict[str, vdb.Header]]:
+    def present(self) -> tuple[Path, dict[str, vdb.Header]]:
         volume = evaluated(self.item).data
         path = inspection.absolute(volume.filepath, self.item.data)
         path = dependencies.numbered(path, volume.grids.frame) if self.moves else path
@@ -126,7 +126,7 @@ class Files:
         return path, vdb.headers(path) if path.is_file() else {}
 
     def grid(self, name: str) -> Bricks:
-        path, headers = self._present()
+        path, headers = self.present()
         return vdb.read(path, headers[name]) if name in headers else _nothing(1)
 
     @cached_property
@@ -139,7 +139,7 @@ class Files:
         )
 
     def velocity(self) -> tuple[Bricks, float]:
-        speed, (path, headers) = self._speed, self._present()
+        speed, (path, headers) = self._speed, self.present()
         name = vdb.named("velocity", headers)
         return vdb.read(path, headers[name], is_smooth=True) if name else _nothing(3), speed
 

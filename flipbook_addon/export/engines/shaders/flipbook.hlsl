@@ -94,6 +94,7 @@ float alpha = saturate(0.5 - (outside - rim) / width);
 float span = min(Edge.w * left, 1.0 - rim);
 float halo = span > 0.0 ? saturate(1.0 - (outside - rim) / span) : 0.0;
 color = float4(paint * body + OutlineColor * (alpha - body) + GlowColor * halo * halo * (1.0 - alpha), alpha);
+color *= @field_fades@ ? field.g : 1.0;
 #else
 color.rgb *= straight ? color.a : 1.0;
 #endif

@@ -18,8 +18,8 @@ varying flat float shown_member;
 varying vec4 modulation;
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start);
     shown_member = member_at(INSTANCE_CUSTOM, own_chance, vec2(0.0, 1.0));
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start, shown_member);
     modulation = COLOR;
 }
 

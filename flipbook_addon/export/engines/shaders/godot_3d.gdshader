@@ -45,9 +45,9 @@ varying vec3 shown_negative;
 #endif
 
 void vertex() {
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start);
     vec3 to_camera = PROJECTION_MATRIX[3][3] == 0.0 ? -MODELVIEW_MATRIX[3].xyz : vec3(0.0, 0.0, 1.0);
     shown_member = member_at(INSTANCE_CUSTOM, own_chance, (to_camera * mat3(MODELVIEW_MATRIX)).xz);
+    shown_phase = phase_at(TIME, INSTANCE_CUSTOM, played, head_start, shown_member);
     if (has_baked_mesh) {
         vec4 place = flipbook_place(shown_phase);
         vec2 on_card = place.xy + UV * place.zw;

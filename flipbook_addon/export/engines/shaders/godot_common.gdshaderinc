@@ -40,7 +40,8 @@ instance uniform float head_start = 0.0;
 instance uniform float own_chance = 0.0;
 
 // These are not uniforms, so that a material that an artist has edited still follows a re-bake.
-const float SECONDS = @seconds@;
+// In a shared atlas, each action and seed has its own length.
+const float SECONDS[@take_count@] = float[@take_count@](@take_seconds@);
 
 @surface@
 
@@ -61,9 +62,9 @@ float member_at(vec4 particle, float own, vec2 toward) {
 #endif
 }
 
-float phase_at(float now, vec4 particle, float own, float ahead) {
+float phase_at(float now, vec4 particle, float own, float ahead, float member) {
     float age = @variant_count@ > 1 ? particle.y / max(particle.w, 0.0001) : particle.z;
-    float by_time = own < 0.0 ? fract(now * speed / SECONDS) : own;
+    float by_time = own < 0.0 ? fract(now * speed / SECONDS[int((member + 0.5) / @views@)]) : own;
     return phase + (timing == 1 ? 0.0 : ahead + (timing == 2 ? age * speed : by_time));
 }
 

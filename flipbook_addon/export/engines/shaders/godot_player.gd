@@ -5,6 +5,8 @@ extends Node
 signal ended
 
 const SECONDS := @seconds@
+## In a shared atlas, each action and seed has its own length.
+const TAKE_SECONDS: Array[float] = [@take_seconds@]
 const LOOPS := @loops@
 
 ## Start a loop at a random moment, so that copies do not play in step.
@@ -17,6 +19,8 @@ var played := 0.0:
 	set(value):
 		played = value
 		call("set_instance_shader_parameter", "played", value)
+
+var _chance := 0.0
 
 
 func _ready() -> void:
@@ -34,13 +38,16 @@ func play() -> void:
 
 func _start() -> void:
 	played = 0.0
-	call("set_instance_shader_parameter", "own_chance", randf())
+	_chance = randf()
+	call("set_instance_shader_parameter", "own_chance", _chance)
 
 
 func _process(delta: float) -> void:
 	if _setting("timing", 0) != 0:
 		return
-	var next: float = played + delta * _setting("speed", 1.0) / SECONDS
+	var chosen: int = _setting("variant", -1)
+	var take := mini(chosen if chosen >= 0 else int(_chance * TAKE_SECONDS.size()), TAKE_SECONDS.size() - 1)
+	var next: float = played + delta * _setting("speed", 1.0) / TAKE_SECONDS[take]
 	played = fposmod(next, 1.0) if LOOPS else maxf(next, 0.0)
 	if played > 1.0:
 		set("visible", false)

@@ -8,8 +8,8 @@ FlipbookSurface flipbook_surface(
     FlipbookMoment moment = flipbook_moment_from(book, motion_atlas, followed.xy, followed.z, member * @variant_cells@);
     vec4 color = flipbook_play(book, color_atlas, moment, decode);
 #if @field_count@
-    float field = flipbook_play(book, sdf_atlas, moment, false).r;
-    color = flipbook_cut(book, color, field, @spread@, followed.xy, edge);
+    vec2 field = flipbook_play(book, sdf_atlas, moment, false).rg;
+    color = flipbook_cut(book, color, field.x, @spread@, followed.xy, edge) * (@field_fades@ ? field.y : 1.0);
 #else
     color = flipbook_premultiplied(book, color);
 #endif

@@ -7,6 +7,8 @@
 import * as THREE from "three";
 
 export const seconds = @seconds@;
+// In a shared atlas, each action and seed has its own length.
+export const takeSeconds = [@take_seconds@];
 export const aspect = @aspect@;
 const loops = @loops@;
 const canBeLit = @lighting@ > 0;
@@ -92,9 +94,9 @@ function cardGeometry() {
 }
 
 // A mesh of the effect's real size, which faces the camera and keeps its own time.
-export async function createFlipbook({ lit = true, randomStart = loops } = {}) {
+export async function createFlipbook({ lit = @starts_lit@, randomStart = loops } = {}) {
   const effect = new THREE.Mesh(cardGeometry(), await loadFlipbook({ lit }));
-  const { phase, chance, billboard, upright, hasBakedMesh } = effect.material.uniforms;
+  const { phase, variant, chance, billboard, upright, hasBakedMesh } = effect.material.uniforms;
   billboard.value = hasBakedMesh.value = true;
   upright.value = @stands@;
   effect.play = () => {
@@ -104,7 +106,8 @@ export async function createFlipbook({ lit = true, randomStart = loops } = {}) {
   };
   effect.update = (delta) => {
     if (!effect.visible) return;
-    phase.value += delta / seconds;
+    const take = variant.value < 0 ? chance.value * takeSeconds.length : variant.value;
+    phase.value += delta / takeSeconds[Math.min(Math.floor(take), takeSeconds.length - 1)];
     if (loops) phase.value %= 1;
     if (phase.value <= 1) return;
     effect.visible = false;

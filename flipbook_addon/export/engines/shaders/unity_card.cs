@@ -16,7 +16,8 @@ public class Flipbook_@identifier@ : MonoBehaviour
     public bool destroyWhenEnded;
     public UnityEvent ended = new UnityEvent();
 
-    const float Seconds = @seconds@f;
+    // In a shared atlas, each action and seed has its own length.
+    static readonly double[] TakeSeconds = { @take_seconds@ };
     const bool Loops = @loops@;
     // Each corner's x and y in meters from the pivot, then its u and v.
     static readonly Vector4[] Corners = { @corners@ };
@@ -69,11 +70,19 @@ public class Flipbook_@identifier@ : MonoBehaviour
         Show();
     }
 
+    float Seconds()
+    {
+        var material = drawn.sharedMaterial;
+        float chosen = material != null && material.HasProperty("_Variant") ? material.GetFloat("_Variant") : -1;
+        int take = (int)(chosen < 0 ? chance * TakeSeconds.Length : chosen);
+        return (float)TakeSeconds[Mathf.Min(take, TakeSeconds.Length - 1)];
+    }
+
     void Update()
     {
         if (Application.isPlaying && drawn.enabled && !isHeld)
         {
-            phase += Time.deltaTime * speed / Seconds;
+            phase += Time.deltaTime * speed / Seconds();
             phase = Loops ? Mathf.Repeat(phase, 1) : phase;
             if (phase > 1)
             {

@@ -76,7 +76,11 @@ Shader "Flipbook/@shader_name@"
 
             Varyings Vertex(Attributes input)
             {
-                float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / @seconds@) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
+                float3 toCamera = TransformWorldToObjectDir(GetWorldSpaceNormalizeViewDir(TransformObjectToWorld(float3(0, 0, 0))));
+                float member = MemberFor(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, float2(toCamera.x, -toCamera.z));
+                const float takeSeconds[@take_count@] = {@take_seconds@};
+                float seconds = takeSeconds[int((member + 0.5) / @views@)];
+                float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / seconds) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
                 float2 uv = input.uvAgeAndChance.xy;
                 float3 local = input.position.xyz;
                 if (_Card > 0.5)
@@ -99,8 +103,6 @@ Shader "Flipbook/@shader_name@"
                 Varyings output;
                 output.position = TransformWorldToHClip(world);
                 output.color = input.color * _Tint;
-                float3 toCamera = TransformWorldToObjectDir(GetWorldSpaceNormalizeViewDir(TransformObjectToWorld(float3(0, 0, 0))));
-                float member = MemberFor(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, float2(toCamera.x, -toCamera.z));
                 output.uvPhaseAndMember = float4(uv, phase, member);
                 output.worldAndFog = float4(world, ComputeFogFactor(output.position.z));
                 return output;
