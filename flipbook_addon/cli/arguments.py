@@ -13,6 +13,7 @@ from ..commands.requests import (
     REQUESTS,
     SCHEDULERS,
     SCRIPT_CHOICES,
+    STRENGTH,
     Request,
     make_request,
 )
@@ -109,6 +110,7 @@ def parser() -> Parser:
     sheets = command("import", "measure another tool's color and motion sheets, and add a manifest")
     sheets.add_argument("color", metavar="COLOR")
     sheets.add_argument("motion", metavar="MOTION")
+    sheets.add_argument(STRENGTH.flag, metavar="NUMBER", help=STRENGTH.tooltip)
     sheets.add_argument("--out", metavar="DIR")
 
     demo = command("demo", "build an example scene and bake it")

@@ -30,7 +30,7 @@ from ..spec.options import Pair
 from ..spec.settings import Settings
 from .requests import Import
 
-MOST_STEPS = 12
+MOST_STEPS = 16
 STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vectors at rest.
 
 
@@ -44,7 +44,9 @@ def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
     return named[0]
 
 
-def _measured(source: ImageSource, vectors: Image, grid: Pair, layout: str) -> Calibration:
+def _measured(
+    source: ImageSource, vectors: Image, grid: Pair, layout: str, strength: float | None
+) -> Calibration:
     """`vectors` is the whole motion sheet, (height, width, 4) from -1 to 1."""
     count, size = source.footage.frame_count, within(source.footage.resolution, 128)
     tiles = Grid(*motion_grid(grid, layout))
@@ -61,7 +63,7 @@ def _measured(source: ImageSource, vectors: Image, grid: Pair, layout: str) -> C
     cells = [(resize(source.frame(i), size), resize(source.frame(i + 1), size)) for i in steps]
     # Tools measure vectors in cells, in pixels or in whole atlases.
     shapes = sorted({1.0, source.footage.aspect, grid[1] / grid[0]})
-    return calibrate(cells, [(field(i), field(i + 1)) for i in steps], shapes)
+    return calibrate(cells, [(field(i), field(i + 1)) for i in steps], shapes, strength)
 
 
 def _color_texels(path: Path, source: ImageSource, settings: Settings) -> Image:
@@ -89,14 +91,14 @@ def import_sheets(request: Import, progress: Progress) -> None:
     vectors = 2 * normalized(stored) - 1
     has_second_pair = bool(np.ptp(stored[..., 2]) and np.ptp(stored[..., 3]))
     layouts = ("single", "stagger") if has_second_pair else ("single",)
-    measured = {layout: _measured(source, vectors, grid, layout) for layout in layouts}
-    layout = min(measured, key=lambda layout: measured[layout].error)
-    scale = measured[layout].scale
-    strength = float(np.abs(scale).max())
-    if not measured[layout].is_convincing or strength > STRONGEST:
+    measured = {each: _measured(source, vectors, grid, each, request.strength) for each in layouts}
+    layout, found = max(measured.items(), key=lambda item: item[1].explained)
+    scale, strength = found.scale, float(np.abs(found.scale).max())
+    if not (request.strength or (found.is_plausible and strength <= STRONGEST)):
         raise FlipbookError(
             f"The vectors in {motion.name} do not follow the cells of {color.name} at any strength."
-            " Check that the two belong together, and check the grid."
+            " Check that the two belong together, and check the grid. To take them anyway, give"
+            " their strength with --strength."
         )
 
     ours = vectors * np.tile(scale * (1, -1) / strength, 2).astype(np.float32) / 2 + 0.5
@@ -118,6 +120,13 @@ def import_sheets(request: Import, progress: Progress) -> None:
         kind = np.uint8 if stored.dtype == np.uint8 else np.uint16
         write_texture(scratch / files[1], quantize(ours, kind))
         notes = [source.description, *destination.publish(manifest, scratch)]
+    if not found.is_convincing:
+        notes.append(
+            f"The vectors in {motion.name} follow the cells of {color.name} only loosely: they"
+            f" explain {max(found.explained, 0):.0%} of the change from cell to cell, where optical"
+            f" flow explains {found.flow_explains:.0%}. Check that the two belong together, or"
+            " pack the color sheet to get new vectors."
+        )
     red, green = "right" if scale[0] > 0 else "left", "down" if scale[1] > 0 else "up"
     lines = [
         f"Wrote {destination.manifest}",

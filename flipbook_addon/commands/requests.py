@@ -11,9 +11,17 @@ from typing import Any, ClassVar
 from ..errors import UsageError
 from ..spec.kinds import VARIANTS
 from ..spec.names import DEFAULT_OUT, is_vdb, numbered_name
+from ..spec.options import Option
 from ..spec.settings import OPTIONS, Settings
 
 MOST_CHUNKS = 1024
+STRENGTH = Option(
+    "strength",
+    0.0,
+    "Strength",
+    "Take the vectors at this strength, in cells for each step, instead of measuring it",
+    limits=(1e-4, 16),
+)
 SCHEDULERS = ("openjd", "flamenco")
 EXAMPLES = ("explosion", "splash", "fire")
 CACHE_ACTIONS = ("size", "clear")
@@ -177,6 +185,7 @@ class Import(Request):
 
     color: Path = _field(Path)
     motion: Path = _field(Path)
+    strength: float | None = _field(STRENGTH.accept, None)
     out: Path = _field(Path, Path(DEFAULT_OUT))
 
 

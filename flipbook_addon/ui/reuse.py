@@ -14,7 +14,7 @@ from ..blender.nodes.graph import KEY, merge_shared_groups
 from ..blender.nodes.material import flipbook_material, follow_sun, suns
 from ..blender.nodes.player import player_of
 from ..blender.nodes.scatter import can_scatter, scatter_on
-from ..commands.requests import Import
+from ..commands.requests import STRENGTH, Import
 from ..errors import FlipbookError
 from ..spec.manifest import read_complete
 from ..spec.names import name_from
@@ -65,8 +65,9 @@ class FLIPBOOK_OT_import(Operator):
             raise FlipbookError(BUSY)
         color, motion = _color_then_motion([chosen.parent / file.name for file in own.files])
         options = {"grid": tuple(own.grid)} if all(own.grid) else {}
+        sheets: Any = {"color": color, "motion": motion, "strength": own.strength or None}
         job.start(
-            lambda scratch: Import(color=color, motion=motion, out=scratch, options=options),
+            lambda scratch: Import(**sheets, out=scratch, options=options),
             lambda manifest: self._build(manifest, context),
         )
         job.wait()
@@ -97,6 +98,13 @@ FLIPBOOK_OT_import.__annotations__ = {
         description="Set the columns and rows of sheets; 0 reads them from the file name",
         size=2,
         min=0,
+    ),
+    "strength": props.FloatProperty(
+        name=STRENGTH.label,
+        description=f"{STRENGTH.tooltip}; 0 measures it",
+        min=0,
+        max=STRENGTH.limits[1],
+        precision=3,
     ),
 }
 
