@@ -25,6 +25,8 @@ LONGEST_STEP = 4  # Times the mean.
 # Moving a window moves all that is in it, and one vector must serve the steps on both sides.
 # Each step's error grows by this much for each unit of that kink, in cell sizes.
 KINK_COST = 12
+# Texels of 4 to 3 pass for square. Those of 2 to 1 must play 1 dB better, and of 3 to 1, 2 dB.
+FREE_STRETCH, STRETCH_POWER = 4 / 3, 0.6
 
 
 def cell_count(footage: Footage, span: float, wanted: int | None, *, loop: bool) -> int:
@@ -80,7 +82,12 @@ class Budget:
             and max(each.grid) <= 3 * min(each.grid)
             for count in self._counts(each)
         ]
-        return min(layouts, key=lambda layout: layout.error)
+        return min(layouts, key=lambda layout: layout.error * self._shape_cost(layout.settings))
+
+    def _shape_cost(self, settings: Settings) -> float:
+        """Stretched texels turn round sparks into dashes, which a squared error hardly counts."""
+        across, down = self._texels(settings, self._held(settings)) / (self.footage.aspect, 1)
+        return max(max(across / down, down / across) / FREE_STRETCH, 1) ** STRETCH_POWER
 
     def _counts(self, settings: Settings) -> list[int]:
         """How many cells to try. Part of a row may go unused, if the rest then fall on frames."""
@@ -158,9 +165,13 @@ class Budget:
         shape = np.array([self.footage.aspect, 1])
         return (texels / shape).min(axis=-1, keepdims=True) * shape
 
-    def _blur(self, settings: Settings) -> float:
+    def _held(self, settings: Settings) -> Image:
+        """Return (2,): the width and height of what one window for all cells must hold."""
         held = WHOLE if settings.crop == "none" else self.survey.content
-        return self.survey.blur_error(self._texels(settings, np.array([held.width, held.height])))
+        return np.array([held.width, held.height])
+
+    def _blur(self, settings: Settings) -> float:
+        return self.survey.blur_error(self._texels(settings, self._held(settings)))
 
     def _following_error(self, settings: Settings, knots: Image, drift: float) -> float:
         survey, padded = self.survey, np.pad(knots, 1, "edge")

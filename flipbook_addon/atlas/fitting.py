@@ -91,12 +91,12 @@ def fit_playback(
     limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
     if limit is not None:
         motion = motions.confined(motion, limit)
-    if levels := fit.LEVELS.get(settings.quality):
-        if timeline.fits_together:  # Whoever gives a budget wants the most from it.
-            levels = tuple(replace(level, worth_all=0) for level in levels)
-        advance = progress.stage("Fitting vectors", fit.cost(levels))
-        full = vector_fit_size(plan.cell, settings)
-        motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
+    levels = fit.LEVELS[settings.quality]
+    if timeline.fits_together:  # Whoever gives a budget wants the most from it.
+        levels = tuple(replace(level, worth_all=0) for level in levels)
+    advance = progress.stage("Fitting vectors", fit.cost(levels))
+    full = vector_fit_size(plan.cell, settings)
+    motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
     if timeline.is_magnified:
         images = parallel_map(
             lambda index: store(fit_color.fit_alone(averaged, index, anchors[index].frame())),

@@ -94,7 +94,7 @@ def gather(
         errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in flow_pairs))
         flow_pairs = [flow_pairs[int(np.argmin(errors))]]
     (flow_pair,) = flow_pairs
-    if fitted and quality == "draft":  # The fit does this itself, and better.
+    if fitted and quality == "draft":  # A longer fit does this itself, and better.
         middle = len(frames) // 2
         flow_pair = where_it_helps(flow_pair, [first, frames[middle], last], shares[middle])
     flow_pair = FlowPair(

@@ -220,6 +220,8 @@ class Timeline:
 
     def _fitted_shares(self, step: int) -> list[float]:
         wanted = FITTED_FRAMES[self.settings.quality]
+        if not self.footage.is_costly:  # With fewer, small quick things are lost track of.
+            wanted = max(wanted, FITTED_FRAMES["standard"])
         if self.plan.in_betweens and self.settings.quality != "best":
             wanted = min(wanted, self.plan.in_betweens[step])
         ideal = [(k + 1) / (wanted + 1) for k in range(wanted)]

@@ -66,6 +66,7 @@ class Level:
 
 FEWEST_ROUNDS = 4
 LEVELS: dict[str, tuple[Level, ...]] = {
+    "draft": (Level(1, 6, 2, 0.8, 0.5),),
     "standard": (Level(0.5, 20, 2, 0.9, 1, 2e-3), Level(1, 30, 2, 0.7, 0.3, 1.5e-3)),
     "best": (Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)),
 }

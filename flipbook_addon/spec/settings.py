@@ -93,7 +93,7 @@ class Settings:
         "Choose how hard to work on playback between cells",
         choices={
             "standard": "Fit the vectors to true in-between frames",
-            "draft": "Use the velocity pass and optical flow, with no fit",
+            "draft": "Fit the vectors only briefly, to few frames",
             "best": "Fit for longer and to more frames, and adjust the color cells too",
         },
         changes=Changes.ATLASES,

@@ -193,3 +193,16 @@ def test_an_automatic_grid_is_exported(frames, tmp_path, engine):
     book = pack(frames, tmp_path, atlas=128, grid="auto", engine=engine, quality="draft")
     copy = Book(tmp_path / f"f_{engine}/f.flipbook.json")
     assert (copy.columns, copy.rows) == (book.columns, book.rows) and score(copy) > 28
+
+
+def test_round_sparks_get_cells_near_their_own_shape(tmp_path):
+    """5x2 has a cell for each of these ten frames, and would make dashes of them."""
+
+    def ring(time):
+        places = (20 + 82 * time) * np.exp(1j * (np.arange(12) * np.pi / 6 + 1.5 * time))
+        sparks = (disc(128 + p.real, 128 + p.imag, 5, (256, 256), plain=True) for p in places)
+        return np.minimum(sum(sparks), 1)
+
+    frames = write_sequence(tmp_path / "in", map(ring, np.linspace(0, 1, 10)))
+    width, height = pack(frames, tmp_path, atlas=256, grid="auto", quality="draft").size
+    assert 0.7 < width / height < 1.4

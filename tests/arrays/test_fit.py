@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from drawn import crossing, disc, pack, write_sequence
@@ -35,7 +37,7 @@ def test_each_quality_beats_the_one_before_on_unseen_frames(frames, tmp_path, al
         pack(frames, tmp_path, quality=quality, alpha=alpha, **EXACT)
         for quality in ("draft", "standard", "best")
     )
-    assert score(draft, moving=False) + 5 < score(draft) < score(standard) - 2 < score(best) - 2.3
+    assert score(draft, moving=False) + 7 < score(draft) < score(standard) - 0.7 < score(best) - 1
     assert np.array_equal(draft.color, standard.color)
 
 
@@ -161,3 +163,25 @@ def test_a_vector_that_looks_past_the_cells_edge_is_not_driven_further():
     upward = np.full((64, 64, 2), (0, -20), np.float32)
     slope = step.gradients((upward, upward), [0])[1][..., 1]
     assert not slope[:9].any() and slope[11:].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_draft_beats_plain_optical_flow_on_small_fast_sparks(tmp_path, monkeypatch, seed):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
+    from benchmark_baselines import with_plain_flow
+
+    chance = np.random.default_rng(seed)
+    ends = chance.uniform(15, 56, 50) * np.exp(2j * np.pi * chance.random(50))
+
+    def burst(frame):
+        places = ends * (1.05 - np.exp(-(frame - 1) / (4 + 3 * seed)))
+        sparks = (disc(64 + p.real, 64 + p.imag, 1.5, (128, 128), plain=True) for p in places)
+        return np.minimum(sum(sparks), (0.9, 0.5, 0.2, 1))
+
+    given = write_sequence(tmp_path / "in", map(burst, range(1, 34)))
+    book = pack(given, tmp_path, grid="3x3", crop="none", quality="draft")
+    times = np.arange(1.5, 33, 2)
+    truth = [burst(time) for time in times]
+    ours = likeness([book.frame(time) for time in times], truth)
+    plain = with_plain_flow(book, given)
+    assert ours > likeness([plain.frame(time) for time in times], truth) + 0.3
