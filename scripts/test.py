@@ -5,6 +5,7 @@
 checks    ruff and mypy
 arrays    the array and file code, if it can on Python 3.11 with NumPy 1.26, as in Blender 4.5
 blender   the installed extension, inside Blender
+pairs     every pair of options, for images, a scene and .vdb files, inside Blender
 programs  whole programs from outside: the command line, the window, Godot and Chromium
 
 Off Linux, it leaves out the tests marked `linux`.
@@ -77,17 +78,24 @@ def arrays(scratch: Path, extra: list[str]) -> list[Step]:
 
 
 def blender(scratch: Path, extra: list[str]) -> list[Step]:
-    variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(scratch / "blender")}
+    return _in_blender(scratch, "blender", ["--ignore=tests/blender/pairs", *extra])
+
+
+def pairs(scratch: Path, extra: list[str]) -> list[Step]:
+    return _in_blender(scratch, "blender/pairs", extra)
+
+
+def _in_blender(scratch: Path, folder: str, extra: list[str]) -> list[Step]:
+    resources = scratch / Path(folder).name
+    variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(resources)}
     if not (program := _blender()):
         python, marks = toolchain.wheel_environment(["pytest"]), "not mantaflow and not windows"
-        return [(_pytest(python, "blender", extra, "-m", marks), variables)]
+        return [(_pytest(python, folder, extra, "-m", marks), variables)]
     ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     answer = subprocess.check_output([program, "-b", "--factory-startup", "--python-expr", ask])
     version = answer.split(b"python=")[1].split()[0].decode()
     variables["PYTHONPATH"] = str(toolchain.packages_for(version, ["pytest"]))
-    command = _pytest(
-        toolchain.environment(NEWEST), "blender", extra, "--blender-executable", program
-    )
+    command = _pytest(toolchain.environment(NEWEST), folder, extra, "--blender-executable", program)
     return [([*command, "--", "--python-use-system-env", "--python-exit-code", "1"], variables)]
 
 
@@ -105,7 +113,7 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
 
 # The longest come first, since two run at a time.
 SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
-    each.__name__: each for each in (blender, programs, arrays, checks)
+    each.__name__: each for each in (pairs, blender, programs, arrays, checks)
 }
 
 

@@ -174,11 +174,9 @@ class Timeline:
                 earlier = (
                     earlier + self.plan.cycle.period if self.plan.cycle else self.footage.first
                 )
-            previous, added = self._looped(earlier, purpose), settings.echo == "add"
+            previous = self._looped(earlier, purpose)
             picture = {
-                name: with_echo(
-                    layer, previous[name], settings.echo_strength, added=added and name in LIGHT
-                )
+                name: _echoed(name, layer, previous[name], settings)
                 for name, layer in picture.items()
             }
         if not settings.file_format.keeps_scene_light:
@@ -267,6 +265,16 @@ class Timeline:
             for t in (time + self.plan.cycle.period, time)
         )
         return cycle.alignment(late, early)
+
+
+def _echoed(name: str, layer: Image, previous: Image, settings: Settings) -> Image:
+    """What is not light cannot be added to, but must cover as much as the color does."""
+    if settings.echo == "blend" or name in LIGHT:
+        return with_echo(layer, previous, settings.echo_strength, settings.echo)
+    if name != "sdf":
+        return with_echo(layer, previous, settings.echo_strength, "behind")
+    is_inside = settings.echo_strength > settings.sdf_threshold
+    return np.maximum(layer, previous) if is_inside else layer
 
 
 def _nearest(shares: Sequence[float], targets: Sequence[float]) -> list[float]:

@@ -78,9 +78,11 @@ def over(front: Image, back: Image, cover: Image | None = None) -> Image:
     return front + weighted(back, 1 - (front[..., 3] if cover is None else cover))
 
 
-def with_echo(image: Image, previous: Image, strength: float, *, added: bool) -> Image:
-    """Blend some of the previous image in, or add its light."""
-    if not added:
+def with_echo(image: Image, previous: Image, strength: float, how: str) -> Image:
+    """Bring some of the previous image in: "blend" it, "add" its light, or lay it "behind"."""
+    if how == "blend":
         return image + (previous - image) * np.float32(strength)
     echo = previous * np.float32(strength)
+    if how == "behind":
+        return over(image, echo)
     return with_alpha(image + echo, image[..., 3] + echo[..., 3] * (1 - image[..., 3]))
