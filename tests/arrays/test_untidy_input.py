@@ -81,10 +81,12 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_depths_palettes_and_layers(clean, tmp_path, kind):
+def test_depths_palettes_and_layers(tmp_path, kind):
+    options = OPTIONS | {"quality": "standard"}  # A draft's fit stops before it has settled.
+    clean = pack(write_sequence(tmp_path / "clean", FRAMES), tmp_path / "clean/out", **options)
     for n, frame in enumerate(FRAMES):
         WRITERS[kind](tmp_path / kind.replace(".", f"_{n}."), frame, n)
-    book = pack(tmp_path, tmp_path / "out", **OPTIONS)
+    book = pack(tmp_path, tmp_path / "out", **options)
     assert min(likeness(book.cell(n), clean.cell(n)) for n in range(4)) > 60
     assert likeness(book.cell(1.5), clean.cell(1.5)) > 48
 
