@@ -5,10 +5,13 @@ python scripts/options_table.py
 
 from __future__ import annotations
 
+from dataclasses import fields
+
 import toolchain
 
 from flipbook_addon.cli.arguments import placeholder
-from flipbook_addon.spec.options import Changes, Option
+from flipbook_addon.spec import job
+from flipbook_addon.spec.options import Option
 from flipbook_addon.spec.settings import OPTIONS
 
 PAGE = toolchain.REPOSITORY / "docs/options.md"
@@ -19,6 +22,22 @@ Flags override the settings saved in a .blend, which override these defaults. A 
 render, and one marked "layout" reuses [those that fit](pipelines.md#the-render-cache).
 `flipbook COMMAND --help` also lists that command's own flags, such as `--out`.
 """
+# The options that do not keep their own names in a job, or that two stages read.
+SETTLED_INTO = dict.fromkeys(("grid", "cell", "frames", "shared_atlas"), "layout")
+SETTLED_INTO |= {"sdf": "", "sdf_threshold": "repack"}
+
+
+def stage_of(option: Option) -> str:
+    """The earliest part of a job that holds it. It is empty for what must be rendered again."""
+    stages = {
+        "": (job.Reading, job.Render, job.Blur, job.Jitter),
+        "layout": (job.Layout, job.SetShape),
+        "repack": (job.Finish, job.Encoding, job.Outputs, job.Job),
+    }
+    for stage, parts in stages.items():
+        if any(field.name == option.name for part in parts for field in fields(part)):
+            return SETTLED_INTO.get(option.name, stage)
+    return SETTLED_INTO.get(option.name, "")
 
 
 def row(option: Option) -> str:
@@ -29,8 +48,7 @@ def row(option: Option) -> str:
     remarks = {
         f"{low:.9g} to {high:.9g}": high < 1e6,
         f"{option.only} only": option.only,
-        "layout": option.changes == Changes.PLAN,
-        "repack": option.changes == Changes.ATLASES,
+        stage_of(option): stage_of(option),
     }
     notes = ", ".join(remark for remark, applies in remarks.items() if applies)
     meaning = f"{option.tooltip} ({notes})." if notes else f"{option.tooltip}."

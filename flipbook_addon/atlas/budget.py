@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import UsageError
 from ..imaging.arrays import Image
 from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.playback import decibels
 from ..imaging.window import WHOLE
 from ..sources.protocol import Footage
-from ..spec.settings import MOST_VARYING_CELLS, SMALLEST_CELL, Settings
+from ..spec.job import Cells, Layout
+from ..spec.options import Pair
+from ..spec.settings import MOST_VARYING_CELLS, SMALLEST_CELL
 from .crop import least_gutter, may_stretch
 from .survey import DRIFT_LEFT, Survey
 
@@ -23,7 +27,8 @@ MOST_ACROSS = 16
 WORTH_A_FORMAT = 0.97  # Format 2 must cut the error to this share, since fewer players play it.
 LONGEST_STEP = 4  # Times the mean.
 # Moving a window moves all that is in it, and one vector must serve the steps on both sides.
-# Each step's error grows by this much for each unit of that kink, in cell sizes.
+# Each step's error grows by this much for each unit of that kink, in cell sizes. It was set by
+# hand, on a few simulated effects.
 KINK_COST = 12
 # Texels of 4 to 3 pass for square. Those of 2 to 1 must play 1 dB better, and of 3 to 1, 2 dB.
 FREE_STRETCH, STRETCH_POWER = 4 / 3, 0.6
@@ -44,9 +49,9 @@ class _Timing:
     is_even: bool
 
 
-@dataclass(frozen=True)
-class Layout:
-    settings: Settings  # With its atlas and grid settled.
+class Choice(NamedTuple):
+    layout: Layout  # With the atlas that was chosen.
+    cells: Cells
     knots: list[float]  # Each cell's time, and then a loop's end.
     follows: bool
     error: float
@@ -60,59 +65,67 @@ class Budget:
     has_subframes: bool
     _timings: dict[int, _Timing] = field(default_factory=dict)  # By the count of steps.
 
-    def best_layout(self, settings: Settings) -> Layout:
+    def best(self, layout: Layout) -> Choice:
         """Settle whichever of the grid, the atlas, the timing and the crop were left to us."""
-        if not settings.has_auto_grid:
-            return self._layout(settings, math.prod(settings.grid))
-        if settings.atlas:
-            return self._best_grid(settings)
-        found = [self._best_grid(replace(settings, atlas=(side, side))) for side in ATLASES]
+        if isinstance(layout.cells, Cells):
+            return self._choice(layout, layout.cells, math.prod(layout.cells.grid))
+        if layout.atlas:
+            return self._best_grid(layout, layout.atlas)
+        found = [self._best_grid(layout, (side, side)) for side in ATLASES]
         wanted = min(GOOD_DECIBELS, max(decibels(each.error) for each in found) - NEAR_DECIBELS)
         return next(each for each in found if decibels(each.error) >= wanted)
 
-    def _best_grid(self, settings: Settings) -> Layout:
-        most = MOST_VARYING_CELLS if self.has_subframes else max(self._frames(settings), 2)
-        sides = range(1, MOST_ACROSS + 1)
+    def _best_grid(self, layout: Layout, atlas: Pair) -> Choice:
+        most = MOST_VARYING_CELLS if self.has_subframes else max(self._frames(layout), 2)
+        sides, layout = range(1, MOST_ACROSS + 1), replace(layout, atlas=atlas)
         grids = [(a, b) for a in sides for b in sides if 2 <= a * b <= most]
-        options = [replace(settings, grid=grid) for grid in sorted(grids, key=math.prod)]
-        layouts = [
-            self._layout(each, count)
-            for each in options
-            if min(each.cell_size(self.footage.aspect)) >= SMALLEST_CELL
-            and max(each.grid) <= 3 * min(each.grid)
-            for count in self._counts(each)
+        options = (
+            Cells.filling(atlas, grid, layout.block) for grid in sorted(grids, key=math.prod)
+        )
+        choices = [
+            self._choice(layout, cells, count)
+            for cells in options
+            if min(cells.size) >= SMALLEST_CELL and max(cells.grid) <= 3 * min(cells.grid)
+            for count in self._counts(layout, cells.grid)
         ]
-        return min(layouts, key=lambda layout: layout.error * self._shape_cost(layout.settings))
+        if not choices:
+            raise UsageError(
+                f"No grid has cells of {SMALLEST_CELL} px or more in {atlas[0]} x {atlas[1]} px."
+                " Use a larger atlas, or share it among fewer members."
+            )
+        return min(choices, key=lambda choice: choice.error * self._shape_cost(choice))
 
-    def _shape_cost(self, settings: Settings) -> float:
+    def _shape_cost(self, choice: Choice) -> float:
         """Stretched texels turn round sparks into dashes, which a squared error hardly counts."""
-        across, down = self._texels(settings, self._held(settings)) / (self.footage.aspect, 1)
+        texels = self._texels(choice.layout, choice.cells.size, self._held(choice.layout))
+        across, down = texels / (self.footage.aspect, 1)
         return max(max(across / down, down / across) / FREE_STRETCH, 1) ** STRETCH_POWER
 
-    def _counts(self, settings: Settings) -> list[int]:
+    def _counts(self, layout: Layout, grid: Pair) -> list[int]:
         """How many cells to try. Part of a row may go unused, if the rest then fall on frames."""
-        count, frames = math.prod(settings.grid), self._frames(settings)
-        if self.has_subframes or settings.loop:
+        count, frames = math.prod(grid), self._frames(layout)
+        if self.has_subframes or layout.loop:
             return [count]
-        fewer = range(max(count - settings.grid[0] + 1, 2), count)
+        fewer = range(max(count - grid[0] + 1, 2), count)
         return [count, *(n for n in fewer if (frames - 1) % (n - 1) == 0)]
 
-    def _frames(self, settings: Settings) -> int:
-        return cell_count(self.footage, self.span, None, loop=settings.loop)
+    def _frames(self, layout: Layout) -> int:
+        return cell_count(self.footage, self.span, None, loop=layout.loop)
 
-    def _layout(self, settings: Settings, count: int) -> Layout:
-        count = max(cell_count(self.footage, self.span, count, loop=settings.loop), 2)
-        steps = count if settings.loop else count - 1
+    def _choice(self, layout: Layout, cells: Cells, count: int) -> Choice:
+        count = max(cell_count(self.footage, self.span, count, loop=layout.loop), 2)
+        steps = count if layout.loop else count - 1
         if steps not in self._timings:
-            self._timings[steps] = self._timing(steps, may_vary=settings.timing == "auto")
-        timing = self._timings[steps]
-        error, follows = timing.drift + self._blur(settings), False
-        if settings.crop == "follow" and not (settings.loop or settings.sdf):
-            following = self._following_error(settings, timing.knots, timing.drift)
+            self._timings[steps] = self._timing(steps, may_vary=layout.timing == "auto")
+        timing, follows = self._timings[steps], False
+        blur = self.survey.blur_error(self._texels(layout, cells.size, self._held(layout)))
+        error = timing.drift + blur
+        if layout.crop == "follow" and not (layout.loop or layout.sdf_spread):
+            following = self._following_error(layout, cells.size, timing.knots, timing.drift)
             margin = WORTH_A_FORMAT if timing.is_even else 1
             follows = following < error * margin and not self.footage.is_pixel_art
             error = following if follows else error
-        return Layout(settings, timing.knots.tolist(), follows, error)
+        return Choice(layout, cells, timing.knots.tolist(), follows, error)
 
     def _timing(self, steps: int, *, may_vary: bool) -> _Timing:
         knots = self.footage.first + np.linspace(0, self.span, steps + 1)
@@ -155,25 +168,21 @@ class Budget:
         slack = np.maximum.accumulate(np.round((knots - first) / spacing) - ranks)
         return first + (np.clip(slack, 0, frames - steps) + ranks) * spacing
 
-    def _texels(self, settings: Settings, sizes: Image) -> Image:
+    def _texels(self, layout: Layout, cell: Pair, sizes: Image) -> Image:
         """How many texels would span a frame, for cells that hold content of (..., 2) `sizes`."""
-        cell = settings.cell_size(self.footage.aspect)
-        gutter = 0 if settings.crop == "none" else least_gutter(cell, settings)
+        gutter = 0 if layout.crop == "none" else least_gutter(cell, layout)
         texels = np.array(cell) * (1 - 2 * gutter) / sizes
-        if settings.crop == "none" or may_stretch(self.footage, settings):
+        if layout.crop == "none" or may_stretch(self.footage, layout):
             return texels
         shape = np.array([self.footage.aspect, 1])
         return (texels / shape).min(axis=-1, keepdims=True) * shape
 
-    def _held(self, settings: Settings) -> Image:
+    def _held(self, layout: Layout) -> Image:
         """Return (2,): the width and height of what one window for all cells must hold."""
-        held = WHOLE if settings.crop == "none" else self.survey.content
+        held = WHOLE if layout.crop == "none" else self.survey.content
         return np.array([held.width, held.height])
 
-    def _blur(self, settings: Settings) -> float:
-        return self.survey.blur_error(self._texels(settings, self._held(settings)))
-
-    def _following_error(self, settings: Settings, knots: Image, drift: float) -> float:
+    def _following_error(self, layout: Layout, cell: Pair, knots: Image, drift: float) -> float:
         survey, padded = self.survey, np.pad(knots, 1, "edge")
         held = map(survey.extent_between, padded[:-2], padded[2:])
         edges = np.array([extent or survey.content for extent in held])
@@ -184,4 +193,4 @@ class Budget:
         shown = np.transpose([np.interp(survey.blur_times, knots, side) for side in sizes.T])
         kinks = np.abs(np.diff(edges, 2, axis=0)) / np.tile(sizes[1:-1], 2)
         kink = float(kinks.mean()) if kinks.size else 0
-        return drift * (1 + KINK_COST * kink) + survey.blur_error(self._texels(settings, shown))
+        return drift * (1 + KINK_COST * kink) + survey.blur_error(self._texels(layout, cell, shown))

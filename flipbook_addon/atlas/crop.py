@@ -16,8 +16,9 @@ from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.parallel import parallel_map
 from ..imaging.window import Window, enclosing
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
-from ..spec.settings import Settings
+from ..spec.job import Layout
 from .emptiness import EmptyFlipbook
+from .plan import Plan
 
 GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
 GUTTER_PIXELS = 2
@@ -33,15 +34,15 @@ class Sighting:
     speed: float  # Of the quicker parts, in frame sizes per frame.
 
 
-def may_stretch(footage: Footage, settings: Settings) -> bool:
+def may_stretch(footage: Footage, layout: Layout) -> bool:
     """Whether texels need not be square. Distances and pixel art are measured in texels."""
-    is_free = settings.atlas or settings.crop == "follow"
-    return bool(is_free) and not (settings.sdf or footage.is_pixel_art)
+    is_free = layout.atlas or layout.crop == "follow"
+    return bool(is_free) and not (layout.sdf_spread or footage.is_pixel_art)
 
 
-def least_gutter(cell: Size, settings: Settings) -> float:
+def least_gutter(cell: Size, layout: Layout) -> float:
     # A distance field needs room to fall to nothing, or a glow would end at the card's edge.
-    field = min((settings.sdf_spread * cell[0] + 1) / min(cell), 0.25) if settings.sdf else 0
+    field = min((layout.sdf_spread * cell[0] + 1) / min(cell), 0.25) if layout.sdf_spread else 0
     return max(GUTTER_RANGE[0], GUTTER_PIXELS / min(cell), field)
 
 
@@ -71,33 +72,33 @@ def look_for_effect(
 
 
 def one_window(
-    seen: Sighting, footage: Footage, cell: Size, interval: float, settings: Settings
+    seen: Sighting, footage: Footage, cell: Size, interval: float, layout: Layout
 ) -> tuple[Window, float]:
     """Return the window, and its gutter as a share of the cell.
 
     `interval` is the frames that a cell is warped over.
     """
     content, least = seen.content, _narrowest(footage, cell)
-    stretches = may_stretch(footage, settings)
+    stretches = may_stretch(footage, layout)
     if stretches:
         tight = windows.stretched_around(content, 0, _smallest(footage, cell))
     else:
         tight = windows.around(content, footage.aspect, cell, 0, least)
     # A lookup may cross this cell's gutter and the next one's before it meets anything.
     crossed = seen.speed * interval / min(tight.width, tight.height) / 2
-    gutter = max(min(crossed, GUTTER_RANGE[1]), least_gutter(cell, settings))
+    gutter = max(min(crossed, GUTTER_RANGE[1]), least_gutter(cell, layout))
     is_unscaled = cell[0] <= footage.resolution[0] and tight.width <= least + 1e-9
-    if is_unscaled and not (stretches or footage.has_finer_detail or settings.sdf):
+    if is_unscaled and not (stretches or footage.has_finer_detail or layout.sdf_spread):
         # What fits pixel for pixel is not shrunk for the gutter's sake, which would blur it.
         spare = min(1 - content.width / tight.width, 1 - content.height / tight.height) / 2
         return windows.snapped(tight, cell), min(gutter, max(spare, 1e-6))
-    return window_around(content, gutter, footage, cell, settings), gutter
+    return window_around(content, gutter, footage, cell, layout), gutter
 
 
 def window_around(
-    content: Window, gutter: float, footage: Footage, cell: Size, settings: Settings
+    content: Window, gutter: float, footage: Footage, cell: Size, layout: Layout
 ) -> Window:
-    if not may_stretch(footage, settings):
+    if not may_stretch(footage, layout):
         least = _narrowest(footage, cell)
         return windows.snapped(windows.around(content, footage.aspect, cell, gutter, least), cell)
     window = windows.stretched_around(content, gutter, _smallest(footage, cell))
@@ -107,17 +108,13 @@ def window_around(
 
 
 def following_windows(
-    seen: Sighting,
-    spans: Sequence[tuple[float, float]],
-    gutter: float,
-    union: Window,
-    detail: Size,
-    cell: Size,
+    seen: Sighting, spans: Sequence[tuple[float, float]], plan: Plan
 ) -> list[Window]:
-    """For each span of time, the least window on the pixels of `union` that holds what shows.
+    """For each span of time, the least window on the plan's pixels that holds what shows.
 
-    `detail` is the size of `union` in pixels. No window has fewer of them than a cell has texels.
+    No window has fewer of those pixels than a cell has texels.
     """
+    gutter, union, detail, cell = plan.gutter, plan.window, plan.detail, plan.cell
     times = list(seen.extents)
     extents = list(seen.extents.values())
 

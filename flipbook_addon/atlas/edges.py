@@ -9,7 +9,7 @@ import numpy as np
 
 from ..imaging.arrays import Image, Size, brightest, size_of
 from ..imaging.window import Window
-from ..spec.settings import Settings
+from ..spec.job import Finish
 from .plan import Plan
 
 SIDES = ("left", "top", "right", "bottom")
@@ -18,25 +18,24 @@ SIDES = ("left", "top", "right", "bottom")
 PLAIN_ALPHA, PLAIN_LIGHT = 0.1, 0.013
 
 
-def _eased(shares: Image | float) -> Image:
+def eased(shares: Image | float) -> Image:
     shares = np.clip(shares, 0, 1)
     return shares * shares * (3 - 2 * shares)
 
 
-def opacity(plan: Plan, settings: Settings, time: float, size: Size) -> Image:
+def opacity(plan: Plan, finish: Finish, time: float, size: Size) -> Image:
     """Return (height, width): what the fades and the feather leave of the plan's window."""
     kept = np.ones(size[::-1], np.float32)
-    if plan.spans and not plan.is_ladder:
-        start, end = plan.spans[0][0], plan.spans[-1][1]
-        age = (time - start) / (end - start)
-        for share, left in ((settings.fade_in, age), (settings.fade_out, 1 - age)):
-            kept *= _eased(left / share) if share else 1
-    if settings.feather:
+    if plan.life:
+        age = (time - plan.shutters[0].moment) / plan.life
+        for share, left in ((finish.fade_in, age), (finish.fade_out, 1 - age)):
+            kept *= eased(left / share) if share else 1
+    if finish.feather:
         border = plan.content.seen_from(plan.window)
         x, y = ((np.arange(side) + 0.5) / side for side in size)
         across = np.minimum(x - border.left, border.right - x) / border.width
         down = np.minimum(y - border.top, border.bottom - y) / border.height
-        kept *= np.outer(_eased(down / settings.feather), _eased(across / settings.feather))
+        kept *= np.outer(eased(down / finish.feather), eased(across / finish.feather))
     return kept
 
 

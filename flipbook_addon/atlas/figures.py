@@ -16,7 +16,8 @@ from ..imaging.parallel import parallel_map
 from ..imaging.playback import Cells, decibels, on_screen, play, screen_error
 from ..imaging.window import WHOLE, Window, enclosing, extent
 from ..spec.report import MOST_GAIN
-from .timeline import TYPICAL_SHARES, Check, Timeline
+from .shot_list import TYPICAL_SHARES, Check
+from .timeline import Timeline
 
 FRAMES_FOR_WORTH = 6
 POWER_RANGE = (2.2, 4)
@@ -39,23 +40,23 @@ class Playback:
 
 
 def measure(
-    timeline: Timeline, screen: Timeline, book: Playback, step_errors: dict[int, list[float]]
+    screen: Timeline, book: Playback, step_errors: dict[int, list[float]]
 ) -> dict[str, Any] | None:
     """The manifest's `quality` entry, or None where there is no true frame to measure on.
 
     `screen` gives the true frames. `step_errors` say how the steps compare with each other.
     """
-    checks, held_out = timeline.checks()
+    shots, checks, plan = screen.shots, list(screen.shots.checks), screen.shots.plan
     if not checks:
         return None
 
     def truth(check: Check) -> Image:
-        frame = screen.check(check)
+        frame = screen.picture(shots.checks[check])["color"]
         # Straight alpha cannot hold fire as it is, and no layout is to blame for that.
         return with_alpha(frame, presence(frame)) if book.cells.straight else frame
 
     def place(check: Check) -> Window:
-        shown = timeline.plan.place(*check).placed_in(timeline.plan.window)
+        shown = plan.place(*check).placed_in(plan.window)
         return shown.seen_from(screen.plan.window)
 
     def errors(check: Check) -> _Errors:
@@ -68,7 +69,7 @@ def measure(
     def blur(check: Check) -> float:
         """What a cell of this very moment would lose."""
         frame, shown = truth(check), place(check)
-        texels = np.maximum(np.round(np.divide(timeline.plan.cell, (shown.width, shown.height))), 1)
+        texels = np.maximum(np.round(np.divide(plan.cell, (shown.width, shown.height))), 1)
         return screen_error(resize(frame, (int(texels[0]), int(texels[1]))), on_screen(frame))
 
     found = parallel_map(errors, checks)
@@ -83,9 +84,9 @@ def measure(
     steps = _by_step(checks, pairs, step_errors)
     return {
         **_in_decibels(pairs.mean(axis=0)),
-        "like_cells": round(gain * len(timeline.plan.times)),
+        "like_cells": round(gain * len(plan.times)),
         "size": list(screen.plan.detail),
-        "held_out": held_out,
+        "held_out": shots.held_out,
         "frames": len(checks),
         "worst_step": max(steps, key=lambda step: steps[step][0]),
         "steps": [_in_decibels(steps[i]) if i in steps else None for i in range(book.cells.steps)],

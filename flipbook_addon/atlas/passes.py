@@ -13,9 +13,9 @@ from ..imaging.color import unpremultiply, with_alpha
 from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
 from ..imaging.texels import encode_frame, normalized, quantize
+from ..spec.job import Encoding
 from ..spec.kinds import SIX_WAY
 from ..spec.manifest import PassEntry
-from ..spec.settings import Settings
 
 SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not widen a range.
 
@@ -26,19 +26,27 @@ class Layers:
 
     cells: Sequence[dict[str, LazyImage]]
     size: Size
-    settings: Settings
+    grid: Grid
+    encoding: Encoding
+    keeps_depth: bool = False  # Floats then hold depth as it is, and not as a share of its range.
 
-    def distance_atlas(self) -> Image:
-        return self._atlas(lambda cell: self._data(cell["sdf"]()[..., :3]), (0, 0, 0))
-
-    def pass_atlas(self, kind: str, file: str) -> tuple[Image, PassEntry]:
-        entry, spare = self.entry(kind, file), (0.5, 0.5, 1, 0) if kind == "normal" else (0,) * 4
-        return self._atlas(self.encoder(kind, entry), spare), entry
+    def atlases(
+        self, advance: Callable[[], None] = lambda: None
+    ) -> tuple[dict[str, Image], dict[str, PassEntry]]:
+        """The atlases of the distance field and the passes, and each pass's entry."""
+        atlases, entries = {}, {kind: self.entry(kind, "") for kind in self.encoding.pass_kinds}
+        if self.encoding.has_field:
+            atlases["sdf"] = self._atlas(lambda cell: self._data(cell["sdf"]()[..., :3]), (0, 0, 0))
+        for kind, entry in entries.items():
+            spare = (0.5, 0.5, 1, 0) if kind == "normal" else (0,) * 4
+            atlases[kind] = self._atlas(self.encoder(kind, entry), spare)
+            advance()
+        return atlases, entries
 
     def entry(self, kind: str, file: str) -> PassEntry:
         """Measure what a pass's stored values must stand for."""
         if kind == "normal":
-            return PassEntry(file, green=self.settings.normal_green)
+            return PassEntry(file, green=self.encoding.normal_green)
         if kind == "emission":
             top = 1 if self._floats else max(self._peak("emission"), 1)
             return PassEntry(file, [0, top], srgb=not self._floats)
@@ -50,7 +58,7 @@ class Layers:
         if kind in SIX_WAY:
             return self._six_way_entry(kind, file)
         # An AOV keeps its values wherever the format can hold them, and so does a film's depth.
-        if self._floats and (kind != "depth" or self.settings.output == "sequence"):
+        if self._floats and (kind != "depth" or self.keeps_depth):
             return PassEntry(file, [0, 1])
         low, high = self._range(kind)
         if kind != "depth":
@@ -70,7 +78,7 @@ class Layers:
             if kind in ("emission", "albedo"):
                 scale = np.array([1 / high] * 3 + [1], np.float32)
                 return encode_frame(
-                    layer * scale, self.settings.file_format.texel_type, straight=True
+                    layer * scale, self.encoding.file_format.texel_type, straight=True
                 )
             values = passes.denoised(layer) if kind in SIX_WAY else _straight(layer)
             scaled, last = (values - np.float32(low)) / np.float32(high - low), values[..., 3]
@@ -83,15 +91,15 @@ class Layers:
 
     @property
     def _floats(self) -> bool:
-        return self.settings.file_format.keeps_scene_light
+        return self.encoding.file_format.keeps_scene_light
 
     def _data(self, values: Image) -> Image:
-        return quantize(values, self.settings.file_format.texel_type)
+        return quantize(values, self.encoding.file_format.texel_type)
 
     def _atlas(
-        self, encode: Callable[[dict[str, LazyImage]], Image], spare: Sequence[float] = (0, 0, 0, 0)
+        self, encode: Callable[[dict[str, LazyImage]], Image], spare: Sequence[float]
     ) -> Image:
-        grid = Grid(*self.settings.grid)
+        grid = self.grid
         atlas = grid.new_atlas(self.size, self._data(np.array(spare, np.float32)))
 
         def fill(index: int) -> None:
@@ -155,13 +163,11 @@ def _straight(layer: Image) -> Image:
     return unpremultiply(layer, np.ascontiguousarray(layer[..., 3]))
 
 
-def packed_atlas(
-    atlases: dict[str, Image], channels: Sequence[tuple[str, int]], settings: Settings
-) -> Image:
+def packed_atlas(atlases: dict[str, Image], grid: Grid, encoding: Encoding) -> Image:
     """Copy channels into one atlas, at the size of the largest. Two are padded to RGB."""
-    grid = Grid(*settings.grid)
+    channels = encoding.channels
     size = max(grid.cell_size(atlases[kind]) for kind, _ in channels)
-    packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), settings.file_format.texel_type))
+    packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), encoding.file_format.texel_type))
 
     def fill(index: int) -> None:
         for place, (kind, channel) in enumerate(channels):

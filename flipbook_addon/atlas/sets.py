@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -10,26 +9,26 @@ from typing import TypeVar
 import numpy as np
 
 from ..imaging.cutout import around_all
+from ..imaging.grid import Grid
 from ..imaging.motion import Motion
 from ..imaging.window import enclosing
 from ..sources.protocol import Footage
+from ..spec.job import Layout
 from ..spec.manifest import Variants
-from ..spec.settings import Settings
 from . import crop
-from .assembly import Flipbook, described, layer_atlases
-from .passes import Layers
+from .assembly import Flipbook, described
 from .plan import Plan
 
 Item = TypeVar("Item")
 
 
-def with_one_window(plans: Sequence[Plan], footage: Footage, settings: Settings) -> list[Plan]:
+def with_one_window(plans: Sequence[Plan], footage: Footage, layout: Layout) -> list[Plan]:
     """Give every plan the first one's size and pivot, and a window that holds them all."""
     first, gutter = plans[0], max(plan.gutter for plan in plans)
     content, window = enclosing(plan.content for plan in plans), first.window
     assert content
     if gutter:
-        window = crop.window_around(content, gutter, footage, first.cell, settings)
+        window = crop.window_around(content, gutter, footage, first.cell, layout)
 
     def shared(plan: Plan) -> Plan:
         placement = replace(first.placement, notes=plan.placement.notes)
@@ -42,21 +41,24 @@ def _padded(items: Sequence[Item], count: int) -> list[Item]:
     return [*items, *[items[-1]] * (count - len(items))]
 
 
-def stacked(books: Sequence[Flipbook], settings: Settings) -> Flipbook:
+def stacked(books: Sequence[Flipbook], name: str, views: int) -> Flipbook:
     """One flipbook with a band of rows for each of `books`, one strength, and one range a pass."""
-    first, cells = books[0], math.prod(settings.grid) // len(books)
+    first, cells = books[0], len(books[0].layers.grid)
     fields = cells * (2 if first.motion.dual else 1)
     motion = Motion([f for b in books for f in _padded(b.motion.fields, fields)], first.motion.dual)
     every_cell = [cell for book in books for cell in _padded(book.layers.cells, cells)]
-    layers = Layers(every_cell, first.layers.size, settings)
-    atlases, passes = layer_atlases(layers)
+    grid = Grid(first.manifest.columns, first.manifest.rows * len(books))
+    layers = replace(first.layers, cells=every_cell, grid=grid)
+    atlases, passes = layers.atlases()
     atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
     corners = [corner for book in books for corner in book.manifest.cutout or ()]
     lengths = [book.manifest.length for book in books]
     manifest = replace(
         first.manifest,
+        name=name,
+        rows=grid.rows,
         passes=passes,
-        variants=Variants(len(books), settings.views, lengths if len(set(lengths)) > 1 else None),
+        variants=Variants(len(books), views, lengths if len(set(lengths)) > 1 else None),
         cutout=around_all(corners) if corners else None,
         quality=None,
     )

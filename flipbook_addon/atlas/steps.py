@@ -17,13 +17,10 @@ from ..imaging.flow import FlowPair
 from ..imaging.motion import settled, stenciled, where_it_helps
 from ..imaging.playback import Cells
 from ..imaging.quality import Sample, step_errors
-from ..spec.settings import Settings
+from ..spec.job import Encoding
 from . import edges
 from .timeline import Timeline
 
-FLOW_SIDE = {"draft": 128, "standard": 128, "best": 256}
-ROUGH_FLOW_SIDE = 96  # Enough to start from, where the fit has true frames to go on with.
-FIT_SIDE = {"draft": 128, "standard": 512, "best": 1024}
 SAMPLE_SPACING = 1 / 8  # Of a step. With wider gaps the fit learns its samples, not the motion.
 
 
@@ -34,20 +31,14 @@ class Step(NamedTuple):
     evidence: list[Sample]  # The true frame nearest its middle, to tell if the vectors do harm.
 
 
-def _as_followed(frame: Image, timeline: Timeline, step: int, share: float) -> Image:
+def _as_followed(frame: Image, timeline: Timeline, time: float) -> Image:
     """What the vectors have to follow in a true frame."""
-    settings, (start, end), size = timeline.settings, timeline.plan.spans[step], size_of(frame)
-    if not settings.sdf:
+    if not (field := timeline.finish.sdf):
         return frame
     # A fade leaves the edge where it is.
-    kept = edges.opacity(timeline.plan, settings, start + share * (end - start), size)
+    kept = edges.opacity(timeline.plan, timeline.finish, time, size := size_of(frame))
     shape = presence(frame) / np.maximum(kept, np.float32(1e-4))
-    layer = distance_layer(shape, size, settings.sdf_threshold, settings.sdf_spread)
-    return with_field(frame, layer)
-
-
-def vector_fit_size(cell: Size, settings: Settings) -> Size:
-    return within(cell, max(FIT_SIDE[settings.quality], *settings.motion_size(cell)))
+    return with_field(frame, distance_layer(shape, size, field.sdf_threshold, field.sdf_spread))
 
 
 def gather(
@@ -55,37 +46,35 @@ def gather(
     cells: Cells,
     anchors: Sequence[Anchor],
     step: int,
-    motion_size: Size,
+    encoding: Encoding,
     store: Store,
 ) -> Step:
     """`cells` have any distance field mixed in."""
-    settings, given = timeline.settings, timeline.step(step)
-    quality, size = settings.quality, vector_fit_size(timeline.plan.cell, settings)
+    schedule, cell, given = timeline.shots.schedule, timeline.plan.cell, timeline.fitted(step)
+    size = schedule.vector_size(cell, motion_size := encoding.motion_size(cell))
 
     def truth(frame: Image, size: Size) -> Image:
         frame = resize(frame, size)
         # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
-        return with_alpha(frame, presence(frame)) if settings.straight else frame
+        return with_alpha(frame, presence(frame)) if encoding.straight else frame
 
-    if timeline.fits_together:
+    if schedule.fits_color:
         ends = [anchors[index % len(anchors)].frame() for index in (step, step + 1)]
         size = within(size_of(ends[0]), max(MAGNIFICATION * max(size), *motion_size))
         first, last = (truth(end, size) for end in ends)
     else:
         first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
-    shares = [0, *given.fitted, 1]
-    true = [truth(frame, size) for frame in given.fitted.values()]
-    inner = zip(true, given.fitted, strict=True)
-    frames = [first, *(_as_followed(frame, timeline, step, share) for frame, share in inner), last]
+    shares = [0, *given, 1]
+    true = [truth(frame, size) for frame in given.values()]
+    inner = zip(true, timeline.shots.steps[step].fitted.values(), strict=True)
+    frames = [first, *(_as_followed(frame, timeline, moment.time) for frame, moment in inner), last]
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
-    flow_side = min(FLOW_SIDE[quality], max(timeline.plan.cell))
-    if len(true) > 1 and quality == "standard" and not timeline.fits_together:
-        flow_side = min(flow_side, ROUGH_FLOW_SIDE)
+    flow_side = min(schedule.rough_flow_side if true[1:] else schedule.flow_side, max(cell))
     hops = flow.track([first] * len(frames) if still else frames, flow_side)
 
-    tracked, velocities = flow.join(hops), given.velocities
+    tracked, velocities = flow.join(hops), timeline.velocities(step)
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
     if velocities and fitted:
         candidates += [*velocities, tracked]
@@ -94,7 +83,7 @@ def gather(
         errors = step_errors(cells, step, fitted, *((p.leaving, p.arriving) for p in flow_pairs))
         flow_pairs = [flow_pairs[int(np.argmin(errors))]]
     (flow_pair,) = flow_pairs
-    if fitted and quality == "draft":  # A longer fit does this itself, and better.
+    if fitted and not schedule.draws_frames:  # A longer fit does this itself, and better.
         middle = len(frames) // 2
         flow_pair = where_it_helps(flow_pair, [first, frames[middle], last], shares[middle])
     flow_pair = FlowPair(
@@ -102,7 +91,7 @@ def gather(
     )
 
     drawn = []
-    if quality != "draft":
+    if schedule.draws_frames:
         for hop, frame_pair, (start, end) in zip(
             hops, pairwise(frames), pairwise(shares), strict=True
         ):
@@ -114,11 +103,11 @@ def gather(
 
     whole = [
         Sample(share, store(truth(frame, size_of(frame))))
-        for share, frame in given.fitted.items()
-        if timeline.fits_together
+        for share, frame in given.items()
+        if schedule.fits_color
     ]
     evidence = fitted[len(true) // 2 :][:1]
-    if evidence and settings.sdf:
+    if evidence and timeline.finish.sdf:
         evidence = [Sample(evidence[0].share, store(true[len(true) // 2]))]
     targets = sorted(fitted + drawn, key=lambda sample: sample.share)
     return Step(flow_pair, targets, whole, evidence)

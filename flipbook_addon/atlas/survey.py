@@ -18,7 +18,6 @@ from ..imaging.arrays import Image, Size, resize, scaled_size, size_of, within
 from ..imaging.color import no_brighter_than_white
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import on_screen, screen_error
-from ..imaging.shutter import Shutter
 from ..imaging.window import Window, cut, enclosing, on_pixels
 from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
 from .crop import extent_of
@@ -28,6 +27,7 @@ THUMBNAIL_SIDE = 96
 STRIDES = (2, 4, 8, 16)  # Gaps that are tried, in survey frames.
 SHRINKS = (1, 1.5, 2.5, 4, 8, 16)
 # The shares of each measured part that are left after the fits, over a whole step.
+# They were set by hand, on a few simulated effects.
 BLUR_LEFT, DRIFT_LEFT = 0.6, 0.25
 TINY = 1e-9
 
@@ -107,7 +107,7 @@ def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> 
     count = 3 if footage.is_costly else 6
     blur_times = sorted({times[int((k + 0.5) * len(times) / count)] for k in range(count)})
     sharp = [Shot.at(time, Purpose.CHECK) for time in blur_times]
-    clip = source.load(sharp, Framing(content, size, Shutter(0, 0)))
+    clip = source.load(sharp, Framing(content, size))
     blur = parallel_map(lambda shot: _blur(no_brighter_than_white(clip(shot)["color"])), sharp)
     gaps = np.array(strides or STRIDES[:1]) * (times[1] - times[0])
     pixels = np.array(size) / (content.width, content.height)

@@ -9,12 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Field, Picture, in_pixels, presence, size_of, weighted
+from ..imaging.arrays import Field, Image, Picture, in_pixels, presence, size_of, weighted
 from ..imaging.flow import FlowPair
 from ..imaging.motion import stenciled
-from ..imaging.shutter import STILL_PIXELS, Shutter, over, subframes_for
-from ..sources.protocol import Clip, Footage, Purpose, Shot
-from ..spec.settings import Settings
+from ..imaging.shutter import STILL_PIXELS, over, subframes_for
+from ..sources.protocol import Clip, Footage, Shot
+from ..spec.job import Blur
+from .plan import Plan
 
 FLOW_SIDE = 256
 
@@ -28,52 +29,79 @@ def morphed(first: Picture, second: Picture, motion: Field, share: float) -> Pic
     }
 
 
+def _place(time: float, footage: Footage, plan: Plan) -> float:
+    """In frames from the first. Outside its range a source holds its end, unless it cycles."""
+    place = round((time - footage.first) / footage.spacing, 4)
+    return place if plan.own_period else min(max(place, 0), footage.frame_count - 1)
+
+
+def _frame(index: int, like: Shot, footage: Footage, plan: Plan) -> Shot:
+    """A source that has subframes gives its frames blurred already."""
+    place = index % round(plan.own_period / footage.spacing) if plan.own_period else index
+    shutter = like.shutter if plan.has_subframes else None
+    return Shot.at(footage.first + place * footage.spacing, like.purpose, shutter)
+
+
+def frames_under(shot: Shot, footage: Footage, plan: Plan) -> list[Shot]:
+    """The source's own frames that `shot` is drawn from, in order."""
+    span = (shot.time, shot.time) if plan.has_subframes else shot.shutter.span
+    start, end = (_place(time, footage, plan) for time in span)
+    return [_frame(n, shot, footage, plan) for n in range(math.floor(start), math.ceil(end) + 1)]
+
+
 class WholeFrames:
-    """Outside its range the source holds its first or last frame, unless it has a `period`."""
+    def __init__(self, clip: Clip, footage: Footage, plan: Plan, blur: Blur | None) -> None:
+        self.footage, self.plan, self.blur = footage, plan, blur
+        self._read: Clip = lru_cache(8)(clip)
+        self._flow: Callable[[Shot, Shot], FlowPair] = lru_cache(64)(self._track)
 
-    def __init__(
-        self, clip: Clip, footage: Footage, settings: Settings, period: float | None
-    ) -> None:
-        self.clip, self.footage, self.settings = clip, footage, settings
-        self.cycle = round(period / footage.spacing) if period else None
-        self._frame: Callable[[int, Purpose], Picture] = lru_cache(8)(self._read)
-        self._flow: Callable[[int, Purpose], FlowPair] = lru_cache(64)(self._track)
+    def drawn(self, shot: Shot) -> Picture:
+        if self.plan.has_subframes or not (self.blur and shot.length):
+            return self._at(shot.time, shot, true_if_torn=not self.plan.has_subframes)
+        return self._exposed(shot, self.blur)
 
-    def at(self, time: float, purpose: Purpose, *, true_if_torn: bool = False) -> Picture:
+    def _at(self, time: float, like: Shot, *, true_if_torn: bool = False) -> Picture:
         """With `true_if_torn`, the nearest frame stands in for one that cannot be drawn well."""
-        place = self._place(time)
-        index, share = math.floor(place), place % 1
+        index, share = divmod(_place(time, self.footage, self.plan), 1)
+        ends = [_frame(int(index) + n, like, self.footage, self.plan) for n in (0, 1)]
         if not share:
-            return self._frame(index, purpose)
-        pair = self._frame(index, purpose), self._frame(index + 1, purpose)
-        motion = flow.motion_at(self._flow(index, purpose), share)
-        colors = pair[0]["color"], pair[1]["color"]
+            return self._read(ends[0])
+        first, second = map(self._read, ends)
+        motion = flow.motion_at(self._flow(*ends), share)
+        colors = first["color"], second["color"]
         if true_if_torn and (self.footage.is_pixel_art or flow.tears(*colors, motion, share)):
-            return pair[1] if share > 0.5 else pair[0]
-        return morphed(*pair, motion, share)
+            return second if share > 0.5 else first
+        return morphed(first, second, motion, share)
 
-    def exposed(self, shutter: Shutter, purpose: Purpose) -> Picture:
-        if not shutter.length:
-            return self.at(shutter.moment, purpose, true_if_torn=True)
-        settings = self.settings
-        start, end = map(self._place, shutter.span)
-        gaps = range(math.floor(start), math.ceil(end))
-        size = size_of(self._frame(gaps.start, purpose)["color"])
-        speeds = [np.abs(in_pixels(self._flow(i, purpose).leaving, size)).max() for i in gaps]
-        pixels = float(max(speeds, default=0)) * (end - start)
+    def _exposed(self, shot: Shot, blur: Blur) -> Picture:
+        frames = frames_under(shot, self.footage, self.plan)
+        start, end, now = (
+            _place(t, self.footage, self.plan) for t in (*shot.shutter.span, shot.time)
+        )
+        size = size_of(self._read(frames[0])["color"])
+
+        def travel(gap: int) -> Image:
+            """Return (height, width): pixels moved during the shutter, at that gap's pace."""
+            leaving = in_pixels(self._flow(*frames[gap : gap + 2]).leaving, size)
+            return np.abs(leaving).max(axis=2) * np.float32(end - start)
+
+        gaps = range(len(frames) - 1)
+        pixels = max((float(travel(gap).max()) for gap in gaps), default=0)
         # Every frame takes part, since light can change where nothing moves.
-        count = max(subframes_for(pixels, settings.subframe_gap, settings.max_subframes), len(gaps))
+        count = max(subframes_for(pixels, blur.subframe_gap, blur.max_subframes), len(gaps))
         total: Picture = {}
-        for time, weight in shutter.exposures(settings.subframes or count):
-            for name, layer in self.at(time, purpose).items():
+        for time, weight in shot.shutter.exposures(blur.subframes or count):
+            for name, layer in self._at(time, shot).items():
                 total[name] = layer * np.float32(weight) + total.get(name, np.float32(0))
-        if not (settings.peak_opacity and gaps):
+        if not (blur.peak_opacity and gaps):
             return total
-        sharp = self.at(shutter.moment, purpose)
-        nearest = min(max(math.floor(self._place(shutter.moment)), gaps[0]), gaps[-1])
-        travel = np.abs(in_pixels(self._flow(nearest, purpose).leaving, size)).max(axis=2)
-        opacity = np.clip(travel * (end - start) / (4 * STILL_PIXELS), 0, 1) * settings.peak_opacity
-        opacity = opacity.astype(np.float32)
+        sharp, nearest = (
+            self._at(shot.time, shot),
+            min(math.floor(now) - math.floor(start), gaps[-1]),
+        )
+        opacity = np.clip(travel(nearest) / (4 * STILL_PIXELS), 0, 1) * np.float32(
+            blur.peak_opacity
+        )
         cover = presence(sharp["color"]) * opacity
         return {
             # A distance field covers the whole cell.
@@ -81,15 +109,7 @@ class WholeFrames:
             for name, layer in total.items()
         }
 
-    def _place(self, time: float) -> float:
-        place = round((time - self.footage.first) / self.footage.spacing, 4)
-        return place if self.cycle else min(max(place, 0), self.footage.frame_count - 1)
-
-    def _read(self, index: int, purpose: Purpose) -> Picture:
-        place = index % self.cycle if self.cycle else index
-        return self.clip(Shot.at(self.footage.first + place * self.footage.spacing, purpose))
-
-    def _track(self, index: int, purpose: Purpose) -> FlowPair:
-        frames = [self._frame(place, purpose)["color"] for place in (index, index + 1)]
+    def _track(self, *ends: Shot) -> FlowPair:
+        frames = [self._read(shot)["color"] for shot in ends]
         (flow_pair,) = flow.track(frames, FLOW_SIDE)
         return stenciled(flow_pair, *frames)

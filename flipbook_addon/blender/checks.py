@@ -8,19 +8,38 @@ from typing import Any
 import bpy
 
 from ..errors import FlipbookError
-from ..spec import textures
+from ..spec.formats import FORMATS
+from ..spec.options import AUTO, Pair
 from ..spec.settings import Settings
+from ..spec.settling import Source
 from . import compat
 
 
-def frame_range(scene: bpy.types.Scene, settings: Settings) -> tuple[int, int]:
-    return settings.frames or (scene.frame_start, scene.frame_end)
+def named_action(name: str) -> Any:
+    if name not in bpy.data.actions:
+        known = ", ".join(bpy.data.actions.keys()[:20]) or "none"
+        raise FlipbookError(f"There is no action '{name}'. The file has: {known}.")
+    return bpy.data.actions[name]
 
 
-def check_scene(scene: bpy.types.Scene, settings: Settings) -> None:
-    textures.check_range(*frame_range(scene, settings), settings)
+def as_source(scene: Any, name: str) -> Source:
+    def action(name: str) -> tuple[Pair, bool]:
+        found = named_action(name)
+        start, end = (frame / compat.time_scale(scene) for frame in found.frame_range)
+        if end <= start:
+            raise FlipbookError(
+                f"The action '{name}' is one frame long. Give it a Manual Frame Range."
+            )
+        frames = math.floor(start + 1e-3), math.ceil(end - 1e-3)
+        return frames, found.use_frame_range and found.use_cyclic
+
+    frames, aspect = (scene.frame_start, scene.frame_end), compat.frame_aspect(scene.render)
+    return Source(name, frames, aspect, compat.render_size(scene), action=action)
+
+
+def check_scene(scene: bpy.types.Scene, camera: str) -> None:
     markers = scene.timeline_markers
-    if not (settings.camera or scene.camera or any(marker.camera for marker in markers)):
+    if not (camera or scene.camera or any(marker.camera for marker in markers)):
         raise FlipbookError(
             f"The scene '{scene.name}' has no camera. Add one, as with Set Up Camera."
         )
@@ -53,14 +72,15 @@ def _has_fire(scene: Any) -> bool:
 
 def advice(scene: Any, settings: Settings) -> list[str]:
     """What would bake, but is probably not what the artist wants."""
-    (first, last), cells, notes = frame_range(scene, settings), math.prod(settings.grid), []
+    first, last = settings.frames or (scene.frame_start, scene.frame_end)
+    cells, notes = 0 if settings.grid == AUTO else math.prod(settings.grid), []
     if settings.output == "flipbook" and not settings.actions and cells > last - first + 1 > 1:
         notes.append(
             f"More cells ({cells}) than frames ({last - first + 1}): a smaller grid is sharper."
         )
     output = scene.render.image_settings
     view = output.view_settings if output.color_management == "OVERRIDE" else scene.view_settings
-    is_shown = settings.output != "sequence" and not settings.file_format.keeps_scene_light
+    is_shown = settings.output != "sequence" and not FORMATS[settings.format].keeps_scene_light
     if is_shown and view.view_transform.startswith(("AgX", "Filmic")) and _has_fire(scene):
         notes.append(
             f"{view.view_transform} washes fire out. Choose the Standard view transform to keep it."

@@ -86,6 +86,17 @@ def works_in_rec709() -> bool:
     return not IS_5 or data.colorspace.working_space == "Linear Rec.709"
 
 
+def time_scale(scene: Any) -> float:
+    """How many frames of animation pass in one of the scene's, by its time stretching."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def render_size(scene: Any) -> tuple[int, int]:
+    render = scene.render
+    share = render.resolution_percentage
+    return max(render.resolution_x * share // 100, 4), max(render.resolution_y * share // 100, 4)
+
+
 def frame_aspect(render: Any) -> float:
     return (
         render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)

@@ -11,7 +11,7 @@ from bpy import props
 from bpy.types import Context
 
 from ..spec.names import DEFAULT_OUT, name_from
-from ..spec.options import AUTO_GRID, Option
+from ..spec.options import AUTO, Option
 from ..spec.settings import OPTIONS, Settings
 from .nodes import card, inspecting
 
@@ -257,7 +257,7 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         )
         value = getattr(book, name)
         if name == "grid" and book.use_auto_grid:
-            is_set, value = True, AUTO_GRID
+            is_set, value = True, AUTO
         elif name == "cell":
             is_set = is_set or book.use_cell_height
             value = value[0], value[1] if book.use_cell_height else 0
@@ -267,7 +267,7 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
             # Blender's floats are single precision, and would fall just outside their limits.
             value = float(f"{value:.6g}")
         if is_set and value != "" and _takes(kind, option):
-            values[name] = tuple(value) if option.form else value
+            values[name] = tuple(value) if option.form and value != AUTO else value
     return values
 
 

@@ -12,12 +12,12 @@ from ..blender.nodes.card import preview_scene
 from ..progress import Progress
 from ..scratch import scratch_folder
 from ..sources.scene.opening import SceneFile
-from ..spec import textures
 from ..spec.manifest import Manifest
 from ..spec.settings import Settings
 from .examples import explosion, fire, splash
 from .requests import Demo
-from .scene_jobs import open_job
+from .scene_files import Wanted
+from .scene_work import open_work
 
 EXAMPLES = {"explosion": explosion, "splash": splash, "fire": fire}
 
@@ -36,9 +36,10 @@ def _write_preview(path: Path, manifest: Manifest) -> None:
 
 def demo(request: Demo, progress: Progress) -> None:
     example, out = EXAMPLES[request.example], request.out
-    settings = Settings(name=request.example).changed(**{**example.SETTINGS, **request.options})
-    scene_file, preview_file = f"{settings.name}.blend", f"{settings.name}_preview.blend"
     example.build()
+    settings = Settings().changed(**{**example.SETTINGS, **request.options})
+    job = Wanted(settings, request.example, out).settled(bpy.context.scene)
+    scene_file, preview_file = f"{job.name}.blend", f"{job.name}_preview.blend"
     with scratch_folder() as scratch:
         saved = scratch / "scene.blend"
         bpy.ops.wm.save_as_mainfile(filepath=str(saved), compress=True)
@@ -49,10 +50,10 @@ def demo(request: Demo, progress: Progress) -> None:
         extras = {scene_file: write_scene, preview_file: _write_preview}
         file = SceneFile(saved, lambda: bpy.context.scene)
         # Its renders are not worth keeping, so the cache is the scratch folder.
-        with open_job(bpy.context.scene, file, settings, out, scratch, progress, extras) as job:
-            done = job.finish(job.make_plans())
+        with open_work(bpy.context.scene, file, job, scratch, progress, extras=extras) as work:
+            done = work.finish(work.plans())
     done["message"] += (
-        f"\nThe atlas is {out / textures.file_names(settings)['color']}, and the scene is"
+        f"\nThe atlas is {out / job.encoding.file_names(job.name)['color']}, and the scene is"
         f" {out / scene_file}."
         f"\nOpen {out / preview_file} in Blender and press Space to see it play."
     )

@@ -2,66 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UsageError
 from ..export import folders, review
-from ..imaging.arrays import Image
+from ..files.transaction import Parcel, publish
+from ..imaging.arrays import LazyImage
 from ..progress import Done, Progress
+from ..scratch import scratch_folder
 from ..spec import sets
+from ..spec.job import Outputs
 from ..spec.manifest import Manifest, read_complete
-from ..spec.settings import Settings
 from .requests import Export
 
 
-def check_exports(out: Path, settings: Settings, progress: Progress) -> None:
-    """Say or refuse now what would otherwise come up after the bake."""
-    if settings.review:
-        review.page_path(out, settings.name)
-    if settings.engine != "none" and (limit := folders.check(out, settings)):
-        progress.note(limit)
+class Built(NamedTuple):
+    manifest: Manifest
+    folder: Path  # Where its textures are.
+    truth: Mapping[float, LazyImage] = {}  # Some of its true frames, by time.
 
 
-def write_exports(
-    manifest: Manifest, textures: Path, out: Path, settings: Settings, truth: Mapping[float, Image]
+def publish_with_exports(
+    own: Sequence[Parcel], books: Sequence[Built], record: sets.SetList | None, outputs: Outputs
 ) -> Done:
-    """Write what `settings` ask for from the folder `textures`, and say where each part is."""
+    """Publish `own` and the books' exports as one, and say where each export is."""
     done: Done = {"event": "done", "message": "", "notes": []}
-    lines = []
-    if settings.engine != "none":
-        path, notes = folders.write(manifest, textures, out, settings.engine)
-        done["engine_folder"], lines = str(path), [f"Wrote {path}"]
-        done["notes"] += notes
-    if settings.review:
-        path, notes = review.write(manifest, textures, out, truth)
-        done["review"], lines = str(path), [*lines, f"Wrote {path}"]
-        done["notes"] += notes
-    done["message"] = "\n".join([*lines, *done["notes"]])
+    parcels, written, members = list(own), [], books[: len(record.members) if record else 1]
+    with scratch_folder() as scratch:
+        if outputs.engine != "none":
+            textures = [(book.manifest, book.folder) for book in books]
+            folder, found = folders.parcels(
+                textures, record, outputs.folder, outputs.engine, scratch
+            )
+            done["engine_folder"], parcels, written = str(folder), parcels + found, [folder]
+            done["notes"] += [
+                f"The card of {book.name} is unlit, since it has no albedo pass and its color is"
+                " lit already. Bake it again for a lit card."
+                for book in [members[0].manifest]
+                if book.lighting and not book.starts_lit
+            ]
+        for path, page in (
+            review.parcel(*book, outputs.folder) for book in members if outputs.review
+        ):
+            done.setdefault("review", str(path))
+            parcels, written = [*parcels, page], [*written, path]
+        done["notes"] += publish(outputs.folder, parcels)
+    done["message"] = "\n".join([*(f"Wrote {path}" for path in written), *done["notes"]])
     return done
 
 
 def export(request: Export, progress: Progress) -> None:
-    settings, folder = request.settings, request.manifest.parent
+    settings, path = request.settings, request.manifest
     if settings.engine == "none" and not settings.review:
         raise UsageError("There is nothing to export. Give --engine NAME, --review, or both.")
-    out = request.out or folder
-    if request.manifest.name.endswith(sets.SUFFIX):
-        progress.send(_export_set(sets.read_set(request.manifest), folder, out, settings))
-    else:
-        progress.send(write_exports(read_complete(request.manifest), folder, out, settings, {}))
-
-
-def _export_set(record: sets.SetList, folder: Path, out: Path, settings: Settings) -> Done:
-    books = [(read_complete(folder / name), (folder / name).parent) for name in record.manifests]
-    done: Done = {"event": "done", "message": "", "notes": []}
-    paths = []
-    if settings.engine != "none":
-        path, done["notes"] = folders.write_set(record, books, out, settings.engine)
-        done["engine_folder"], paths = str(path), [path]
-    for book in books[: len(record.members)] if settings.review else ():
-        path, notes = review.write(*book, out, truth={})
-        paths.append(path)
-        done["notes"] += notes
-    done["message"] = "\n".join([*(f"Wrote {path}" for path in paths), *done["notes"]])
-    return done
+    record = sets.read_set(path) if path.name.endswith(sets.SUFFIX) else None
+    paths = [path.parent / name for name in record.manifests] if record else [path]
+    books = [Built(read_complete(each), each.parent) for each in paths]
+    if record:
+        sets.check_members(record, [book.manifest for book in books])
+    outputs = Outputs((request.out or path.parent).absolute(), settings.engine, settings.review)
+    progress.send(publish_with_exports([], books, record, outputs))

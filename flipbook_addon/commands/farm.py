@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import FlipbookError, UsageError
-from ..files.atomic import UNSEALED, check_ours, write_sealed
+from ..files.atomic import UNSEALED, check_ours, sealed_parcel
+from ..files.transaction import publish
 from ..progress import Progress
 from ..spec.names import checked_name, name_from
 from ..spec.settings import as_flags
@@ -121,6 +123,8 @@ def write_job(request: Farm, progress: Progress) -> None:
         files[path.with_name(JOB_TYPE.name)] = JOB_TYPE.read_bytes()
     for file in files:
         check_ours(file, SIGNATURE)
-    notes = [note for file, data in files.items() for note in write_sealed(file, data)]
+    notes = publish(
+        path.parent, [sealed_parcel(k, partial(bytes, data)) for k, data in files.items()]
+    )
     lines = [*(f"Wrote {file}" for file in files), *notes]
     progress.send({"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes})

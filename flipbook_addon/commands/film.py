@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..atlas.emptiness import EmptyFlipbook
@@ -10,59 +11,59 @@ from ..atlas.passes import Layers
 from ..atlas.timeline import Timeline
 from ..files.images import write_texture
 from ..files.publishing import Destination
-from ..files.spool import Spool
-from ..imaging.arrays import LazyImage
+from ..files.transaction import publish
+from ..imaging.arrays import LazyImage, Store
+from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
 from ..imaging.texels import encode_frame
 from ..imaging.window import visible
 from ..progress import Done, Progress
-from ..scratch import scratch_folder
-from ..spec import frame_list, textures
+from ..sources.protocol import Footage
+from ..spec import frame_list
 from ..spec.frame_list import FrameList
+from ..spec.job import Job
 from ..spec.manifest import PassEntry
-from ..spec.names import name_from
-from ..spec.settings import Settings
+from ..spec.names import texture_name
 
 
-def _stem(settings: Settings, kind: str) -> str:
-    return settings.name if kind == "color" else f"{settings.name}_{name_from(kind)[:64]}"
+@dataclass(frozen=True)
+class Film:
+    job: Job
+    destination: Destination
 
+    def _folder(self, kind: str) -> str:
+        name = self.job.name
+        return (
+            name if kind == "color" else texture_name(name, kind, "")
+        ) + frame_list.FOLDER_ENDING
 
-def _folder(settings: Settings, kind: str) -> str:
-    return _stem(settings, kind) + frame_list.FOLDER_ENDING
+    def _file(self, kind: str, time: float) -> str:
+        stem = self._folder(kind).removesuffix(frame_list.FOLDER_ENDING)
+        return f"{self._folder(kind)}/{stem}_{round(time):04}{self.job.encoding.file_format.suffix}"
 
+    def _files(self, times: Iterable[float]) -> list[str]:
+        return [
+            self._file(k, time) for time in times for k in ("color", *self.job.encoding.pass_kinds)
+        ]
 
-def _file(settings: Settings, kind: str, time: float) -> str:
-    name = f"{_stem(settings, kind)}_{round(time):04}{settings.file_format.suffix}"
-    return f"{_folder(settings, kind)}/{name}"
+    def check(self, footage: Footage) -> None:
+        numbers = range(round(footage.first), round(footage.last) + 1, round(footage.spacing))
+        self.destination.check(self._files(numbers))
 
+    def _earlier_ranges(self, names: list[str]) -> dict[str, PassEntry]:
+        """The earlier record's passes, if some of its frames stay and must share their ranges."""
+        if not self.destination.manifest.exists():
+            return {}
+        earlier, suffix = (
+            frame_list.read_frame_list(self.destination.manifest),
+            Path(names[0]).suffix,
+        )
+        stay = any(name.endswith(suffix) for name in earlier.files.keys() - set(names))
+        return dict(earlier.passes) if stay else {}
 
-def file_names(settings: Settings, times: Iterable[float]) -> list[str]:
-    kinds = ["color", *textures.pass_kinds(settings)]
-    return [_file(settings, kind, time) for time in times for kind in kinds]
-
-
-def _alpha(settings: Settings) -> str:
-    """Every program that reads an EXR takes it to be premultiplied."""
-    by_custom = settings.file_format.keeps_scene_light and "alpha" not in settings.asked
-    return "premultiplied" if by_custom else settings.alpha
-
-
-def _earlier_ranges(destination: Destination, settings: Settings, names: list[str]) -> FrameList:
-    """The earlier record, if some of its frames stay and so must share the passes' ranges."""
-    if destination.manifest.exists():
-        earlier = frame_list.read_frame_list(destination.manifest)
-        if any(
-            name.endswith(settings.file_format.suffix) for name in earlier.files.keys() - set(names)
-        ):
-            return earlier
-    return FrameList(0)
-
-
-def write(timeline: Timeline, destination: Destination, progress: Progress) -> Done:
-    settings, times, alpha = timeline.settings, timeline.plan.times, _alpha(timeline.settings)
-    names = file_names(settings, times)
-    with scratch_folder() as scratch, Spool() as store:
+    def write(self, timeline: Timeline, scratch: Path, store: Store, progress: Progress) -> Done:
+        encoding, plan, footage = self.job.encoding, timeline.plan, timeline.shots.footage
+        names = self._files(times := plan.times)
         for folder in {(scratch / name).parent for name in names}:
             folder.mkdir()
 
@@ -70,40 +71,42 @@ def write(timeline: Timeline, destination: Destination, progress: Progress) -> D
             layers = dict(timeline.cell(index))
             frame = layers.pop("color")
             stored = encode_frame(
-                frame, settings.file_format.texel_type, straight=alpha == "straight"
+                frame, encoding.file_format.texel_type, straight=encoding.straight
             )
-            write_texture(scratch / _file(settings, "color", times[index]), stored)
+            write_texture(scratch / self._file("color", times[index]), stored)
             return bool(visible(frame).any()), {k: store(layer) for k, layer in layers.items()}
 
         written = parallel_map(
             write_color, range(len(times)), progress.stage("Writing", len(times))
         )
         if not any(shows for shows, _ in written):
-            raise EmptyFlipbook(timeline.footage)
-        layers = Layers([layers for _, layers in written], timeline.plan.cell, settings)
-        passes = dict(_earlier_ranges(destination, settings, names).passes)
-        for kind in textures.pass_kinds(settings):
+            raise EmptyFlipbook(footage)
+        layers = Layers(
+            [each for _, each in written], plan.cell, Grid(1, 1), encoding, keeps_depth=True
+        )
+        passes, stems = self._earlier_ranges(names), {name.rpartition(".")[0] for name in names}
+        for kind in encoding.pass_kinds:
             if kind not in passes or kind == "normal":
-                passes[kind] = layers.entry(kind, _folder(settings, kind))
-            _write_pass(
-                layers, kind, passes[kind], [scratch / _file(settings, kind, t) for t in times]
-            )
+                passes[kind] = layers.entry(kind, self._folder(kind))
+            _write_pass(layers, kind, passes[kind], [scratch / self._file(kind, t) for t in times])
 
         def stays(name: str) -> bool:
             """Frames outside this range do, unless this is the same frame in another format."""
             return name.rpartition(".")[0] not in stems
 
-        stems = {name.rpartition(".")[0] for name in names}
-        record = FrameList(timeline.footage.fps, alpha, passes)
-        notes = destination.publish(record, scratch, stays=stays)
-    folder = destination.folder / _folder(settings, "color")
-    lines = [f"Wrote {len(times)} frames to {folder}", *notes]
-    if settings.blur != "none":
-        degrees, seconds = settings.shutter, settings.shutter / 360 / timeline.footage.fps
-        lines.append(
-            f"The shutter was open for {degrees:g} degrees of a frame: {1000 * seconds:.3g} ms."
+        parcel = self.destination.parcel(
+            FrameList(footage.fps, encoding.alpha, passes), scratch, stays=stays
         )
-    return {"event": "done", "message": "\n".join(lines), "frames": str(folder), "notes": notes}
+        notes = publish(self.destination.root, [parcel])
+        folder = self.destination.folder / self._folder("color")
+        lines = [f"Wrote {len(times)} frames to {folder}", *notes]
+        if blur := self.job.members[0].layout.blur:
+            degrees = max(blur.shutter, footage.longest_shutter)
+            lines.append(
+                f"The shutter was open for {degrees:g} degrees of a frame:"
+                f" {1000 * degrees / 360 / footage.fps:.3g} ms."
+            )
+        return {"event": "done", "message": "\n".join(lines), "frames": str(folder), "notes": notes}
 
 
 def _write_pass(layers: Layers, kind: str, entry: PassEntry, paths: list[Path]) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 from ..errors import FlipbookError, UsageError
 from ..files.color_spaces import SRGB
 from ..files.images import read_image, write_texture
-from ..files.publishing import Destination
+from ..files.publishing import Destination, protected
+from ..files.transaction import publish
 from ..imaging import alpha as alphas
 from ..imaging.arrays import Field, Image, resize, within
 from ..imaging.calibrate import Calibration, calibrate
@@ -26,8 +27,9 @@ from ..sources.images.source import ImageSource
 from ..spec.kinds import motion_grid
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry
 from ..spec.names import name_from
-from ..spec.options import Pair
+from ..spec.options import AUTO, Pair
 from ..spec.settings import Settings
+from ..spec.settling import reading
 from .requests import Import
 
 MOST_STEPS = 16
@@ -35,7 +37,7 @@ STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vecto
 
 
 def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
-    if settings.has_auto_grid:
+    if settings.grid == AUTO:
         raise UsageError("'import' cannot choose a grid. Give the sheet's own, like --grid 8x8.")
     if "grid" in settings.asked:
         return settings.grid
@@ -73,18 +75,18 @@ def _color_texels(path: Path, source: ImageSource, settings: Settings) -> Image:
     if is_srgb and stored.pixels.dtype != np.float32 and source.alpha in (settings.alpha, "opaque"):
         return stored.pixels
     frame = alphas.as_frame(stored.linear(settings.color_space), source.alpha)
-    return encode_frame(frame, np.uint8, straight=settings.straight)
+    return encode_frame(frame, np.uint8, straight=settings.alpha == "straight")
 
 
 def import_sheets(request: Import, progress: Progress) -> None:
     color, motion, out, settings = request.color, request.motion, request.out, request.settings
     grid = _grid(color, motion, settings)
     if settings.alpha == "premultiplied" and "source_alpha" not in settings.asked:
-        settings = replace(settings, source_alpha="premultiplied")
-    source = open_images(color, replace(settings, sheet_grid=grid))
+        settings = settings.changed(source_alpha="premultiplied")
+    source = open_images(color, reading(replace(settings, sheet_grid=grid)))
     name = settings.name or name_from(color.stem)
     files = f"{name}_color.png", f"{name}_motion.png"
-    destination = Destination(out, name, [color, motion])
+    destination = Destination(out, name, sources=protected([color, motion]))
     destination.check(files)
 
     stored = read_image(motion).pixels
@@ -119,7 +121,7 @@ def import_sheets(request: Import, progress: Progress) -> None:
         write_texture(scratch / files[0], _color_texels(color, source, settings))
         kind = np.uint8 if stored.dtype == np.uint8 else np.uint16
         write_texture(scratch / files[1], quantize(ours, kind))
-        notes = [source.description, *destination.publish(manifest, scratch)]
+        notes = [source.description, *publish(out, [destination.parcel(manifest, scratch)])]
     if not found.is_convincing:
         notes.append(
             f"The vectors in {motion.name} follow the cells of {color.name} only loosely: they"

@@ -2,38 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from ..atlas.plan import make_plan
 from ..files import cache
+from ..files.publishing import protected
 from ..locations import renders_folder
 from ..progress import Progress
 from ..sources.images.reading import open_images
-from ..sources.protocol import Placement
 from ..spec.names import name_from
-from . import pipeline
+from ..spec.settling import Source, reading, settle
+from .pipeline import Pipeline
 from .requests import Pack
 
 
 def pack(request: Pack, progress: Progress) -> None:
-    settings = request.settings
-    for note in settings.idle_notes(request.options):
+    for note in request.settings.idle_notes(request.options):
         progress.note(note)
-    source = open_images(request.source, settings)
-    settings = replace(settings, name=settings.name or name_from(source.name))
-    height = settings.frame_height
-    source.placement = Placement(
-        [height * source.footage.aspect, height] if height else None,
-        [0.5, 1 - settings.pivot_height] if height or "pivot_height" in settings.asked else None,
+    images = open_images(request.source, reading(request.settings))
+    footage, own_grid = images.footage, {"grid": images.grid} if images.grid else {}
+    frames = round(footage.first), round(footage.last)
+    source = Source(
+        name_from(images.name), frames, footage.aspect, footage.resolution, True, own_grid
     )
-    if source.grid and "grid" not in settings.asked:
-        settings = replace(settings, grid=source.grid)
-    destination = pipeline.check(request.out, source.footage, settings, source.files, progress)
-    plan, kept = make_plan(source, settings), renders_folder() if request.for_panel else None
-    pipeline.expect_assembly(plan, settings, progress)
-    done = pipeline.make(source, plan, settings, destination, progress, truth_cache=kept)
+    job = settle(request.settings, source, request.out)
+    kept = renders_folder() if request.for_panel else None
+    pipeline = Pipeline(job, [images], protected(images.files), progress, truth_cache=kept)
+    pipeline.check()
+    done = pipeline.make(pipeline.shot_lists(pipeline.plan()))
     if kept:
         cache.trim(kept)
-    done["message"] += f"\n{source.description}"
-    done["notes"].insert(0, source.description)
+    done["message"] += f"\n{images.description}"
+    done["notes"].insert(0, images.description)
     progress.send(done)

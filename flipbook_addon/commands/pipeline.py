@@ -1,168 +1,203 @@
-"""The steps that follow a plan, for any source: frames, atlases, files."""
+"""Carry out a job, whatever its source is: check it, plan it, make each member, and publish."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from ..atlas import plan as plans
 from ..atlas.assembly import Flipbook, assemble
 from ..atlas.emptiness import explained_if_empty
 from ..atlas.plan import Plan
-from ..atlas.timeline import Timeline, orders
-from ..export import review
-from ..files.publishing import Destination
+from ..atlas.planners import make_plan
+from ..atlas.schedule import schedule_for
+from ..atlas.sets import stacked, with_one_window
+from ..atlas.shot_list import ShotList
+from ..atlas.timeline import Timeline
+from ..export import folders, review
+from ..export.engines import stock_limit
+from ..files.publishing import Destination, digest
 from ..files.spool import MEMORY_BUDGET, Spool
-from ..imaging.arrays import LazyImage, Store
+from ..imaging.arrays import Image, Store
 from ..imaging.parallel import parallel_map
 from ..progress import Done, Progress
 from ..scratch import check_room, scratch_folder
-from ..sources.protocol import Footage, FrameSource
-from ..spec import frame_list, report, textures
-from ..spec.manifest import Manifest
-from ..spec.settings import Settings
+from ..sources.protocol import FrameSource
+from ..spec import conflicts, frame_list, report, sets
+from ..spec.job import Cells, Job
+from ..spec.manifest import SUFFIX, Manifest
 from . import film, true_frames
-from .export import check_exports, write_exports
+from .export import Built, publish_with_exports
 
 # More files to publish with a flipbook: each name, and what writes it beside the textures.
 Extras = Mapping[str, Callable[[Path, Manifest], None]]
 ASSEMBLY = "assembly"  # A kind of work, in millions of texels.
-SECONDS_A_MEGAPIXEL = {"draft": 0.6, "standard": 2, "best": 10}  # A first guess.
-# For each texel, somewhat under the least that packs of a simulated explosion were seen to need.
-SPOOLED_BYTES = {"draft": 16, "standard": 120, "best": 200}
-
-
-def check(
-    out: Path,
-    footage: Footage,
-    settings: Settings,
-    sources: Collection[Path],
-    progress: Progress,
-    extras: Extras | None = None,
-) -> Destination:
-    """Refuse now what could not be made or written. Return where the result goes."""
-    plans.check(footage, settings)
-    if settings.output == "sequence":
-        destination = Destination(out, settings.name, sources, frame_list.SUFFIX)
-        numbers = range(round(footage.first), round(footage.last) + 1, round(footage.spacing))
-        destination.check(film.file_names(settings, numbers))
-    else:
-        destination = Destination(out, settings.name, sources)
-        destination.check([*textures.file_names(settings).values(), *(extras or {})])
-        check_exports(out, settings, progress)
-    return destination
-
-
-class Built(NamedTuple):
-    """A flipbook whose textures are in a scratch folder."""
-
-    manifest: Manifest
-    folder: Path
-    settings: Settings
-    truth: Mapping[float, LazyImage]  # By time.
 
 
 def _megapixels(plan: Plan) -> float:
-    return len(plan.times) * math.prod(plan.cell) / 1e6
+    return len(plan.shutters) * math.prod(plan.cell) / 1e6
 
 
-def expect_assembly(plan: Plan, settings: Settings, progress: Progress) -> None:
-    """Count it into the time left, and refuse it if the temporary folder has no room for it."""
-    if settings.output == "flipbook":
-        check_room(1e6 * _megapixels(plan) * SPOOLED_BYTES[settings.quality] - MEMORY_BUDGET)
-    progress.expect(ASSEMBLY, _megapixels(plan), SECONDS_A_MEGAPIXEL[settings.quality])
+@dataclass(frozen=True)
+class Pipeline:
+    job: Job
+    sources: Sequence[FrameSource]  # One for each member.
+    protected: frozenset[Path]  # The files that they read.
+    progress: Progress
+    extras: Extras = field(default_factory=dict)
+    truth_cache: Path | None = None  # Where true frames are left for the panel.
 
+    def _destination(self, name: str, suffix: str = SUFFIX) -> Destination:
+        return Destination(self.job.outputs.folder, name, suffix, sources=self.protected)
 
-def _timelines(source: FrameSource, plan: Plan, settings: Settings) -> tuple[Timeline, Timeline]:
-    """Load the frames to make the flipbook from, and those to measure it on."""
-    footage = source.footage
-    making, measuring = orders(footage, plan, settings)
-    timeline = Timeline(source.load(*making), footage, plan, settings)
-    return timeline, Timeline(source.load(*measuring), footage, plan.on_screen(footage), settings)
+    @cached_property
+    def _film(self) -> film.Film | None:
+        if self.job.members[0].layout.output != "sequence":
+            return None
+        return film.Film(self.job, self._destination(self.job.name, frame_list.SUFFIX))
 
+    def check(self) -> None:
+        """Refuse now what could not be written."""
+        job = self.job
+        if self._film:
+            return self._film.check(self.sources[0].footage)
+        for name in job.flipbook_names:
+            self._destination(name).check([*job.encoding.file_names(name).values(), *self.extras])
+        for member in job.members if job.outputs.review else ():
+            review.page_path(job.outputs.folder, member.name)
+        if job.as_set:
+            self._destination(job.name, sets.SUFFIX).check([])
+        if job.outputs.engine != "none":
+            folders.check(job)
+        if limit := stock_limit(job):
+            self.progress.note(limit)
+        return None
 
-def build(
-    source: FrameSource,
-    plan: Plan,
-    settings: Settings,
-    progress: Progress,
-    store: Store,
-    wants_truth: bool,
-) -> tuple[Flipbook, dict[float, LazyImage]]:
-    """Return the flipbook and some true frames. `store` holds what is needed of it later."""
-    timeline, screen = _timelines(source, plan, settings)
-    with explained_if_empty(source), progress.working(ASSEMBLY, _megapixels(plan)):
-        book = assemble(timeline, screen, progress, store if settings.shared_atlas else None)
-    limits = review.TRUE_PIXELS, review.TRUE_SIDE, review.MOST_TRUE_FRAMES
-    truth = timeline.true_frames(*limits) if settings.review or wants_truth else {}
-    return book, {time: store(frame) for time, frame in truth.items()}
+    def plan(self) -> list[Plan]:
+        """The first member's cells are every member's, and all get one window."""
+        (member, *others), (source, *more) = self.job.members, self.sources
+        first = make_plan(source, member.layout)
+        if not others:
+            return [first]
+        conflicts.check_cells(self.job, first.cells)
+        is_chosen = not isinstance(member.layout.cells, Cells)
+        atlas = first.cells.atlas if is_chosen else member.layout.atlas
+        layouts = [replace(each.layout, cells=first.cells, atlas=atlas) for each in others]
+        return with_one_window([first, *map(make_plan, more, layouts)], source.footage, layouts[0])
 
+    def shot_lists(self, plans: Sequence[Plan]) -> list[ShotList]:
+        found = []
+        for member, source, plan in zip(self.job.members, self.sources, plans, strict=True):
+            schedule = schedule_for(self.job.quality, plan, source.footage, member.layout)
+            found.append(ShotList(source.footage, plan, schedule, has_echo=member.layout.has_echo))
+        return found
 
-def written(
-    book: Flipbook,
-    truth: Mapping[float, LazyImage],
-    settings: Settings,
-    folder: Path,
-    progress: Progress,
-) -> Built:
-    entries = book.manifest.entries()
-    folder.mkdir()
-    parallel_map(
-        lambda kind: book.textures[kind].write(folder / entries[kind].file),
-        entries,
-        progress.stage("Writing", len(entries)),
-    )
-    return Built(book.manifest, folder, settings, truth)
+    def make(self, lists: Sequence[ShotList]) -> Done:
+        """No file is replaced until every member is made."""
+        job = self.job
+        for shots in lists:
+            if shots.plan.is_played:
+                check_room(
+                    1e6 * _megapixels(shots.plan) * shots.schedule.spooled_bytes - MEMORY_BUDGET
+                )
+            self.progress.expect(ASSEMBLY, _megapixels(shots.plan), shots.schedule.seconds)
+        with scratch_folder() as scratch, Spool() as store:
+            if self._film:
+                with explained_if_empty(self.sources[0]):
+                    return self._film.write(
+                        self._timelines(0, lists[0])[0], scratch, store, self.progress
+                    )
+            built, shared = [], list[Flipbook]()
+            for index, shots in enumerate(lists):
+                book, truth = self._assembled(index, shots, store)
+                built.append(
+                    self._written(book, scratch)._replace(
+                        truth={t: store(f) for t, f in truth.items()}
+                    )
+                )
+                shared += [book] * bool(job.shared_name)
+            if job.as_set and job.shared_name:
+                built.append(
+                    self._written(stacked(shared, job.shared_name, job.as_set.views), scratch)
+                )
+            return self._publish(built, scratch, lists[0].plan)
 
+    def _timelines(self, index: int, shots: ShotList) -> list[Timeline]:
+        """Load the frames to make a member from, and those to measure it on."""
+        source, blur = self.sources[index], self.job.members[index].layout.blur
+        framed = zip(shots.orders(), (shots.plan, shots.screen), strict=True)
+        return [
+            Timeline(source.load(*order), shots, plan, self.job.finish, blur)
+            for order, plan in framed
+        ]
 
-def publish(built: Built, destination: Destination, truth_cache: Path | None) -> Done:
-    """Move the flipbook into place, and write its exports."""
-    manifest, truth = built.manifest, {time: frame() for time, frame in built.truth.items()}
-    notes = destination.publish(manifest, built.folder)
-    # From our own copy, since another bake may be replacing the published one.
-    done = write_exports(manifest, built.folder, destination.folder, built.settings, truth)
-    if truth_cache and len(truth) > 1:
-        true_frames.keep(truth, destination.manifest, truth_cache)
-    lines = [f"Wrote {destination.manifest}", *done["message"].splitlines(), *notes]
-    done["message"], done["notes"] = "\n".join(lines), done["notes"] + notes
-    done["manifest"], done["quality"] = str(destination.manifest), manifest.quality
-    return done
-
-
-def make(
-    source: FrameSource,
-    plan: Plan,
-    settings: Settings,
-    destination: Destination,
-    progress: Progress,
-    extras: Extras | None = None,
-    truth_cache: Path | None = None,
-) -> Done:
-    """Load the frames that `plan` needs, assemble them, and publish the result.
-
-    With `truth_cache`, true frames are left there for the panel.
-    """
-    chose_grid, settings = settings.has_auto_grid, replace(settings, grid=plan.grid)
-    if settings.output == "sequence":
-        with explained_if_empty(source):
-            return film.write(_timelines(source, plan, settings)[0], destination, progress)
-    with scratch_folder() as scratch, Spool() as store:
-        book, truth = build(source, plan, settings, progress, store, bool(truth_cache))
-        built = written(book, truth, settings, scratch / "flipbook", progress)
-        for name, write in (extras or {}).items():
-            write(built.folder / name, book.manifest)
-        done = publish(built, destination, truth_cache)
-    lines = [done["message"]]
-    if settings.atlas or chose_grid:
-        (columns, rows), (width, height) = plan.grid, plan.cell
-        lines.append(
-            f"The atlas is {columns * width} x {rows * height} px: {columns}x{rows} cells of"
-            f" {width} x {height}."
+    def _assembled(
+        self, index: int, shots: ShotList, store: Store
+    ) -> tuple[Flipbook, dict[float, Image]]:
+        (timeline, screen), name = self._timelines(index, shots), self.job.members[index].name
+        with (
+            explained_if_empty(self.sources[index]),
+            self.progress.working(ASSEMBLY, _megapixels(shots.plan)),
+        ):
+            book = assemble(timeline, screen, self.job, name, self.progress, store)
+        if not (self.job.outputs.review or self.truth_cache):
+            return book, {}
+        return book, timeline.true_frames(
+            review.TRUE_PIXELS, review.TRUE_SIDE, review.MOST_TRUE_FRAMES
         )
-    done["message"] = "\n".join(
-        [*lines, *report.savings(book.manifest), *report.summary(book.manifest)]
-    )
-    return done
+
+    def _written(self, book: Flipbook, scratch: Path) -> Built:
+        entries, folder = book.manifest.entries(), Path(tempfile.mkdtemp(dir=scratch))
+        parallel_map(
+            lambda kind: book.textures[kind].write(folder / entries[kind].file),
+            entries,
+            self.progress.stage("Writing", len(entries)),
+        )
+        for name, write in self.extras.items():
+            write(folder / name, book.manifest)
+        return Built(book.manifest, folder)
+
+    def _publish(self, built: Sequence[Built], scratch: Path, plan: Plan) -> Done:
+        job, record = self.job, None
+        places = [self._destination(each.manifest.name) for each in built]
+        parcels = [p.parcel(b.manifest, b.folder) for p, b in zip(places, built, strict=True)]
+        colors = [digest(each.folder / each.manifest.color.file) for each in built]
+        paths, members = [place.manifest for place in places], built[: len(job.members)]
+        lines, notes = [f"Wrote {paths[0]}"], []
+        if shape := job.as_set:
+            names = [path.name for path in paths]
+            record = sets.SetList(
+                job.name,
+                list(shape.actions),
+                shape.seeds,
+                shape.views,
+                names[: len(members)],
+                shape.shared_name and names[-1],
+                colors,
+            )
+            listing = self._destination(job.name, sets.SUFFIX)
+            parcels.append(listing.parcel(record, Path(tempfile.mkdtemp(dir=scratch))))
+            lines, notes = (
+                report.of_set(listing.manifest, [b.manifest for b in members], record),
+                sets.left_behind(listing.manifest, record),
+            )
+
+        done = publish_with_exports(parcels, built, record, job.outputs)
+        for book, path, color in zip(built, paths, colors, strict=True):
+            if self.truth_cache and len(book.truth) > 1:
+                true_frames.keep(book, path, color, self.truth_cache)
+        lines += [*done["message"].splitlines(), *notes]
+        done["manifest"], done["notes"] = str(paths[0]), done["notes"] + notes
+        if record:
+            done["set"], done["manifests"] = str(listing.manifest), list(map(str, paths))
+        else:
+            layout, done["quality"] = job.members[0].layout, built[0].manifest.quality
+            lines += [report.of_cells(plan.cells)] * bool(
+                layout.atlas or layout.cells != plan.cells
+            )
+            lines += [*report.savings(built[0].manifest), *report.summary(built[0].manifest)]
+        done["message"] = "\n".join(lines)
+        return done

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,16 +11,17 @@ import numpy as np
 from ..files import cache
 from ..files.atomic import write_atomically
 from ..files.images import write_texture
-from ..imaging.arrays import Image, size_of
+from ..imaging.arrays import size_of
 from ..imaging.grid import Grid
 from ..imaging.texels import encode_frame
-from ..spec.manifest import ColorEntry, Manifest, MotionEntry, read_manifest
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry
+from .export import Built
 
 
-def keep(truth: Mapping[float, Image], published: Path, root: Path) -> None:
-    """`published` is the flipbook's manifest, and `root` is the cache."""
-    book, path = read_manifest(published), cache.true_frames(root, published)
-    frames, columns = list(truth.values()), math.ceil(math.sqrt(len(truth)))
+def keep(built: Built, published: Path, color_digest: str, root: Path) -> None:
+    """`published` is where the flipbook's manifest went, and `root` is the cache."""
+    book, truth, path = built.manifest, built.truth, cache.true_frames(root, published)
+    frames, columns = [frame() for frame in truth.values()], math.ceil(math.sqrt(len(truth)))
     grid = Grid(columns, math.ceil(len(frames) / columns))
     atlas = grid.new_atlas(size_of(frames[0]), np.zeros(4, np.uint8))
     for index, frame in enumerate(frames):
@@ -43,4 +43,4 @@ def keep(truth: Mapping[float, Image], published: Path, root: Path) -> None:
         grid.new_atlas((1, 1), np.array([128, 128, 0], np.uint8)),
     )
     # Its recipe is the color atlas that it belongs to.
-    write_atomically(path, replace(manifest, recipe=book.files[book.color.file]).to_json().encode())
+    write_atomically(path, replace(manifest, recipe=color_digest).to_json().encode())

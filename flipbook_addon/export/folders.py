@@ -11,17 +11,17 @@ import numpy as np
 
 from ..errors import UsageError
 from ..files.images import read_texture, write_texture
-from ..files.publishing import Destination, Record
-from ..imaging.arrays import Image, size_of
-from ..scratch import scratch_folder
-from ..spec import sets, textures
+from ..files.publishing import Destination, Record, protected
+from ..files.transaction import Parcel
+from ..imaging.arrays import size_of
+from ..spec import sets
 from ..spec.formats import format_of
+from ..spec.job import Job
 from ..spec.manifest import SUFFIX, ColorEntry, Manifest, MotionEntry, PassEntry
-from ..spec.names import name_from
+from ..spec.names import name_from, texture_name
 from ..spec.sets import SetList
-from ..spec.settings import Settings
 from . import curves, values
-from .engines import ENGINES, stock_limit
+from .engines import ENGINES
 from .engines.engine import Part, Stored
 from .engines.templates import Files
 
@@ -29,129 +29,126 @@ from .engines.templates import Files
 SETTLED = (".tscn", ".prefab", ".import", ".meta")
 
 
-def _stored(pixels: Image) -> Stored:
-    return Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
+def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) -> str:
+    file, spelled = manifest.entries()[kind].file, ENGINES[engine].spelled
+    suffix, found = Path(file).suffix.lower(), format_of(file)
+    # Godot 4.4 cannot load the mips of a DDS whose sides are not powers of two.
+    is_awkward = found.is_compressed and any(n.bit_count() > 1 for n in stored.size)
+    if is_awkward or suffix not in ENGINES[engine].suffixes:
+        if found.keeps_scene_light:  # A PNG would lose it.
+            raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
+        suffix = ".png"
+    return spelled(texture_name(name_from(manifest.name), kind, suffix))
 
 
 def _for_engine(
     manifest: Manifest, engine: str, stored: Mapping[str, Stored]
 ) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
-    spelled = ENGINES[engine].spelled
-    name = spelled(name_from(manifest.name))
-
-    def file_for(kind: str, file: str) -> str:
-        suffix, found = Path(file).suffix.lower(), format_of(file)
-        # Godot 4.4 cannot load the mips of a DDS whose sides are not powers of two.
-        is_awkward = found.is_compressed and any(n.bit_count() > 1 for n in stored[kind].size)
-        if suffix in ENGINES[engine].suffixes and not is_awkward:
-            return textures.file_name(name, spelled(kind), suffix)
-        if found.keeps_scene_light:  # A PNG would lose it.
-            raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
-        return textures.file_name(name, spelled(kind), ".png")
-
-    copy = replace(manifest.with_files(file_for), name=name)
+    copy = manifest.with_files(lambda kind, _: _texture_name(manifest, kind, stored[kind], engine))
+    copy = replace(copy, name=ENGINES[engine].spelled(name_from(manifest.name)))
     files = ENGINES[engine].files(copy, stored) | curves.files(copy)
     return copy, files | {"README.txt": values.readme(engine, copy)}
 
 
-def _destination(out: Path, name: str, engine: str, sources: list[Path]) -> Destination:
-    return Destination(out / f"{name}_{engine}", name, sources)
+def _set_folder(name: str | None, engine: str) -> str:
+    """What a set's members go inside. A flipbook that is alone has none."""
+    return f"{name_from(name)}_set_{engine}" if name else ""
 
 
-def _checked(out: Path, settings: Settings) -> Part:
-    """Check the folder for a sketch of the flipbook that `settings` will make."""
-    names = textures.file_names(settings)
-    color, motion = names.pop("color"), names.pop("motion")
-    sketch = Manifest(
-        settings.name,
-        columns=2,  # The files' names do not depend on the grid, which may not be chosen yet.
-        rows=2,
-        times=[0, 1, 3] if settings.may_vary else [0, 1],
-        color=ColorEntry(color, settings.alpha),
-        motion=MotionEntry(motion, settings.motion_layout, 0),
-        passes={kind: PassEntry(file) for kind, file in names.items()},
-    )
-    stored = dict.fromkeys(sketch.entries(), Stored((1, 1), is_deep=False, is_float=False))
-    copy, files = _for_engine(sketch, settings.engine, stored)
-    _destination(out, copy.name, settings.engine, []).check([*copy.textures(), *files])
-    return Part("", "", copy, stored)
+def _destination(
+    out: Path, copy: Manifest, engine: str, set_name: str | None, sources: frozenset[Path]
+) -> Destination:
+    within = Path(_set_folder(set_name, engine), f"{copy.name}_{engine}")
+    return Destination(out, copy.name, within=str(within), sources=sources)
 
 
-def check(out: Path, settings: Settings) -> str:
-    """Refuse a folder that could not be written. Return the stock player's limit, if it has one."""
-    _checked(out, settings)
-    return stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
+def _set_files(
+    record: SetList, parts: Sequence[Part], out: Path, engine: str
+) -> tuple[Destination, Files]:
+    files = ENGINES[engine].set_files(record, parts) | {
+        "README.txt": values.set_readme(engine, record)
+    }
+    return Destination(
+        out, name_from(record.name), sets.SUFFIX, _set_folder(record.name, engine)
+    ), files
 
 
-def _set_destination(out: Path, name: str, engine: str) -> Destination:
-    name = name_from(name)
-    return Destination(out / f"{name}_set_{engine}", name, suffix=sets.SUFFIX)
-
-
-def _set_files(record: SetList, parts: Sequence[Part], engine: str) -> Files:
-    readme = values.set_readme(engine, record)
-    return ENGINES[engine].set_files(record, parts) | {"README.txt": readme}
-
-
-def check_set(out: Path, settings: Settings, members: Sequence[Settings]) -> str:
-    """As `check`, for the folder of a set that has these members."""
-    destination = _set_destination(out, settings.name, settings.engine)
-    parts = [_checked(destination.folder, member) for member in members]
-    sketch = SetList(settings.name, [], 1, 1, [])
-    destination.check(_set_files(sketch, parts[:1], settings.engine))
-    return stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
-
-
-def _written(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[Part, list[str]]:
-    originals = [folder / file for file in manifest.textures()]
-    # Reading each one whole also keeps a damaged file from being passed on.
-    stored = {k: _stored(read_texture(folder / e.file)) for k, e in manifest.entries().items()}
-    copy, files = _for_engine(manifest, engine, stored)
-    with scratch_folder() as scratch:
-        for original, file in zip(originals, copy.textures(), strict=True):
-            if file.endswith(original.suffix.lower()):
-                shutil.copyfile(original, scratch / file)
-            else:
-                write_texture(scratch / file, read_texture(original))
-        destination = _destination(out, copy.name, engine, originals)
-        notes = _publish(destination, copy, files, scratch)
-    if copy.lighting and not copy.starts_lit:
-        notes.append(
-            f"The card of {copy.name} is unlit, since it has no albedo pass and its color is lit"
-            " already. Bake it again for a lit card."
+def check(job: Job) -> None:
+    """Refuse a folder that could not be written, by a sketch of each flipbook that is to come."""
+    (out, engine), encoding = (job.outputs.folder, job.outputs.engine), job.encoding
+    for name in job.flipbook_names:
+        names = encoding.file_names(name)
+        sketch = Manifest(
+            name,
+            columns=2,  # The files' names do not depend on the grid, which may not be chosen yet.
+            rows=2,
+            times=[0, 1, 3] if job.members[0].layout.may_vary else [0, 1],
+            color=ColorEntry(names.pop("color"), encoding.alpha),
+            motion=MotionEntry(names.pop("motion"), encoding.motion_layout, 0),
+            passes={kind: PassEntry(file) for kind, file in names.items()},
         )
-    return Part("", destination.folder.name, copy, stored), notes
+        stored = dict.fromkeys(sketch.entries(), Stored((1, 1), is_deep=False, is_float=False))
+        copy, files = _for_engine(sketch, engine, stored)
+        place = _destination(out, copy, engine, job.name if job.as_set else None, frozenset())
+        place.check([*copy.textures(), *files])
+    if job.as_set:
+        place, files = _set_files(
+            SetList(job.name, [], 1, 1, []), [Part("", "", copy, stored)], out, engine
+        )
+        place.check(files)
 
 
-def _publish(destination: Destination, record: Record, files: Files, scratch: Path) -> list[str]:
+def _parcel(place: Destination, record: Record, files: Files, scratch: Path) -> Parcel:
     for file, text in files.items():
         (scratch / file).write_bytes(text.encode())
-    return destination.publish(record, scratch, settled=SETTLED)
+    return place.parcel(record, scratch, settled=SETTLED)
 
 
-def write(manifest: Manifest, folder: Path, out: Path, engine: str) -> tuple[Path, list[str]]:
-    """Return the new folder, and what to say of edited files. The textures are in `folder`."""
-    part, notes = _written(manifest, folder, out, engine)
-    return out.absolute() / part.folder, notes
+def _copy_textures(
+    manifest: Manifest, folder: Path, engine: str, scratch: Path
+) -> dict[str, Stored]:
+    stored = {}
+    for kind, entry in manifest.entries().items():
+        # Reading each one whole also keeps a damaged file from being passed on.
+        pixels = read_texture(original := folder / entry.file)
+        stored[kind] = Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
+        target = scratch / _texture_name(manifest, kind, stored[kind], engine)
+        if target.suffix == original.suffix.lower():
+            shutil.copyfile(original, target)
+        else:
+            write_texture(target, pixels)
+    return stored
 
 
-def write_set(
-    record: SetList, books: Sequence[tuple[Manifest, Path]], out: Path, engine: str
-) -> tuple[Path, list[str]]:
-    """As `write`. `books` has each of the record's manifests, with the folder of its textures."""
-    destination = _set_destination(out, record.name, engine)
-    written = [_written(*book, destination.folder, engine) for book in books]
-    parts = [
-        part._replace(label=name) for (part, _), name in zip(written, record.labels, strict=False)
-    ]
-    names = [part.path(part.manifest.name + SUFFIX) for part, _ in written]
-    copy = replace(
-        record,
-        name=destination.name,
-        members=names[: len(parts)],
-        shared=record.shared and names[-1],
-    )
-    with scratch_folder() as scratch:
-        notes = _publish(destination, copy, _set_files(copy, parts, engine), scratch)
-    return destination.folder, [note for _, own in written for note in own] + notes
+def parcels(
+    books: Sequence[tuple[Manifest, Path]],
+    record: SetList | None,
+    out: Path,
+    engine: str,
+    scratch: Path,
+) -> tuple[Path, list[Parcel]]:
+    """Return the engine's folder, and what fills it. Each book comes with its textures' folder."""
+    parts, found = [], []
+    for index, (manifest, folder) in enumerate(books):
+        (own := scratch / str(index)).mkdir()
+        stored = _copy_textures(manifest, folder, engine, own)
+        copy, files = _for_engine(manifest, engine, stored)
+        originals = protected(folder / file for file in manifest.textures())
+        place = _destination(out, copy, engine, record.name if record else None, originals)
+        parts.append(Part("", place.folder.name, copy, stored))
+        found.append(_parcel(place, copy, files, own))
+    if record:
+        names = [part.path(part.manifest.name + SUFFIX) for part in parts]
+        parts = [part._replace(label=k) for part, k in zip(parts, record.labels, strict=False)]
+        listed = replace(
+            record,
+            name=name_from(record.name),
+            members=names[: len(parts)],
+            shared=record.shared and names[-1],
+            colors=[],
+        )
+        place, files = _set_files(listed, parts, out, engine)
+        (own := scratch / "set").mkdir()
+        found.append(_parcel(place, listed, files, own))
+    return place.folder, found

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files.atomic import check_ours, write_sealed
+from ..files.atomic import check_ours, sealed_parcel
 from ..files.images import read_texture
-from ..imaging.arrays import Image, size_of
+from ..files.transaction import Parcel
+from ..imaging.arrays import Image, LazyImage, size_of
 from ..imaging.texels import decode_color, encode_frame, normalized
 from ..spec import report
 from ..spec.manifest import Manifest
@@ -47,22 +48,23 @@ def _embedded(path: Path, kind: str) -> dict[str, object]:
     return {"width": width, "height": height, "floats": floats, "data": _packed(pixels)}
 
 
-def _true_frames(truth: Mapping[float, Image]) -> dict[str, object] | None:
+def _true_frames(truth: Mapping[float, LazyImage]) -> dict[str, object] | None:
     if not truth:
         return None
-    frames = np.array([encode_frame(each, np.uint8, straight=False) for each in truth.values()])
+    frames = np.array([encode_frame(each(), np.uint8, straight=False) for each in truth.values()])
     width, height = size_of(frames[0])
     return {"times": list(truth), "width": width, "height": height, "data": _packed(frames)}
 
 
-def write(
-    manifest: Manifest, folder: Path, out: Path, truth: Mapping[float, Image]
-) -> tuple[Path, list[str]]:
-    """Return the page's path, and what to say of an edited one.
-
-    The textures are in `folder`, and `truth` has any true frames, by time.
-    """
+def parcel(
+    manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage], out: Path
+) -> tuple[Path, Parcel]:
+    """Return the page's path too. The textures are in `folder`, and `truth` is by time."""
     path = page_path(out, name_from(manifest.name))
+    return path, sealed_parcel(path, lambda: _page(manifest, folder, truth))
+
+
+def _page(manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage]) -> bytes:
     bake = {
         "aspect": manifest.aspect or 1,
         "steps": manifest.steps,
@@ -85,4 +87,4 @@ def write(
         "bake": json.dumps(bake).replace("<", "\\u003c"),
         "script": source("review.js"),
     }
-    return path, write_sealed(path, filled("review.html", values).encode(errors="replace"))
+    return filled("review.html", values).encode(errors="replace")

@@ -6,11 +6,14 @@ import hashlib
 import os
 import re
 import uuid
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from ..errors import FlipbookError
 from .locks import move
+from .transaction import Parcel, Undo
 
 SIGNED_WITHIN = 100  # Bytes.
 UNSEALED, SEAL = "sha256:" + "0" * 16, re.compile(b"sha256:[0-9a-f]{16}")
@@ -49,25 +52,45 @@ def _sealed(data: bytes) -> bytes:
     return SEAL.sub(b"sha256:" + hashlib.sha256(blank).hexdigest()[:16].encode(), blank, count=1)
 
 
-def write_sealed(path: Path, data: bytes) -> list[str]:
-    """Write a file that holds its own checksum. Say where an edited earlier one went."""
-    notes = []
-    if path.is_file() and (not SEAL.search(old := path.read_bytes()) or _sealed(old) != old):
-        write_atomically(copy := aside(path), old)
-        notes.append(kept_aside(path, copy))
-    write_atomically(path, _sealed(data))
-    return notes
+def sealed_parcel(path: Path, data: Callable[[], bytes]) -> Parcel:
+    """A file that holds its own checksum. An earlier one that was edited is kept beside it."""
+
+    def deliver(undo: Undo) -> Iterator[list[str]]:
+        draft, old = _draft(path), path.read_bytes() if path.is_file() else None
+        is_edited = old is not None and (not SEAL.search(old) or _sealed(old) != old)
+        copy = aside(path) if is_edited else _draft(path)
+        undo += (partial(each.unlink, missing_ok=True) for each in (draft, copy))
+        _write_durably(draft, _sealed(data()))
+        if old is not None:
+            _write_durably(copy, old)
+        yield []
+        move(draft, path)
+        undo.append(path.unlink if old is None else partial(move, copy, path))
+        yield []
+        if not is_edited:
+            copy.unlink(missing_ok=True)
+        yield [kept_aside(path, copy)] * is_edited
+
+    return deliver
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Write one file, so that it is either as it was or complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    draft = _draft(path)
     try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _write_durably(draft, data)
         move(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Put a flipbook's files in the output folder whole, or not at all."""
+"""Put a record and the files that it lists in the output folder, and keep the artist's edits."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.names import checked_name
 from .atomic import aside, in_the_way, kept_aside
 from .locks import locked, move
+from .transaction import LOCK, Parcel, Undo
 
 Record = Manifest | FrameList | sets.SetList
 READERS: dict[str, Callable[[Path], Record]] = {
@@ -38,6 +39,10 @@ LONGEST_STAGED_NAME = len(".123456789012/s99.dds")
 def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def protected(sources: Iterable[Path]) -> frozenset[Path]:
+    return frozenset(source.resolve() for source in sources)
 
 
 def _flush(path: Path) -> None:
@@ -59,24 +64,26 @@ def _path_limit() -> float:
 
 
 class Destination:
-    """Where one flipbook goes. `sources` are files that must never be replaced or removed."""
+    """Where one record and its files go: the output folder `root`, or `within` it."""
 
     def __init__(
-        self, folder: Path, name: str, sources: Collection[Path] = (), suffix: str = SUFFIX
+        self,
+        root: Path,
+        name: str,
+        suffix: str = SUFFIX,
+        within: str = "",
+        sources: frozenset[Path] = frozenset(),
     ) -> None:
-        self.folder, self.name = folder.absolute(), checked_name(name)
-        self.manifest = self.folder / f"{name}{suffix}"
-        self._read = READERS[suffix]
-        self.sources = {source.resolve() for source in sources}
-
-    def _locked(self) -> AbstractContextManager[None]:
-        return locked(self.folder / f".{self.name}.lock")
+        """`sources` are files that must never be replaced or removed, as `protected` gives them."""
+        self.root, self.name, self.sources = root.absolute(), checked_name(name), sources
+        self.folder = self.root / within
+        self.manifest, self._read = self.folder / f"{name}{suffix}", READERS[suffix]
 
     def check(self, names: Collection[str]) -> None:
         """Refuse now if writing `names` would fail or do harm."""
         self._check_folder(names)
         if self.folder.is_dir():
-            with self._locked():
+            with locked(self.root / LOCK):
                 self._replaceable(names)
 
     def _check_folder(self, names: Collection[str]) -> None:
@@ -125,15 +132,15 @@ class Destination:
                     move(path, path)
         return ours
 
-    def publish(
+    def parcel(
         self,
         record: Record,
         finished: Path,
         *,
         settled: tuple[str, ...] = (),
         stays: Callable[[str], bool] = lambda name: False,
-    ) -> list[str]:
-        """Move in everything under the folder `finished`. Return what to say of edited files.
+    ) -> Parcel:
+        """For `publish`: the record, and everything under the folder `finished`.
 
         A file that someone has changed is theirs. It stays in place if we have nothing new for it,
         or if its suffix is one of the `settled`; otherwise it is renamed. An earlier file that is
@@ -148,24 +155,17 @@ class Destination:
             if path.is_file()
         }
         self._check_folder(files)
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with self._locked():
-                return self._publish(record, finished, files, settled, stays)
-        except OSError as error:
-            raise FlipbookError(
-                f"Cannot write to {self.folder}: {error.strerror}. Free some space there, or"
-                " choose another output folder. Earlier output is unchanged."
-            ) from error
+        return partial(self._deliver, record, finished, files, settled, stays)
 
-    def _publish(
+    def _deliver(
         self,
         record: Record,
         finished: Path,
         files: dict[str, str],
         settled: tuple[str, ...],
         stays: Callable[[str], bool],
-    ) -> list[str]:
+        undo: Undo,
+    ) -> Iterator[list[str]]:
         earlier = self._replaceable(files)
         present = {name: earlier[name] for name in earlier if (self.folder / name).is_file()}
         others = {name for name in present if name not in files and stays(name)}
@@ -187,24 +187,21 @@ class Destination:
         if self.manifest.exists() and self._read(self.manifest).is_edited:
             _copy_durably(self.manifest, path := aside(self.manifest))
             notes.append(kept_aside(self.manifest, path))
+            undo.append(path.unlink)
 
         # Staged names are short, so that they fit wherever the real ones do.
         tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
         staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
-        undo: list[Callable[[], None]] = []
-        try:
-            self._stage(staging, finished, changed, final, earlier)
-            self._swap(staging, changed, asides, undo)
-        except BaseException:
-            # If this fails too, the spare copy stays, and the manifest points at it.
-            for step in reversed(undo):
-                step()
-            shutil.rmtree(staging, ignore_errors=True)
-            raise
+        new = [p for p in (staging, *staging.parents) if not p.exists()]
+        undo.append(partial(shutil.rmtree, new[-1], ignore_errors=True))
+        self._stage(staging, finished, changed, final, earlier)
+        yield []
+        self._swap(staging, changed, asides, undo)
+        yield []
         self._remove(present.keys() - final.files.keys())
         for leftover in self.folder.glob(f".{tag}????"):
             shutil.rmtree(leftover, ignore_errors=True)
-        return notes + [
+        yield notes + [
             f"Kept your edits to {self.folder / name}."
             + (" Delete it to get a new one." if name in files else " It is no longer used.")
             for name in sorted(kept)
@@ -219,7 +216,7 @@ class Destination:
         final: Record,
         earlier: dict[str, str],
     ) -> None:
-        staging.mkdir()
+        staging.mkdir(parents=True)
         for index, name in enumerate(names):
             _copy_durably(finished / name, staging / f"n{index}")
         spares = {
@@ -243,7 +240,7 @@ class Destination:
         staging: Path,
         names: list[str],
         asides: dict[str, Path],
-        undo: list[Callable[[], None]],
+        undo: Undo,
     ) -> None:
         """Rename the staged files into place, and tell `undo` how to take each step back."""
         move(staging / "interim", self.manifest)

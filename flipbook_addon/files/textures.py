@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..imaging.arrays import Image
-from ..spec.formats import Format
+from ..spec.job import Encoding
 from ..spec.kinds import COLORS
 from . import dds
 from .images import write_texture
@@ -15,13 +15,10 @@ from .images import write_texture
 class Texture:
     """`texels` is (height, width, channels), as stored before any compression."""
 
-    def __init__(
-        self, texels: Image, kind: str, file_format: Format, layout: str, *, straight: bool
-    ) -> None:
-        """`layout` is the flipbook's motion layout, and `straight` is its color's alpha mode."""
-        self.texels = texels
-        self._encoding = dds.encoding_of(kind, layout) if file_format.is_compressed else None
-        self._straight = straight if kind == "color" else kind in COLORS
+    def __init__(self, texels: Image, kind: str, encoding: Encoding) -> None:
+        self.texels, is_compressed = texels, encoding.file_format.is_compressed
+        self._encoding = dds.encoding_of(kind, encoding.motion_layout) if is_compressed else None
+        self._straight = encoding.straight if kind == "color" else kind in COLORS
 
     @cached_property
     def _blocks(self) -> bytes:

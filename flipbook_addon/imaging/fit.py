@@ -14,7 +14,7 @@ step, x right and y down; within a level they are in that level's pixels.
 Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, at half size and
 then at full size. Each round takes a few of a step's frames, the exact slopes of the bilinear
 lookups, and a slightly blurred gradient. A field's pace falls to 15% over its rounds, of which it
-gets more the worse its steps play.
+gets more the worse its steps play. A field that ends up playing far worse is put back.
 """
 
 from __future__ import annotations
@@ -57,22 +57,16 @@ class Level:
     pace: float  # The first round's largest move, in this level's pixels.
     smoothing: float  # Of each move, in motion texels.
     worth_all: float = 0  # The error, where anything moves, that is worth all of the rounds.
+    worth_none: float = 0  # Under this error, a field is left as it is.
 
     def rounds_for(self, error: float) -> int:
         """What is left after n rounds is about error / n, so n should go as its square root."""
         share = math.sqrt(error / self.worth_all) if self.worth_all else 1
-        return min(max(round(self.rounds * share), FEWEST_ROUNDS), self.rounds)
+        rounds = min(max(round(self.rounds * share), FEWEST_ROUNDS), self.rounds)
+        return rounds if error >= self.worth_none else 0
 
 
 FEWEST_ROUNDS = 4
-LEVELS: dict[str, tuple[Level, ...]] = {
-    "draft": (Level(1, 6, 2, 0.8, 0.5),),
-    "standard": (Level(0.5, 20, 2, 0.9, 1, 2e-3), Level(1, 30, 2, 0.7, 0.3, 1.5e-3)),
-    "best": (Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)),
-}
-
-# After those at the cell's size, where the samples are larger and the texels were fitted to them.
-MAGNIFIED = {"standard": Level(1, 14, 2, 0.6, 0.3), "best": Level(1, 30, 4, 0.6, 0.3)}
 
 # The fit's four channels: RGB over the dark backdrop, and gray over the light one. Their square
 # roots stand in for sRGB, at a fraction of the cost.
@@ -276,18 +270,23 @@ def _descend(
     pixels = np.array(size, np.float32)
     bound = None if limit is None else limit * pixels
     solvers = parallel_map(lambda field: _Adam(field * pixels, bound), motion.fields)
-    active = [index for index, step in enumerate(steps) if step.truths]
+    active = moving = [index for index, step in enumerate(steps) if step.truths]
 
     def fields_of(index: int) -> tuple[Image, Image]:
         first, second = motion.ends(index)
         return solvers[first].field, solvers[second].field
 
-    rounds = [0] * len(solvers)
-    errors = parallel_map(lambda index: steps[index].error(fields_of(index)), active)
-    for index, error in zip(active, errors, strict=True):
-        for end in motion.ends(index):
-            rounds[end] = max(rounds[end], level.rounds_for(error))
-    noise = 0.0
+    def errors() -> list[list[float]]:
+        """Those of the steps that each field serves."""
+        found: list[list[float]] = [[] for _ in solvers]
+        measured = parallel_map(lambda index: steps[index].error(fields_of(index)), moving)
+        for index, error in zip(moving, measured, strict=True):
+            for end in motion.ends(index):
+                found[end].append(error)
+        return found
+
+    at_first, noise = errors(), 0.0
+    rounds = [max(map(level.rounds_for, each), default=0) for each in at_first]
     for round_ in range(level.rounds):
 
         def slopes(index: int, round_: int = round_) -> list[Image]:
@@ -315,4 +314,7 @@ def _descend(
 
         parallel_map(move, [(end, g) for end, g in gradients.items() if round_ < rounds[end]])
         advance(level.scale**2)
-    return replace(motion, fields=[solver.field / pixels for solver in solvers])
+    # Where the start was already exact, as for a rigid thing that glides, strides only shake it.
+    outcomes = zip(motion.fields, solvers, at_first, errors(), strict=True)
+    fields = [old if 1.5 * sum(a) < sum(b) else new.field / pixels for old, new, a, b in outcomes]
+    return replace(motion, fields=fields)

@@ -147,7 +147,7 @@ def cut(image: Image, window: Window, size: Size) -> Image:
 def resampled(image: Image, window: Window, size: Size) -> Image:
     """As `cut`, for a (height, width) or RGBA render that should stay as sharp as a new one."""
     scale = np.array(size_of(image)) * (window.width, window.height) / size
-    if scale.min() >= 1.5:
+    if scale.min() >= 1 and scale.max() >= 1.5:  # Lanczos would skip pixels.
         return cut(np.atleast_3d(image), window, size).reshape(size[1], size[0], *image.shape[2:])
     corner = np.array(window[:2]) * size_of(image) + (scale - 1) / 2
     matrix = np.column_stack([np.diag(scale), corner])

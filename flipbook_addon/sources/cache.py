@@ -9,18 +9,18 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import FlipbookError
-from ..files import cache
 from ..files.atomic import write_atomically
 from ..files.locks import locked, move
 from ..imaging.arrays import Picture, Size, scaled_size, size_of
@@ -31,16 +31,27 @@ from .protocol import Clip, Framing, Placement, Purpose, Renderable, Shot
 PROBES = "probes"
 RENDERING = "rendering"  # A kind of work, in cells.
 PACKAGE = Path(__file__).parents[1]
+IMPORT = re.compile(r"^ *from (\.+)(\S*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def short_hash(*parts: object, digits: int = 12) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:digits]
 
 
+def _imported_by(module: Path) -> Iterator[Path]:
+    for dots, name, words in IMPORT.findall(module.read_text(encoding="utf-8")):
+        base = module.parents[len(dots) - 1].joinpath(*name.split("."))
+        places = [base, *(base / word for word in re.findall(r"\w+", words))]
+        yield from filter(Path.is_file, (place.with_suffix(".py") for place in places))
+
+
 def code_hash(*patterns: str) -> str:
-    """A hash of the package's files that match, whatever their line endings."""
-    files = sorted(file for pattern in patterns for file in PACKAGE.glob(pattern))
-    return short_hash([file.read_bytes().splitlines() for file in files])
+    """A hash of the modules that match and of all that they import, but for line ends."""
+    modules = [file for pattern in patterns for file in PACKAGE.glob(pattern)]
+    for module in modules:
+        # Settings are only words and limits. What they decide is in a job's parts.
+        modules += {p for p in _imported_by(module) if p.name != "settings.py"} - set(modules)
+    return short_hash([module.read_bytes().splitlines() for module in sorted(modules)])
 
 
 class View(NamedTuple):
@@ -111,19 +122,17 @@ def _write(path: Path, picture: Picture, purpose: Purpose) -> None:
 class RenderCache:
     """A FrameSource that renders only what it has not kept."""
 
-    def __init__(self, source: Renderable, root: Path, origin: Path, progress: Progress) -> None:
-        """`origin` is the file that the cache's listing names as the source."""
+    def __init__(self, source: Renderable, root: Path, progress: Progress) -> None:
+        """Its entry of the cache, `root / source.version`, must be in use."""
         self.source, self.footage, self.progress = source, source.footage, progress
-        self.folder, self._origin = root / source.version / source.look, origin
-        self.rendered = 0
+        self.folder, self.rendered = root / source.version / source.look, 0
 
     def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
         self.render(shots, framing)
         places = dict(zip(shots, self._find(shots, framing, Path.exists), strict=True))
 
         def clip(shot: Shot) -> Picture:
-            better = (Shot(shot.time, purpose) for purpose in shot.purpose.or_better)
-            path = places[next(each for each in better if each in places)]
+            path = places[next(each for each in shot.or_better if each in places)]
             assert path
             if not framing or path.parent == self._path(shot, framing).parent:
                 return _read(path)
@@ -146,7 +155,6 @@ class RenderCache:
         missing = self.missing(shots, framing)
         if any(shot.purpose == Purpose.CELL for shot in set(shots) - set(missing)):
             self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
-        cache.claim(self.folder.parent, self._origin)
         with self.progress.working(RENDERING, sum(map(self.footage.cost, missing))):
             for shot, picture in self.source.render(missing, framing) if missing else ():
                 _write(self._path(shot, framing), picture, shot.purpose)
@@ -158,29 +166,27 @@ class RenderCache:
         self.progress.expect(RENDERING, sum(self.footage.cost(s) for s, path in found if not path))
 
     def recall(self, name: str) -> Any:
-        """The value that `remember` stored, or None if it is absent or damaged."""
+        """The value that `keep` stored, or None if it is absent or damaged."""
         with suppress(OSError, ValueError):
             text, _, checksum = (self.folder / f"{name}.json").read_bytes().rpartition(b"\n")
             if checksum == b"%d" % zlib.crc32(text):
                 return json.loads(text)
         return None
 
-    def remember(self, name: str, work_out: Callable[[], object]) -> Any:
-        """Return a JSON value that is worked out once, so that a farm's machines agree on it."""
-        cache.claim(self.folder.parent, self._origin)
-        self.folder.mkdir(exist_ok=True)
-        with locked(self.folder / f"{name}.lock"):
-            if self.recall(name) is None:
-                text = json.dumps(work_out()).encode()
-                write_atomically(self.folder / f"{name}.json", b"%s\n%d" % (text, zlib.crc32(text)))
-        return self.recall(name)
+    def keep(self, name: str, value: object) -> None:
+        text = json.dumps(value).encode()
+        write_atomically(self.folder / f"{name}.json", b"%s\n%d" % (text, zlib.crc32(text)))
+
+    def turn_for(self, name: str) -> AbstractContextManager[None]:
+        """Hold this while a value is worked out, so that a farm's machines agree on it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return locked(self.folder / f"{name}.lock")
 
     def _path(self, shot: Shot, framing: Framing | None) -> Path:
         if shot.purpose == Purpose.PROBE or not framing:
             return self.folder / PROBES / f"{shot.purpose}_{shot.time:.5f}.npz"
         folder = self.folder / View(framing.size, framing.window, framing.holds_all).name
-        shutter = framing.shutter_at(shot.time)
-        if shot.purpose == Purpose.VELOCITY or not shutter.length:
+        if not (shutter := shot.shutter).length:
             return folder / f"{shot.purpose}_{shutter.moment:.5f}.npz"
         # Where it reaches past the range, a source may hold the shutter inside or wrap it around.
         ends = self.footage.first, self.footage.last
@@ -204,7 +210,7 @@ class RenderCache:
     ) -> Iterable[Path | None]:
         others = self._folders_that_serve(framing)
         for shot in shots:
-            own = [self._path(Shot(shot.time, p), framing) for p in shot.purpose.or_better]
+            own = [self._path(each, framing) for each in shot.or_better]
             # A velocity is measured in its own window, and a probe has only one.
             is_picture = shot.purpose not in (Purpose.VELOCITY, Purpose.PROBE)
             elsewhere = [folder / path.name for folder in others for path in own if is_picture]

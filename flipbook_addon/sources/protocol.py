@@ -6,7 +6,7 @@ Nothing after a source asks which kind it is. It asks the source's `Footage` wha
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -36,13 +36,30 @@ SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
 
 
 class Shot(NamedTuple):
+    """One picture that is asked of a source."""
+
     time: float
     purpose: Purpose
+    length: float = 0  # How long its shutter is open, in frames.
+    position: str = "center"
+    shape: str = "box"
 
     @classmethod
-    def at(cls, time: float, purpose: Purpose) -> Shot:
-        """Round the time, so that two ways of working it out name the same shot."""
-        return cls(round(float(time), 5) + 0.0, purpose)
+    def at(cls, time: float, purpose: Purpose, shutter: Shutter | None = None) -> Shot:
+        """It is rounded, so that two ways of working it out name the same shot."""
+        sharp = cls(round(float(time), 5) + 0.0, purpose)
+        if not (shutter and shutter.length):
+            return sharp
+        return cls(sharp.time, purpose, round(shutter.length, 5), shutter.position, shutter.shape)
+
+    @property
+    def shutter(self) -> Shutter:
+        return Shutter(self.time, self.length, self.position, self.shape)
+
+    @property
+    def or_better(self) -> list[Shot]:
+        """The shots that will do for this one, best first."""
+        return [self._replace(purpose=purpose) for purpose in self.purpose.or_better]
 
 
 @dataclass(frozen=True)
@@ -51,13 +68,8 @@ class Framing:
 
     window: Window
     size: Size
-    shutter: Shutter  # Its length is 0 for a source that is to give sharp frames.
-    is_ladder: bool = False  # A shot's time is then how long the shutter is open.
     period: float | None = None  # Of a source that cycles by itself.
     holds_all: bool = False  # Nothing shows outside the window.
-
-    def shutter_at(self, time: float) -> Shutter:
-        return replace(self.shutter, length=time) if self.is_ladder else self.shutter.at(time)
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,7 @@ class Footage:
     is_costly: bool = False  # Each frame is a render, so a draft goes without those it can.
     is_pixel_art: bool = False  # Its frames are never blended.
     most_cells: int | None = None  # Past this, more cells would hold nothing new.
+    longest_shutter: float = 0  # Of the objects that have their own, in degrees.
     probe_blur: float = 0  # How far off an edge may be in a probe, in its pixels.
     fixed_cost: float = 0.03  # The share of a cell's time that even the cheapest render takes.
 

@@ -1,67 +1,48 @@
-"""What a bake will make, worked out from its settings alone."""
+"""What a job will make, before any frame of it is seen."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
-from . import sets, textures
+from .job import Cells, Encoding, Job, Layout
 from .kinds import is_compressible, motion_grid
-from .options import Pair
-from .settings import Settings
 
 
-def _texel_bytes(kind: str, settings: Settings) -> int:
-    if settings.file_format.is_compressed and is_compressible(kind, settings.motion_layout):
+def _texel_bytes(kind: str, encoding: Encoding) -> int:
+    if encoding.file_format.is_compressed and is_compressible(kind, encoding.motion_layout):
         return 1
-    channel = settings.motion_type if kind == "motion" else settings.file_format.texel_type
+    channel = encoding.motion_type if kind == "motion" else encoding.file_format.texel_type
     return 4 if channel == "uint8" else 8
 
 
-def texture_bytes(settings: Settings, cell: Pair) -> int:
-    """GPU memory for the atlases, without mipmaps."""
-    tiles = math.prod(motion_grid(settings.grid, settings.motion_layout))
-    motion = tiles * math.prod(settings.motion_size(cell)) * _texel_bytes("motion", settings)
-    others = sum(_texel_bytes(k, settings) for k in textures.file_names(settings) if k != "motion")
-    return motion + others * math.prod(settings.grid) * math.prod(cell)
+def _memory(job: Job, cells: Cells) -> str:
+    """On the GPU, without mipmaps."""
+    encoding = job.encoding
+    tiles = math.prod(motion_grid(cells.grid, encoding.motion_layout))
+    motion = tiles * math.prod(encoding.motion_size(cells.size)) * _texel_bytes("motion", encoding)
+    others = sum(_texel_bytes(k, encoding) for k in encoding.file_names("") if k != "motion")
+    total = len(job.members) * (motion + others * math.prod(cells.atlas))
+    return f"Texture Memory: {total / 2**20:.3g} MiB"
 
 
-def lines(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
-    each = _of_one(sets.of_each_member(settings), frame_aspect, first, last)
-    return [f"Set: {settings.member_count} flipbooks", *each] if settings.is_set else each
+def lines(job: Job) -> list[str]:
+    layout, found = job.members[0].layout, [f"Set: {len(job.members)} flipbooks"] * bool(job.as_set)
+    if layout.output == "sequence":
+        return [f"{layout.frames[1] - layout.frames[0] + 1} images"]
+    if isinstance(cells := layout.cells, Cells):
+        found += ["Atlas: {} x {} px".format(*cells.atlas), _memory(job, cells)]
+        return found + ([] if job.members[0].simulation.action else _frames_per_cell(layout, cells))
+    if not layout.atlas:
+        return [*found, "Atlas: the smallest that plays well"]
+    most = Cells.filling(layout.atlas, (2, 2), layout.block)
+    return [*found, "Atlas: up to {} x {} px".format(*layout.atlas), _memory(job, most)]
 
 
-def _of_one(settings: Settings, frame_aspect: float, first: int, last: int) -> list[str]:
-    if settings.output == "sequence":
-        return [f"{last - first + 1} images"]
-    if settings.has_auto_grid:
-        if not (atlas := settings.atlas):
-            return ["Atlas: the smallest that plays well"]
-        most = replace(settings, grid=(2, 2))
-        return [
-            f"Atlas: up to {atlas[0]} x {atlas[1] or atlas[0]} px",
-            _memory(most, most.cell_size(frame_aspect)),
-        ]
-    cell, (columns, rows) = settings.cell_size(frame_aspect), settings.grid
+def _frames_per_cell(layout: Layout, cells: Cells) -> list[str]:
+    count, span = math.prod(cells.grid), layout.frames[1] - layout.frames[0]
+    if not layout.loop:
+        return [f"Frames per Cell: {span / max(count - 1, 1):.3g}"]
     return [
-        f"Atlas: {columns * cell[0]} x {rows * cell[1]} px",
-        _memory(settings, cell),
-        *([] if settings.actions else _frames_per_cell(settings, last - first)),
-    ]
-
-
-def _memory(settings: Settings, cell: Pair) -> str:
-    return (
-        f"Texture Memory: {settings.member_count * texture_bytes(settings, cell) / 2**20:.3g} MiB"
-    )
-
-
-def _frames_per_cell(settings: Settings, span: int) -> list[str]:
-    cells = math.prod(settings.grid)
-    if not settings.loop:
-        return [f"Frames per Cell: {span / max(cells - 1, 1):.3g}"]
-    blended = span - settings.overlap_steps(span)
-    return [
-        f"Frames per Cell: {blended / cells:.3g}",
-        f"If It Cycles Already: {(span + 1) / cells:.3g}",
+        f"Frames per Cell: {(span - layout.overlap_steps(span)) / count:.3g}",
+        f"If It Cycles Already: {(span + 1) / count:.3g}",
     ]

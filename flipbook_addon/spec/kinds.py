@@ -16,8 +16,13 @@ PASSES = {
     "six-way": "Bake the response to six lights, for smoke that is lit in the game",
 }
 AOV = "aov:"
+LETTERS = "rgba"
 COLORS = ("color", "emission", "albedo")  # Stored as sRGB, where the rest are data.
 SIX_WAY = ("six_way_positive", "six_way_negative")
+# A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
+SIX_WAY_SKY = 4 / 6
+# Of how the lit side follows a light between two axes. It is part of the format, in docs/format.md.
+SIX_WAY_LINEAR_SHARE = 0.8
 VARIANTS = {
     "blended": "Draw it unlit, with alpha blending",
     "additive": "Add its light to what is behind",

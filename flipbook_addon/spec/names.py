@@ -30,6 +30,10 @@ def name_from(text: str) -> str:
     return name.encode(errors="replace")[:LONGEST_NAME].decode(errors="ignore") or "flipbook"
 
 
+def texture_name(name: str, kind: str, suffix: str) -> str:
+    return f"{name}_{name_from(kind)[:64]}{suffix}"
+
+
 def as_disks_compare(name: str) -> str:
     """Windows and macOS ignore case, and macOS also how an accent is spelled."""
     return unicodedata.normalize("NFD", name).casefold()

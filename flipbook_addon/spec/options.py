@@ -8,13 +8,13 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import Enum
-from typing import Any
+from typing import Any, Final, Literal
 
 from ..errors import UsageError
 
 Pair = tuple[int, int]
-AUTO_GRID = (0, 0)
+Auto = Literal["auto"]
+AUTO: Final = "auto"
 
 # For each form of a pair of whole numbers: its pattern, its placeholder, and an example.
 PAIR_FORMS = {
@@ -39,14 +39,6 @@ def joined(names: Iterable[object]) -> str:
     return text.getvalue()
 
 
-class Changes(Enum):
-    """The earliest step whose result depends on an option. The cache is keyed by these."""
-
-    RENDERS = "renders"  # The picture at a given time, window and size.
-    PLAN = "plan"  # Which times, windows and sizes are wanted.
-    ATLASES = "atlases"
-
-
 @dataclass(frozen=True)
 class Option:
     name: str
@@ -59,10 +51,9 @@ class Option:
     limits: tuple[float, float] = (-math.inf, math.inf)
     form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
     block: str = ""  # For a name, the type of data-block that it names.
-    may_be_auto: bool = False  # For a grid, whether "auto" stands for AUTO_GRID.
+    may_be_auto: bool = False  # For a grid, whether it may be left to us.
     needs: str = ""  # The option that must be on for this one to matter.
     only: str = ""  # "bake", "pack" or "vdb", where the other sources have no use for it.
-    changes: Changes = Changes.RENDERS
 
     @property
     def flag(self) -> str:
@@ -76,16 +67,12 @@ class Option:
         return self.labels.get(value, value.title())
 
     def parse(self, text: str) -> Any:
-        if self.may_be_auto and text.strip().lower() == "auto":
-            return AUTO_GRID
+        if self.may_be_auto and text.strip().lower() == AUTO:
+            return AUTO
         if self.form:
             pattern, _, example = PAIR_FORMS[self.form]
             if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
                 raise UsageError(f"{self.flag} cannot be '{text}'. Write it like {example}.")
-            if self.may_be_auto and (int(match[1]), int(match[2])) == AUTO_GRID:
-                raise UsageError(
-                    f"{self.flag} cannot be '{text}'. Write it like {example}, or auto."
-                )
             if self.form == "size" and match[2] and not int(match[2]):
                 raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
             return int(match[1]), int(match[2] or 0)
@@ -114,8 +101,8 @@ class Option:
 
     def text(self, value: Any) -> str:
         """The value as it is typed after the flag."""
-        if self.may_be_auto and value == AUTO_GRID:
-            return "auto"
+        if isinstance(value, str):
+            return value
         if self.form == "range":
             return f"{value[0]}-{value[1]}"
         if self.form:
@@ -132,16 +119,13 @@ class Option:
             raise UsageError(f"{self.flag} cannot be '{value}'. Choose {', '.join(self.choices)}.")
         if value is None or isinstance(value, str | bool):
             return
-        if self.may_be_auto and value == AUTO_GRID:
-            return
         numbers = list(value) if self.form else [value]
         if self.form == "size" and not numbers[1]:
             numbers.pop()
         low, high = self.limits
         if not all(low <= number <= high for number in numbers):
-            raise UsageError(
-                f"{self.flag} cannot be {self.text(value)}. Keep it from {low:.9g} to {high:.9g}."
-            )
+            span = f"from {low:.9g} to {high:.9g}{', or auto' * self.may_be_auto}"
+            raise UsageError(f"{self.flag} cannot be {self.text(value)}. Keep it {span}.")
 
 
 def option(default: Any, label: str, tooltip: str, section: str = "Main", **more: Any) -> Any:

@@ -1,8 +1,13 @@
-"""The playback quality that a bake reports, as manifest data and in words."""
+"""What a bake says of its result, in words."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from .job import Cells
 from .manifest import Manifest
+from .sets import SetList
 
 MOST_GAIN = 8  # No flipbook is said to be worth more than this many times its cells.
 
@@ -63,3 +68,20 @@ def savings(manifest: Manifest) -> list[str]:
     if not 0 < area < 0.95:
         return []
     return [f"Its cut-out mesh draws {1 - area:.0%} fewer pixels than the whole card."]
+
+
+def of_cells(cells: Cells) -> str:
+    return "The atlas is {} x {} px: {}x{} cells of {} x {}.".format(
+        *cells.atlas, *cells.grid, *cells.size
+    )
+
+
+def of_set(path: Path, members: Sequence[Manifest], record: SetList) -> list[str]:
+    lines = [f"Wrote {path}, which lists {len(members)} flipbooks:"]
+    for each in members:
+        lines.append(
+            f"  {each.name}" + (f", {each.quality['played']:.1f} dB" if each.quality else "")
+        )
+    return lines + (
+        [f"Wrote {path.with_name(record.shared)}, which holds them all."] if record.shared else []
+    )

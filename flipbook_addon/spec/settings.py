@@ -1,4 +1,4 @@
-"""Every option, once. The flags, the panel's properties and the docs' table derive from here.
+"""Every option, once, as a user asks for it. The flags, the panel and the docs derive from here.
 
 A .blend stores a choice as its place in the list, so new choices go at the end.
 """
@@ -6,15 +6,14 @@ A .blend stores a choice as its place in the list, so new choices go at the end.
 from __future__ import annotations
 
 import hashlib
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import UsageError
-from .formats import FORMATS, GPU_BLOCK, Format
+from .formats import FORMATS
 from .kinds import AOV, PASSES, listed_passes
-from .options import AUTO_GRID, Changes, Option, Pair, listed, option
+from .options import AUTO, Auto, Option, Pair, listed, option
 
 LARGEST_ATLAS = 16384
 MOST_CELLS = 4096
@@ -27,9 +26,7 @@ OUTSIDE_THE_RECIPE = ("name", "engine", "review", "device")
 
 @dataclass(frozen=True)
 class Settings:
-    name: str = option(
-        "", "Name", "Name the files; if empty, use the source's name", changes=Changes.ATLASES
-    )
+    name: str = option("", "Name", "Name the files; if empty, use the source's name")
     output: str = option(
         "flipbook",
         "Output",
@@ -46,16 +43,14 @@ class Settings:
         "Set the most pixels that the color atlas may have across and down. The cell follows",
         form="size",
         limits=(32, LARGEST_ATLAS),
-        changes=Changes.PLAN,
     )
-    grid: Pair = option(
+    grid: Pair | Auto = option(
         (8, 8),
         "Grid",
         "Set the columns and rows of cells",
         form="grid",
         may_be_auto=True,
         limits=(1, MOST_CELLS),
-        changes=Changes.PLAN,
     )
     cell: Pair = option(
         (256, 0),
@@ -63,7 +58,6 @@ class Settings:
         "Set a cell's size in pixels. One number is the longer side, in the source's shape",
         form="size",
         limits=(SMALLEST_CELL, LARGEST_ATLAS),
-        changes=Changes.PLAN,
     )
     frames: Pair | None = option(
         None,
@@ -71,13 +65,11 @@ class Settings:
         "Use these frames instead of the source's whole range",
         form="range",
         limits=(-LAST_FRAME, LAST_FRAME),
-        changes=Changes.PLAN,
     )
     loop: bool = option(
         False,
         "Loop",
         "Blend the last cell into the first, and make the animation cycle if need be",
-        changes=Changes.PLAN,
     )
     loop_overlap: float = option(
         0.25,
@@ -85,7 +77,6 @@ class Settings:
         "Spend this share of the frames on blending the end into the start, if they do not meet",
         needs="loop",
         limits=(0.02, 0.5),
-        changes=Changes.PLAN,
     )
     quality: str = option(
         "standard",
@@ -96,7 +87,6 @@ class Settings:
             "draft": "Fit the vectors only briefly, to few frames",
             "best": "Fit for longer and to more frames, and adjust the color cells too",
         },
-        changes=Changes.ATLASES,
     )
     engine: str = option(
         "none",
@@ -109,7 +99,6 @@ class Settings:
             "unreal": "Write HLSL, and an editor script that builds the material",
             "web": "Write a GLSL function and a three.js material",
         },
-        changes=Changes.ATLASES,
     )
     renderer: str = option(
         "scene",
@@ -125,7 +114,6 @@ class Settings:
         False,
         "Review Page",
         "Also write one HTML file that plays the flipbook, to send to others",
-        changes=Changes.ATLASES,
     )
     crop: str = option(
         "auto",
@@ -137,7 +125,6 @@ class Settings:
             "none": "Show exactly the source frame, with no gutter",
             "follow": "Give each cell its own window, where that plays better than one for all",
         },
-        changes=Changes.PLAN,
     )
     timing: str = option(
         "even",
@@ -148,7 +135,6 @@ class Settings:
             "even": "Space the cells evenly, as stock engine shaders expect",
             "auto": "Put more cells where the picture changes most",
         },
-        changes=Changes.PLAN,
     )
     alpha: str = option(
         "straight",
@@ -159,7 +145,6 @@ class Settings:
             "straight": "Store color apart from alpha, for ordinary alpha blending",
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
         },
-        changes=Changes.ATLASES,
     )
     format: str = option(
         "png",
@@ -168,7 +153,6 @@ class Settings:
         "Textures",
         choices={name: each.tooltip for name, each in FORMATS.items()},
         labels={name: each.label for name, each in FORMATS.items()},
-        changes=Changes.ATLASES,
     )
     texels: str = option(
         "fitted",
@@ -179,7 +163,6 @@ class Settings:
             "fitted": "Fit the texels, so that the cell is sharp when the game enlarges it",
             "averaged": "Average the pixels under each texel",
         },
-        changes=Changes.PLAN,
     )
     motion_layout: str = option(
         "single",
@@ -191,7 +174,6 @@ class Settings:
             "dual": "Store one vector for the step out and one for the step back",
             "stagger": "Store two cells in each tile, for a texture half as tall",
         },
-        changes=Changes.ATLASES,
     )
     motion_scale: float = option(
         0.5,
@@ -199,7 +181,6 @@ class Settings:
         "Set the motion texture's size, as a share of the color atlas's",
         "Textures",
         limits=(0.05, 1),
-        changes=Changes.ATLASES,
     )
     motion_bits: str = option(
         "8",
@@ -207,7 +188,6 @@ class Settings:
         "Choose the precision of the motion texture",
         "Textures",
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
-        changes=Changes.ATLASES,
     )
     views: int = option(
         1,
@@ -216,7 +196,6 @@ class Settings:
         "Set",
         limits=(1, 64),
         only="bake",
-        changes=Changes.PLAN,
     )
     turn_lights: bool = option(
         True,
@@ -224,7 +203,6 @@ class Settings:
         "Turn the lights and the world with the camera, so that every view is lit alike",
         "Set",
         only="bake",
-        changes=Changes.PLAN,
     )
     actions: str = option(
         "",
@@ -232,7 +210,6 @@ class Settings:
         "Bake each of these actions over its own range, separated by commas",
         "Set",
         only="bake",
-        changes=Changes.PLAN,
     )
     seeds: int = option(
         1,
@@ -241,7 +218,6 @@ class Settings:
         "Set",
         limits=(1, 256),
         only="bake",
-        changes=Changes.PLAN,
     )
     shared_atlas: bool = option(
         False,
@@ -249,7 +225,6 @@ class Settings:
         "Also stack the whole set in one atlas, so that each particle can pick a variant",
         "Set",
         only="bake",
-        changes=Changes.PLAN,
     )
     pivot: str = option(
         "",
@@ -258,7 +233,6 @@ class Settings:
         "Card",
         block="Object",
         only="bake",
-        changes=Changes.PLAN,
     )
     fade_in: float = option(
         0.0,
@@ -266,7 +240,6 @@ class Settings:
         "Fade in over this share of the animation",
         "Card",
         limits=(0, 1),
-        changes=Changes.ATLASES,
     )
     fade_out: float = option(
         0.0,
@@ -274,7 +247,6 @@ class Settings:
         "Fade out over this share of the animation",
         "Card",
         limits=(0, 1),
-        changes=Changes.ATLASES,
     )
     feather: float = option(
         0.0,
@@ -282,7 +254,6 @@ class Settings:
         "Fade toward each side over this share of the effect, so that no cut shows",
         "Card",
         limits=(0, 0.5),
-        changes=Changes.ATLASES,
     )
     sdf: bool = option(
         False,
@@ -297,7 +268,6 @@ class Settings:
         "Distance Field",
         needs="sdf",
         limits=(0.01, 0.99),
-        changes=Changes.ATLASES,
     )
     sdf_spread: float = option(
         0.125,
@@ -306,7 +276,6 @@ class Settings:
         "Distance Field",
         needs="sdf",
         limits=(0.005, 0.5),
-        changes=Changes.PLAN,
     )
     sdf_oversample: int = option(
         4,
@@ -334,14 +303,12 @@ class Settings:
             "down": "Follow DirectX, as Unreal does",
         },
         only="bake",
-        changes=Changes.ATLASES,
     )
     channels: str = option(
         "",
         "Pack Channels",
         "Also write up to four channels as one texture, such as motion.rg,normal.rg",
         "Passes",
-        changes=Changes.ATLASES,
     )
     blur: str = option(
         "none",
@@ -362,7 +329,6 @@ class Settings:
         "Motion Blur",
         needs="blur",
         limits=(0, 3600),
-        changes=Changes.PLAN,
     )
     shutter_position: str = option(
         "center",
@@ -375,7 +341,6 @@ class Settings:
             "trailing": "Lay the streak behind the object",
             "leading": "Lay the streak ahead of the object",
         },
-        changes=Changes.PLAN,
     )
     shutter_shape: str = option(
         "box",
@@ -388,7 +353,6 @@ class Settings:
             "triangle": "Rise to the middle of the shutter, and fall again",
             "fading": "Fade away from the cell's own moment",
         },
-        changes=Changes.PLAN,
     )
     peak_opacity: float = option(
         0.0,
@@ -487,7 +451,6 @@ class Settings:
             "blend": "Mix the previous image in",
             "add": "Add the previous image's light",
         },
-        changes=Changes.ATLASES,
     )
     echo_strength: float = option(
         0.3,
@@ -496,7 +459,6 @@ class Settings:
         "Camera",
         needs="echo",
         limits=(0, 1),
-        changes=Changes.ATLASES,
     )
     collection: str = option(
         "",
@@ -542,7 +504,6 @@ class Settings:
         labels={"optix": "OptiX", "oneapi": "oneAPI"}
         | {n: n.upper() for n in ("cpu", "gpu", "cuda", "hip")},
         only="bake",
-        changes=Changes.ATLASES,
     )
     up: str = option(
         "auto",
@@ -670,8 +631,6 @@ class Settings:
 
     # The options that someone chose, where a source may otherwise suggest its own value.
     asked: frozenset[str] = frozenset()
-    # A hash of what they chose. It stays as it is when we settle a grid or a range for them.
-    recipe: str = ""
 
     def changed(self, **values: Any) -> Settings:
         """Return these settings with `values` checked and put in."""
@@ -679,36 +638,18 @@ class Settings:
             if name not in OPTIONS:
                 raise UsageError(f"There is no option '{name}'. Choose from {', '.join(OPTIONS)}.")
             OPTIONS[name].check(value)
-        new = replace(self, asked=self.asked.union(values), **values)
-        chosen = {k: v for k, each in OPTIONS.items() if (v := getattr(new, k)) != each.default}
-        flags = as_flags({k: v for k, v in sorted(chosen.items()) if k not in OUTSIDE_THE_RECIPE})
-        recipe = hashlib.sha256(ascii([flags, new.pass_names]).encode()).hexdigest()[:16]
-        return replace(new, recipe=recipe)
+        return replace(self, asked=self.asked.union(values), **values)
 
     @property
-    def member_count(self) -> int:
-        return max(len(listed(self.actions)), 1) * self.seeds * self.views
+    def recipe(self) -> str:
+        """A hash of what was chosen, which tells the panel whether a result is out of date."""
+        chosen = {k: v for k, each in OPTIONS.items() if (v := getattr(self, k)) != each.default}
+        flags = as_flags({k: v for k, v in sorted(chosen.items()) if k not in OUTSIDE_THE_RECIPE})
+        return hashlib.sha256(ascii([flags, self.pass_names]).encode()).hexdigest()[:16]
 
     @property
     def is_set(self) -> bool:
-        return self.member_count > 1 or bool(listed(self.actions))
-
-    @property
-    def straight(self) -> bool:
-        return self.alpha == "straight"
-
-    @property
-    def has_auto_grid(self) -> bool:
-        return self.grid == AUTO_GRID
-
-    @property
-    def may_vary(self) -> bool:
-        """Whether cells may get their own times or windows."""
-        return self.output == "flipbook" and (self.timing == "auto" or self.crop == "follow")
-
-    @property
-    def fades(self) -> bool:
-        return bool(self.fade_in or self.fade_out or self.feather)
+        return self.seeds * self.views > 1 or bool(listed(self.actions))
 
     @property
     def pass_names(self) -> list[str]:
@@ -717,53 +658,6 @@ class Settings:
             # The color is lit already, so a lit material needs these in its place.
             names += [name for name in ("albedo", "emission") if name not in names]
         return names
-
-    @property
-    def file_format(self) -> Format:
-        return FORMATS[self.format]
-
-    @property
-    def motion_type(self) -> str:
-        deep = self.file_format.deep_type if self.motion_bits == "16" else None
-        return deep or self.file_format.texel_type
-
-    def overlap_steps(self, steps: int) -> int:
-        """How many of a source's steps from frame to frame a loop spends on its blend."""
-        return min(max(round(self.loop_overlap * steps), 1), steps // 2)
-
-    def that_change(self, step: Changes) -> dict[str, Any]:
-        return {name: getattr(self, name) for name, each in OPTIONS.items() if each.changes == step}
-
-    def cell_size(self, frame_aspect: float) -> Pair:
-        """A cell's width and height in pixels, for a frame that is `frame_aspect` times as wide."""
-        if self.atlas:
-            return self._cell_in_atlas(self.atlas)
-        side, height = self.cell
-        if height:
-            return side, height
-        shorter = max(round(side / max(frame_aspect, 1 / frame_aspect)), 8)
-        return self.storable((side, shorter) if frame_aspect >= 1 else (shorter, side))
-
-    @property
-    def _block(self) -> int:
-        """What an atlas's sides should divide by, so that an engine can compress it."""
-        return GPU_BLOCK if self.engine != "none" else self.file_format.block
-
-    def _cell_in_atlas(self, atlas: Pair) -> Pair:
-        def longest(side: int, count: int) -> int:
-            multiple = self._block // math.gcd(self._block, count)
-            return side // count // multiple * multiple
-
-        return longest(atlas[0], self.grid[0]), longest(atlas[1] or atlas[0], self.grid[1])
-
-    def storable(self, cell: Pair) -> Pair:
-        """Round a cell that was worked out, where its atlas would not divide into DDS blocks."""
-        block = self.file_format.block
-        width, height = (
-            math.ceil(side / block) * block if side * count % block else side
-            for side, count in zip(cell, self.grid, strict=True)
-        )
-        return width, height
 
     def idle_notes(self, given: Collection[str]) -> list[str]:
         """Say which of the `given` options do nothing, since another is off."""
@@ -775,14 +669,9 @@ class Settings:
         ]
         if "shared_atlas" in given and self.shared_atlas and not self.is_set:
             notes.append("--shared-atlas has no effect without --views, --actions or --seeds.")
-        if "cell" in given and (self.atlas or self.has_auto_grid):
+        if "cell" in given and (self.atlas or self.grid == AUTO):
             notes.append("--cell has no effect with --atlas or --grid auto.")
         return notes
-
-    def motion_size(self, cell: Pair) -> Pair:
-        block = self._block if self.atlas else self.file_format.block
-        width, height = (max(round(side * self.motion_scale / block) * block, 4) for side in cell)
-        return width, height
 
 
 OPTIONS = {

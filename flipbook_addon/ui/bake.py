@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,13 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Scene
 
-from ..blender import checks, compat, properties, snapshot
+from ..blender import checks, properties, snapshot
 from ..commands.requests import Bake, Export, Pack, Request
 from ..commands.shells import SHELLS
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import FLATPAK, renders_folder, store_launcher
-from ..spec import sets
-from ..spec.names import checked_name, is_vdb
+from ..spec.names import is_vdb
 from ..spec.settings import OPTIONS, as_flags
 from . import job, paths, preview
 from .feedback import Operator
@@ -30,9 +28,7 @@ BUSY = "Wait for the running bake, or cancel it"
 def why_not_bake(scene: Scene, book: Any) -> str:
     """The problems that are quick to see. The child checks the rest before it renders."""
     try:
-        settings = replace(properties.settings_of(book), name=checked_name(paths.name_of(book)))
-        sets.check_together(settings, compat.frame_aspect(scene.render))
-        checks.check_scene(scene, settings)
+        checks.check_scene(scene, paths.job_of(scene, book).members[0].render.camera)
     except FlipbookError as error:
         return str(error).rstrip(".")
     return ""

@@ -8,8 +8,7 @@ import bpy
 
 from ..blender import properties
 from ..errors import FlipbookError
-from ..spec import textures
-from ..spec.kinds import AOV, PASSES, listed_passes
+from ..spec.kinds import AOV, LETTERS, PASSES, listed_passes
 from ..spec.options import listed
 from ..spec.settings import OPTIONS
 from .setup import channel_words
@@ -45,7 +44,7 @@ def _channels(column: Any, book: Any) -> None:
     except FlipbookError:  # It names a texture that is no longer made.
         column.prop(book, "channels")
         return
-    for place, word in enumerate([*words, "None"][: len(textures.LETTERS)]):
+    for place, word in enumerate([*words, "None"][: len(LETTERS)]):
         row = column.split(factor=0.4)
         row.label(text=("Red", "Green", "Blue", "Alpha")[place])
         text = word.removeprefix(AOV).replace("_", " ").replace(".", " ").title()

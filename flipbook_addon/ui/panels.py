@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import bpy
 import bpy.utils.previews
 from bpy.types import Context
 
-from ..blender import checks, compat, properties
+from ..blender import checks, properties
 from ..blender.nodes.material import suns
 from ..errors import FlipbookError
 from ..export.engines import stock_limit
@@ -19,6 +20,7 @@ from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
 from ..spec.kinds import SIX_WAY
+from ..spec.settings import Settings
 from . import job, paths
 from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_export
 from .feedback import paragraph
@@ -55,6 +57,12 @@ def _thumbnail(path: Path) -> int:
         _thumbnails = bpy.utils.previews.new()
         _thumbnails.load(key, str(path), "IMAGE", force_reload=True)
     return _thumbnails[key].icon_id
+
+
+@lru_cache(maxsize=1)
+def _advice(scene: Any, settings: Settings, second: int) -> list[str]:
+    """It walks every material, which is too slow to do at each redraw of a large scene."""
+    return checks.advice(scene, settings)
 
 
 class Sidebar(bpy.types.Panel):
@@ -140,16 +148,15 @@ class FLIPBOOK_PT_main(Sidebar):
 
     def _draw_estimate(self, context: Any, scene: Any, book: Any) -> None:
         try:
-            settings = properties.settings_of(book)
+            settings, settled = properties.settings_of(book), paths.job_of(scene, book)
         except FlipbookError:
             return  # The reason is shown under the Bake button.
-        first, last = checks.frame_range(scene, settings)
         column = self.layout.box().column(align=True)
         column.scale_y = 0.8
-        for line in estimate.lines(settings, compat.frame_aspect(scene.render), first, last):
+        for line in estimate.lines(settled):
             column.label(text=line)
-        limit = stock_limit(settings.engine, settings.grid, settings.motion_layout, settings.sdf)
-        for note in filter(None, [limit, *checks.advice(scene, settings)]):
+        second = int(time.monotonic())
+        for note in filter(None, [stock_limit(settled), *_advice(scene, settings, second)]):
             paragraph(self.layout, context, note, "INFO")
 
 

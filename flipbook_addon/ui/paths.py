@@ -11,12 +11,14 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
-from ..blender import properties
+from ..blender import checks, properties
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import renders_folder
 from ..spec import sets
+from ..spec.job import Job
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
+from ..spec.settling import settle
 from . import job
 
 
@@ -34,6 +36,12 @@ def absolute(path: str) -> Path:
 
 def name_of(book: Any) -> str:
     return properties.name_of(book, Path(bpy.data.filepath))
+
+
+def job_of(scene: Any, book: Any) -> Job:
+    """What Bake would do, or else why it cannot."""
+    settings = properties.settings_of(book)
+    return settle(settings, checks.as_source(scene, name_of(book)), absolute(book.out))
 
 
 def set_path(context: Context) -> Path:

@@ -13,10 +13,11 @@ from bl_ui.utils import PresetPanel
 from bpy.types import Context
 
 from ..blender import properties
-from ..spec import textures
-from ..spec.kinds import AOV, PASSES, listed_passes
+from ..spec.job import kinds_of, plain_kinds
+from ..spec.kinds import AOV, LETTERS, PASSES, listed_passes
 from ..spec.options import joined, listed
 from ..spec.settings import Settings
+from ..spec.settling import packed_channels
 from . import paths
 from .feedback import Operator
 
@@ -91,8 +92,8 @@ class FLIPBOOK_OT_toggle_action(Operator):
 
 def channel_words(book: Any) -> list[str]:
     """What each channel of the packed texture copies, such as motion.r."""
-    channels = textures.packed_channels(properties.settings_of(book))
-    return [f"{kind}.{textures.LETTERS[channel]}" for kind, channel in channels]
+    channels = packed_channels(properties.settings_of(book))
+    return [f"{kind}.{LETTERS[channel]}" for kind, channel in channels]
 
 
 @lru_cache(maxsize=8)  # Blender needs the strings to outlive the call.
@@ -100,15 +101,15 @@ def _channel_items(kinds: tuple[str, ...]) -> list[tuple[str, str, str]]:
     items = [("NONE", "None", "Leave this channel out")]
     for kind in kinds:
         name = kind.removeprefix(AOV).replace("_", " ").title()
-        letters = {"motion": "rg", "sdf": "r", "depth": "r"}.get(kind, textures.LETTERS)
+        letters = {"motion": "rg", "sdf": "r", "depth": "r"}.get(kind, LETTERS)
         items += [(f"{kind}.{letter}", f"{name} {letter.upper()}", "") for letter in letters]
     return items
 
 
 def _channel_sources(owner: Any, context: Context) -> list[tuple[str, str, str]]:
     book = paths.book_of(context)
-    made = Settings(sdf=book.sdf, passes=book.passes, output=book.output)
-    return _channel_items(tuple(textures.kinds(made)))
+    passes = kinds_of(Settings(passes=book.passes, output=book.output).pass_names)
+    return _channel_items(tuple(plain_kinds(passes, book.sdf)))
 
 
 class FLIPBOOK_OT_set_channel(Operator):

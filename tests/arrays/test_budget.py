@@ -6,7 +6,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 import pytest
-from drawn import disc, export, pack, refusal, write_sequence
+from drawn import crossing, disc, export, pack, refusal, write_sequence
 from reference import Book, likeness
 
 SIZE = (128, 128)
@@ -206,3 +206,11 @@ def test_round_sparks_get_cells_near_their_own_shape(tmp_path):
     frames = write_sequence(tmp_path / "in", map(ring, np.linspace(0, 1, 10)))
     width, height = pack(frames, tmp_path, atlas=256, grid="auto", quality="draft").size
     assert 0.7 < width / height < 1.4
+
+
+def test_the_fit_is_the_same_however_the_layout_was_asked_for(tmp_path):
+    frames = write_sequence(tmp_path / "in", [crossing(n / 12) for n in range(13)])
+    options = {"grid": "2x2", "crop": "none"}
+    by_atlas = pack(frames, tmp_path / "atlas", atlas=64, **options)
+    by_cell = pack(frames, tmp_path / "cell", cell=32, **options)
+    assert (by_atlas.color == by_cell.color).all() and (by_atlas.motion == by_cell.motion).all()

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import likeness
 
+from flipbook_addon.atlas.schedule import SCHEDULES
 from flipbook_addon.imaging import fit, fit_color
 from flipbook_addon.imaging.arrays import look_up, pixel_positions, resize
 from flipbook_addon.imaging.motion import Motion
@@ -99,7 +100,7 @@ def test_the_fit_reproduces_a_known_motion_from_a_poor_start(straight):
     cells = Cells([keep(stored(at(0))), keep(stored(at(1)))], straight, loop=False)
     samples = [[Sample(share, keep(at(share))) for share in np.arange(1, 8) / 8]]
     start = Motion([np.full((32, 32, 2), (0.01, 0), np.float32)] * 2, dual=False)
-    found = fit.fit_motion(cells, start, samples, fit.LEVELS["best"], (64, 64), keep)
+    found = fit.fit_motion(cells, start, samples, SCHEDULES["best"].levels, (64, 64), keep)
     assert score_of(found) > score_of(start) + 10
 
 
@@ -185,3 +186,10 @@ def test_a_draft_beats_plain_optical_flow_on_small_fast_sparks(tmp_path, monkeyp
     ours = likeness([book.frame(time) for time in times], truth)
     plain = with_plain_flow(book, given)
     assert ours > likeness([plain.frame(time) for time in times], truth) + 0.3
+
+
+def test_a_drafts_short_fit_leaves_an_exact_start_alone(tmp_path):
+    frames = [disc(14 + 3 * n, 32) for n in range(13)]
+    options = {"grid": "2x2", "crop": "none", "quality": "draft"}
+    book = pack(write_sequence(tmp_path / "in", frames), tmp_path, **options)
+    assert likeness([book.frame(n + 1) for n in range(13)], frames) > 55

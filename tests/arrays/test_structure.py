@@ -1,6 +1,7 @@
 """Imports run one way, so that each part works without the ones after it."""
 
 import ast
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -96,3 +97,9 @@ def test_the_package_and_the_extension_have_one_version():
 def test_every_engine_and_format_that_can_be_chosen_has_its_record():
     assert set(OPTIONS["engine"].choices) == {"none", *ENGINES}
     assert set(OPTIONS["format"].choices) == set(FORMATS)
+
+
+def test_few_modules_see_the_whole_request():
+    behind = [path for path in MODULES if row_of(path) not in ("spec", "ui", "cli", "blender")]
+    naming = [path for path in behind if re.search(r"\bSettings\b", path.read_text("utf-8"))]
+    assert 0 < len(naming) <= 10

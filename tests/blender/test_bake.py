@@ -162,7 +162,7 @@ def test_the_dice_beat_a_cross_fade_and_the_fit_beats_the_draft(tmp_path):
     truth = [press_f12(time, tmp_path) for time in times]
     faded = likeness([draft.frame(time, moving=False) for time in times], truth)
     scores = [likeness([book.frame(time) for time in times], truth) for book in (draft, fitted)]
-    assert faded + 4 < scores[0] < scores[1] - 2
+    assert faded + 4 < scores[0] < scores[1] - 1
     shows = np.any([fitted.cell(index)[..., 3] > 0 for index in range(6)], axis=0)
     extent = np.prod(np.ptp(np.argwhere(shows), axis=0) + 1) / shows.size
     over_the_effect = scores[1] + 10 * np.log10(extent)

@@ -37,7 +37,7 @@ def test_the_panel_gives_an_atlas_and_an_automatic_grid(atlas):
     book.use_auto_grid, book.use_atlas = True, atlas
     chosen = properties.chosen(book, "bake")
     assert as_flags(chosen) == ["--atlas=1024x1024"] * atlas + ["--grid=auto"]
-    assert Settings().changed(**chosen).has_auto_grid and bpy.ops.flipbook.bake.poll()
+    assert Settings().changed(**chosen).grid == "auto" and bpy.ops.flipbook.bake.poll()
 
 
 def test_only_a_step_whose_motion_bends_gets_frames_inside_it(tmp_path, monkeypatch):

@@ -157,6 +157,9 @@ def test_only_code_that_draws_pixels_discards_renders(project, tmp_path, monkeyp
     for module in ("spec/settings.py", "ui/panels.py", "imaging/fit.py", "export/values.py"):
         (copy / module).write_text("# Another release.")
     assert rendered(project) == 0
+    plans = set(renders_folder().rglob("plan-*"))
+    (copy / "imaging/flow.py").write_text("# Another release.")
+    assert rendered(project) == 0 and set(renders_folder().rglob("plan-*")) > plans
     (copy / "sources/scene/renderer.py").write_text("# Another release.")
     assert rendered(project) == everything > 0
 

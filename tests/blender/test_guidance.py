@@ -8,6 +8,7 @@ from reference import Book, centroid, encode_srgb
 from scenes import glowing, light_of, shape, stage
 
 from flipbook_addon.blender import checks, properties
+from flipbook_addon.spec.options import listed
 from flipbook_addon.ui import job, paths
 
 
@@ -20,7 +21,7 @@ def small_book(out):
 def test_the_artists_terms_set_the_same_options_as_the_flags():
     book = stage().flipbook.active
     book.atlas_choice, book.playback = "1024", "LOOP"
-    assert properties.chosen(book, "bake") == {"atlas": (1024, 1024), "grid": (0, 0), "loop": True}
+    assert properties.chosen(book, "bake") == {"atlas": (1024, 1024), "grid": "auto", "loop": True}
     book.atlas = 512, 256
     assert book.atlas_choice == "CUSTOM"
     book.atlas_choice, book.playback = "CELLS", "ONCE"
@@ -32,7 +33,7 @@ def test_the_artists_terms_set_the_same_options_as_the_flags():
         bpy.ops.flipbook.toggle_action(name=name)
     settings = properties.settings_of(book)
     assert (settings.atlas, settings.grid, settings.channels) == (None, (8, 8), "motion.r,normal.g")
-    assert settings.actions == '"Run, Fast",Walk' and settings.member_count == 2
+    assert settings.actions == '"Run, Fast",Walk' and len(listed(settings.actions)) == 2
 
 
 def test_advice_on_cells_and_on_fire():

@@ -21,6 +21,7 @@ from flipbook_addon.blender import properties
 from flipbook_addon.errors import FlipbookError
 from flipbook_addon.spec import estimate
 from flipbook_addon.spec.settings import OPTIONS, Settings
+from flipbook_addon.spec.settling import Source, settle
 from flipbook_addon.ui import bake as bake_operators
 from flipbook_addon.ui import job
 
@@ -243,12 +244,17 @@ def test_the_panel_starts_from_the_command_lines_defaults():
 
 
 def test_the_estimate():
-    assert estimate.lines(Settings(), 2, 1, 127) == [
+    def lines(last, **options):
+        return estimate.lines(
+            settle(Settings(**options), Source("x", (1, last), 2, (8, 4)), Path())
+        )
+
+    assert lines(127) == [
         "Atlas: 2048 x 1024 px",
         "Texture Memory: 10 MiB",
         "Frames per Cell: 2",
     ]
-    assert estimate.lines(Settings(loop=True, seeds=3), 2, 1, 129) == [
+    assert lines(129, loop=True, seeds=3) == [
         "Set: 3 flipbooks",
         "Atlas: 2048 x 1024 px",
         "Texture Memory: 30 MiB",

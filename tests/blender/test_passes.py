@@ -156,7 +156,7 @@ def test_six_way_and_emission_in_eevee(tmp_path):
 @pytest.mark.parametrize("green", ["up", "down"])
 def test_the_lit_material_shades_by_the_normal(tmp_path, green):
     stage(last=2, samples=16)
-    shape("ball", 48, scenes.glowing())
+    shape("ball", 48, scenes.matte((1, 1, 1)))
     book = bake(tmp_path, grid="2x1", passes="normal", normal_green=green)
     show(book, variant="lit")
     sun_from((0.48, 0.64, 0.6), math.pi)

@@ -1,5 +1,8 @@
+import errno
 import json
 import math
+import shutil
+import weakref
 from pathlib import Path
 
 import bpy
@@ -12,9 +15,11 @@ from drawn import contents
 from features import nudged, zone
 from reference import Book, centroid, likeness
 from scenes import emitter, glowing, matte, save, shape, stage
+from voxel_scenes import principled, volume_of, write_vdb
 
 from flipbook_addon.blender import compat
 from flipbook_addon.blender.nodes.graph import Graph
+from flipbook_addon.sources.scene.renderer import Renderer
 
 SMALL = {"grid": "2x1", "cell": 64, "quality": "draft"}
 
@@ -201,7 +206,8 @@ def test_what_a_set_refuses_before_it_renders(tmp_path):
     rigs.figure()
     grow = bpy.data.actions["Grow"]
     grow.use_frame_range, grow.frame_start, grow.frame_end, grow.use_cyclic = True, 11, 19, True
-    bpy.data.actions.new("Orphan").use_fake_user = True
+    orphan = bpy.data.actions.new("Orphan")
+    orphan.use_fake_user, orphan.use_frame_range, orphan.frame_end = True, True, 5
     path = save(tmp_path)
     (tmp_path / "out").mkdir()
     (tmp_path / "out/scene_view2_motion.png").write_text("mine")
@@ -220,3 +226,45 @@ def test_what_a_set_refuses_before_it_renders(tmp_path):
     ):
         message, stages = scenes.refusal("bake", path, out=tmp_path / "out", **options)
         assert cause in message and not stages
+
+
+def test_a_disk_that_fills_at_the_last_member_leaves_the_old_set_whole(tmp_path, monkeypatch):
+    rigs.figure()
+    bake_set(path := save(tmp_path), views=3, engine="godot")
+    before, copy = contents(tmp_path / "out"), shutil.copyfile
+
+    def filling(source, target, **more):
+        if "view2" in Path(source).name and tmp_path / "out" in Path(target).parents:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return copy(source, target, **more)
+
+    monkeypatch.setattr(shutil, "copyfile", filling)
+    options = SMALL | {"cell": 32, "views": 3, "engine": "godot", "out": tmp_path / "out"}
+    assert "No space left" in scenes.refusal("bake", path, **options)[0]
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_set_with_a_member_from_another_bake_is_not_exported(tmp_path):
+    rigs.figure()
+    bake_set(path := save(tmp_path), views=2)
+    bake_set(path, views=2, cell=32, out=tmp_path / "other")
+    for file in (tmp_path / "other").glob("scene_view1*"):
+        shutil.copy(file, tmp_path / "out")
+    message, _ = scenes.refusal("export", tmp_path / "out/scene.set.json", engine="godot")
+    assert "scene_view1 is not from the same bake" in message
+
+
+def test_each_view_frees_its_renderer_before_the_next(tmp_path, monkeypatch):
+    stage(last=2, width=3)
+    grid = np.ones((8, 8, 8))
+    volume_of(write_vdb(tmp_path / "box.vdb", 0.1, (-4,) * 3, density=grid), 0, principled())
+    alive, counts, start = weakref.WeakSet(), [], Renderer.__init__
+
+    def counted(self, *given, **more):
+        counts.append(len(alive))
+        alive.add(self)
+        start(self, *given, **more)
+
+    monkeypatch.setattr(Renderer, "__init__", counted)
+    bake_set(save(tmp_path), views=3, cell=16, renderer="voxel")
+    assert len(counts) >= 3 and not any(counts)

@@ -73,6 +73,7 @@ DIE_AT_RENAME = """
 import os, sys
 from flipbook_addon import cli
 left = int(sys.argv.pop(1))
+sys.dont_write_bytecode = True  # That renames files too.
 def watch(event, details):
     global left
     if event == "os.rename" and not (left := left - 1):
@@ -108,10 +109,10 @@ def test_the_next_run_removes_a_killed_ones_folder_and_no_other(frames, tmp_path
     assert run(
         sys.executable, "-c", DIE_AT_RENAME, 1, *words, env=os.environ | variables
     ).returncode
-    (abandoned,) = set(temporary.iterdir()) - {temporary / "flipbook-notes"}
+    abandoned = set(temporary.iterdir()) - {temporary / "flipbook-notes"}
     monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     with scratch_folder() as in_use:
-        assert not abandoned.exists()
+        assert abandoned and not any(folder.exists() for folder in abandoned)
         assert flipbook(*words, env=os.environ | variables).returncode == 0 and in_use.exists()
     assert list(temporary.iterdir()) == [temporary / "flipbook-notes"]
 

@@ -10,7 +10,9 @@ import math
 from itertools import product
 from typing import Any
 
+from ...spec.kinds import SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
 from .graph import COLOR, FLOAT, VECTOR, Graph, Port, Value, shared_group
+from .lobes import LOBES, RIM_LOBES
 from .looks import in_world
 
 MAPS = {"Positive": VECTOR, "Negative": VECTOR}
@@ -22,22 +24,6 @@ SUN = {
     "Ambient": Port(
         "Color", (0, 0, 0, 1), "Light it from all around, as a world of this color does"
     ),
-}
-LINEAR_SHARE = 0.8  # Of how the lit side follows a light between two axes. See docs/format.md.
-# A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
-SKY = 4 / 6
-# For a lobe toward a cube's face, edge or corner: the degrees at which it starts to fall and is
-# gone, its height, and the length of its direction in the mix. These were fitted to the exact mix
-# under random suns. A length under 1 adds back the contrast that overlapping lobes lose.
-LOBES = {1: (3, 48, 1.234, 0.943), 2: (1.5, 42, 1.795, 0.81), 3: (6, 36.5, 1.259, 0.819)}
-# For a lobe on the card's horizon: its turn to either side of the normal, then its radius and its
-# height, each as a slope and an offset over how far the normal leans. All are in radians, and were
-# fitted to a backlit diffuse ball.
-RIM_LOBES = {
-    0: ((1, 0.05), (-0.06, 0.77)),
-    0.42: ((0.78, 0.13), (-0.27, 0.68)),
-    0.81: ((0.49, 0.14), (-0.35, 0.67)),
-    1.2: ((0.12, 0.23), (-0.17, 0.36)),
 }
 
 
@@ -51,7 +37,8 @@ def mixed(g: Graph, given: Any) -> dict[str, Value]:
     """Mix the six lights for one that lies between their axes."""
     along = given["Direction"]
     even = g.vector("MULTIPLY", along, along, label="Even")
-    bend = g.vector("MULTIPLY_ADD", g.vector("ABSOLUTE", along), 1 - LINEAR_SHARE, LINEAR_SHARE)
+    linear = SIX_WAY_LINEAR_SHARE
+    bend = g.vector("MULTIPLY_ADD", g.vector("ABSOLUTE", along), 1 - linear, linear)
     odd = g.vector("MULTIPLY", along, bend, label="Odd")
 
     def side(name: str, operation: str) -> Value:
@@ -71,7 +58,7 @@ def _mix(g: Graph, given: Any, direction: Value) -> Value:
 def _under(g: Graph, given: Any, direction: Value, direct: Value, ambient: Value) -> Value:
     """The light under one lamp and a sky, each given as a white wall would show it."""
     both = g.vector("ADD", given["Positive"], given["Negative"])
-    sky = g.vector("DOT_PRODUCT", both, SKY, label="From All Around")
+    sky = g.vector("DOT_PRODUCT", both, SIX_WAY_SKY, label="From All Around")
     return g.vector(
         "MULTIPLY_ADD", ambient, sky, g.vector("SCALE", direct, _mix(g, given, direction))
     )

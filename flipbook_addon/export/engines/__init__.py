@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from ...spec.options import Pair
+from ...spec.job import Cells, Job
 from . import godot, unity, unreal, web
 
 ENGINES = {"godot": godot.ENGINE, "unity": unity.ENGINE, "unreal": unreal.ENGINE, "web": web.ENGINE}
 
 
-def stock_limit(engine: str, grid: Pair, layout: str, sdf: bool) -> str:
-    """Why the engine's own player would not play this, or nothing."""
-    stock = ENGINES[engine].stock if engine in ENGINES else None
-    return stock.limit(grid, layout, sdf) if stock else ""
+def stock_limit(job: Job) -> str:
+    """Why the engine's own player would not play what this job makes, or nothing."""
+    engine, cells = ENGINES.get(job.outputs.engine), job.members[0].layout.cells
+    if not (engine and engine.stock):
+        return ""
+    grid = cells.grid if isinstance(cells, Cells) else None
+    return engine.stock.limit(grid, job.encoding.motion_layout, job.encoding.has_field)

@@ -50,12 +50,12 @@ class StockPlayer:
     needs_square_grid: bool = False
     reads_vectors: bool = True
 
-    def limit(self, grid: Pair, layout: str, sdf: bool) -> str:
+    def limit(self, grid: Pair | None, layout: str, sdf: bool) -> str:
         """Why it would not play such a flipbook, or nothing."""
         if not self.reads_vectors:
             return ""
         problems = {
-            "square grids": self.needs_square_grid and grid[0] != grid[1],
+            "square grids": self.needs_square_grid and grid and grid[0] != grid[1],
             "the single motion layout": layout != "single",
             "plain alpha, not distance fields": sdf,
         }

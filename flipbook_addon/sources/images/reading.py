@@ -17,9 +17,10 @@ from ...imaging.arrays import Image, blank, size_of
 from ...imaging.color import exceeds_white
 from ...imaging.window import Window, cut, visible
 from ...spec import frame_list
+from ...spec.job import Reading
 from ...spec.options import Pair
-from ...spec.settings import LARGEST_ATLAS, Settings
-from ..protocol import Footage
+from ...spec.settings import LARGEST_ATLAS, OPTIONS
+from ..protocol import Footage, Placement
 from . import animations, sheets
 from . import sequence as sequences
 from .source import ImageSource
@@ -51,17 +52,17 @@ class _Frames:
     grid: Pair | None = None
 
 
-def open_images(path: Path, settings: Settings) -> ImageSource:
-    return _understood(_frames_of(path, settings), settings)
+def open_images(path: Path, reading: Reading) -> ImageSource:
+    return _understood(_frames_of(path, reading), reading)
 
 
-def _frames_of(path: Path, settings: Settings) -> _Frames:
+def _frames_of(path: Path, reading: Reading) -> _Frames:
     def on_grid(grid: Pair) -> _Frames:
-        return _sheet(sheets.on_grid(path, grid, settings.sheet_margin, settings.sheet_spacing))
+        return _sheet(sheets.on_grid(path, grid, reading.sheet_margin, reading.sheet_spacing))
 
     suffix = path.suffix.lower()
     if path.is_dir():
-        return _sequence(sequences.only_sequence(path), settings)
+        return _sequence(sequences.only_sequence(path), reading)
     if not path.is_file():
         raise FlipbookError(f"{path} does not exist. Give a folder of frames, a frame or a sheet.")
     if suffix == ".blend":
@@ -73,8 +74,8 @@ def _frames_of(path: Path, settings: Settings) -> _Frames:
         )
     if suffix == ".json":
         return _sheet(sheets.from_json(path))
-    if settings.sheet_grid:
-        return on_grid(settings.sheet_grid)
+    if reading.sheet_grid:
+        return on_grid(reading.sheet_grid)
     if listed := sheets.json_beside(path):
         return _sheet(replace(sheets.from_json(listed), image=path))
     if animations.is_animation(path):
@@ -89,21 +90,20 @@ def _frames_of(path: Path, settings: Settings) -> _Frames:
         )
     if named:
         return on_grid(named[0])
-    is_given = "grid" in settings.asked and not settings.has_auto_grid
-    if is_given and (not siblings or sheets.looks_like_sheet(path, settings.grid)):
-        return on_grid(settings.grid)
+    if (grid := reading.likely_grid) and (not siblings or sheets.looks_like_sheet(path, grid)):
+        return on_grid(grid)
     if siblings:
-        return _sequence(siblings, settings)
+        return _sequence(siblings, reading)
     raise FlipbookError(
         f"{path} has no numbered frames beside it, and no grid in its name. For a sheet, give"
         " --sheet-grid COLUMNSxROWS, or name it like smoke_8x8.png."
     )
 
 
-def _chosen(numbers: list[int], settings: Settings, what: str) -> list[int]:
-    if not settings.frames:
+def _chosen(numbers: list[int], reading: Reading, what: str) -> list[int]:
+    if not reading.frames:
         return numbers
-    first, last = settings.frames
+    first, last = reading.frames
     chosen = [number for number in numbers if first <= number <= last]
     if len(chosen) < 2 or first < numbers[0] or last > numbers[-1]:
         raise FlipbookError(
@@ -113,9 +113,9 @@ def _chosen(numbers: list[int], settings: Settings, what: str) -> list[int]:
     return chosen
 
 
-def _sequence(sequence: sequences.NumberedFiles, settings: Settings) -> _Frames:
+def _sequence(sequence: sequences.NumberedFiles, reading: Reading) -> _Frames:
     what = f"the sequence of {next(iter(sequence.paths.values())).name}"
-    paths = {n: sequence.paths[n] for n in _chosen(list(sequence.paths), settings, what)}
+    paths = {n: sequence.paths[n] for n in _chosen(list(sequence.paths), reading, what)}
     header = next(iter(sequences.checked_headers(replace(sequence, paths=paths)).values()))
     record = frame_list.record_of(next(iter(paths.values())))
     return _Frames(
@@ -206,23 +206,25 @@ def _alpha_meaning(frames: _Frames, stored: list[Stored], samples: list[Image]) 
     return alphas.meaning(samples, by_blender=stored[0].by_blender)
 
 
-def _understood(frames: _Frames, settings: Settings) -> ImageSource:
-    numbers = _chosen(frames.numbers, settings, frames.what)
+def _understood(frames: _Frames, reading: Reading) -> ImageSource:
+    numbers = _chosen(frames.numbers, reading, frames.what)
     places = np.unique(np.linspace(0, len(numbers) - 1, SAMPLED_FRAMES).round().astype(int))
     stored = [frames.stored(numbers[place]) for place in places]
-    samples = [each.linear(settings.color_space) for each in stored]
-    asked = settings.source_alpha != "auto"
-    alpha = settings.source_alpha if asked else _alpha_meaning(frames, stored, samples)
+    samples = [each.linear(reading.color_space) for each in stored]
+    alpha = reading.source_alpha or _alpha_meaning(frames, stored, samples)
 
     def frame(time: float) -> Image:
         each = frames.stored(round(time))
         # A sequence may mix formats, and each premultiplies or not by its own rule.
-        by_format = not (asked or frames.alpha) and alpha in ("straight", "premultiplied")
+        by_format = not (reading.source_alpha or frames.alpha) and alpha in (
+            "straight",
+            "premultiplied",
+        )
         own = "premultiplied" if each.associated else "straight"
-        light = alphas.as_frame(each.linear(settings.color_space), own if by_format else alpha)
+        light = alphas.as_frame(each.linear(reading.color_space), own if by_format else alpha)
         return frames.fitted(round(time), light)
 
-    while frames.grid and not settings.frames and numbers and not visible(frame(numbers[-1])).any():
+    while frames.grid and not reading.frames and numbers and not visible(frame(numbers[-1])).any():
         numbers = numbers[:-1]
     if len(numbers) < 2:
         raise FlipbookError(
@@ -233,7 +235,7 @@ def _understood(frames: _Frames, settings: Settings) -> ImageSource:
     footage = Footage(
         numbers[0],
         numbers[-1],
-        settings.fps if "fps" in settings.asked else frames.fps or settings.fps,
+        reading.fps or frames.fps or OPTIONS["fps"].default,
         float(width / height),
         resolution=(int(width), int(height)),
         empty_advice=(
@@ -243,7 +245,7 @@ def _understood(frames: _Frames, settings: Settings) -> ImageSource:
         most_cells=len(numbers),
         is_pixel_art=alphas.is_pixel_art(samples),
     )
-    facts = [settings.color_space or str(stored[0].space()), ALPHA_WORDS[alpha]]
+    facts = [reading.color_space or str(stored[0].space()), ALPHA_WORDS[alpha]]
     if footage.is_pixel_art:
         facts.append("pixel art")
     facts.append(f"at {footage.fps:.4g} frames a second")
@@ -251,10 +253,11 @@ def _understood(frames: _Frames, settings: Settings) -> ImageSource:
         f"Read {len(numbers)} frames of {int(width)} x {int(height)} px from {frames.what}:"
         f" {', '.join(facts)}."
     )
-    if not settings.file_format.keeps_scene_light and any(
-        exceeds_white(sample) for sample in samples
-    ):
+    if not reading.keeps_light and any(map(exceeds_white, samples)):
         description += " Light above white is dimmed to fit, with its hue; --format exr keeps it."
-    return ImageSource(
-        frames.name, footage, frame, frames.files, description, alpha, settings.sdf, frames.grid
+    meters, up = reading.frame_height, reading.pivot_height
+    placement = Placement(
+        [meters * footage.aspect, meters] if meters else None, None if up is None else [0.5, 1 - up]
     )
+    found = frames.name, footage, frame, frames.files, description, alpha
+    return ImageSource(*found, reading.wants_masks, frames.grid, placement)

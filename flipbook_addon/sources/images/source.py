@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...imaging.arrays import Image, Picture, Size, presence, scaled_size, size_of
@@ -25,8 +25,8 @@ class ImageSource:
     description: str  # One line that says what it was taken to be.
     alpha: str  # As --source-alpha names it.
     has_masks: bool  # Whether cells come with a mask to find a distance field from.
-    grid: Pair | None = None  # A sheet's own.
-    placement: Placement = field(default_factory=Placement)
+    grid: Pair | None  # A sheet's own.
+    placement: Placement
 
     def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
         return lambda shot: self._picture(shot, framing)

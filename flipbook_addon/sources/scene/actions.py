@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,31 +10,11 @@ import bpy
 from bpy.types import Scene
 
 from ...blender import compat
+from ...blender.checks import named_action
 from ...errors import FlipbookError
-from . import dependencies, inspection, node_trees
+from . import dependencies, node_trees
 
 BONE = "pose.bones["
-
-
-def named(name: str) -> Any:
-    if name not in bpy.data.actions:
-        known = ", ".join(bpy.data.actions.keys()[:20]) or "none"
-        raise FlipbookError(f"There is no action '{name}'. The file has: {known}.")
-    return bpy.data.actions[name]
-
-
-def frame_range(scene: Scene, action: Any) -> tuple[int, int]:
-    """In the scene's frames."""
-    start, end = (frame / inspection.time_scale(scene) for frame in action.frame_range)
-    if end <= start:
-        raise FlipbookError(
-            f"The action '{action.name}' is one frame long. Give it a Manual Frame Range."
-        )
-    return math.floor(start + 1e-3), math.ceil(end - 1e-3)
-
-
-def cycles(action: Any) -> bool:
-    return action.use_frame_range and action.use_cyclic
 
 
 def _paths(action: Any, slot: Any = None) -> set[str]:
@@ -84,13 +63,13 @@ def owners(scene: Scene, action: Any) -> list[tuple[Any, Any]]:
     return found
 
 
-def play(scene: Scene, name: str, others: list[str]) -> None:
+def play(scene: Scene, name: str, others: Sequence[str]) -> None:
     """`others` are the set's actions. A bone that only they move goes back to its rest pose."""
-    action = named(name)
+    action = named_action(name)
     for owner, slot in owners(scene, action):
         animation = owner.animation_data or owner.animation_data_create()
         moved = {curve.data_path for curve in compat.animation_curves(owner)}
-        moved.update(*(_paths(named(other)) for other in others))
+        moved.update(*(_paths(named_action(other)) for other in others))
         animation.use_tweak_mode = animation.use_nla = False
         animation.action, animation.action_slot = action, slot
         animation.action_blend_type, animation.action_influence = "REPLACE", 1

@@ -181,7 +181,7 @@ def _lost_caches(scene: Scene, frames: range) -> Iterator[tuple[str, Path]]:
 
 def check(scene: Scene, first: float, last: float) -> None:
     """Stop before a missing file renders pink or empty."""
-    scale = inspection.time_scale(scene)
+    scale = compat.time_scale(scene)
     frames = range(math.floor(first * scale), math.floor(last * scale) + 1)
     lost = list(_lost_caches(scene, frames))
     composited = _files_of_nodes(compositor.tree_in_use(scene), frames)

@@ -18,7 +18,7 @@ from ...imaging.layering import Body
 from ...imaging.passes import has_depth, surface_depth
 from ...imaging.shutter import Shutter, jitter_offsets, over
 from ...imaging.window import WHOLE, Window, extent
-from ...spec.settings import Settings
+from ...spec.job import Blur, Render
 from . import inspection, jitter, shutters, tracking
 from .overrides import Overrides
 from .renderer import Renderer
@@ -47,61 +47,62 @@ class Layer:
 @dataclass(frozen=True)
 class Camera:
     renderer: Renderer
-    settings: Settings
+    render: Render
     window: Window
     size: Size
     render_exposure: RenderExposure
     fewest_samples: int
 
     def expose(self, shutter: Shutter) -> Picture:
-        settings = self.settings
-        survey = None
-        if shutter.length:
-            survey = tracking.survey(self.renderer, shutter, self.window, self.size, settings)
-        slots = settings.subframes or survey.subframes if survey else 1
-        if settings.jitter != "none":
-            slots = max(slots + slots % 2, jitter.POSITIONS[settings.jitter])
-        layers = self._layers(survey, shutter, slots) if survey else [Layer(slots)]
-        picture = self._add_up(layers, shutter, slots)
-        if survey and settings.peak_opacity:
-            picture = self._with_sharp_image(picture, shutter.moment, survey.bodies)
+        blur, shake = self.render.blur, self.render.jitter
+        positions = jitter.POSITIONS[shake.jitter] if shake else 1
+        if not (blur and shutter.length):
+            return self._add_up([Layer(positions)], shutter, positions)
+        survey = tracking.survey(self.renderer, shutter, self.window, self.size, blur)
+        slots = blur.subframes or survey.subframes
+        slots = max(slots + slots % 2, positions) if shake else slots
+        picture = self._add_up(self._layers(blur, survey, shutter, slots), shutter, slots)
+        if blur.peak_opacity:
+            return self._with_sharp_image(picture, shutter.moment, survey.bodies, blur.peak_opacity)
         return picture
 
-    def _layers(self, survey: tracking.Survey, shutter: Shutter, slots: int) -> list[Layer]:
-        settings, scene, compositor = self.settings, self.renderer.scene, self.renderer.compositor
-        if own := shutters.differing(scene, settings):
-            return self._by_shutter(survey, own, slots)
+    def _layers(
+        self, blur: Blur, survey: tracking.Survey, shutter: Shutter, slots: int
+    ) -> list[Layer]:
+        scene, compositor = self.renderer.scene, self.renderer.compositor
+        if own := shutters.differing(scene, blur):
+            return self._by_shutter(blur, survey, own, slots)
         # Jitter moves everything on every exposure, so there is nothing for layers to save.
-        apart = settings.blur == "objects" and settings.jitter == "none" and slots > 1
+        apart = blur.blur == "objects" and not self.render.jitter and slots > 1
         apart = apart and (not compositor or compositor.reads_only_color)  # Passes do not stack.
         if survey.bodies and apart and inspection.can_stack_by_bounds(scene):
             return self._by_speed(survey, shutter, slots)
         return [Layer(slots)]
 
     def _by_shutter(
-        self, survey: tracking.Survey, own: dict[str, float], slots: int
+        self, blur: Blur, survey: tracking.Survey, own: dict[str, float], slots: int
     ) -> list[Layer]:
-        settings, scene = self.settings, self.renderer.scene
-        longest, groups = shutters.longest(scene, settings), defaultdict(list)
+        """The shot's shutter is the longest one, and every other is a share of it."""
+        longest, groups = max(blur.shutter, *own.values()), defaultdict(list)
         for body in survey.bodies:
             chosen = (own[name] for name in body.names if name in own)
-            groups[max(chosen, default=settings.shutter) / longest].append(body)
+            groups[max(chosen, default=blur.shutter) / longest].append(body)
 
         def layer(share: float, names: frozenset[str], distance: float) -> Layer:
-            is_counted = not settings.subframes and settings.jitter == "none"
+            is_counted = not (blur.subframes or self.render.jitter)
             count = min(max(math.ceil(slots * share), 2), slots) if is_counted else slots
-            is_still = not share and settings.jitter == "none"
+            is_still = not (share or self.render.jitter)
             return Layer(1 if is_still else count, names, share=share, distance=distance)
 
         joined = {share: layering.together(bodies) for share, bodies in groups.items()}
         layers = [layer(k, b.names, float(b.low[3] + b.high[3]) / 2) for k, b in joined.items()]
-        if not (scene.render.film_transparent and layers):
-            layers.append(layer(settings.shutter / longest, frozenset(), math.inf))
+        if not (self.renderer.scene.render.film_transparent and layers):
+            layers.append(layer(blur.shutter / longest, frozenset(), math.inf))
         return layers
 
     def _add_up(self, layers: list[Layer], shutter: Shutter, slots: int) -> Picture:
         """Stack the layers in each slot of time, so that crossing objects hide each other truly."""
-        offsets = jitter_offsets(self.settings.jitter, slots)
+        offsets = jitter_offsets(self.render.jitter.jitter if self.render.jitter else "", slots)
         own = (replace(shutter, length=shutter.length * layer.share) for layer in layers)
         times = [
             [e.time for e in s.exposures(k.subframes)] for s, k in zip(own, layers, strict=True)
@@ -138,7 +139,7 @@ class Camera:
         return result
 
     def _render(self, layer: Layer, time: float, index: int, offset: Image) -> Picture:
-        renderer, fineness = self.renderer, self.settings.supersample
+        renderer, fineness = self.renderer, self.render.supersample
         left, top, right, bottom = edges = self._pixels(layer.area)
         size = int(right - left), int(bottom - top)
         window = Window(*(np.array(edges) / np.tile(self.size, 2)).tolist()).placed_in(self.window)
@@ -147,8 +148,8 @@ class Camera:
             renderer.take_share(overrides, index, layer.subframes, self.fewest_samples)
             renderer.widen_filter(overrides, fineness)
             self._hide_all_but(overrides, layer.names)
-            if self.settings.jitter != "none":
-                jitter.step_aside(renderer, overrides, time, offset, self.settings)
+            if self.render.jitter:
+                jitter.step_aside(renderer, overrides, time, offset, self.render.jitter)
             if layer.distance is not None and layer.names:  # The sky is a layer of its own.
                 overrides.set(renderer.scene.render, film_transparent=True)
             found = self.render_exposure(time, window, scaled_size(size, fineness))
@@ -224,7 +225,9 @@ class Camera:
                     changed |= change > VISIBLE_CHANGE + 2.5 * noise
         return extent(np.dstack([changed.astype(np.float32)] * 4), padding=4)
 
-    def _with_sharp_image(self, trail: Picture, moment: float, bodies: list[Body]) -> Picture:
+    def _with_sharp_image(
+        self, trail: Picture, moment: float, bodies: list[Body], peak: float
+    ) -> Picture:
         moving = {name for body in bodies if body.subframes > 1 for name in body.names}
         with Overrides() as overrides:
             overrides.set(self.renderer.scene.render, film_transparent=True)
@@ -236,5 +239,5 @@ class Camera:
                 else:
                     overrides.set(item, is_holdout=True)
             sharp = self._render(Layer(1), moment, 0, np.zeros(2))
-        opacity = np.float32(self.settings.peak_opacity)
+        opacity = np.float32(peak)
         return {name: over(sharp[name] * opacity, layer) for name, layer in trail.items()}

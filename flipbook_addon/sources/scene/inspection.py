@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Material, Object, Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
-from ...imaging.arrays import Size
+from ...imaging.arrays import Image
 
 
 def view_layer(scene: Scene) -> Any:
@@ -31,17 +32,6 @@ def absolute(path: str, owner: Any) -> Path:
     """As Blender reads it: ".." drops a name, even if that folder is a symbolic link."""
     found = bpy.path.native_pathsep(bpy.path.abspath(path, library=owner.library))
     return Path(os.path.normpath(found))
-
-
-def time_scale(scene: Scene) -> float:
-    """How many frames of animation pass in one of the scene's, by its time stretching."""
-    return scene.render.frame_map_old / scene.render.frame_map_new
-
-
-def render_size(scene: Scene) -> Size:
-    render = scene.render
-    share = render.resolution_percentage
-    return max(render.resolution_x * share // 100, 4), max(render.resolution_y * share // 100, 4)
 
 
 def objects(scene: Scene) -> list[Any]:
@@ -146,3 +136,12 @@ def blocked_driver() -> str | None:
         if curve.driver.type == "SCRIPTED" and not curve.driver.is_valid and not curve.mute:
             return f"{curve.data_path} of '{block.name}'"
     return None
+
+
+def domain_grid(settings: Any, name: str, channels: int = 1) -> Image:
+    """An evaluated gas domain's grid, as (z, y, x, channels). Noise makes some grids finer."""
+    counts, source = np.array(settings.domain_resolution), getattr(settings, f"{name}_grid")
+    values = np.empty(len(source), np.float32)
+    source.foreach_get(values)
+    fineness = round((len(values) / channels / counts.prod()) ** (1 / 3))
+    return values.reshape(*counts[::-1] * fineness, channels)

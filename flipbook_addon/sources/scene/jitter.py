@@ -12,28 +12,26 @@ from mathutils import Matrix, Vector
 from ...blender import compat
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
-from ...spec.settings import Settings
+from ...spec.job import Jitter
 from .overrides import Overrides
 from .renderer import Renderer
 
-POSITIONS = {"none": 1, "toggle": 2, "disc": 16}
+POSITIONS = {"toggle": 2, "disc": 16}
 
 
-def check(scene: Any, pattern: str, focus_object: str) -> None:
-    if pattern == "none":
-        return
-    if focus_object and focus_object not in scene.objects:
-        raise FlipbookError(f"The scene has no object '{focus_object}' to focus on.")
+def check(scene: Any, jitter: Jitter) -> None:
+    if jitter.focus_object and jitter.focus_object not in scene.objects:
+        raise FlipbookError(f"The scene has no object '{jitter.focus_object}' to focus on.")
     if scene.camera and scene.camera.data.type not in ("PERSP", "ORTHO"):
         raise FlipbookError("Jitter needs a perspective or orthographic camera. Turn it off.")
 
 
-def _focus_distance(scene: Any, camera: Any, focus_object: str, focus_distance: float) -> float:
+def _focus_distance(scene: Any, camera: Any, jitter: Jitter) -> float:
     depsgraph, lens = bpy.context.evaluated_depsgraph_get(), camera.data.dof
-    if focus_object:
-        targets = [scene.objects[focus_object]]
-    elif focus_distance:
-        return focus_distance
+    if jitter.focus_object:
+        targets = [scene.objects[jitter.focus_object]]
+    elif jitter.focus_distance:
+        return jitter.focus_distance
     elif lens.use_dof and not lens.focus_object:
         return lens.focus_distance
     elif lens.use_dof:
@@ -48,20 +46,20 @@ def _focus_distance(scene: Any, camera: Any, focus_object: str, focus_distance: 
 
 
 def step_aside(
-    renderer: Renderer, overrides: Overrides, time: float, offset: Image, settings: Settings
+    renderer: Renderer, overrides: Overrides, time: float, offset: Image, jitter: Jitter
 ) -> None:
     """Make a stand-in the scene's camera. `offset` is (x, y), a share of the jitter angle."""
     scene = renderer.scene
     renderer.go_to(time)
     camera = scene.camera.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    distance = _focus_distance(scene, camera, settings.focus_object, settings.focus_distance)
+    distance = _focus_distance(scene, camera, jitter)
     lens: Any = scene.camera.data.copy()
     lens.animation_data_clear()
     stand_in = bpy.data.objects.new("Flipbook Jitter", lens)
     overrides.callback(bpy.data.cameras.remove, lens)
     scene.collection.objects.link(stand_in)
 
-    x, y = (offset * math.tan(math.radians(settings.jitter_angle))).tolist()
+    x, y = (offset * math.tan(math.radians(jitter.jitter_angle))).tolist()
     move = Matrix.Translation((x * distance, y * distance, 0))
     if lens.type == "ORTHO":
         turn = Vector((0, 0, 1)).rotation_difference(Vector((x, y, 1))).to_matrix().to_4x4()

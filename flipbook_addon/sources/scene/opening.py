@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from mathutils import Vector
 from ...blender import checks, snapshot
 from ...blender.pivot import pivot_point
 from ...progress import Progress
-from ...spec.settings import Settings
+from ...spec.job import Job, Member
 from ..cache import code_hash, short_hash
 from . import (
     compositor,
@@ -31,9 +32,7 @@ from . import (
     simulations,
 )
 from .outside_files import OutsideFiles, outside_files
-
-# The code that a kept simulation depends on.
-SIMULATING = [f"sources/scene/{name}.py" for name in ("simulations", "zones", "viewport")]
+from .renderer import Renderer
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,21 @@ def way_home(origin: Path, cache: Path) -> str:
 
 
 @dataclass
+class MemberContext:
+    """What one member has made of the open scene. Only one has its turn at a time."""
+
+    member: Member
+    renderer: Renderer | None = None
+    is_simulated: bool = False
+
+
+@dataclass
 class OpenScene:
     """The scene that this Blender has open, identified and checked."""
 
     scene: Any
     file: SceneFile
-    settings: Settings
+    device: str
     version: str
     cache: Path
     scratch: Path
@@ -71,22 +79,30 @@ class OpenScene:
     opened: OutsideFiles  # The .blend itself.
     runs_scripts: bool
     center: Vector | None  # A set's pivot, in the world.
-    user: object = None  # The source that has changed it.
+    _context: MemberContext | None = None
 
     def reopen(self) -> None:
         self.scene = self.file.reopen()
         self.opened.check()
 
+    def context_of(self, member: Member) -> MemberContext:
+        """End any other member's turn, so that this one starts from the file as it was saved."""
+        if self._context and self._context.member != member:
+            self.close()
+            self.reopen()
+            selection.apply(self.scene, member.render)
+        self._context = self._context or MemberContext(member)
+        return self._context
+
+    def close(self) -> None:
+        self._context = None
+        gc.collect()  # A renderer and the frames that it keeps refer to each other.
+
 
 def open_scene(
-    scene: Scene,
-    file: SceneFile,
-    settings: Settings,
-    cache: Path,
-    scratch: Path,
-    progress: Progress,
+    scene: Scene, file: SceneFile, job: Job, cache: Path, scratch: Path, progress: Progress
 ) -> OpenScene:
-    """Identify the scene, narrow it to what `settings` show, and check it. This renders nothing.
+    """Identify the scene, narrow it to what the job shows, and check it. This renders nothing.
 
     It changes the open file, so it belongs in a bake's own Blender.
     """
@@ -97,26 +113,30 @@ def open_scene(
     stored, outside = file.identity or fingerprint.of_data(roots), outside_files(scene, roots)
     # A simulated copy refers back to the project's textures, so it serves only that project.
     home = way_home(file.origin, cache) if simulations.needs_baking(scene) else ""
-    program = bpy.app.version_string, bpy.app.build_hash, code_hash(*SIMULATING)
+    program = bpy.app.version_string, bpy.app.build_hash, code_hash("sources/scene/simulations.py")
     version = short_hash(
         program, home, runs_scripts, scene.name, stored, outside.contents, digits=24
     )
 
-    selection.apply(scene, settings)
-    checks.check_scene(scene, settings)
-    jitter.check(scene, settings.jitter, settings.focus_object)
-    passes.check(scene, settings)
-    placement.check(scene, settings.pivot)
-    shutters.check(scene, settings)
+    render, pivot = job.members[0].render, job.members[0].layout.pivot  # All share these.
+    selection.apply(scene, render)
+    checks.check_scene(scene, render.camera)
+    if render.jitter:
+        jitter.check(scene, render.jitter)
+    passes.check(scene, render.passes)
+    placement.check(scene, pivot)
+    shutters.check(scene, render.blur)
     simulations.check(scene)
     compositor.check(scene)
     mantaflow.check()
-    if settings.seeds > 1:
+    if any(member.simulation.seed for member in job.members):
         seeds.check(scene)
 
     opened = OutsideFiles()
     opened.watch(Path(bpy.data.filepath))
     with in_scene(scene):
-        center = pivot_point(scene, settings.pivot) if settings.is_set else None
+        center = pivot_point(scene, pivot) if job.as_set else None
     places = cache, scratch, progress
-    return OpenScene(scene, file, settings, version, *places, outside, opened, runs_scripts, center)
+    return OpenScene(
+        scene, file, job.device, version, *places, outside, opened, runs_scripts, center
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -18,8 +19,7 @@ from ...imaging import passes
 from ...imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ...imaging.color import with_alpha
 from ...imaging.window import Window
-from ...spec.kinds import AOV, PASSES, SIX_WAY
-from ...spec.settings import Settings
+from ...spec.kinds import AOV, PASSES, SIX_WAY, SIX_WAY_SKY
 from . import denoiser, dependencies, geometry, inspection, node_trees
 from .light_rig import Again, LightRig, unlit
 from .overrides import Overrides
@@ -35,9 +35,9 @@ def _aovs_on_surfaces(scene: Scene) -> set[str]:
     return {AOV + node.aov_name for node in nodes if node.type == "OUTPUT_AOV"}
 
 
-def check(scene: Scene, settings: Settings) -> None:
+def check(scene: Scene, names: Sequence[str]) -> None:
     usable = [AOV + aov.name for aov in inspection.view_layer(scene).aovs if aov.is_valid]
-    for name in settings.pass_names:
+    for name in names:
         if name not in (*PASSES, *usable):
             raise UsageError(
                 f"There is no pass or AOV '{name.removeprefix(AOV)}'."
@@ -67,7 +67,7 @@ def color_only(renderer: Renderer, time: float, window: Window, size: Size) -> P
 class Passes:
     """Called like `color_only`, and gives a layer for each of `names` too."""
 
-    def __init__(self, renderer: Renderer, overrides: Overrides, names: list[str]) -> None:
+    def __init__(self, renderer: Renderer, overrides: Overrides, names: Sequence[str]) -> None:
         self.renderer, self.names = renderer, names
         self.volumes = [
             item
@@ -145,7 +145,7 @@ class Passes:
         albedo = colors[0] + colors[1]
         if self.volumes:
             # A volume's is what it gives back of an even sky, which is 4/6 of the six suns.
-            sky = passes.denoised(with_alpha(np.sum(lit, axis=0) * np.float32(4 / 6), alpha))
+            sky = passes.denoised(with_alpha(np.sum(lit, axis=0) * np.float32(SIX_WAY_SKY), alpha))
             rest = np.clip(alpha - passes.length(np.nan_to_num(found["Normal"])), 0, 1)
             albedo = albedo + weighted(np.ascontiguousarray(sky[..., :3]), rest)
         return with_alpha(np.minimum(albedo, alpha[..., None]), alpha)

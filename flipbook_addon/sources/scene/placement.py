@@ -76,13 +76,10 @@ def _domain_notes(renderer: Renderer, footage: Footage) -> list[str]:
 def _wall_reached(domain: Any) -> str:
     item = domain.id_data.evaluated_get(bpy.context.evaluated_depsgraph_get())
     settings = item.modifiers[domain.name].domain_settings
-    counts = np.array(settings.domain_resolution)[::-1]
-    if not (counts.all() and len(settings.density_grid)):
+    if not (all(settings.domain_resolution) and len(settings.density_grid)):
         return ""
-    density = np.empty(len(settings.density_grid), np.float32)
-    settings.density_grid.foreach_get(density)
-    fineness = round((len(density) / counts.prod()) ** (1 / 3))  # Noise adds cells.
-    density = density.reshape(counts * fineness)
+    density = inspection.domain_grid(settings, "density")
+    fineness = len(density) // settings.domain_resolution[2]
     for (axis, end), name in WALLS.items():
         # The outermost cells are the wall itself, and stay empty.
         beside = np.take(density, -1 - 2 * fineness if end else 2 * fineness, axis)

@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
+from ...blender import compat
 from ...errors import FlipbookError
 from ...files.images import read_passes
 from ...imaging.arrays import Image, Picture, Size
@@ -40,7 +41,7 @@ class Renderer:
         self.layer = inspection.view_layer(scene)
         self.limits: tuple[float, float] | None = None
         self.period: float | None = None
-        self.artists_size = inspection.render_size(scene)
+        self.artists_size = compat.render_size(scene)
         view.set_up(scene)
         compositor.take_over_denoising(scene)
         self.compositor = None

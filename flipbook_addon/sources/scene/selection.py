@@ -9,7 +9,7 @@ from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
-from ...spec.settings import Settings
+from ...spec.job import Render
 from . import compositor, inspection
 from .overrides import Overrides
 
@@ -21,16 +21,16 @@ def _named(kind: str, name: str, blocks: Any) -> Any:
     return blocks[name]
 
 
-def _choose_layers(scene: Scene, settings: Settings) -> None:
+def _choose_layers(scene: Scene, render: Render) -> None:
     """Leave only the view layers in use that the picture is made from."""
-    is_on = settings.compositor == "on" and scene.render.use_compositing
+    is_on = render.compositor == "on" and scene.render.use_compositing
     Overrides().set(scene.render, use_compositing=is_on)
     feeds = compositor.feeds(scene)
-    if settings.view_layer:
-        chosen = [_named("view layer", settings.view_layer, scene.view_layers)]
-        if feeds and settings.view_layer not in (feed.layer for feed in feeds):
+    if render.view_layer:
+        chosen = [_named("view layer", render.view_layer, scene.view_layers)]
+        if feeds and render.view_layer not in (feed.layer for feed in feeds):
             for feed in (feed for feed in feeds if feed.layer == feeds[0].layer):
-                compositor.read_from(feed, settings.view_layer)
+                compositor.read_from(feed, render.view_layer)
     else:
         read = [k for k in inspection.view_layers(scene) if k.name in (f.layer for f in feeds)]
         chosen = read or [inspection.view_layer(scene)]
@@ -40,18 +40,18 @@ def _choose_layers(scene: Scene, settings: Settings) -> None:
         scene.render.use_compositing = False
 
 
-def apply(scene: Scene, settings: Settings) -> None:
+def apply(scene: Scene, render: Render) -> None:
     lasting = Overrides()
-    _choose_layers(scene, settings)
-    if settings.output != "sequence":  # A film keeps its sky.
+    _choose_layers(scene, render)
+    if not render.keeps_sky:
         lasting.set(scene.render, film_transparent=True)
-    if settings.camera:
+    if render.camera:
         cameras = {item.name: item for item in scene.objects if item.type == "CAMERA"}
-        scene.camera = _named("camera", settings.camera, cameras)
+        scene.camera = _named("camera", render.camera, cameras)
         for marker in scene.timeline_markers:
             marker.camera = None
-    if settings.collection:
-        collection = _named("collection", settings.collection, bpy.data.collections)
+    if render.collection:
+        collection = _named("collection", render.collection, bpy.data.collections)
         kept = set(inspection.with_instanced(collection.all_objects))
         # Particles draw the objects of a collection only if those are enabled for renders.
         sources = {

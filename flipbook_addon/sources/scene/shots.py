@@ -13,7 +13,7 @@ from ...files.images import finite
 from ...imaging.arrays import Picture, Size, presence, resize, scaled_size, within
 from ...imaging.color import with_alpha
 from ...imaging.window import Window
-from ...spec.settings import Settings
+from ...spec.job import Render
 from ..protocol import SAMPLE_SHARES, Framing, Purpose, Shot
 from . import compositor, denoiser, velocity, view
 from .exposure import Camera, RenderExposure
@@ -32,7 +32,7 @@ SCENE_COLORS = {"light", "albedo", "emission", "glow", "six_way_sum"}
 
 
 def render_shots(
-    renderer: Renderer, shots: Iterable[Shot], framing: Framing, settings: Settings
+    renderer: Renderer, shots: Iterable[Shot], framing: Framing, render: Render
 ) -> Iterator[tuple[Shot, Picture]]:
     for purpose, group in groupby(shots, key=lambda shot: shot.purpose):
         renderer.forget()
@@ -46,20 +46,19 @@ def render_shots(
             else:
                 renderer.spend(overrides, SAMPLE_SHARES[purpose])
                 render_exposure: RenderExposure = partial(color_only, renderer)
-                if purpose == Purpose.CELL and settings.pass_names:
-                    render_exposure = Passes(renderer, overrides, settings.pass_names)
+                if purpose == Purpose.CELL and render.passes:
+                    render_exposure = Passes(renderer, overrides, render.passes)
                 yield from (
-                    (s, finished_shot(renderer, s, framing, settings, render_exposure))
-                    for s in group
+                    (s, finished_shot(renderer, s, framing, render, render_exposure)) for s in group
                 )
 
 
-def _fineness(renderer: Renderer, shot: Shot, framing: Framing, settings: Settings) -> int:
+def _fineness(renderer: Renderer, shot: Shot, framing: Framing, render: Render) -> int:
     """How many times as wide as the cell to render, with the same samples in all."""
     if shot.purpose != Purpose.CELL:
         return 1
-    if settings.sdf:
-        return settings.sdf_oversample
+    if render.sdf_oversample:
+        return render.sdf_oversample
     if not renderer.compositor:
         return 1
     # A compositor's thresholds should meet highlights before a small cell has averaged them away.
@@ -72,14 +71,14 @@ def finished_shot(
     renderer: Renderer,
     shot: Shot,
     framing: Framing,
-    settings: Settings,
+    render: Render,
     render_exposure: RenderExposure,
 ) -> Picture:
     """Besides any passes, give `color` as it is displayed and `light` as the scene has it."""
     fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
-    fineness, shutter = _fineness(renderer, shot, framing, settings), framing.shutter_at(shot.time)
+    fineness, shutter = _fineness(renderer, shot, framing, render), shot.shutter
     size = scaled_size(framing.size, fineness)
-    is_sum = max(fineness, settings.supersample) > 1 or shutter.length or settings.jitter != "none"
+    is_sum = max(fineness, render.supersample) > 1 or shutter.length or render.jitter
     with Overrides() as overrides:
         denoised = denoiser.prepare(renderer, overrides, shot.purpose, is_sum=bool(is_sum))
         if shot.purpose != Purpose.CELL:
@@ -89,7 +88,7 @@ def finished_shot(
         if fineness > 1:
             renderer.spend(overrides, fineness**-2, FEWEST_FINE_SAMPLES)
         renderer.match_volume_detail(overrides, size[0] / framing.window.width)
-        layers = Camera(renderer, settings, framing.window, size, render_exposure, fewest).expose(
+        layers = Camera(renderer, render, framing.window, size, render_exposure, fewest).expose(
             shutter
         )
     if shutter.length:  # The compositor and the view may be animated.
@@ -101,7 +100,7 @@ def finished_shot(
 
     aids = (*denoiser.GUIDES.values(), compositor.INPUT)
     picture = {name: layer for name, layer in picture.items() if not name.startswith(aids)}
-    if settings.sdf and shot.purpose == Purpose.CELL:
+    if render.sdf_oversample and shot.purpose == Purpose.CELL:
         picture["mask"] = presence(renderer.displayed(layers["color"]))
     picture["color"] = renderer.displayed(light)
     light = with_alpha(light * renderer.exposure, light[..., 3])

@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
-from ...spec.settings import Settings
+from ...spec.job import Blur
 from . import compositor, dependencies, inspection
 
 
@@ -19,22 +19,17 @@ def _own_degrees(item: Any) -> float | None:
     return item.flipbook_shutter if item.flipbook_blur == "OWN" else 0.0
 
 
-def differing(scene: Scene, settings: Settings) -> dict[str, float]:
+def differing(scene: Scene, blur: Blur | None) -> dict[str, float]:
     """By name, the degrees of each object that renders with another shutter than the scene."""
-    if settings.blur == "none" and settings.output != "ladder":
+    if not blur:
         return {}
     drawn = filter(compat.draws, scene.objects)
     found = {item.name_full: _own_degrees(item) for item in drawn if not item.hide_render}
-    return {k: own for k, own in found.items() if own is not None and own != settings.shutter}
+    return {k: own for k, own in found.items() if own is not None and own != blur.shutter}
 
 
-def longest(scene: Scene, settings: Settings) -> float:
-    """In degrees. A plan's shutter is this long, and every other is a share of it."""
-    return max([settings.shutter, *differing(scene, settings).values()])
-
-
-def check(scene: Scene, settings: Settings) -> None:
-    if not (own := differing(scene, settings)):
+def check(scene: Scene, blur: Blur | None) -> None:
+    if not (own := differing(scene, blur)):
         return
     obstacle = inspection.why_not_apart(scene)
     if dependencies.holds_whole_frames(scene):

@@ -72,9 +72,7 @@ def cannot_be_kept(scene: Scene, *, is_varied: bool) -> bool:
     A linked one belongs to another file. Under time stretching, Blender holds all of a zone's
     frames in memory, but writes only a few.
     """
-    if inspection.time_scale(scene) != 1 and (zones.every if is_varied else zones.not_on_disk)(
-        scene
-    ):
+    if compat.time_scale(scene) != 1 and (zones.every if is_varied else zones.not_on_disk)(scene):
         return True
     return any(each.id_data.library for each in (*unbaked_domains(scene), *_unbaked_caches(scene)))
 
@@ -99,7 +97,7 @@ def reach_frame(scene: Scene, last: float) -> None:
     """Let zones run up to frame `last`, if it is past the scene's range, where they stop."""
     scene.use_preview_range = False
     if last > scene.frame_end:
-        scene.frame_end = math.ceil(last * max(inspection.time_scale(scene), 1)) + 1
+        scene.frame_end = math.ceil(last * max(compat.time_scale(scene), 1)) + 1
 
 
 def bake_into_copy(
@@ -111,7 +109,7 @@ def bake_into_copy(
     changes the scene, those that the artist baked are baked again too.
     """
     domains = inspection.fluid_domains(scene) if vary else unbaked_domains(scene)
-    end = math.ceil((last + 1) * inspection.time_scale(scene))
+    end = math.ceil((last + 1) * compat.time_scale(scene))
     for index, domain in enumerate(domains):
         # The folder comes first: a change of type empties whatever folder is set.
         domain.domain_settings.cache_directory = f"{blend.parent / 'fluid'}_{index}"

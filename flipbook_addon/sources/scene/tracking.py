@@ -17,7 +17,7 @@ from ...imaging.arrays import Image, Size
 from ...imaging.layering import Body, together
 from ...imaging.shutter import Shutter, subframes_for
 from ...imaging.window import Window
-from ...spec.settings import Settings
+from ...spec.job import Blur
 from . import geometry
 from .renderer import Renderer
 
@@ -82,9 +82,7 @@ def _look(depsgraph: Any, sources: dict[str, set[str]]) -> dict[str, _Look]:
     return found
 
 
-def survey(
-    renderer: Renderer, shutter: Shutter, window: Window, size: Size, settings: Settings
-) -> Survey:
+def survey(renderer: Renderer, shutter: Shutter, window: Window, size: Size, blur: Blur) -> Survey:
     times = [renderer.usable(shutter.span[0] + share * shutter.length) for share in LOOKS]
     sources: dict[str, set[str]] = defaultdict(set)
     looks, lenses = [], []
@@ -98,20 +96,18 @@ def survey(
     for name in sorted({name for look in looks for name in look}):
         history = [look.get(name, _Look({}, [])) for look in looks]
         pixels, changes = _travel(history, lenses, size)
-        count = subframes_for(pixels, settings.subframe_gap, settings.max_subframes)
+        count = subframes_for(pixels, blur.subframe_gap, blur.max_subframes)
         if changes:
-            count = max(count, min(UNKNOWN_SUBFRAMES, settings.max_subframes))
-        if settings.subframes and count > 1:
-            count = settings.subframes
+            count = max(count, min(UNKNOWN_SUBFRAMES, blur.max_subframes))
+        if blur.subframes and count > 1:
+            count = blur.subframes
         if body := _body(name, count, history, lenses):
             bodies[name] = body
         elif _moves_in_world(history):
-            unseen = max(
-                unseen, settings.subframes or min(UNKNOWN_SUBFRAMES, settings.max_subframes)
-            )
+            unseen = max(unseen, blur.subframes or min(UNKNOWN_SUBFRAMES, blur.max_subframes))
     grouped = _grouped(bodies, sources, renderer.scene)
     inner = renderer.inner_travel(shutter, window, size)
-    unseen = max(unseen, subframes_for(inner, settings.subframe_gap, settings.max_subframes))
+    unseen = max(unseen, subframes_for(inner, blur.subframe_gap, blur.max_subframes))
     most = max([unseen, *(body.subframes for body in grouped)])
     return Survey(grouped, most, lenses[len(lenses) // 2].eye)
 

@@ -83,25 +83,20 @@ def _voxels(domain: Object, depsgraph: Depsgraph, fps: float) -> tuple[Image, Im
     counts = np.array(settings.domain_resolution)
 
     def grid(name: str, channels: int) -> Image:
-        source = getattr(settings, name)
-        values = np.empty(len(source), np.float32)
-        source.foreach_get(values)
-        fineness = round((len(values) / channels / counts.prod()) ** (1 / 3))  # Noise adds cells.
-        return values.reshape(*counts[::-1] * fineness, channels)[
-            (slice(None, None, fineness * stride),) * 3
-        ]
+        values = inspection.domain_grid(settings, name, channels)
+        return values[(slice(None, None, len(values) // counts[2] * stride),) * 3]
 
     if not counts.all() or not len(settings.velocity_grid) or not len(settings.density_grid):
         return None
     stride = math.ceil(counts.max() / LARGEST_GRID)
-    density = grid("density_grid", 1)[..., 0]
+    density = grid("density", 1)[..., 0]
     if len(settings.flame_grid):
-        density = np.maximum(density, grid("flame_grid", 1)[..., 0])
+        density = np.maximum(density, grid("flame", 1)[..., 0])
     filled = density > 0.01
     bounds = np.array(item.bound_box)
     low, cell = bounds.min(axis=0), np.ptp(bounds, axis=0) / counts
     local = low + (np.argwhere(filled)[:, ::-1] * stride + 0.5) * cell
-    travel = grid("velocity_grid", 3)[filled] * cell * GRID_SPEED * settings.time_scale / fps
+    travel = grid("velocity", 3)[filled] * cell * GRID_SPEED * settings.time_scale / fps
     here, there = (geometry.transformed(p, item.matrix_world) for p in (local, local + travel))
     volume = abs(float(np.prod(cell * stride)) * item.matrix_world.determinant())
     return here, there, density[filled] * EXTINCTION * volume

@@ -11,8 +11,8 @@ from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
+from ...spec.job import Render
 from ...spec.kinds import AOV
-from ...spec.settings import Settings
 from ..scene import compositor, dependencies, inspection, node_trees, shutters
 from .materials import Material
 from .node_values import CannotDraw
@@ -107,21 +107,20 @@ def _check_solid(item: Any, is_holdout: bool) -> None:
     )
 
 
-def _check_scene(scene: Any, settings: Settings) -> None:
+def _check_scene(scene: Any, render: Render) -> None:
     markers = (marker.camera for marker in scene.timeline_markers)
     lenses = [camera.data for camera in (scene.camera, *markers) if camera]
     world = list(
         node_trees.all_live_nodes(node_trees.tree_of(scene.world) if scene.world else None)
     )
     layers, feeds = inspection.view_layers(scene), compositor.feeds(scene)
-    has_own_blur = scene.render.use_motion_blur and settings.blur == "none"
+    has_own_blur = scene.render.use_motion_blur and not render.blur
     _refuse_any(
         {
             "a panoramic camera": any(lens.type not in ("PERSP", "ORTHO") for lens in lenses),
             "depth of field": any(lens.dof.use_dof for lens in lenses),
-            "Blender's own motion blur, in place of --blur": has_own_blur
-            and settings.output != "ladder",
-            "an object with its own shutter": shutters.differing(scene, settings),
+            "Blender's own motion blur, in place of --blur": has_own_blur,
+            "an object with its own shutter": shutters.differing(scene, render.blur),
             "a film that is not transparent": not scene.render.film_transparent,
             "a world volume": inspection.feeds(scene.world, "Volume"),
             "a Light Path node in its world": any(node.type == "LIGHT_PATH" for node in world),
@@ -129,17 +128,17 @@ def _check_scene(scene: Any, settings: Settings) -> None:
             or layers[0].world_override,
             "a compositor that reads passes": len(layers) > 1
             or any(f.name != "Combined" for f in feeds),
-            "an AOV among its passes": any(name.startswith(AOV) for name in settings.pass_names),
-            "time stretching": inspection.time_scale(scene) != 1,
+            "an AOV among its passes": any(name.startswith(AOV) for name in render.passes),
+            "time stretching": compat.time_scale(scene) != 1,
             "a working space other than Linear Rec.709": not compat.works_in_rec709(),
         }
     )
 
 
-def checked(scene: Scene, settings: Settings, frames: range) -> Cast:
+def checked(scene: Scene, render: Render, frames: range) -> Cast:
     """Refuse now whatever would not look as Blender renders it."""
     with naming(scene):
-        _check_scene(scene, settings)
+        _check_scene(scene, render)
     cast, anisotropies = Cast.of(scene), set()
     if not cast.volumes:
         raise FlipbookError(

@@ -11,7 +11,7 @@ from bpy.types import Scene
 
 from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
-from ...spec.settings import Settings
+from ...spec.job import Render
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from ..scene.opening import in_scene
 from ..scene.placement import late_frames
@@ -34,8 +34,8 @@ def _frames(footage: Footage) -> range:
 
 class VoxelSource(SceneSource):
     @staticmethod
-    def checked(scene: Scene, settings: Settings, footage: Footage) -> Footage:
-        has_subframes = cast.checked(scene, settings, _frames(footage)).has_subframes
+    def checked(scene: Scene, render: Render, footage: Footage) -> Footage:
+        has_subframes = cast.checked(scene, render, _frames(footage)).has_subframes
         return replace(
             footage,
             has_subframes=has_subframes,
@@ -71,8 +71,8 @@ class VoxelSource(SceneSource):
         self, renderer: Renderer, shots: Sequence[Shot], framing: Framing
     ) -> Iterator[tuple[Shot, Picture]]:
         assert isinstance(renderer, VoxelRenderer)
-        settings = replace(self.settings, blur=self.settings.blur.replace("objects", "scene"))
-        if framing.shutter.length:
+        if (render := self.member.render).blur:
+            render = replace(render, blur=replace(render.blur, blur="scene"))
             renderer.limits, renderer.period = (
                 (self.footage.first, self.footage.last),
                 framing.period,
@@ -81,6 +81,6 @@ class VoxelSource(SceneSource):
             if shot.purpose == Purpose.VELOCITY:
                 yield shot, renderer.motion(shot.time, framing.window, framing.size)
                 continue
-            names = settings.pass_names if shot.purpose == Purpose.CELL else ()
+            names = render.passes if shot.purpose == Purpose.CELL else ()
             exposure = partial(renderer.picture, names=names)
-            yield shot, finished_shot(renderer, shot, framing, settings, exposure)
+            yield shot, finished_shot(renderer, shot, framing, render, exposure)

@@ -14,7 +14,7 @@ from ...blender import compat, framing
 from ...blender.nodes.graph import Graph
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
-from ...spec import textures
+from ...spec import conflicts
 from ...spec.names import numbered_name
 from ...spec.settings import OPTIONS, Settings
 from ..cache import code_hash, short_hash
@@ -157,7 +157,7 @@ def build(path: Path, settings: Settings) -> None:
     """Replace the open file. The smoke starts at the origin, where the object PIVOT is."""
     paths = sequence_of(path)
     first, last = settings.frames or (min(paths), max(paths))
-    textures.check_range(first, last, settings)
+    conflicts.check_range(first, last, settings)
     if lacking := next((str(n) for n in range(first, last + 1) if n not in paths), ""):
         raise FlipbookError(
             f"Frame {lacking} of {path} is missing. Export it again, or leave it out with --frames."

@@ -30,7 +30,7 @@ def _seeded(item):
 
 
 def scene(folder):
-    staged = scenes.stage(last=PERIOD, samples=4)
+    staged = scenes.stage(last=PERIOD, samples=8)
     staged.frame_start, staged.render.compositor_device = 0, "CPU"
     ball = scenes.shape("ball", 2 * RADIUS, scenes.glowing(COLOR))
     ball.name, into_collection(ball).name = "Ball", "Moving"

@@ -139,11 +139,11 @@ def check_flipbook(book, source, row, footage):
     assert bool(data.get("passes")) == bool(row["passes"])
     for key, value in source.placement(row).items():
         assert data.get(key) == (value and pytest.approx(value, abs=1e-3)), key
-    if row["grid"] != (0, 0):
+    if row["grid"] != "auto":
         assert (book.columns, book.rows) == row["grid"]
     if row["atlas"]:
         assert np.less_equal(book.color.shape[1::-1], row["atlas"]).all()
-    elif row["grid"] != (0, 0):
+    elif row["grid"] != "auto":
         assert max(book.size) == row["cell"][0]
     if row["channels"]:
         assert (

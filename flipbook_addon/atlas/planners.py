@@ -1,0 +1,164 @@
+"""Plan a flipbook, a sequence or a ladder. They load probes and a few frames, but no cell."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..imaging import cycle
+from ..imaging.fit_color import MAGNIFICATION
+from ..imaging.shutter import OPENS_AT, Shutter
+from ..sources.protocol import Footage, FrameSource, Purpose, Shot
+from ..spec.job import Cells, Layout
+from . import crop, schedule
+from .budget import Budget, cell_count
+from .emptiness import explained_if_empty
+from .in_betweens import MOST_IN_BETWEENS, count_in_betweens
+from .loops import Cycle, find_cycle
+from .plan import VIEWING_SIDE, Plan
+from .survey import take_survey
+
+
+def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
+    footage, loop = source.footage, find_cycle(source, layout) if layout.loop else None
+    span = loop.period if loop else footage.last - footage.first
+    surveyed: Sequence[float] = ()
+    if isinstance(cells := layout.cells, Cells) and not layout.may_vary:
+        times, follows = _even_times(footage, span, math.prod(cells.grid), loop), False
+    else:
+        survey = take_survey(source, has_subframes, _viewing_side(footage, layout))
+        layout, cells, knots, follows, _ = Budget(survey, footage, span, has_subframes).best(layout)
+        # Whole frames that were surveyed cost nothing more to look at.
+        times, surveyed = knots[:-1] if loop else knots, () if footage.is_costly else survey.times
+    shutters = _shutters(times, footage, layout)
+    plan = Plan(*cells, cells.size, shutters, has_subframes, True, loop, placement=source.place())
+    seen = None
+    if layout.crop != "none":
+        held = [*_times_to_hold(times, plan, footage), *surveyed]
+        seen = crop.look_for_effect(source, held, plan.cell, at_each_time=follows)
+        plan = _cropped(plan, seen, footage, layout)
+    plan = replace(plan, detail=schedule.detail_for(plan, footage, layout, follows=follows))
+    if seen and follows:
+        # A cell shows through both of its steps, and blur and echo reach further.
+        blur, echo = shutters[0].length, plan.interval * layout.has_echo
+        padded = [times[0], *times, times[-1]]
+        spans = [(a - blur - echo, b + blur) for a, b in zip(padded, padded[2:], strict=False)]
+        plan = replace(plan, windows=crop.following_windows(seen, spans, plan))
+    return _with_in_betweens(plan, source) if footage.is_costly else plan
+
+
+def _sequence(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
+    """One cell for each frame, which shows all of it."""
+    cells = layout.cells
+    assert isinstance(cells, Cells)
+    footage, loop = source.footage, find_cycle(source, layout) if layout.loop else None
+    every = _even_times(footage, loop.period if loop else footage.last - footage.first, None, loop)
+    times = [time for time in every if layout.frames[0] <= round(time) <= layout.frames[1]]
+    shutters = _shutters(times, footage, layout)
+    return Plan(*cells, cells.size, shutters, has_subframes, cycle=loop)
+
+
+def _ladder(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
+    """Every cell shows one moment. The shutter opens wider in each, up to the whole range."""
+    footage, cells = source.footage, layout.cells
+    assert isinstance(cells, Cells) and layout.blur
+    position, shape = layout.blur.shutter_position, layout.blur.shutter_shape
+    span = footage.last - footage.first
+    moment, lengths = (
+        footage.first - OPENS_AT[position] * span,
+        np.linspace(0, span, math.prod(cells.grid)),
+    )
+    shutters = [Shutter(moment, length, position, shape) for length in lengths.tolist()]
+    plan = Plan(*cells, cells.size, shutters, has_subframes, placement=source.place())
+    if layout.crop == "none":
+        return plan
+    held = _times_to_hold(np.linspace(footage.first, footage.last, 33).tolist(), plan, footage)
+    seen = crop.look_for_effect(source, held, plan.cell, at_each_time=False)
+    return _cropped(plan, seen, footage, layout)
+
+
+PLANNERS = {"flipbook": _flipbook, "sequence": _sequence, "ladder": _ladder}
+
+
+def make_plan(source: FrameSource, layout: Layout) -> Plan:
+    if (has_subframes := source.footage.has_subframes) is None:
+        has_subframes = _moves_between_frames(source)
+    with explained_if_empty(source):
+        return PLANNERS[layout.output](source, layout, has_subframes)
+
+
+def _even_times(
+    footage: Footage, span: float, wanted: int | None, loop: Cycle | None
+) -> list[float]:
+    count = cell_count(footage, span, wanted, loop=bool(loop))
+    return np.linspace(footage.first, footage.first + span, count, endpoint=not loop).tolist()
+
+
+def _shutters(times: Sequence[float], footage: Footage, layout: Layout) -> list[Shutter]:
+    """The shutter is the longest that anything has, in degrees of the mean step."""
+    if not (blur := layout.blur):
+        return [Shutter(time, 0) for time in times]
+    step = (times[-1] - times[0]) / (len(times) - 1) if times[1:] else 1
+    length = step * max(blur.shutter, footage.longest_shutter) / 360
+    return [Shutter(time, length, blur.shutter_position, blur.shutter_shape) for time in times]
+
+
+def _cropped(plan: Plan, seen: crop.Sighting, footage: Footage, layout: Layout) -> Plan:
+    window, gutter = crop.one_window(seen, footage, plan.cell, plan.interval, layout)
+    return replace(plan, window=window, gutter=gutter, content=seen.content)
+
+
+def _with_in_betweens(plan: Plan, source: FrameSource) -> Plan:
+    footage, times = source.footage, plan.times
+    if not plan.has_subframes:
+        if plan.interval < 1.05 * footage.spacing:
+            return plan
+        places = np.round((np.array(times) - footage.first) / footage.spacing)
+        times = (footage.first + places * footage.spacing).tolist()
+    counts = count_in_betweens(source, times, plan.steps)
+    if counts and plan.cycle and plan.cycle.overlap:  # Probes show nothing of the blend.
+        blended = sum(time < footage.first + plan.cycle.overlap for time in times)
+        counts[:blended] = [MOST_IN_BETWEENS] * blended
+    return replace(plan, in_betweens=counts)
+
+
+def _viewing_side(footage: Footage, layout: Layout) -> int:
+    """How large the effect is taken to be on screen, if its source has that much detail."""
+    if layout.atlas:
+        side = min(max(layout.atlas) // 2, 4 * VIEWING_SIDE)
+        return side if footage.is_costly else max(side, VIEWING_SIDE)
+    return (
+        MAGNIFICATION * max(layout.cells.size) if isinstance(layout.cells, Cells) else VIEWING_SIDE
+    )
+
+
+def _moves_between_frames(source: FrameSource) -> bool:
+    """False if the picture changes in jumps at whole frames, and hardly at all between them."""
+    first, span = source.footage.first, source.footage.last - source.footage.first
+    frames = {math.floor(first + span * share) for share in (0.25, 0.6)}
+    trios = [[Shot.at(f + part, Purpose.PROBE) for part in (0.1, 0.9, 1)] for f in sorted(frames)]
+    clip = source.load([shot for trio in trios for shot in trio])
+    pictures = [[clip(shot)["color"] for shot in trio] for trio in trios]
+    within_frames = sum(cycle.difference(early, late) for early, late, _ in pictures)
+    across_frames = sum(cycle.difference(late, following) for _, late, following in pictures)
+    return across_frames <= 1.5 * within_frames
+
+
+def _times_to_hold(times: list[float], plan: Plan, footage: Footage) -> list[float]:
+    """The moments whose content must fit in the window, for cells that show `times`."""
+    shutter = plan.shutters[0]
+    if plan.cycle and plan.cycle.overlap:
+        times = times + [time + plan.cycle.period for time in times]
+    times = [time for time in times if time <= footage.last] + [footage.last]
+    # A swing between two cells still has to fit, and so does a streak.
+    if len(times) < 9 or shutter.length:
+        times += [(a + b) / 2 for a, b in pairwise(times)]
+    if not plan.has_subframes:
+        places = [(time - footage.first) / footage.spacing for time in times]
+        nearby = [near(round(place, 5)) for place in places for near in (math.floor, math.ceil)]
+        return [footage.first + place * footage.spacing for place in nearby]
+    return [*times, shutter.span[0], shutter.at(footage.last).span[1]]

@@ -1,0 +1,86 @@
+"""A job on an open scene, with its renders and its plans kept in the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..atlas.plan import Plan
+from ..atlas.shot_list import Order, ShotList
+from ..files import cache
+from ..files.publishing import protected
+from ..progress import Done, Progress
+from ..scratch import scratch_folder
+from ..sources.cache import RenderCache, code_hash, short_hash
+from ..sources.scene.opening import SceneFile, open_scene
+from ..sources.scene.source import SceneSource
+from ..sources.voxels.source import VoxelSource
+from ..spec.job import Job
+from .pipeline import Pipeline
+
+SOURCES = {"scene": SceneSource, "voxel": VoxelSource}
+Share = list[tuple[RenderCache, Order]]  # Shots, and what renders and keeps them.
+
+
+@dataclass(frozen=True)
+class SceneWork:
+    """It has been checked, and nothing is rendered yet."""
+
+    pipeline: Pipeline
+    scenes: list[SceneSource]  # One for each member, and so are the renders.
+    renders: list[RenderCache]
+    cache: Path
+
+    @property
+    def rendered(self) -> int:
+        return sum(each.rendered for each in self.renders)
+
+    @cached_property
+    def plan_name(self) -> str:
+        layouts = [member.layout for member in self.pipeline.job.members]
+        scenes = [(scene.look, scene.footage) for scene in self.scenes]
+        return f"plan-{short_hash(layouts, scenes, code_hash('commands/pipeline.py'))}"
+
+    def kept_plans(self) -> list[Plan]:
+        return list(map(Plan.from_dict, self.renders[0].recall(self.plan_name) or ()))
+
+    def plans(self) -> list[Plan]:
+        """They are kept for later bakes and other machines, since finding them renders probes."""
+        with self.renders[0].turn_for(self.plan_name):
+            if not (plans := self.kept_plans()):
+                plans = self.pipeline.plan()
+                self.renders[0].keep(self.plan_name, list(map(asdict, plans)))
+        return plans
+
+    def share_of(self, lists: Sequence[ShotList]) -> Share:
+        pairs = zip(self.renders, lists, strict=True)
+        return [(renders, order) for renders, shots in pairs for order in shots.orders()]
+
+    def finish(self, plans: Sequence[Plan]) -> Done:
+        """Render what is not kept, and make the flipbooks."""
+        for renders, order in self.share_of(lists := self.pipeline.shot_lists(plans)):
+            renders.expect(*order)
+        done = self.pipeline.make(lists)
+        done["rendered"] = self.rendered
+        return done
+
+
+@contextmanager
+def open_work(
+    scene: Any, file: SceneFile, job: Job, root: Path, progress: Progress, **more: Any
+) -> Iterator[SceneWork]:
+    """`root` is the render cache, and `more` goes to the pipeline."""
+    with (
+        scratch_folder() as scratch,
+        closing(open_scene(scene, file, job, root, scratch, progress)) as opened,
+    ):
+        scenes = [SOURCES[member.render.renderer].of(opened, member) for member in job.members]
+        renders = [RenderCache(each, root, progress) for each in scenes]
+        pipeline = Pipeline(job, renders, protected([file.origin]), progress, **more)
+        pipeline.check()
+        with cache.in_use(root / opened.version, file.origin):
+            yield SceneWork(pipeline, scenes, renders, root)

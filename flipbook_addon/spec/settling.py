@@ -1,0 +1,232 @@
+"""Settle what a user asked for into a job, once. After this, nothing reads their settings."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from ..errors import UsageError
+from . import conflicts, sets
+from .formats import FORMATS, GPU_BLOCK
+from .job import (
+    Blur,
+    Cells,
+    DistanceField,
+    Encoding,
+    Finish,
+    Jitter,
+    Job,
+    Layout,
+    Member,
+    Outputs,
+    Reading,
+    Render,
+    SetShape,
+    Simulation,
+    Unplanned,
+    kinds_of,
+    plain_kinds,
+)
+from .kinds import AOV, LETTERS
+from .names import checked_name
+from .options import AUTO, Pair, listed
+from .settings import SMALLEST_CELL, Settings
+
+Part = TypeVar("Part")
+
+
+class Source(NamedTuple):
+    """What a source says of itself before any frame is made. It fills what was not asked for."""
+
+    name: str
+    frames: Pair
+    aspect: float
+    resolution: Pair
+    is_stored: bool = False  # Its frames can be enlarged, but have no finer detail.
+    defaults: Mapping[str, Any] = {}  # Its own values of some options.
+    action: Callable[[str], tuple[Pair, bool]] | None = None  # Its range, and whether it cycles.
+
+
+def _part(kind: type[Part], settings: Settings, **settled: Any) -> Part:
+    """The fields that are not `settled` here are the options of the same names."""
+    names = {each.name for each in fields(kind)} - settled.keys()  # type: ignore[arg-type]
+    return kind(**{name: getattr(settings, name) for name in names}, **settled)
+
+
+def _if_asked(settings: Settings, name: str) -> Any:
+    value = getattr(settings, name)
+    return value if name in settings.asked and value != AUTO else None
+
+
+def reading(settings: Settings) -> Reading:
+    """Stored images are read first, since a job depends on what they hold."""
+    is_placed = settings.frame_height or "pivot_height" in settings.asked
+    return _part(
+        Reading,
+        settings,
+        source_alpha=_if_asked(settings, "source_alpha"),
+        fps=_if_asked(settings, "fps"),
+        frame_height=settings.frame_height or None,
+        pivot_height=settings.pivot_height if is_placed else None,
+        likely_grid=_if_asked(settings, "grid"),
+        wants_masks=settings.sdf,
+        keeps_light=FORMATS[settings.format].keeps_scene_light,
+    )
+
+
+def settle(asked: Settings, source: Source, folder: Path) -> Job:
+    """Refuse settings that do not work together, or else say all that follows from them."""
+    settings = replace(asked, **{k: v for k, v in source.defaults.items() if k not in asked.asked})
+    conflicts.check_settings(settings)
+    if not settings.actions:
+        conflicts.check_range(*settings.frames or source.frames, settings)
+    settings = _for_its_output(settings)
+    name, actions = checked_name(settings.name or source.name), tuple(listed(settings.actions))
+    shared = f"{name}_shared" if settings.shared_atlas else None
+    shape = SetShape(actions, settings.seeds, settings.views, shared)
+    every = sets.every_member(actions, settings.seeds, settings.views)
+    names = [checked_name("_".join(filter(None, [name, each.label]))) for each in every]
+    conflicts.check_names(names, shared)
+
+    layout, render = _layout(settings, source, len(every) if shared else 1), _render(settings)
+
+    def member(name: str, place: sets.Place) -> Member:
+        own = layout
+        if place.action and source.action:
+            frames, cycles = source.action(place.action)
+            own = replace(layout, frames=frames, loop=layout.loop or cycles)
+        turned = replace(render, angle=math.tau * place.view / settings.views)
+        return Member(name, Simulation(place.action, actions, place.seed), turned, own)
+
+    field = _part(DistanceField, settings) if settings.sdf else None
+    job = Job(
+        name,
+        tuple(map(member, names, every)),
+        shape if settings.is_set else None,
+        _part(Finish, settings, sdf=field, keeps_light=FORMATS[settings.format].keeps_scene_light),
+        settings.quality,
+        _encoding(settings),
+        _part(Outputs, settings, folder=folder.absolute()),
+        settings.device,
+        asked.recipe,
+    )
+    conflicts.check_job(job)
+    return job
+
+
+def _for_its_output(settings: Settings) -> Settings:
+    """Turn off what this kind of output has no use for, so that no later stage need ask."""
+    one_window = settings.crop.replace("follow", "auto")
+    if settings.output == "ladder":
+        blur = settings.blur.replace("none", "scene")
+        settings = replace(settings, blur=blur, loop=False, echo="none", fade_in=0, fade_out=0)
+        settings = replace(settings, crop=one_window, timing="even")
+    if settings.output == "sequence":
+        # Every program that reads an EXR takes it to be premultiplied.
+        by_custom = FORMATS[settings.format].keeps_scene_light and "alpha" not in settings.asked
+        alpha = "premultiplied" if by_custom else settings.alpha
+        settings = replace(settings, alpha=alpha, crop="none", timing="even")
+    if not settings.is_set:
+        return replace(settings, shared_atlas=False)
+    # Members share one window, and in a shared atlas their timing too.
+    timing = "even" if settings.shared_atlas else settings.timing
+    return replace(settings, crop=one_window, timing=timing)
+
+
+def _blur(settings: Settings) -> Blur | None:
+    subframes = settings.subframes or None
+    return None if settings.blur == "none" else _part(Blur, settings, subframes=subframes)
+
+
+def _render(settings: Settings) -> Render:
+    jitter = _part(Jitter, settings, focus_distance=settings.focus_distance or None)
+    return _part(
+        Render,
+        settings,
+        keeps_sky=settings.output == "sequence",
+        sdf_oversample=settings.sdf_oversample if settings.sdf else None,
+        passes=tuple(settings.pass_names),
+        blur=_blur(settings),
+        jitter=None if settings.jitter == "none" else jitter,
+        angle=0,
+        turn_lights=settings.turn_lights or settings.views == 1,
+    )
+
+
+def _block(settings: Settings) -> int:
+    """An engine compresses its copy, whatever the format is."""
+    return FORMATS[settings.format].block if settings.engine == "none" else GPU_BLOCK
+
+
+def _layout(settings: Settings, source: Source, sharers: int) -> Layout:
+    """`sharers` is how many members one atlas must hold."""
+    if atlas := settings.atlas:
+        atlas = atlas[0], max((atlas[1] or atlas[0]) // sharers, 1)
+    cells: Cells | Unplanned = Unplanned.CELLS
+    if settings.grid != AUTO and atlas:
+        cells = Cells.filling(atlas, settings.grid, _block(settings))
+    elif settings.grid != AUTO:
+        cells = Cells(settings.grid, _cell(settings, settings.grid, source))
+    # A film's frames must see their neighbors, so that a part of it can be rendered again.
+    is_timed = settings.blur != "none" or settings.echo != "none"
+    is_open_ended = settings.output == "sequence" and is_timed and not settings.loop
+    return _part(
+        Layout,
+        settings,
+        frames=settings.frames or source.frames,
+        cells=cells,
+        atlas=atlas,
+        block=_block(settings),
+        blur=_blur(settings),
+        has_echo=settings.echo != "none",
+        sdf_spread=settings.sdf_spread if settings.sdf else None,
+        sees_neighbors=is_open_ended,
+    )
+
+
+def _cell(settings: Settings, grid: Pair, source: Source) -> Pair:
+    (side, height), is_asked = settings.cell, "cell" in settings.asked
+    if height:
+        return side, height
+    if settings.output == "sequence" and not is_asked:
+        return source.resolution
+    size = side * min(source.aspect, 1), side / max(source.aspect, 1)
+    if source.is_stored and not is_asked and max(source.resolution) < side:
+        size = source.resolution
+    width, height = (max(round(each), SMALLEST_CELL) for each in size)
+    return conflicts.storable(Cells(grid, (width, height)), FORMATS[settings.format].block)
+
+
+def packed_channels(settings: Settings) -> tuple[tuple[str, int], ...]:
+    """For each channel of the packed texture, the texture and the channel that it copies."""
+    known, found = plain_kinds(kinds_of(settings.pass_names), settings.sdf), []
+    for word in filter(None, (word.strip() for word in settings.channels.split(","))):
+        match = re.fullmatch(r"(.+?)(?:\.([rgbaxyz]+))?", word)
+        assert match
+        kind = next((k for k in (match[1], AOV + match[1]) if k in known), None)
+        if not kind:
+            raise UsageError(
+                f"--channels cannot take '{word}'. Write it like motion.rg,normal.rg, with"
+                f" textures that are being made: {', '.join(known)}."
+            )
+        letters = (match[2] or "r").translate(str.maketrans("xyz", "rgb"))
+        found += [(kind, LETTERS.index(letter)) for letter in letters]
+    if settings.channels and not 1 <= len(found) <= 4:
+        raise UsageError(f"--channels names {len(found)} channels. A texture holds 1 to 4.")
+    return tuple(found)
+
+
+def _encoding(settings: Settings) -> Encoding:
+    is_budgeted = settings.atlas or settings.grid == AUTO
+    return _part(
+        Encoding,
+        settings,
+        motion_block=_block(settings) if is_budgeted else FORMATS[settings.format].block,
+        pass_kinds=kinds_of(settings.pass_names),
+        has_field=settings.sdf,
+        channels=packed_channels(settings),
+    )
