@@ -94,6 +94,44 @@ def noise_book(
     return Book(path)
 
 
+PASSES = {
+    "heat": {},
+    "six_way_positive": {"range": [0, 1.5], "color": [0.9, 0.7, 0.5]},
+    "six_way_negative": {"range": [0, 1.5], "color": [0.3, 0.1, 0.02]},
+    "normal": {"green": "down"},
+    "albedo": {"srgb": True},
+    "emission": {"srgb": True, "range": [0, 0.4]},
+}
+EDGE = {"softness": 0.2, "thickness": -0.15, "outline": 0.3, "glow": 0.5}
+SUN = 0.6, -0.4, 0.7
+# Each style's passes, its material's settings, and its sun.
+STYLES = {
+    "outlined": ((), EDGE, None),
+    "recolored": (("heat",), {"recolor": 0.7}, None),
+    "six_way": (("six_way_positive", "six_way_negative", "heat"), {"recolor": 0.7}, SUN),
+    "normal": (("normal", "albedo", "emission"), {}, SUN),
+}
+STYLED_AT = 2.4
+
+
+def styled_book(folder, style):
+    """A flipbook for one of STYLES, and what it should show at STYLED_AT, 64 pixels across."""
+    kinds, settings, sun = STYLES[style]
+    book, chance = noise_book(folder, style, sdf="glow" in settings), np.random.default_rng(2)
+    passes = {}
+    for kind in kinds:
+        texels = smooth_noise(chance, book.color.shape[:2], 10)
+        if kind == "normal":
+            texels[..., :3] = (0.3, 0.3, 0.9) + texels[..., :3] * (0.4, 0.4, 0.1)
+        passes[kind] = {"file": f"{style}_{kind}.png", "range": [0, 1], "srgb": False} | PASSES[
+            kind
+        ]
+        write_png(folder / passes[kind]["file"], texels)
+    book.path.write_text(json.dumps(book.data | {"passes": passes}))
+    book = Book(book.path)
+    return book, book.styled(STYLED_AT, (64, 64), sun, **settings)
+
+
 def chunk(kind, data):
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 

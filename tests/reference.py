@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 import OpenImageIO as oiio
 
+RAMP = (0, 0.01, 1), (0.01, 0.32, 1), (0.69, 1, 1)  # Cool, warm and hot, unless changed.
+
 
 def decode_srgb(values):
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
@@ -186,6 +188,53 @@ class Book:
         atlas = self.texture(entry["file"], entry["srgb"])
         image, (low, high) = self.mixed(atlas, position, self.uv(size), **how), entry["range"]
         return np.dstack([low + image[..., :3] * (high - low), image[..., 3]])
+
+    def edged(self, position, size, softness, thickness, outline, glow):
+        """The cell with a black outline and a white glow. Lengths are in spreads, outward."""
+        spread = self.data["sdf"]["spread"]
+        outside = -self.field(position, size)[..., None] / spread
+        width = 1 / size[0] / spread + softness
+        edge, left = thickness * (1 + width / 2), min(1 + thickness, 1)
+        rim = edge + outline * left
+        assert rim + max(width / 2, glow * left) <= 1, "this is past the field's end"
+        body, whole = (np.clip(0.5 + (end - outside) / width, 0, 1) for end in (edge, rim))
+        halo = np.clip(1 - (outside - rim) / (glow * left), 0, 1) ** 2 * (1 - whole)
+        paint = self.mixed(self.color, position, self.uv(size))[..., :3]
+        return np.dstack([paint * body + halo, whole])
+
+    def lit(self, position, size, sun):
+        """Its own light and the rest, under a sun of 1 from (right, up, toward the viewer)."""
+        sun, passes = np.array(sun) / np.linalg.norm(sun), self.data["passes"]
+        if "six_way_positive" not in passes:
+            normal = 2 * self.values("normal", position, size)[..., :3] - 1
+            normal *= (1, -1 if passes["normal"]["green"] == "down" else 1, 1)
+            facing = np.maximum(normal @ sun / np.linalg.norm(normal, axis=2), 0)[..., None]
+            paint, own = (self.values(kind, position, size) for kind in ("albedo", "emission"))
+            alpha = paint[..., 3:]
+            return own[..., :3] * own[..., 3:], np.dstack([paint[..., :3] * facing * alpha, alpha])
+        plus, minus = (
+            self.values(f"six_way_{k}", position, size) for k in ("positive", "negative")
+        )
+        away = sun * (1, 1, -1)
+        even, odd = away**2, away * (0.8 + 0.2 * np.abs(away))
+        roots = np.sqrt(plus[..., :3]) @ (even + odd) + np.sqrt(minus[..., :3]) @ (even - odd)
+        smoke = (np.maximum(roots, 0) / 2)[..., None] ** 2 * passes["six_way_positive"]["color"]
+        own, alpha = minus[..., 3:] * passes["six_way_negative"]["color"], plus[..., 3:]
+        return own, np.dstack([smoke * alpha, alpha])
+
+    def styled(self, position, size, sun=None, recolor=0, **edge):
+        """The cell, premultiplied, as a material with these settings shows it."""
+        if sun:
+            own, rest = self.lit(position, size, sun)
+        else:
+            image = self.edged(position, size, **edge) if edge else self.cell(position, size)
+            own, rest = image[..., :3], image * (0, 0, 0, 1)
+        if recolor:
+            heat, share = self.values("heat", position, size).transpose(2, 0, 1)[:2]
+            hue = np.dstack([np.interp(heat, (0, 0.5, 1), part) for part in np.transpose(RAMP)])
+            amount = recolor * (1 if sun else share[..., None])
+            own = own + amount * (hue * own.max(axis=2, keepdims=True) - own)
+        return np.dstack([own + rest[..., :3], rest[..., 3]])
 
     def frame(self, time, size=None, **how):
         """The source's whole frame at `time`."""

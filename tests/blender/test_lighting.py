@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from books import STYLED_AT, STYLES, styled_book
 from cards import appended, card_stage, on_card, show
 from drawn import command, export
 from reference import likeness
@@ -146,3 +147,20 @@ def test_passes_and_exr_are_rec709_whatever_the_working_space(tmp_path):
     assert book.values("albedo", 0)[32, 16, :3] == pytest.approx([0.6, 0.3, 0.1], abs=0.01)
     assert book.cell(0)[32, 48, :3] == pytest.approx([0.2, 0.6, 1.6], abs=0.01)
     assert book.values("emission", 0)[32, 48, :3] == pytest.approx([0.2, 0.6, 1.6], abs=0.01)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_light_outline_glow_and_recolor_match_the_player(tmp_path, style):
+    (book, truth), (_, settings, sun) = styled_book(tmp_path, style), STYLES[style]
+    variant = {"six_way": {"variant": "six-way"}, "normal": {"variant": "lit"}}.get(style, {})
+    inputs = show(book, **variant)
+    for name, value in settings.items():
+        inputs[name.title()].default_value = value
+    if style == "six_way":
+        inputs["Sun Direction"].default_value = sun[0], -sun[2], sun[1]
+        inputs["Sun Strength"].default_value = math.pi
+    elif sun:
+        scenes.sun_from(sun, math.pi)
+    bpy.context.scene.cycles.samples = 64
+    image = scenes.light_of(book.times[0] + 2 * STYLED_AT, tmp_path)
+    assert likeness(image, truth) > 38

@@ -6,12 +6,12 @@ import re
 
 import numpy as np
 import pytest
-from books import banded
+from books import EDGE, STYLED_AT, STYLES, banded, styled_book
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, SIZE, SUNS, book_for
 from drawn import export
 from outside import run
-from reference import composite, decode_srgb, load, psnr
+from reference import RAMP, composite, decode_srgb, load, psnr
 
 from flipbook_addon.export.engines.templates import HLSL_NAMES
 
@@ -102,8 +102,14 @@ window.draw = ({ shader, textures, phases, size }) => {
 </script>"""
 
 
+def hoisted(code):
+    """A Custom node's methods as functions before it, since glslang's methods cannot call others."""
+    node = r"^( *\w+ \w+\(.*{\s*)// For a Custom node(?s:.*?)\n((?s:.*?))struct Player {((?s:.*?))\n};\nPlayer player;"
+    return re.sub(node, r"\2\3\n\1", code, flags=re.MULTILINE).replace("player.", "")
+
+
 def compiled(folder, code, stage="frag", entry="main"):
-    (folder / "test.hlsl").write_text(code, encoding="utf-8")
+    (folder / "test.hlsl").write_text(hoisted(code), encoding="utf-8")
     words = ["-D", "-V", "-S", stage, "-e", entry, "--amb", "--aml", "test.hlsl", "-o", "test.spv"]
     result = run("glslangValidator", *words, cwd=folder)
     assert result.returncode == 0, result.stdout
@@ -248,22 +254,68 @@ def test_unitys_lit_shader_matches_the_blender_material(browser, game_bakes, cas
     assert psnr(image, composite(truth, 0.3)) > 35
 
 
+def settings_as_hlsl(style):
+    edge = ", ".join(str(EDGE[key]) for key in ("softness", "thickness", "outline", "glow"))
+    ramp = zip(("CoolColor", "WarmColor", "HotColor"), RAMP, strict=True)
+    return {
+        "Edge": f"float4({edge})",
+        "OutlineColor": "(float4)0",
+        "GlowColor": "(float4)1",
+        "Recolor": STYLES[style][1].get("recolor", 0),
+        **{name: f"float4{(*color, 1)}" for name, color in ramp},
+    }
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_unitys_light_outline_glow_and_recolor_match_the_player(browser, tmp_path, style):
+    (book, truth), sun = styled_book(tmp_path, style), STYLES[style][2]
+    folder = export(book, "unity")
+    code = particle_shader(folder, False, "*_lit.shader" if sun else "*.shader")
+    given = "".join(f"_{name} = {value};" for name, value in settings_as_hlsl(style).items())
+    code = code.replace("Varyings input = {", given + "Varyings input = {")
+    if sun:  # It shines twice, as the main light and as another. Unity's Z points away.
+        light = f"float3{sun[0], sun[1], -sun[2]}), (float3)0.5"
+        code = code.replace("float3(1, 1, -1)), float3(1, 1, 1)", light)
+    (image,) = drawn(browser, folder, code, book, [book.phase(STYLED_AT)])
+    assert psnr(image, composite(truth, 0.3)) > 42
+
+
 @pytest.mark.parametrize("definitions", ["", RAY_TRACING])
-@pytest.mark.parametrize("case", ["smoke", "ball"])
-def test_unreals_lit_node_gives_the_color_for_its_lights(browser, game_bakes, case, definitions):
-    folder = export(book := game_bakes[case], "unreal")
+@pytest.mark.parametrize("style", STYLES)
+def test_unreals_light_outline_glow_and_recolor_match_the_player(
+    browser, tmp_path, style, definitions
+):
+    (book, truth), sun = styled_book(tmp_path, style), STYLES[style][2]
+    folder, light = export(book, "unreal"), 0
+    if style == "normal":  # Unreal lights it by Bump, whose Y points down.
+        light = f"saturate(dot(Bump, normalize(float3{sun[0], -sun[1], sun[2]})))"
+    if style == "six_way":  # On an axis, the mix is one of the six.
+        light, truth = "Minus.y", book.styled(STYLED_AT, (SIZE, SIZE), (0, -1, 0), recolor=0.7)
     names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in HLSL_NAMES.values())
+    given = "".join(f"{name} = {value};" for name, value in settings_as_hlsl(style).items())
     code = f"""{definitions}{names}
-        static float Recolor; static float3 CoolColor, WarmColor, HotColor, Paint, Bump, Plus, Minus;
+        static float Recolor; static float3 Paint, Bump, Plus, Minus;
+        static float4 Edge, OutlineColor, GlowColor, CoolColor, WarmColor, HotColor;
         float4 Custom(float2 UV, float Phase) {{
-        {(folder / f"{case}_custom_node_lit.hlsl").read_text()}
+        {(folder / f"{style}_custom_node{'_lit' * bool(sun)}.hlsl").read_text()}
         }}
         float4 draw(float2 uv, float phase) {{
+            {given}
             float4 own = Custom(float2(uv.x, 1 - uv.y), phase);
-            return own + float4(Paint * saturate(dot(Bump, float3(0.8, -0.6, 0))), 0);
+            return own + float4(Paint * {light}, 0);
         }}"""
-    (image,) = drawn(browser, folder, code, book, [0])
-    assert image[24:28, 38:42].mean() > image[36:40, 22:26].mean() + 0.2
+    (image,) = drawn(browser, folder, code, book, [book.phase(STYLED_AT)])
+    if definitions and style == "outlined":  # A ray has no pixel, which is 1/8 of the spread here.
+        truth = book.styled(
+            STYLED_AT, (SIZE, SIZE), **EDGE | {"softness": EDGE["softness"] - 1 / 8}
+        )
+    assert psnr(image, composite(truth, 0.3)) > 42
+
+
+def test_one_graph_can_include_two_flipbooks(tmp_path):
+    folders = [export(book_for(case, tmp_path / case), "unity") for case in ("varying", "field")]
+    code = "".join((folder / "Flipbook.hlsl").read_text() for folder in folders)
+    assert compiled(tmp_path, code + "float4 main() : SV_Target { return 0; }").exists()
 
 
 def test_unreals_card_has_its_real_size_and_faces_the_camera(browser, game_bakes):

@@ -5,7 +5,7 @@ A shot is a dictionary that both stages read. Lengths in it are shares of `span`
 
 import numpy as np
 import pytest
-from books import noise_book
+from books import STYLED_AT, STYLES, noise_book, styled_book
 from cases import SUN_ENERGY, SUNS
 from godot_project import RENDERERS, make_project, render
 from reference import composite, psnr
@@ -43,6 +43,12 @@ SHOTS = {
     "starting": ("once", {"span": 1, "wait": 20}),
     "ended": ("once", {"span": 1, "wait": 150}),
     **{f"loop {n}": ("loop", {"span": 1, "wait": 1}) for n in range(3)},
+    **{
+        style: (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings})
+        if not sun
+        else (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings, "sun": sun, "energy": 1})
+        for style, (_, settings, sun) in STYLES.items()
+    },
 }
 
 
@@ -50,6 +56,7 @@ SHOTS = {
 def books(game_bakes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("game")
     timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
+    timed |= {style: styled_book(folder, style)[0] for style in STYLES}
     make_project(folder, game_bakes | timed, lossless=timed)
     return folder, game_bakes | timed
 
@@ -82,6 +89,11 @@ def test_the_lit_side_follows_the_sun_as_in_blender(seen, game_bakes, case):
         for way, truth in zip(SUNS, in_blender, strict=True)
     ]
     assert min(scores) > 35, scores
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_light_outline_glow_and_recolor_match_the_player(seen, tmp_path, style):
+    assert psnr(seen[style], composite(styled_book(tmp_path, style)[1], GRAY)) > 38
 
 
 def test_smoke_is_dark_at_night_while_fire_glows_in_any_color(seen):

@@ -13,6 +13,7 @@ from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
 from ...spec.sets import SetList
 from ...spec.settings import OPTIONS
+from . import hlsl
 
 Files = dict[str, str]  # Text, by file name.
 LIGHTINGS = ("", "normal", "six-way")  # Shaders know each by its place.
@@ -143,23 +144,20 @@ def constants(manifest: Manifest) -> dict[str, str]:
     }
 
 
-def _tables(manifest: Manifest, vector: str) -> dict[str, str]:
-    """Format 2's times and windows. `vector` is the language's word for four floats."""
-    if not manifest.varies:
-        return {"varies": "0", "knot_count": "0", "knots": "", "places": ""}
+def _tables(manifest: Manifest) -> dict[str, str]:
+    """Format 2's times and windows."""
     places = (", ".join(f"{value:.7f}" for value in place) for place in manifest.places)
     return {
-        "varies": "1",
         "knot_count": str(len(manifest.knots)),
         "knots": ", ".join(f"{knot:.7f}" for knot in manifest.knots),
-        "places": ", ".join(f"{vector}({place})" for place in places),
+        "places": ", ".join(f"vec4({place})" for place in places),
     }
 
 
-def glsl_values(manifest: Manifest) -> dict[str, str]:
-    values = constants(manifest)
+def glsl_values(manifest: Manifest, **changes: str) -> dict[str, str]:
+    values = constants(manifest) | {"atlas_parameters": ""} | changes
     template = "follow.glsl" if manifest.varies else "follow_even.glsl"
-    values["follow"] = filled(template, values | _tables(manifest, "vec4"))
+    values["follow"] = filled(template, values | _tables(manifest))
     values["follow"] += "\n" + filled("variant.glsl", values)
     return values | {"surface": filled("surface.glsl", values)}
 
@@ -168,13 +166,24 @@ def hlsl_values(
     manifest: Manifest, *, v_is_up: bool, lit: bool, heat: bool = True
 ) -> dict[str, str]:
     """`playback` is the body of the function that draws it."""
-    values = constants(manifest) | _tables(manifest, "float4")
-    values |= {"v_is_up": str(v_is_up).lower(), "follow": filled("follow.hlsl", values)}
-    values |= {key: "0" for key, is_on in (("lighting", lit), ("heat", heat)) if not is_on}
-    values["member_parameter"] = ", float Member" if manifest.variants else ""
-    values["member_argument"] = ", Member" if manifest.variants else ""
-    values["variant"] = filled("variant.hlsl", values)
-    return values | {"playback": filled("flipbook.hlsl", values)}
+    kinds = [kind for kind in drawn(manifest, lit=lit) if heat or kind != "heat"]
+    names = (HLSL_NAMES[kind] for kind in kinds)
+    values = glsl_values(
+        manifest,
+        **{key: "0" for key, is_on in (("lighting", lit), ("heat", heat)) if not is_on},
+        v_is_up=str(v_is_up).lower(),
+        atlas_parameters="".join(f"sampler2D {kind}_atlas, " for kind in kinds),
+        atlas_arguments=" ".join(f"{name}, {name}Sampler," for name in names),
+        member_parameter=", float Member" if manifest.variants else "",
+        member_argument=", Member" if manifest.variants else "",
+    )
+    return values | {"playback": filled("playback.hlsl", values)}
+
+
+def hlsl_definitions(values: dict[str, str], user: str) -> tuple[str, str]:
+    """The structs and the functions that the HLSL `user` needs."""
+    glsl = f"{source('flipbook.glsl')}\n{values['surface']}"
+    return hlsl.definitions(glsl, filled("reading.hlsl", values), user)
 
 
 def set_values(record: SetList) -> dict[str, str]:

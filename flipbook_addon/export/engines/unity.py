@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 
 from ...spec.manifest import Manifest
@@ -13,6 +14,7 @@ from .templates import (
     Files,
     drawn,
     filled,
+    hlsl_definitions,
     hlsl_values,
     identifier,
     is_srgb,
@@ -98,6 +100,18 @@ Material:
 """
 
 
+def _hlsl(template: str, values: dict[str, str]) -> str:
+    user = filled(template, values | {"definitions": ""})
+    return filled(template, values | {"definitions": "\n\n".join(hlsl_definitions(values, user))})
+
+
+def _graph_function(manifest: Manifest) -> str:
+    """One graph may include several flipbooks, so each one's names end in its own."""
+    values = hlsl_values(manifest, v_is_up=True, lit=False, heat=False)
+    names = r"\b(flipbook_\w+(?=\()|Flipbook[A-Z]\w+|Flipbook(?= book| {))"
+    return re.sub(names, rf"\1_{values['identifier']}", _hlsl("unity_function.hlsl", values))
+
+
 def _shader(manifest: Manifest, *, lit: bool) -> str:
     names = [HLSL_NAMES[kind] for kind in drawn(manifest, lit=lit)]
     lines = {
@@ -112,7 +126,7 @@ def _shader(manifest: Manifest, *, lit: bool) -> str:
         "shader_name": [identifier(manifest.name) + (" Lit" if lit else "")],
     }
     values = hlsl_values(manifest, v_is_up=True, lit=lit)
-    return filled("unity_particle.shader", values | {k: "\n".join(v) for k, v in lines.items()})
+    return _hlsl("unity_particle.shader", values | {k: "\n".join(v) for k, v in lines.items()})
 
 
 def _with_metas(name: str, assets: Mapping[str, tuple[str, str, str]]) -> Files:
@@ -135,7 +149,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         "script": stable_hash(name, "script"),
     }
     assets = {
-        "core": ("Flipbook.hlsl", filled("unity_function.hlsl", values), "ShaderInclude"),
+        "core": ("Flipbook.hlsl", _graph_function(manifest), "ShaderInclude"),
         "graph": (f"{name}_graph.hlsl", filled("unity_graph.hlsl", values), "ShaderInclude"),
         "script": (f"Flipbook_{identifier(name)}.cs", filled("unity_card.cs", values), "Mono"),
         "prefab": (f"{name}.prefab", filled("unity_prefab.yaml", values), "Prefab"),

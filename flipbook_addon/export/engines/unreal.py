@@ -9,11 +9,13 @@ from typing import Any
 from ...spec.manifest import Manifest
 from ...spec.sets import SetList
 from .engine import Engine, Part, StockPlayer, Stored
+from .hlsl import as_function_body
 from .templates import (
     HLSL_NAMES,
     Files,
     drawn,
     filled,
+    hlsl_definitions,
     hlsl_values,
     identifier,
     is_srgb,
@@ -22,6 +24,7 @@ from .templates import (
 )
 
 CENTIMETERS = 100
+LICENSE = "// For a Custom node. Written by Flipbook. CC0: use it in any game, with no credit."
 # A material's name says which inputs it has, since a re-import changes only its code.
 NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission")
 
@@ -33,6 +36,11 @@ def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:
         return "TC_HDR"
     # These are Unreal's names for plain 8-bit RGBA, with sRGB and without.
     return "TC_EDITOR_ICON" if is_srgb(manifest, kind) else "TC_VECTOR_DISPLACEMENTMAP"
+
+
+def _node(template: str, values: dict[str, str]) -> str:
+    user = filled(template, values)
+    return f"{LICENSE}\n\n{as_function_body(*hlsl_definitions(values, user), user)}"
 
 
 def _variant(manifest: Manifest, *, lit: bool) -> dict[str, Any]:
@@ -57,7 +65,10 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     }
     loops, member_code = bool(manifest.period), f"{manifest.name}_member_node.hlsl"
     pace_code = f"{manifest.name}_pace_node.hlsl"
-    picking = {member_code: values["variant"], pace_code: filled("unreal_pace.hlsl", values)}
+    picking = {
+        member_code: _node("unreal_member.hlsl", values),
+        pace_code: filled("unreal_pace.hlsl", values),
+    }
     bake = {
         "identifier": word,
         "textures": textures,
@@ -74,10 +85,12 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     }
     return {
         **{
-            each["code"]: hlsl_values(manifest, v_is_up=False, lit=each["lit"])["playback"]
+            each["code"]: _node(
+                "playback.hlsl", hlsl_values(manifest, v_is_up=False, lit=each["lit"])
+            )
             for each in variants
         },
-        f"{manifest.name}_card_node.hlsl": filled("unreal_card.hlsl", values),
+        f"{manifest.name}_card_node.hlsl": _node("unreal_card.hlsl", values),
         **(picking if manifest.variants else {}),
         "import_flipbook.py": filled("unreal_import.py.in", {"bake": repr(json.dumps(bake))}),
     }

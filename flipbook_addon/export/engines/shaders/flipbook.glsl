@@ -94,11 +94,15 @@ FlipbookMoment flipbook_moment_from(Flipbook book, sampler2D motion, vec2 uv, fl
     float next = start + (cell + 1.5 < book.cells ? cell + 1.0 : 0.0);
     float t = place - cell;
     cell += start;
-    vec4 slopes = vec4(dFdx(uv), dFdy(uv));
+    // Where Unreal traces rays, each slope is a plain 0, so each goes through a variable.
+    vec2 slope_x = dFdx(uv);
+    vec2 slope_y = dFdy(uv);
+    vec4 slopes = vec4(slope_x, slope_y);
     bool dual = book.motion_layout == 1;
     vec2 leaving = flipbook_vector(book, motion, cell, false, uv, slopes);
     vec2 arriving = flipbook_vector(book, motion, dual ? cell : next, dual, uv, slopes);
-    return FlipbookMoment(uv - t * leaving, uv + (1.0 - t) * arriving, vec2(cell, next), t, slopes);
+    FlipbookMoment moment = FlipbookMoment(uv - t * leaving, uv + (1.0 - t) * arriving, vec2(cell, next), t, slopes);
+    return moment;
 }
 
 FlipbookMoment flipbook_moment(Flipbook book, sampler2D motion, vec2 uv, float progress) {

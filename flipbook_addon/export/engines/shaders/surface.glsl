@@ -2,7 +2,7 @@
 
 // With `lit`, the surface is for the game's lights to shade. Without, its color is all of it.
 FlipbookSurface flipbook_surface(
-        Flipbook book, vec2 card, float progress, float member, FlipbookEdge edge, FlipbookRamp ramp,
+        @atlas_parameters@Flipbook book, vec2 card, float progress, float member, FlipbookEdge edge, FlipbookRamp ramp,
         bool decode, bool lit) {
     vec4 followed = flipbook_follow(card, progress);
     FlipbookMoment moment = flipbook_moment_from(book, motion_atlas, followed.xy, followed.z, member * @variant_cells@);
@@ -21,13 +21,17 @@ FlipbookSurface flipbook_surface(
         // A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
         float sky = max(dot(plus.rgb + minus.rgb, vec3(4.0 / 6.0)), 0.0001);
         float alpha = @has_field@ ? color.a : plus.a;
-        shown = FlipbookSurface(
-            vec4(vec3(@glow_color@) * minus.a, alpha), vec3(@smoke_color@) * sky * alpha, plus.rgb / sky, minus.rgb / sky);
+        shown.color = vec4(vec3(@glow_color@) * minus.a, alpha);
+        shown.paint = vec3(@smoke_color@) * sky * alpha;
+        shown.positive = plus.rgb / sky;
+        shown.negative = minus.rgb / sky;
     }
 #elif @lighting@ == 1
     if (lit) {
         vec3 bump = (flipbook_play(book, normal_atlas, moment, false).rgb * 2.0 - 1.0) * vec3(1.0, @green@, 1.0);
-        shown = FlipbookSurface(vec4(0.0, 0.0, 0.0, color.a), color.rgb, normalize(bump), vec3(0.0));
+        shown.color.rgb = vec3(0.0);
+        shown.paint = color.rgb;
+        shown.positive = normalize(bump);
 #if @albedo@
         vec4 base = flipbook_play(book, albedo_atlas, moment, decode);
         shown.color.a = @has_field@ ? color.a : base.a;

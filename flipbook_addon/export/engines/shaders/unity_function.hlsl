@@ -1,5 +1,9 @@
+// Written by Flipbook. CC0: use it in any game, with no credit.
+
 #ifndef FLIPBOOK_@identifier@_INCLUDED
 #define FLIPBOOK_@identifier@_INCLUDED
+
+@definitions@
 
 float4 PlayFlipbook_@identifier@(
     Texture2D Atlas, SamplerState AtlasSampler, Texture2D Motion, SamplerState MotionSampler,

@@ -54,16 +54,7 @@ Shader "Flipbook/@shader_name@"
             struct Attributes { float4 position : POSITION; float4 color : COLOR; float4 uvAgeAndChance : TEXCOORD0; };
             struct Varyings { float4 position : SV_POSITION; float4 color : COLOR; float4 uvPhaseAndMember : TEXCOORD0; float4 worldAndFog : TEXCOORD1; };
 
-            float4 Place(float Phase)
-            {
-                @follow@
-                return place;
-            }
-
-            float MemberFor(float Choice, float Chance, float2 Toward)
-            {
-                @variant@
-            }
+            @definitions@
 
             float4 Draw(
                 @parameters@
@@ -77,7 +68,7 @@ Shader "Flipbook/@shader_name@"
             Varyings Vertex(Attributes input)
             {
                 float3 toCamera = TransformWorldToObjectDir(GetWorldSpaceNormalizeViewDir(TransformObjectToWorld(float3(0, 0, 0))));
-                float member = MemberFor(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, float2(toCamera.x, -toCamera.z));
+                float member = flipbook_variant(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, float2(toCamera.x, -toCamera.z));
                 const float takeSeconds[@take_count@] = {@take_seconds@};
                 float seconds = takeSeconds[int((member + 0.5) / @views@)];
                 float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / seconds) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
@@ -85,7 +76,7 @@ Shader "Flipbook/@shader_name@"
                 float3 local = input.position.xyz;
                 if (_Card > 0.5)
                 {
-                    float4 place = Place(phase);
+                    float4 place = flipbook_place(phase);
                     float2 onCard = float2(place.x, 1.0 - place.y - place.w) + uv * place.zw;
                     local.xy += (onCard - uv) * float2(@card_width@, @card_height@);
                     uv = onCard;
@@ -109,18 +100,9 @@ Shader "Flipbook/@shader_name@"
             }
 
             #if @lighting@
-            float3 FromLight(Light light, float3x3 card, float3 bump, float3 plus, float3 minus)
+            float3 FromLight(Light light, float3x3 card, float3 plus, float3 minus)
             {
-                float3 toward = mul(card, light.direction);
-                #if @lighting@ == 2
-                float3 along = float3(toward.xy, -toward.z);
-                float3 odd = along * (0.8 + 0.2 * abs(along));
-                float root = 0.5 * max(dot(along * along + odd, sqrt(plus)) + dot(along * along - odd, sqrt(minus)), 0.0);
-                float response = root * root;
-                #else
-                float response = saturate(dot(bump, toward));
-                #endif
-                return light.color * light.distanceAttenuation * response;
+                return light.color * light.distanceAttenuation * flipbook_response(plus, minus, mul(card, light.direction));
             }
 
             float3 LightOn(Varyings input, float3 bump, float3 plus, float3 minus)
@@ -135,14 +117,14 @@ Shader "Flipbook/@shader_name@"
                 front *= sign(dot(front, GetWorldSpaceNormalizeViewDir(world)));
                 float3x3 card = float3x3(right, up, front);
 
-                float3 total = SampleSH(mul(bump, card)) + FromLight(GetMainLight(), card, bump, plus, minus);
+                float3 total = SampleSH(mul(bump, card)) + FromLight(GetMainLight(), card, plus, minus);
                 #if defined(_ADDITIONAL_LIGHTS)
                 InputData inputData = (InputData)0;
                 inputData.positionWS = world;
                 inputData.normalizedScreenSpaceUV = GetNormalizedScreenSpaceUV(input.position);
                 uint count = GetAdditionalLightsCount();
                 LIGHT_LOOP_BEGIN(count)
-                    total += FromLight(GetAdditionalLight(lightIndex, world), card, bump, plus, minus);
+                    total += FromLight(GetAdditionalLight(lightIndex, world), card, plus, minus);
                 LIGHT_LOOP_END
                 #endif
                 return total;

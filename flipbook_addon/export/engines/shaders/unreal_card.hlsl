@@ -1,9 +1,7 @@
-// Builds the card from its mesh's UVs. Written by Flipbook. CC0: use it in any game, with no credit.
+// Builds the card from its mesh's UVs.
 // Facing is 0 to leave the mesh as it is, 1 to face the camera, and 2 to turn only around Z.
 // It returns the World Position Offset, and sets CardUV to where this point is on the whole card.
-
-@follow@
-
+float4 place = flipbook_place(Phase);
 CardUV = Facing > 0.5 ? place.xy + UV * place.zw : UV;
 float3 front = normalize(ToCamera * float3(1.0, 1.0, Facing > 1.5 ? 0.0 : 1.0) + float3(0.001, 0.0, 0.0));
 float3 right = normalize(float3(front.y, -front.x, 0.0));

@@ -3,7 +3,8 @@
 float flipbook_variant(float choice, float chance, vec2 toward) {
 #if @variant_count@ > 1
     float take = min(choice < 0.0 ? floor(chance * @takes@) : choice, @takes@ - 1.0);
-    return take * @views@ + mod(floor(atan(toward.x, toward.y + 0.000001) / 6.2831853 * @views@ + 0.5), @views@);
+    float turns = atan(toward.x, toward.y + 0.000001) / 6.2831853 + 1.0;
+    return take * @views@ + mod(floor(turns * @views@ + 0.5), @views@);
 #else
     return 0.0;
 #endif
