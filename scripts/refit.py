@@ -1,0 +1,107 @@
+"""Refit the lighting constants, and print each beside the one that ships, with both their errors.
+
+    python scripts/refit.py
+
+An error is the root mean square over random suns, where a white wall that faces the sun is 1.
+The subject is a ball that is shaded by formula, from a solid to a soft puff. Rendered smoke has
+shadows too, so check a new value in the `six_way` benchmark before it ships.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+import toolchain  # noqa: F401  It puts the package on the path.
+
+from flipbook_addon.blender.nodes.lobes import LOBES, RIM_LOBES
+from flipbook_addon.spec.kinds import SIX_WAY_LINEAR_SHARE
+
+Array = Any
+COUNT = 20_000
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+# Right, up and away from the viewer. Each sun lights one point on the near side of a ball.
+SUNS, NORMALS = unit(np.random.default_rng(0).normal(size=(2, COUNT, 3)))
+NORMALS[:, 2] = -np.abs(NORMALS[:, 2])
+WRAPS = np.linspace(0, 1, COUNT)[:, None]  # From a solid, to smoke that lets light around it.
+
+
+def shade(suns: Array) -> Array:
+    """`suns` is (COUNT, n, 3), and the light is (COUNT, n)."""
+    facing = np.einsum("ij,ikj->ik", NORMALS, suns)
+    return (np.maximum(facing + WRAPS, 0) / (1 + WRAPS)) ** (1 + WRAPS)
+
+
+PLUS, MINUS = (np.sqrt(shade(np.tile(sign * np.eye(3), (COUNT, 1, 1)))) for sign in (1, -1))
+
+
+def six_way(toward: Array, share: float = SIX_WAY_LINEAR_SHARE) -> Array:
+    """The mix of docs/format.md."""
+    even, odd = toward**2, toward * (share + (1 - share) * np.abs(toward))
+    return (np.maximum(((even + odd) * PLUS + (even - odd) * MINUS).sum(axis=1), 0) / 2) ** 2
+
+
+def toon(suns: Array, toward: Array, flat: Array, end: Array) -> Array:
+    """Cycles' toon lobe, which falls evenly between two angles in radians."""
+    angle = np.arccos(np.clip((suns * unit(toward)).sum(axis=1), -1, 1))
+    return np.clip((end - angle) / (end - flat), 0, 1)
+
+
+def mix_misses(values: Array) -> Array:
+    return six_way(SUNS, values[0]) - shade(SUNS[:, None])[:, 0]
+
+
+def lobe_misses(values: Array) -> Array:
+    total = -six_way(SUNS)
+    for signs in filter(any, product((-1, 0, 1), repeat=3)):
+        flat, end, height, length = values.reshape(3, 4)[np.count_nonzero(signs) - 1]
+        toward = unit(np.array(signs, float))
+        total += height * six_way(length * toward) * toon(SUNS, toward, *np.radians([flat, end]))
+    return total
+
+
+def rim_misses(values: Array) -> Array:
+    behind, lean = np.c_[SUNS[:, :2], np.abs(SUNS[:, 2])], np.arccos(-NORMALS[:, 2])
+    total = -np.maximum((behind * NORMALS).sum(axis=1), 0)
+    for turn, (radius, height) in zip(RIM_LOBES, values.reshape(-1, 2, 2), strict=True):
+        end = np.clip(np.polyval(radius, lean), 1e-3, math.pi / 2)
+        tint = np.sin(lean) * np.clip(np.polyval(height, lean), 0, 1)
+        for way in {turn, -turn}:
+            angle = np.arctan2(NORMALS[:, 1], NORMALS[:, 0]) + way
+            total += tint * toon(behind, np.c_[np.cos(angle), np.sin(angle), 0 * angle], 0, end)
+    return total
+
+
+def fitted(misses: Callable[[Array], Array], values: Array) -> Array:
+    """Levenberg and Marquardt's method, from `values`."""
+    damping = 1e-2
+    for _ in range(12):
+        now = misses(values)
+        slopes = np.array([misses(values + d) - now for d in 1e-4 * np.eye(len(values))]) / 1e-4
+        normal = slopes @ slopes.T
+        moved = values - np.linalg.solve(normal + damping * np.diag(np.diag(normal)), slopes @ now)
+        is_better = np.square(misses(moved)).sum() < np.square(now).sum()
+        values, damping = (moved, damping / 3) if is_better else (values, damping * 10)
+    return values
+
+
+FITS: dict[str, tuple[Callable[[Array], Array], Any]] = {
+    "SIX_WAY_LINEAR_SHARE": (mix_misses, [SIX_WAY_LINEAR_SHARE]),
+    "LOBES": (lobe_misses, list(LOBES.values())),
+    "RIM_LOBES": (rim_misses, list(RIM_LOBES.values())),
+}
+
+if __name__ == "__main__":
+    for name, (misses, listed) in FITS.items():
+        shipped = np.ravel(listed).astype(float)
+        for label, values in (("ships", shipped), ("refit", fitted(misses, shipped))):
+            error, shaped = np.sqrt(np.mean(misses(values) ** 2)), values.reshape(np.shape(listed))
+            print(f"{name} {label}, error {error:.4f}: {shaped.round(3).tolist()}")
