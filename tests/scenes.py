@@ -105,6 +105,17 @@ def glide(item, right=1.0, up=0.0):
     return animate(item, "location", lambda f: (x + right * (f - 1), y, z + up * (f - 1)))
 
 
+def seeded_modifier(item):
+    """Give `item` geometry nodes with an input named Seed. Return their graph and its inputs."""
+    tree = bpy.data.node_groups.new("Seeded", "GeometryNodeTree")
+    for way in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
+    tree.interface.new_socket("Seed", socket_type="NodeSocketInt")
+    item.modifiers.new("Seeded", "NODES").node_group = tree
+    g = Graph(tree)
+    return g, g.node("NodeGroupInput").outputs
+
+
 def let_fall(item):
     with bpy.context.temp_override(object=item, active_object=item):
         bpy.ops.rigidbody.object_add()

@@ -41,15 +41,10 @@ def assemble(
     timeline: Timeline, screen: Timeline, job: Job, name: str, progress: Progress, store: Store
 ) -> Flipbook:
     """`screen` gives the frames to measure on. `store` holds what a shared atlas needs later."""
-    plan, footage, encoding, field = (
-        timeline.plan,
-        timeline.shots.footage,
-        job.encoding,
-        job.finish.sdf,
-    )
-    with Spool(
-        halved_past=4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
-    ) as own:
+    plan, footage = timeline.plan, timeline.shots.footage
+    encoding, field = job.encoding, job.finish.sdf
+    most_exact = 4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
+    with Spool(halved_past=most_exact) as own:
         color, anchors, layers = _fill_cells(
             timeline, encoding, own, store if job.shared_name else own, progress
         )

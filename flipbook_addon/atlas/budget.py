@@ -20,6 +20,7 @@ from ..spec.settings import MOST_VARYING_CELLS, SMALLEST_CELL
 from .crop import least_gutter, may_stretch
 from .survey import DRIFT_LEFT, Survey
 
+# None of these was fitted. They were set by hand, and the `budget` benchmark checks a change.
 ATLASES = (256, 512, 1024, 2048, 4096)
 GOOD_DECIBELS = 38  # With no atlas given, the smallest is taken that should reach this.
 NEAR_DECIBELS = 0.5  # Where none does, the smallest that is this near the best.
@@ -27,8 +28,7 @@ MOST_ACROSS = 16
 WORTH_A_FORMAT = 0.97  # Format 2 must cut the error to this share, since fewer players play it.
 LONGEST_STEP = 4  # Times the mean.
 # Moving a window moves all that is in it, and one vector must serve the steps on both sides.
-# Each step's error grows by this much for each unit of that kink, in cell sizes. It was set by
-# hand, on a few simulated effects.
+# Each step's error grows by this much for each unit of that kink, in cell sizes.
 KINK_COST = 12
 # Texels of 4 to 3 pass for square. Those of 2 to 1 must play 1 dB better, and of 3 to 1, 2 dB.
 FREE_STRETCH, STRETCH_POWER = 4 / 3, 0.6

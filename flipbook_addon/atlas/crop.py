@@ -20,7 +20,7 @@ from ..spec.job import Layout
 from .emptiness import EmptyFlipbook
 from .plan import Plan
 
-GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side.
+GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side. Set by hand.
 GUTTER_PIXELS = 2
 MOST_SPEED_PAIRS = 24
 

@@ -20,7 +20,7 @@ from .shot_list import TYPICAL_SHARES, Check
 from .timeline import Timeline
 
 FRAMES_FOR_WORTH = 6
-POWER_RANGE = (2.2, 4)
+POWER_RANGE = (2.2, 4)  # Of a cross-fade's error over its step. 4 is theory's; 2.2 is by hand.
 AS_GOOD = 0.06  # A quarter of a decibel more error still counts as playing as well.
 
 

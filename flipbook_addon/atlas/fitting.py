@@ -97,10 +97,8 @@ def fit_playback(
         full = within(size_of(anchors[0].frame()), max(fit_color.MAGNIFICATION * max(full), *size))
         motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
     if schedule.fits_color:
-        advance, exact = (
-            progress.stage("Fitting color", fit_color.ROUNDS + 1),
-            schedule.is_exhaustive,
-        )
+        advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
+        exact = schedule.is_exhaustive
         samples = samples if exact else true  # This frees the room of the drawn ones.
         cells = fit_color.fit_color(
             cells, as_stored(motion), anchors, samples, store, advance, exact=exact

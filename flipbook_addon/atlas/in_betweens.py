@@ -14,6 +14,7 @@ from ..imaging.window import cut, enclosing, extent, on_pixels
 from ..sources.protocol import FrameSource, Purpose, Shot
 from .survey import THUMBNAIL_SIDE, drift_between
 
+# Set by hand, for fewer renders at the same decibels in the `bake` benchmark.
 FEWEST_CELLS = 9  # With fewer, a whole swing can pass between two of them unseen.
 FEWEST_PIXELS = 32  # Across the effect, in a probe.
 LONG_STEP = 1.5  # Frames. A longer step may hide something, so it always gets one.

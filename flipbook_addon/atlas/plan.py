@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +21,10 @@ from .loops import Cycle
 # Pixels across the effect at which playback is judged. A choice: about a quarter of a screen for
 # what must be rendered, and half for what is only read.
 VIEWING_SIDE, LARGEST_STORED_VIEW = 512, 1024
+
+
+def mean_step(times: Sequence[float]) -> float:
+    return (times[-1] - times[0]) / (len(times) - 1) if times[1:] else 1
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Plan:
     def cells(self) -> Cells:
         return Cells(self.grid, self.cell)
 
-    @property
+    @cached_property
     def times(self) -> list[float]:
         return [shutter.moment for shutter in self.shutters]
 
@@ -72,9 +78,7 @@ class Plan:
 
     @property
     def interval(self) -> float:
-        """From one cell's time to the next, on average."""
-        first, last, count = self.shutters[0], self.shutters[-1], len(self.shutters)
-        return (last.moment - first.moment) / (count - 1) if count > 1 else 1
+        return mean_step(self.times)
 
     @property
     def steps(self) -> list[tuple[float, float]]:

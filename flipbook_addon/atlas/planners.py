@@ -19,7 +19,7 @@ from .budget import Budget, cell_count
 from .emptiness import explained_if_empty
 from .in_betweens import MOST_IN_BETWEENS, count_in_betweens
 from .loops import Cycle, find_cycle
-from .plan import VIEWING_SIDE, Plan
+from .plan import VIEWING_SIDE, Plan, mean_step
 from .survey import take_survey
 
 
@@ -68,10 +68,8 @@ def _ladder(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
     assert isinstance(cells, Cells) and layout.blur
     position, shape = layout.blur.shutter_position, layout.blur.shutter_shape
     span = footage.last - footage.first
-    moment, lengths = (
-        footage.first - OPENS_AT[position] * span,
-        np.linspace(0, span, math.prod(cells.grid)),
-    )
+    moment = footage.first - OPENS_AT[position] * span
+    lengths = np.linspace(0, span, math.prod(cells.grid))
     shutters = [Shutter(moment, length, position, shape) for length in lengths.tolist()]
     plan = Plan(*cells, cells.size, shutters, has_subframes, placement=source.place())
     if layout.crop == "none":
@@ -99,11 +97,10 @@ def _even_times(
 
 
 def _shutters(times: Sequence[float], footage: Footage, layout: Layout) -> list[Shutter]:
-    """The shutter is the longest that anything has, in degrees of the mean step."""
+    """A shutter's degrees are of the mean step."""
     if not (blur := layout.blur):
         return [Shutter(time, 0) for time in times]
-    step = (times[-1] - times[0]) / (len(times) - 1) if times[1:] else 1
-    length = step * max(blur.shutter, footage.longest_shutter) / 360
+    length = mean_step(times) * footage.shutter(blur.shutter) / 360
     return [Shutter(time, length, blur.shutter_position, blur.shutter_shape) for time in times]
 
 

@@ -84,8 +84,7 @@ def _is_exact(footage: Footage, layout: Layout) -> bool:
 
 def detail_for(plan: Plan, footage: Footage, layout: Layout, *, follows: bool) -> Size:
     """The size of the frames that a flipbook's cells are made from."""
-    # Stored frames are always taken large. Larger renders are paid for only to save texture.
-    is_wanted = not footage.is_costly or follows or (layout.atlas and layout.texels == "fitted")
+    is_wanted = not footage.is_costly or follows or layout.texels == "fitted"
     if _is_exact(footage, layout) or not is_wanted:
         return plan.cell
     most = np.array(plan.cell) * MAGNIFICATION

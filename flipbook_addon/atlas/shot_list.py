@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,7 @@ class ShotList:
         checks, self.held_out = self._checks()
         self.checks = {check: self._in_step(*check, Purpose.CHECK) for check in checks}
 
+    @cached_property
     def orders(self) -> tuple[Order, Order]:
         """What to ask the source for: to make the flipbook from, and to measure it on."""
         fitted = (moment for step in self.steps for moment in step.fitted.values())
@@ -106,10 +108,8 @@ class ShotList:
             early = Shot.at(time, purpose, shutter)
             if not loop or not loop.overlap or time >= first + loop.overlap:
                 return Looped(early)
-            late, progress = (
-                Shot.at(time + loop.period, purpose, shutter),
-                (time - first) / loop.overlap,
-            )
+            late = Shot.at(time + loop.period, purpose, shutter)
+            progress = (time - first) / loop.overlap
             return Looped(early, late, progress) if progress > 0 else Looped(late)
 
         if (earlier := time - self.plan.interval) < first - 1e-6:

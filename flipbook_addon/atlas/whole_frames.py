@@ -95,10 +95,8 @@ class WholeFrames:
                 total[name] = layer * np.float32(weight) + total.get(name, np.float32(0))
         if not (blur.peak_opacity and gaps):
             return total
-        sharp, nearest = (
-            self._at(shot.time, shot),
-            min(math.floor(now) - math.floor(start), gaps[-1]),
-        )
+        sharp = self._at(shot.time, shot)
+        nearest = min(math.floor(now) - math.floor(start), gaps[-1])
         opacity = np.clip(travel(nearest) / (4 * STILL_PIXELS), 0, 1) * np.float32(
             blur.peak_opacity
         )

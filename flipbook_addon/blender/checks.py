@@ -9,7 +9,7 @@ import bpy
 
 from ..errors import FlipbookError
 from ..spec.formats import FORMATS
-from ..spec.options import AUTO, Pair
+from ..spec.options import AUTO, Pair, listed
 from ..spec.settings import Settings
 from ..spec.settling import Source
 from . import compat
@@ -22,7 +22,7 @@ def named_action(name: str) -> Any:
     return bpy.data.actions[name]
 
 
-def as_source(scene: Any, name: str) -> Source:
+def as_source(scene: Any, name: str, settings: Settings) -> Source:
     def action(name: str) -> tuple[Pair, bool]:
         found = named_action(name)
         start, end = (frame / compat.time_scale(scene) for frame in found.frame_range)
@@ -34,7 +34,8 @@ def as_source(scene: Any, name: str) -> Source:
         return frames, found.use_frame_range and found.use_cyclic
 
     frames, aspect = (scene.frame_start, scene.frame_end), compat.frame_aspect(scene.render)
-    return Source(name, frames, aspect, compat.render_size(scene), action=action)
+    actions = tuple(map(action, listed(settings.actions)))
+    return Source(name, frames, aspect, compat.render_size(scene), actions=actions)
 
 
 def check_scene(scene: bpy.types.Scene, camera: str) -> None:

@@ -37,15 +37,13 @@ def publish_with_exports(
                 textures, record, outputs.folder, outputs.engine, scratch
             )
             done["engine_folder"], parcels, written = str(folder), parcels + found, [folder]
-            done["notes"] += [
-                f"The card of {book.name} is unlit, since it has no albedo pass and its color is"
-                " lit already. Bake it again for a lit card."
-                for book in [members[0].manifest]
-                if book.lighting and not book.starts_lit
-            ]
-        for path, page in (
-            review.parcel(*book, outputs.folder) for book in members if outputs.review
-        ):
+            if (first := members[0].manifest).lighting and not first.starts_lit:
+                done["notes"].append(
+                    f"The card of {first.name} is unlit, since it has no albedo pass and its color"
+                    " is lit already. Bake it again for a lit card."
+                )
+        for book in members if outputs.review else ():
+            path, page = review.parcel(*book, outputs.folder)
             done.setdefault("review", str(path))
             parcels, written = [*parcels, page], [*written, path]
         done["notes"] += publish(outputs.folder, parcels)

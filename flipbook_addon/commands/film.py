@@ -32,10 +32,8 @@ class Film:
     destination: Destination
 
     def _folder(self, kind: str) -> str:
-        name = self.job.name
-        return (
-            name if kind == "color" else texture_name(name, kind, "")
-        ) + frame_list.FOLDER_ENDING
+        stem = self.job.name if kind == "color" else texture_name(self.job.name, kind, "")
+        return stem + frame_list.FOLDER_ENDING
 
     def _file(self, kind: str, time: float) -> str:
         stem = self._folder(kind).removesuffix(frame_list.FOLDER_ENDING)
@@ -54,10 +52,8 @@ class Film:
         """The earlier record's passes, if some of its frames stay and must share their ranges."""
         if not self.destination.manifest.exists():
             return {}
-        earlier, suffix = (
-            frame_list.read_frame_list(self.destination.manifest),
-            Path(names[0]).suffix,
-        )
+        earlier = frame_list.read_frame_list(self.destination.manifest)
+        suffix = Path(names[0]).suffix
         stay = any(name.endswith(suffix) for name in earlier.files.keys() - set(names))
         return dict(earlier.passes) if stay else {}
 
@@ -101,7 +97,7 @@ class Film:
         folder = self.destination.folder / self._folder("color")
         lines = [f"Wrote {len(times)} frames to {folder}", *notes]
         if blur := self.job.members[0].layout.blur:
-            degrees = max(blur.shutter, footage.longest_shutter)
+            degrees = footage.shutter(blur.shutter)
             lines.append(
                 f"The shutter was open for {degrees:g} degrees of a frame:"
                 f" {1000 * degrees / 360 / footage.fps:.3g} ms."

@@ -17,7 +17,7 @@ def pack(request: Pack, progress: Progress) -> None:
     for note in request.settings.idle_notes(request.options):
         progress.note(note)
     images = open_images(request.source, reading(request.settings))
-    footage, own_grid = images.footage, {"grid": images.grid} if images.grid else {}
+    footage, own_grid = images.footage, (("grid", images.grid),) if images.grid else ()
     frames = round(footage.first), round(footage.last)
     source = Source(
         name_from(images.name), frames, footage.aspect, footage.resolution, True, own_grid

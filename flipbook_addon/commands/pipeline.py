@@ -19,7 +19,7 @@ from ..atlas.shot_list import ShotList
 from ..atlas.timeline import Timeline
 from ..export import folders, review
 from ..export.engines import stock_limit
-from ..files.publishing import Destination, digest
+from ..files.publishing import Destination, digests
 from ..files.spool import MEMORY_BUDGET, Spool
 from ..imaging.arrays import Image, Store
 from ..imaging.parallel import parallel_map
@@ -100,35 +100,29 @@ class Pipeline:
         job = self.job
         for shots in lists:
             if shots.plan.is_played:
-                check_room(
-                    1e6 * _megapixels(shots.plan) * shots.schedule.spooled_bytes - MEMORY_BUDGET
-                )
+                spooled = 1e6 * _megapixels(shots.plan) * shots.schedule.spooled_bytes
+                check_room(spooled - MEMORY_BUDGET)
             self.progress.expect(ASSEMBLY, _megapixels(shots.plan), shots.schedule.seconds)
         with scratch_folder() as scratch, Spool() as store:
             if self._film:
                 with explained_if_empty(self.sources[0]):
-                    return self._film.write(
-                        self._timelines(0, lists[0])[0], scratch, store, self.progress
-                    )
+                    timeline, _ = self._timelines(0, lists[0])
+                    return self._film.write(timeline, scratch, store, self.progress)
             built, shared = [], list[Flipbook]()
             for index, shots in enumerate(lists):
                 book, truth = self._assembled(index, shots, store)
-                built.append(
-                    self._written(book, scratch)._replace(
-                        truth={t: store(f) for t, f in truth.items()}
-                    )
-                )
+                kept = {time: store(frame) for time, frame in truth.items()}
+                built.append(self._written(book, scratch)._replace(truth=kept))
                 shared += [book] * bool(job.shared_name)
             if job.as_set and job.shared_name:
-                built.append(
-                    self._written(stacked(shared, job.shared_name, job.as_set.views), scratch)
-                )
+                book = stacked(shared, job.shared_name, job.as_set.views)
+                built.append(self._written(book, scratch))
             return self._publish(built, scratch, lists[0].plan)
 
     def _timelines(self, index: int, shots: ShotList) -> list[Timeline]:
         """Load the frames to make a member from, and those to measure it on."""
         source, blur = self.sources[index], self.job.members[index].layout.blur
-        framed = zip(shots.orders(), (shots.plan, shots.screen), strict=True)
+        framed = zip(shots.orders, (shots.plan, shots.screen), strict=True)
         return [
             Timeline(source.load(*order), shots, plan, self.job.finish, blur)
             for order, plan in framed
@@ -161,43 +155,30 @@ class Pipeline:
         return Built(book.manifest, folder)
 
     def _publish(self, built: Sequence[Built], scratch: Path, plan: Plan) -> Done:
-        job, record = self.job, None
-        places = [self._destination(each.manifest.name) for each in built]
-        parcels = [p.parcel(b.manifest, b.folder) for p, b in zip(places, built, strict=True)]
-        colors = [digest(each.folder / each.manifest.color.file) for each in built]
-        paths, members = [place.manifest for place in places], built[: len(job.members)]
-        lines, notes = [f"Wrote {paths[0]}"], []
-        if shape := job.as_set:
-            names = [path.name for path in paths]
-            record = sets.SetList(
-                job.name,
-                list(shape.actions),
-                shape.seeds,
-                shape.views,
-                names[: len(members)],
-                shape.shared_name and names[-1],
-                colors,
-            )
-            listing = self._destination(job.name, sets.SUFFIX)
+        job, books, record = self.job, [each.manifest for each in built], None
+        places = [self._destination(book.name) for book in books]
+        hashes = [digests(each.folder) for each in built]
+        parcels = list(map(Destination.parcel, places, books, (b.folder for b in built), hashes))
+        colors = [files[book.color.file] for files, book in zip(hashes, books, strict=True)]
+        paths, count = [place.manifest for place in places], len(job.members)
+        listing = self._destination(job.name, sets.SUFFIX)
+        if job.as_set:
+            record = sets.listing(job.name, job.as_set, [path.name for path in paths], colors)
             parcels.append(listing.parcel(record, Path(tempfile.mkdtemp(dir=scratch))))
-            lines, notes = (
-                report.of_set(listing.manifest, [b.manifest for b in members], record),
-                sets.left_behind(listing.manifest, record),
-            )
+        notes = sets.left_behind(listing.manifest, record) if record else []
 
         done = publish_with_exports(parcels, built, record, job.outputs)
         for book, path, color in zip(built, paths, colors, strict=True):
             if self.truth_cache and len(book.truth) > 1:
                 true_frames.keep(book, path, color, self.truth_cache)
-        lines += [*done["message"].splitlines(), *notes]
+        exports = [*done["message"].splitlines(), *notes]
         done["manifest"], done["notes"] = str(paths[0]), done["notes"] + notes
         if record:
             done["set"], done["manifests"] = str(listing.manifest), list(map(str, paths))
+            lines = [*report.of_set(listing.manifest, books[:count], record), *exports]
         else:
-            layout, done["quality"] = job.members[0].layout, built[0].manifest.quality
-            lines += [report.of_cells(plan.cells)] * bool(
-                layout.atlas or layout.cells != plan.cells
-            )
-            lines += [*report.savings(built[0].manifest), *report.summary(built[0].manifest)]
+            done["quality"] = books[0].quality
+            said = report.of_flipbook(books[0], plan.cells, job.members[0].layout)
+            lines = [f"Wrote {paths[0]}", *exports, *said]
         done["message"] = "\n".join(lines)
         return done

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -31,10 +31,10 @@ class Wanted(NamedTuple):
     settings: Settings
     name: str
     out: Path
-    defaults: Mapping[str, Any] = {}
+    defaults: tuple[tuple[str, Any], ...] = ()
 
     def settled(self, scene: Any) -> Job:
-        source = checks.as_source(scene, self.name)._replace(defaults=self.defaults)
+        source = checks.as_source(scene, self.name, self.settings)._replace(defaults=self.defaults)
         return settle(self.settings, source, self.out)
 
     def notes(self, scene: Any, request: SceneRequest) -> list[str]:
@@ -57,7 +57,7 @@ def opened(
                 path.absolute(), partial(_open, staged, request), staging.identity(settings)
             )
             name = name_from(numbered_name(path)[0].rstrip("_-. ") or path.absolute().parent.name)
-            defaults = {"renderer": "voxel", "pivot": staging.PIVOT}
+            defaults = ("renderer", "voxel"), ("pivot", staging.PIVOT)
             yield (
                 file,
                 file.reopen(),

@@ -58,7 +58,7 @@ class SceneWork:
 
     def share_of(self, lists: Sequence[ShotList]) -> Share:
         pairs = zip(self.renders, lists, strict=True)
-        return [(renders, order) for renders, shots in pairs for order in shots.orders()]
+        return [(renders, order) for renders, shots in pairs for order in shots.orders]
 
     def finish(self, plans: Sequence[Plan]) -> Done:
         """Render what is not kept, and make the flipbooks."""

@@ -191,11 +191,8 @@ def _in_display_window(pixels: Image, spec: oiio.ImageSpec) -> Image:
         *(spec.roi_full.xbegin, spec.roi_full.xend, spec.roi_full.ybegin, spec.roi_full.yend),
     ):
         return pixels
-    canvas, x, y = (
-        blank((spec.full_width, spec.full_height)),
-        spec.x - spec.full_x,
-        spec.y - spec.full_y,
-    )
+    canvas = blank((spec.full_width, spec.full_height))
+    x, y = spec.x - spec.full_x, spec.y - spec.full_y
     room, shown = canvas[max(y, 0) :, max(x, 0) :], pixels[max(-y, 0) :, max(-x, 0) :]
     room[: shown.shape[0], : shown.shape[1]] = shown[: room.shape[0], : room.shape[1]]
     return canvas

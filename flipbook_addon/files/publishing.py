@@ -41,6 +41,12 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digests(folder: Path) -> dict[str, str]:
+    """Of every file under it, by name."""
+    paths = filter(Path.is_file, sorted(folder.rglob("*")))
+    return {path.relative_to(folder).as_posix(): digest(path) for path in paths}
+
+
 def protected(sources: Iterable[Path]) -> frozenset[Path]:
     return frozenset(source.resolve() for source in sources)
 
@@ -136,11 +142,12 @@ class Destination:
         self,
         record: Record,
         finished: Path,
+        files: dict[str, str] | None = None,
         *,
         settled: tuple[str, ...] = (),
         stays: Callable[[str], bool] = lambda name: False,
     ) -> Parcel:
-        """For `publish`: the record, and everything under the folder `finished`.
+        """For `publish`: the record, and all under the folder `finished`. `files` are its digests.
 
         A file that someone has changed is theirs. It stays in place if we have nothing new for it,
         or if its suffix is one of the `settled`; otherwise it is renamed. An earlier file that is
@@ -149,11 +156,7 @@ class Destination:
         Several files cannot be renamed at once. So the manifest points at a complete spare copy
         while they are, and describes one whole flipbook whenever the process dies.
         """
-        files = {
-            path.relative_to(finished).as_posix(): digest(path)
-            for path in sorted(finished.rglob("*"))
-            if path.is_file()
-        }
+        files = files or digests(finished)
         self._check_folder(files)
         return partial(self._deliver, record, finished, files, settled, stays)
 

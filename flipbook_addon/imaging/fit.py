@@ -73,6 +73,7 @@ FEWEST_ROUNDS = 4
 _FLOOR = 5e-4
 _COMPOSITE = np.vstack([backdrop_matrix(DARK), backdrop_matrix(LIGHT).mean(axis=0)])
 _COMPOSITE[:, 4] += _FLOOR
+# These, and the solver's momentum and memory, were set by hand on the `quality` benchmark.
 _CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
 _BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
 _HALF_ACROSS, _HALF_DOWN = np.array([0.5, 0, 0, 0]), np.array([0, 0.5, 0, 0])

@@ -40,6 +40,7 @@ from .quality import Sample
 from .window import visible
 
 MAGNIFICATION = 2  # A frame more than this many times the cell's size adds little to the fit.
+# Set by hand, for the decibels that each second buys in the `budget` benchmark.
 ROUNDS = 4
 PACE, MOMENTUM = 1.5, 0.35
 
@@ -138,10 +139,8 @@ def fit_color(
     current = earlier = list(cells.images)
     for _ in range(ROUNDS):
         parts = zip(current, earlier, summed(current), masses, bounds, strict=True)
-        current, earlier = (
-            parallel_map(lambda each: store(_moved(*(part() for part in each))), parts),
-            current,
-        )
+        moved = parallel_map(lambda each: store(_moved(*(part() for part in each))), parts)
+        current, earlier = moved, current
     return replace(cells, images=current)
 
 

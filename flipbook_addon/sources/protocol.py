@@ -32,6 +32,7 @@ class Purpose(StrEnum):
 
 
 # Shares of a cell's samples. The fit averages noise away, but it needs the cells' own detail.
+# They were set by hand, on the `bake` benchmark.
 SAMPLE_SHARES = {Purpose.CELL: 1, Purpose.CHECK: 0.25, Purpose.FIT: 0.125}
 
 
@@ -99,6 +100,10 @@ class Footage:
         if shot.purpose == Purpose.VELOCITY:
             return 0.03
         return self.fixed_cost + (1 - self.fixed_cost) * SAMPLE_SHARES.get(shot.purpose, 0)
+
+    def shutter(self, usual: float) -> float:
+        """The longest that anything has, in degrees."""
+        return max(usual, self.longest_shutter)
 
     @property
     def frame_count(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from .job import Cells
+from .job import Cells, Layout
 from .manifest import Manifest
 from .sets import SetList
 
@@ -70,10 +70,12 @@ def savings(manifest: Manifest) -> list[str]:
     return [f"Its cut-out mesh draws {1 - area:.0%} fewer pixels than the whole card."]
 
 
-def of_cells(cells: Cells) -> str:
-    return "The atlas is {} x {} px: {}x{} cells of {} x {}.".format(
-        *cells.atlas, *cells.grid, *cells.size
-    )
+def of_flipbook(manifest: Manifest, cells: Cells, layout: Layout) -> list[str]:
+    """The atlas's size is news only where it was left to us."""
+    sizes = *cells.atlas, *cells.grid, *cells.size
+    lines = ["The atlas is {} x {} px: {}x{} cells of {} x {}.".format(*sizes)]
+    is_chosen = layout.atlas or layout.cells != cells
+    return [*(lines if is_chosen else []), *savings(manifest), *summary(manifest)]
 
 
 def of_set(path: Path, members: Sequence[Manifest], record: SetList) -> list[str]:

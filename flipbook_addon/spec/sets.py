@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import FlipbookError
 from . import manifest
+from .job import SetShape
 from .manifest import Manifest, checksum, reading
 from .names import name_from
 
@@ -74,6 +75,12 @@ class SetList:
         data = {"format": FORMAT, **asdict(self)}
         del data["is_edited"]
         return json.dumps(data | {"checksum": checksum(data)}, indent=2) + "\n"
+
+
+def listing(name: str, shape: SetShape, manifests: list[str], colors: list[str]) -> SetList:
+    """A shared atlas's manifest comes last."""
+    members, shared = (manifests[:-1], manifests[-1]) if shape.shared_name else (manifests, None)
+    return SetList(name, list(shape.actions), shape.seeds, shape.views, members, shared, colors)
 
 
 def read_set(path: Path) -> SetList:

@@ -155,13 +155,14 @@ class Settings:
         labels={name: each.label for name, each in FORMATS.items()},
     )
     texels: str = option(
-        "fitted",
+        "auto",
         "Texels",
         "Choose how a cell is made from a frame that is larger than it",
         "Textures",
         choices={
             "fitted": "Fit the texels, so that the cell is sharp when the game enlarges it",
             "averaged": "Average the pixels under each texel",
+            "auto": "Fit them for images, and for renders where a budget or Follow saves texture",
         },
     )
     motion_layout: str = option(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -47,8 +46,8 @@ class Source(NamedTuple):
     aspect: float
     resolution: Pair
     is_stored: bool = False  # Its frames can be enlarged, but have no finer detail.
-    defaults: Mapping[str, Any] = {}  # Its own values of some options.
-    action: Callable[[str], tuple[Pair, bool]] | None = None  # Its range, and whether it cycles.
+    defaults: tuple[tuple[str, Any], ...] = ()  # Its own values of some options, by name.
+    actions: tuple[tuple[Pair, bool], ...] = ()  # The range of each, and whether it cycles.
 
 
 def _part(kind: type[Part], settings: Settings, **settled: Any) -> Part:
@@ -80,7 +79,7 @@ def reading(settings: Settings) -> Reading:
 
 def settle(asked: Settings, source: Source, folder: Path) -> Job:
     """Refuse settings that do not work together, or else say all that follows from them."""
-    settings = replace(asked, **{k: v for k, v in source.defaults.items() if k not in asked.asked})
+    settings = replace(asked, **{k: v for k, v in source.defaults if k not in asked.asked})
     conflicts.check_settings(settings)
     if not settings.actions:
         conflicts.check_range(*settings.frames or source.frames, settings)
@@ -96,8 +95,8 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
 
     def member(name: str, place: sets.Place) -> Member:
         own = layout
-        if place.action and source.action:
-            frames, cycles = source.action(place.action)
+        if place.action:
+            frames, cycles = source.actions[actions.index(place.action)]
             own = replace(layout, frames=frames, loop=layout.loop or cycles)
         turned = replace(render, angle=math.tau * place.view / settings.views)
         return Member(name, Simulation(place.action, actions, place.seed), turned, own)
@@ -174,9 +173,12 @@ def _layout(settings: Settings, source: Source, sharers: int) -> Layout:
     # A film's frames must see their neighbors, so that a part of it can be rendered again.
     is_timed = settings.blur != "none" or settings.echo != "none"
     is_open_ended = settings.output == "sequence" and is_timed and not settings.loop
+    # Fitting needs larger renders, which are worth their time only to save texture.
+    is_worth_it = source.is_stored or atlas or settings.grid == AUTO or settings.crop == "follow"
     return _part(
         Layout,
         settings,
+        texels=settings.texels.replace(AUTO, "fitted" if is_worth_it else "averaged"),
         frames=settings.frames or source.frames,
         cells=cells,
         atlas=atlas,

@@ -39,6 +39,7 @@ FIRST = (
     "frames",
     "review",
 )
+PLAIN_SECTIONS = "Set", "Source", "Textures", "Card", "Distance Field", "Passes"
 _thumbnails: Any = None
 
 
@@ -216,28 +217,8 @@ class FLIPBOOK_MT_members(bpy.types.Menu):
             layout.operator("flipbook.preview", text=label, translate=False).member = index
 
 
-class FLIPBOOK_PT_set(Part):
-    bl_label = "Set"
-
-
-class FLIPBOOK_PT_source(Part):
-    bl_label = "Source"
-
-
-class FLIPBOOK_PT_textures(Part):
-    bl_label = "Textures"
-
-
-class FLIPBOOK_PT_card(Part):
-    bl_label = "Card"
-
-
-class FLIPBOOK_PT_distance(Part):
-    bl_label = "Distance Field"
-
-
-class FLIPBOOK_PT_passes(Part):
-    bl_label = "Passes"
+def _plain_part(section: str) -> type[Part]:
+    return type(f"FLIPBOOK_PT_{section.split()[0].lower()}", (Part,), {"bl_label": section})
 
 
 class FLIPBOOK_PT_blur(Part):
@@ -314,12 +295,7 @@ CLASSES = (
     FLIPBOOK_MT_members,
     FLIPBOOK_PT_result,
     FLIPBOOK_PT_camera,
-    FLIPBOOK_PT_set,
-    FLIPBOOK_PT_source,
-    FLIPBOOK_PT_textures,
-    FLIPBOOK_PT_card,
-    FLIPBOOK_PT_distance,
-    FLIPBOOK_PT_passes,
+    *map(_plain_part, PLAIN_SECTIONS),
     FLIPBOOK_PT_blur,
     FLIPBOOK_PT_vdb,
     FLIPBOOK_PT_pack,

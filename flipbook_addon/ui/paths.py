@@ -38,10 +38,13 @@ def name_of(book: Any) -> str:
     return properties.name_of(book, Path(bpy.data.filepath))
 
 
+_settled = lru_cache(maxsize=16)(settle)
+
+
 def job_of(scene: Any, book: Any) -> Job:
-    """What Bake would do, or else why it cannot."""
+    """What Bake would do, or else why it cannot. A redraw settles it again only after a change."""
     settings = properties.settings_of(book)
-    return settle(settings, checks.as_source(scene, name_of(book)), absolute(book.out))
+    return _settled(settings, checks.as_source(scene, name_of(book), settings), absolute(book.out))
 
 
 def set_path(context: Context) -> Path:

@@ -55,18 +55,13 @@ def _view(context: Context) -> Any:
 
 def _in_view(context: Context, across: float, down: float) -> Matrix:
     """Face the view, and fit so many cards in what the toolbar and the sidebar leave open."""
-    regions, eye = (
-        {region.type: region for region in context.area.regions},
-        context.space_data.region_3d,
-    )
-    window = regions["WINDOW"]
+    regions = {region.type: region for region in context.area.regions}
+    window, eye = regions["WINDOW"], context.space_data.region_3d
     left, right = 0, window.width
     if context.preferences.system.use_region_overlap:
         left, right = regions["TOOLS"].width, window.width - regions["UI"].width
-    middle, radius = (
-        (left + right) / 2,
-        0.45 * min((right - left) / across, 0.8 * window.height / down),
-    )
+    middle = (left + right) / 2
+    radius = 0.45 * min((right - left) / across, 0.8 * window.height / down)
     center, edge = (
         region_2d_to_location_3d(window, eye, (x, window.height / 2), eye.view_location)
         for x in (middle, middle + radius)

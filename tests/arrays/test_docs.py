@@ -36,7 +36,7 @@ def test_choices_keep_the_places_that_saved_files_know_them_by():
         "engine": "none godot unity unreal web",
         "crop": "auto none follow",
         "timing": "even auto",
-        "texels": "fitted averaged",
+        "texels": "fitted averaged auto",
         "alpha": "straight premultiplied",
         "format": "png png16 tga exr dds",
         "motion_layout": "single dual stagger",

@@ -14,7 +14,7 @@ from cards import show
 from drawn import contents
 from features import nudged, zone
 from reference import Book, centroid, likeness
-from scenes import emitter, glowing, matte, save, shape, stage
+from scenes import emitter, glowing, matte, save, seeded_modifier, shape, stage
 from voxel_scenes import principled, volume_of, write_vdb
 
 from flipbook_addon.blender import compat
@@ -98,18 +98,12 @@ def test_lights_turn_with_the_camera_or_stay(tmp_path, light):
 def scattered():
     stage(last=4)
     item = shape("square", 40, glowing())
-    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
-    for direction in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
-    tree.interface.new_socket("Seed", socket_type="NodeSocketInt")
-    g = Graph(tree)
-    given = g.node("NodeGroupInput").outputs
+    g, given = seeded_modifier(item)
     inputs = {"Mesh": given[0], "Density": 0.01, "Seed": given["Seed"]}
     points = g.node("GeometryNodeDistributePointsOnFaces", inputs=inputs).outputs[0]
     cube = g.node("GeometryNodeMeshCube", inputs={"Size": 4}).outputs[0]
     placed = g.node("GeometryNodeInstanceOnPoints", inputs={"Points": points, "Instance": cube})
     g.node("NodeGroupOutput", inputs={0: placed.outputs[0]})
-    item.modifiers.new("Scatter", "NODES").node_group = tree
 
 
 def baked_sparks():
@@ -206,18 +200,21 @@ def test_what_a_set_refuses_before_it_renders(tmp_path):
     rigs.figure()
     grow = bpy.data.actions["Grow"]
     grow.use_frame_range, grow.frame_start, grow.frame_end, grow.use_cyclic = True, 11, 19, True
+    for name in ("Shared", "Zo\u00e9", "zoe\u0301"):
+        twin = grow.copy()
+        twin.name, twin.use_fake_user = name, True
     orphan = bpy.data.actions.new("Orphan")
     orphan.use_fake_user, orphan.use_frame_range, orphan.frame_end = True, True, 5
     path = save(tmp_path)
     (tmp_path / "out").mkdir()
     (tmp_path / "out/scene_view2_motion.png").write_text("mine")
     for options, cause in (
-        ({"actions": "Wave,Walk"}, "no action 'Walk'. The file has: Grow, Orphan, Wave"),
+        ({"actions": "Wave,Walk"}, "no action 'Walk'. The file has: Grow, Orphan, Shared, Wave"),
         ({"actions": "Orphan"}, "which object"),
         ({"actions": "Wave", "frames": "1-3"}, "its own range"),
         ({"actions": "Wave,Grow", "shared_atlas": True}, "cannot share an atlas"),
         ({"actions": "Wave,Shared", "shared_atlas": True}, "both be written as 'scene_shared'"),
-        ({"actions": "Caf\u00e9,cafe\u0301"}, "Two actions would be written as"),
+        ({"actions": "Zo\u00e9,zoe\u0301"}, "Two actions would be written as"),
         ({"seeds": 2}, "would look the same"),
         ({"views": 2, "output": "sequence"}, "has no views"),
         ({"views": 64, "seeds": 64}, "4096 flipbooks"),

@@ -23,7 +23,7 @@ HLSL_NAMES = {"color": "Atlas", "motion": "Motion", "sdf": "Field", "normal": "N
 HLSL_NAMES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative"}
 HLSL_NAMES |= {kind: kind.title() for kind in ("albedo", "emission", "heat")}
 # Of the card's longer side: how far from a surface, and from the camera, it starts to fade.
-SOFT_SHARE, NEAR_SHARE = 0.1, 0.4
+SOFT_SHARE, NEAR_SHARE = 0.1, 0.4  # Set by eye.
 
 
 def source(name: str) -> str:

@@ -22,7 +22,7 @@ from .renderer import Renderer
 
 # Renders the present exposure again, and returns its passes.
 Again = Callable[[], dict[str, Image]]
-# In one render the six suns share the samples, so it gets more.
+# In one render the six suns share the samples, so it gets more. Set by hand, by the noise.
 SHARED_SAMPLES = 1.75
 
 

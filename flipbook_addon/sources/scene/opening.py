@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ from . import (
 )
 from .outside_files import OutsideFiles, outside_files
 from .renderer import Renderer
+
+VARYING = "sources/scene/actions.py", "sources/scene/seeds.py"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class OpenScene:
     opened: OutsideFiles  # The .blend itself.
     runs_scripts: bool
     center: Vector | None  # A set's pivot, in the world.
+    drawing_code: str = field(default_factory=lambda: code_hash("sources/*/source.py"))
+    varying_code: str = field(default_factory=lambda: code_hash(*VARYING))
     _context: MemberContext | None = None
 
     def reopen(self) -> None:

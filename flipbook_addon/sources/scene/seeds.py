@@ -16,7 +16,7 @@ from . import inspection, node_trees
 
 STRIDE = 101  # Between two takes, so that neither repeats a seed that the artist set beside it.
 # A breeze too weak to change a fluid's look, which its own chaos then makes into another take.
-BREEZE_STRENGTH, BREEZE_EDDIES = 2, 5
+BREEZE_STRENGTH, BREEZE_EDDIES = 2, 5  # Set by eye.
 
 Seed = tuple[Any, Callable[[Any], None]]  # Its value, and the function that sets it.
 

@@ -18,7 +18,7 @@ from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...progress import Progress
 from ...spec.job import Layout, Member, Render, Simulation
-from ..cache import code_hash, short_hash
+from ..cache import short_hash
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from . import (
     actions,
@@ -97,13 +97,12 @@ class SceneSource:
         if simulation != Simulation():
             simulations.check_can_vary(scene)
             home = way_home(opened.file.origin, opened.cache) if simulations.has_any(scene) else ""
-            code = code_hash("sources/scene/actions.py", "sources/scene/seeds.py")
-            take = short_hash(simulation, take, home, code)
+            take = short_hash(simulation, take, home, opened.varying_code)
         footage = _footage(scene, member.layout)
         if not (simulation.seed or render.angle):
             dependencies.check(scene, footage.first, footage.last)
         center = str(opened.center) if render.angle else None
-        look = short_hash(render, center, take, code_hash("sources/*/source.py"))
+        look = short_hash(render, center, take, opened.drawing_code)
         return cls(cls.checked(scene, render, footage), opened.version, look, opened, member, take)
 
     @property

@@ -1,13 +1,10 @@
 """The scene and the .vdb files of sources.py."""
 
-import bpy
 import numpy as np
 import scenes
 from answers import COLOR, PERIOD, RADIUS, orbit
 from features import composite_through, into_collection
 from voxel_scenes import write_vdb
-
-from flipbook_addon.blender.nodes.graph import Graph
 
 STILL = {"right": -25, "up": -24, "radius": 4, "color": (0.1, 0.5, 0.2)}
 RAISED, ANCHOR, GRADE = 3, 2, 0.5
@@ -17,16 +14,10 @@ VOXEL = 3  # In the other sources' pixels.
 
 def _seeded(item):
     """Its seed moves it along the line of sight, so that every take looks the same."""
-    tree = bpy.data.node_groups.new("Seeded", "GeometryNodeTree")
-    for way in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
-    tree.interface.new_socket("Seed", socket_type="NodeSocketInt")
-    g = Graph(tree)
-    given = g.node("NodeGroupInput").outputs
+    g, given = scenes.seeded_modifier(item)
     offset = g.vector("SCALE", (0, 1, 0), g.math("SINE", given["Seed"]))
     moved = g.node("GeometryNodeSetPosition", inputs={"Geometry": given[0], "Offset": offset})
     g.node("NodeGroupOutput", inputs={0: moved.outputs[0]})
-    item.modifiers.new("Seeded", "NODES").node_group = tree
 
 
 def scene(folder):

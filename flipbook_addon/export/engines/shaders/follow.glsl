@@ -13,16 +13,19 @@ vec2 flipbook_step(float progress) {
 }
 
 // The cell's left, top, width and height on the card.
-vec4 flipbook_place(float progress) {
+vec4 flipbook_place_in(vec2 now) {
     const vec4 places[@knot_count@] = vec4[@knot_count@](@places@);
-    vec2 now = flipbook_step(progress);
     return mix(places[int(now.x)], places[int(now.x) + 1], now.y);
+}
+
+vec4 flipbook_place(float progress) {
+    return flipbook_place_in(flipbook_step(progress));
 }
 
 // The UV in the cell, the progress as if cells were evenly timed, and 0 outside the cell.
 vec4 flipbook_follow(vec2 card, float progress) {
     vec2 now = flipbook_step(progress);
-    vec4 place = flipbook_place(progress);
+    vec4 place = flipbook_place_in(now);
     vec2 uv = (card - place.xy) / place.zw;
     vec2 inside = step(abs(uv - 0.5), vec2(0.5));
     return vec4(uv, (now.x + now.y) / float(@knot_count@ - 1), inside.x * inside.y);
