@@ -19,7 +19,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,8 @@ from .progress import Event, Listener, json_lines
 from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
-BUNDLED = ("cv2", "ispc_texcomp", "filelock")
+WANTS_CFFI = "wants-cffi"  # Its suffix is the version of the child's Python.
+BUNDLED = ("cv2", "ispc_texcomp", "filelock", "wgpu")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
 TAIL_BYTES = 4096
@@ -97,6 +98,7 @@ class Child:
         self.exit_code: int | None = None
         self._verbose, self._unread, self._tail = request["verbose"], b"", b""
         request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
+        request["python"] = sys.version_info[:2]
         (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")
         (scratch / EVENTS).touch()
         variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
@@ -142,6 +144,37 @@ class Child:
         self._held.close()  # If that was only a launcher, this ends the Blender behind it.
 
 
+def _cffi_folder(version: str) -> Path:
+    return locations.tools_folder() / f"cffi-{version}"
+
+
+def _fetch_cffi(version: str, scratch: Path) -> None:
+    """Only this process has pip, and the user's settings for it."""
+    words = [sys.executable, "-m", "pip", "install", "--only-binary=:all:"]
+    words += [f"--python-version={version}", f"--target={scratch / 'cffi'}", "cffi"]
+    if not subprocess.run(words, capture_output=True).returncode:
+        draft = _cffi_folder(f"{version}-{os.getpid()}")
+        shutil.copytree(scratch / "cffi", draft)
+        with suppress(OSError):  # Another command was quicker.
+            draft.rename(_cffi_folder(version))
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def own_cffi(scratch: Path) -> Path:
+    """The child's side: a folder with cffi for its Python. The parent fetches it, once."""
+    version = "{}{}".format(*sys.version_info)
+    if not _cffi_folder(version).exists():
+        (wish := scratch / f"{WANTS_CFFI}.{version}").touch()
+        while wish.exists():
+            time.sleep(POLL_SECONDS)
+    if not _cffi_folder(version).exists():
+        raise FlipbookError(
+            "The voxel renderer needs cffi for this Blender's Python, and pip could not fetch it."
+            " Check the network, or install the extension and bake with that."
+        )
+    return _cffi_folder(version)
+
+
 def run_child(request: Mapping[str, Any], listener: Listener) -> None:
     """Run a request, as `Request.as_data` gives it, to its end."""
     errors = []
@@ -150,6 +183,9 @@ def run_child(request: Mapping[str, Any], listener: Listener) -> None:
         try:
             while child.exit_code is None:
                 time.sleep(POLL_SECONDS)
+                for wish in scratch.glob(f"{WANTS_CFFI}.*"):
+                    _fetch_cffi(wish.suffix[1:], scratch)
+                    wish.unlink()
                 for event in child.poll():
                     if event["event"] == "error":
                         errors.append(event["message"])

@@ -16,9 +16,12 @@ from pathlib import Path
 import toolchain
 
 # Each OpenCV takes NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
-OTHER_WHEELS = ["ispc-texcomp==1.0.1", "filelock==4.7.0"]
+OTHER_WHEELS = ["ispc-texcomp==1.0.1", "filelock==4.7.0", "wgpu==0.33.0", "pycparser==3.12"]
 WHEELS = ["opencv-python-headless==4.12.0.88", *OTHER_WHEELS]
 MACOS_WHEELS = ["opencv-python-headless==4.10.0.84", *OTHER_WHEELS]  # Later ones need macOS 13.
+MACOS_WHEELS += ["rubicon-objc==0.5.7"]  # wgpu imports it there.
+# It has a build for each Python, and Blender installs the one for its own.
+CFFI, PYTHONS = "cffi==2.1.1", ("3.11", "3.12", "3.13", "3.14")
 LEFT_OUT = ("__pycache__", "standalone_entry.py")
 WHEEL_TAGS = {
     "windows-x64": ["win_amd64"],
@@ -36,12 +39,14 @@ def this_platform() -> str:
 
 def wheels_for(target: str) -> list[Path]:
     wanted = MACOS_WHEELS if target.startswith("macos") else WHEELS
-    folder = toolchain.folder_for("wheels", target, *wanted)
+    folder = toolchain.folder_for("wheels", target, *wanted, CFFI, *PYTHONS)
     if not (folder / "ready").exists():
         command = [str(toolchain.environment(toolchain.RUNTIME)), "-m", "pip", "download", "-q"]
-        command += ["--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--dest={folder}"]
+        command += ["--no-deps", "--only-binary=:all:", f"--dest={folder}"]
         command += [f"--platform={tag}" for tag in WHEEL_TAGS[target]]
-        subprocess.run([*command, *wanted], check=True)
+        for version in PYTHONS:
+            each = [CFFI, *(wanted if version == PYTHONS[0] else ())]
+            subprocess.run([*command, f"--python-version={version}", *each], check=True)
         (folder / "ready").touch()
     return sorted(folder.glob("*.whl"))
 

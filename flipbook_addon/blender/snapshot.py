@@ -15,7 +15,7 @@ from . import compat
 
 def disk_cache_folder(blend: Path) -> Path:
     """Where Blender keeps a file's point caches. It follows the file's name."""
-    return blend.with_name(f"blendcache_{blend.stem}")
+    return blend.parent / f"blendcache_{blend.stem}"
 
 
 def scripts_are_allowed() -> bool:

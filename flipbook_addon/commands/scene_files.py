@@ -14,10 +14,10 @@ from ..blender import checks, properties, snapshot
 from ..blender.blend_files import already_open, open_to_bake
 from ..errors import FlipbookError, UsageError
 from ..progress import Progress
-from ..scratch import scratch_folder
 from ..sources.scene import inspection, node_files
 from ..sources.scene.opening import SceneFile
 from ..sources.voxels import staging
+from ..sources.voxels.survey import Survey
 from ..spec.job import Job
 from ..spec.names import DEFAULT_OUT, is_vdb, name_from, numbered_name, repeated
 from ..spec.settings import OPTIONS, Settings
@@ -50,19 +50,18 @@ def opened(
     """Give the file, its scene, and what to make of that."""
     path, settings = request.files[0] if request.files else already_open(), request.settings
     if is_vdb(path):
-        with scratch_folder() as scratch:
-            staging.build(path, settings)
-            bpy.ops.wm.save_as_mainfile(filepath=str(staged := scratch / "staged.blend"))
-            file = SceneFile(
-                path.absolute(), partial(_open, staged, request), staging.identity(settings)
-            )
-            name = name_from(numbered_name(path)[0].rstrip("_-. ") or path.absolute().parent.name)
-            defaults = ("renderer", "voxel"), ("pivot", staging.PIVOT)
-            yield (
-                file,
-                file.reopen(),
-                [Wanted(settings, name, request.out or Path(DEFAULT_OUT), defaults)],
-            )
+        survey = Survey.of(path, settings)
+        build = partial(staging.build, survey, settings)
+        file = SceneFile(path.absolute(), build, staging.identity(survey, settings))
+        name = name_from(numbered_name(path)[0].rstrip("_-. ") or path.absolute().parent.name)
+        defaults = ("renderer", "voxel"), ("pivot", staging.PIVOT)
+        still = () if survey.frames else (("grid", (2, 1)),)
+        progress.note(survey.note)
+        yield (
+            file,
+            build(),
+            [Wanted(settings, name, request.out or Path(DEFAULT_OUT), defaults + still)],
+        )
         return
     is_open = not (request.files or request.scripts) and bpy.data.filepath
     origin = snapshot.origin_of(path) if _is_snapshot(request) else path.absolute()

@@ -16,13 +16,14 @@ from ..files.publishing import protected
 from ..progress import Done, Progress
 from ..scratch import scratch_folder
 from ..sources.cache import RenderCache, code_hash, short_hash
+from ..sources.scene.drawers import Drawer, Engine
 from ..sources.scene.opening import SceneFile, open_scene
 from ..sources.scene.source import SceneSource
-from ..sources.voxels.source import VoxelSource
+from ..sources.voxels.source import Voxels
 from ..spec.job import Job
 from .pipeline import Pipeline
 
-SOURCES = {"scene": SceneSource, "voxel": VoxelSource}
+DRAWERS: dict[str, type[Drawer]] = {"scene": Engine, "voxel": Voxels}
 Share = list[tuple[RenderCache, Order]]  # Shots, and what renders and keeps them.
 
 
@@ -78,7 +79,9 @@ def open_work(
         scratch_folder() as scratch,
         closing(open_scene(scene, file, job, root, scratch, progress)) as opened,
     ):
-        scenes = [SOURCES[member.render.renderer].of(opened, member) for member in job.members]
+        scenes = [
+            SceneSource.of(opened, each, DRAWERS[each.render.renderer]) for each in job.members
+        ]
         renders = [RenderCache(each, root, progress) for each in scenes]
         pipeline = Pipeline(job, renders, protected([file.origin]), progress, **more)
         pipeline.check()

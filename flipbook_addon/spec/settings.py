@@ -106,7 +106,7 @@ class Settings:
         "Choose what draws the frames. A .vdb file takes the voxel renderer unless this is given",
         choices={
             "scene": "Render with the scene's own engine, Cycles or EEVEE",
-            "voxel": "March rays through gas domains and .vdb files, with no noise, in seconds",
+            "voxel": "March rays through smoke and fire on the GPU, with no noise, in seconds",
         },
         only="bake",
     )
@@ -490,10 +490,10 @@ class Settings:
     device: str = option(
         "auto",
         "Device",
-        "Choose what Cycles renders on",
+        "Choose what Cycles and the voxel renderer draw on",
         "Source",
         choices={
-            "auto": "Follow the scene and Blender's preferences",
+            "auto": "Follow the scene and the preferences. The voxel renderer takes the best GPU",
             "cpu": "Render on the processor",
             "gpu": "Render on the GPU in the preferences, or else on the one whose driver is here",
             "optix": "Render on an NVIDIA GPU, with OptiX",
@@ -542,10 +542,17 @@ class Settings:
         limits=(0, 100),
         only="vdb",
     )
+    smoke_grid: str = option(
+        "",
+        "Smoke Grid",
+        "Take the smoke from this grid; if empty, from one named like density, or the only one",
+        "VDB Files",
+        only="vdb",
+    )
     fire_grid: str = option(
         "",
         "Fire Grid",
-        "Take the fire from this grid; if empty, from one named like flame",
+        "Take the fire from this grid; if empty, from one named like flame or temperature",
         "VDB Files",
         only="vdb",
     )

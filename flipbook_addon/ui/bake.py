@@ -28,7 +28,12 @@ BUSY = "Wait for the running bake, or cancel it"
 def why_not_bake(scene: Scene, book: Any) -> str:
     """The problems that are quick to see. The child checks the rest before it renders."""
     try:
-        checks.check_scene(scene, paths.job_of(scene, book).members[0].render.camera)
+        render = paths.job_of(scene, book).members[0].render
+        checks.check_scene(scene, render.camera)
+        if render.renderer == "voxel":
+            from ..sources.voxels import refusals  # Only now, so that enabling stays quick.
+
+            refusals.refuse(refusals.problems(scene, render))
     except FlipbookError as error:
         return str(error).rstrip(".")
     return ""

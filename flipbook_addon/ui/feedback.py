@@ -53,5 +53,6 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
     column = layout.column(align=True)
     column.scale_y = 0.8
     width = max(int((pixels - (90 if icon != "NONE" else 70)) / 5.6), 12)
-    for index, line in enumerate(textwrap.wrap(text, width)):
+    lines = [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+    for index, line in enumerate(lines):
         column.label(text=line, icon=icon if not index or icon == "NONE" else "BLANK1")

@@ -7,10 +7,10 @@ whole frame at the artist's resolution, so that every size in pixels means what 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from bpy.types import NodeTree, Scene
+from bpy.types import Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
@@ -18,7 +18,8 @@ from ...files.images import finite
 from ...imaging.arrays import Image, Picture, Size, blank, size_of, with_detail
 from ...imaging.color import with_alpha
 from ...imaging.window import WHOLE, Window, cut
-from . import images, node_trees
+from . import feeds, images, node_trees
+from .feeds import Feed, tree_in_use
 from .overrides import Overrides
 
 INPUT = "input:"  # Starts the name of each layer of a picture that only the compositor reads.
@@ -34,41 +35,6 @@ PER_PIXEL = {
 BACKGROUNDS = {"Depth": 1e10, "Mist": 1.0}  # What a pass holds where there is nothing.
 
 
-class Feed(NamedTuple):
-    """One link from the render into the tree."""
-
-    link: Any
-    layer: str
-    name: str  # Of the pass.
-
-
-def _results(tree: NodeTree) -> list[Any]:
-    kind = "GROUP_OUTPUT" if compat.IS_5 else "COMPOSITE"
-    return [node for node in tree.nodes if node.type == kind and node.inputs[0].is_linked]
-
-
-def tree_in_use(scene: Scene) -> Any:
-    tree = compat.compositor(scene) if scene.render.use_compositing else None
-    return tree if tree and _results(tree) else None
-
-
-def _reads_render(node: Any, scene: Any) -> bool:
-    if node.type == "GROUP_INPUT":  # Blender 5 gives the render to the outermost one.
-        return node.id_data == compat.compositor(scene)
-    return node.type == "R_LAYERS" and node.scene in (scene, None)
-
-
-def feeds(scene: Scene) -> list[Feed]:
-    found = []
-    for tree in node_trees.with_groups(tree_in_use(scene)):
-        for link in node_trees.live_links(tree):
-            if _reads_render(node := link.from_node, scene) and not node.mute:
-                is_first = link.from_socket == node.outputs[0]
-                layer = getattr(node, "layer", "") or scene.view_layers[0].name
-                found.append(Feed(link, layer, "Combined" if is_first else link.from_socket.name))
-    return found
-
-
 def read_from(feed: Feed, layer: str) -> None:
     """Make one link come from another view layer, if that has the same pass."""
     tree = feed.link.id_data
@@ -82,9 +48,9 @@ def read_from(feed: Feed, layer: str) -> None:
 def changes_the_picture(scene: Scene) -> bool:
     nodes = node_trees.all_live_nodes(tree_in_use(scene))
     plain = ("COMPOSITE", "GROUP_OUTPUT", "REROUTE")
-    return any(node.type not in plain and not _reads_render(node, scene) for node in nodes) or any(
-        feed.name != "Combined" for feed in feeds(scene)
-    )
+    return any(
+        node.type not in plain and not feeds.reads_render(node, scene) for node in nodes
+    ) or any(feed.name != "Combined" for feed in feeds.of(scene))
 
 
 def check(scene: Scene) -> None:
@@ -100,7 +66,7 @@ def take_over_denoising(scene: Scene) -> None:
     """A Denoise node on the render itself would see enlarged noise, so the bake does its work."""
     if scene.render.engine != "CYCLES" or not compat.has_denoiser():
         return
-    for feed in feeds(scene):
+    for feed in feeds.of(scene):
         node, source = feed.link.to_node, feed.link.from_node
         is_color = feed.name in ("Combined", "Noisy Image")
         if is_color and node.type == "DENOISE" and not node.mute:
@@ -118,7 +84,7 @@ class Compositor:
         self.is_per_pixel = all(node.type in PER_PIXEL for node in node_trees.all_live_nodes(tree))
         # The Image nodes that show each view layer's passes.
         self._nodes: dict[tuple[str, str], list[Any]] = {}
-        for link, layer, name in feeds(scene):
+        for link, layer, name in feeds.of(scene):
             node = link.id_data.nodes.new("CompositorNodeImage")
             self._nodes.setdefault((layer, "Combined" if name == "Alpha" else name), []).append(
                 node
@@ -126,7 +92,7 @@ class Compositor:
             link.id_data.links.new(node.outputs["Alpha" if name == "Alpha" else 0], link.to_socket)
         for each in node_trees.with_groups(tree, live=False):
             for node in list(each.nodes):
-                if node.type in ("OUTPUT_FILE", "VIEWER") or _reads_render(node, scene):
+                if node.type in ("OUTPUT_FILE", "VIEWER") or feeds.reads_render(node, scene):
                     each.nodes.remove(node)
 
     def reads(self, layer: str, name: str) -> bool:

@@ -15,7 +15,7 @@ from bpy.types import ID, NodeTree, Scene
 from ...blender import compat
 from ...blender.snapshot import disk_cache_folder
 from ...errors import FlipbookError
-from . import compositor, inspection, node_files, node_trees, simulations
+from . import feeds, inspection, node_files, node_trees, simulations
 from .inspection import absolute
 
 TYPES: Any = bpy.types
@@ -55,26 +55,15 @@ def unneeded(block: ID) -> set[Any]:
     return idle
 
 
-def _may_show(block: Any) -> bool:
-    return not block.hide_render or compat.is_animated(block, "hide_render")
-
-
-def _shown_in(branch: Any) -> Iterator[Any]:
-    if not branch.exclude and _may_show(branch.collection):
-        yield from filter(_may_show, branch.collection.objects)
-        for child in branch.children:
-            yield from _shown_in(child)
-
-
 def shown(scene: Scene) -> list[Any]:
     """The objects that render on some frame."""
     layers = inspection.view_layers(scene)
-    return [item for layer in layers for item in _shown_in(layer.layer_collection)]
+    return [item for layer in layers for item in inspection.shown_in(layer.layer_collection)]
 
 
 def rendered(scene: Scene) -> set[Any]:
     """Leave out hidden objects, reference images, and nodes and modifiers with no effect."""
-    composited = _held(node_trees.live_nodes(compositor.tree_in_use(scene)))
+    composited = _held(node_trees.live_nodes(feeds.tree_in_use(scene)))
     roots = filter(None, [*shown(scene), scene.world, *composited])
     return reachable(roots, lambda block: {*bpy.data.scenes, *unneeded(block)})
 
@@ -184,7 +173,7 @@ def check(scene: Scene, first: float, last: float) -> None:
     scale = compat.time_scale(scene)
     frames = range(math.floor(first * scale), math.floor(last * scale) + 1)
     lost = list(_lost_caches(scene, frames))
-    composited = _files_of_nodes(compositor.tree_in_use(scene), frames)
+    composited = _files_of_nodes(feeds.tree_in_use(scene), frames)
     lost += [("A file of the compositor", path) for path in composited if not path.is_file()]
     for block in sorted(rendered(scene), key=lambda block: block.name_full):
         if block.is_missing:

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Material, Object, Scene
 
 from ...blender import compat
 from ...errors import FlipbookError
-from ...imaging.arrays import Image
 
 
 def view_layer(scene: Scene) -> Any:
@@ -49,6 +47,21 @@ def with_instanced(items: Any) -> list[Any]:
             if item.instance_type == "COLLECTION" and item.instance_collection:
                 waiting += item.instance_collection.all_objects
     return sorted(found, key=lambda item: item.name_full)
+
+
+def _may_show(block: Any) -> bool:
+    return not block.hide_render or compat.is_animated(block, "hide_render")
+
+
+def shown_in(branch: Any) -> Iterator[Any]:
+    if not branch.exclude and _may_show(branch.collection):
+        yield from filter(_may_show, branch.collection.objects)
+        for child in branch.children:
+            yield from shown_in(child)
+
+
+def is_holdout(item: Any, layer: Any) -> bool:
+    return item.is_holdout or (item.name in layer.objects and item.holdout_get(view_layer=layer))
 
 
 def modifiers(scene: Scene, *types: str) -> Iterator[Any]:
@@ -109,7 +122,7 @@ def why_not_apart(scene: Scene) -> str:
         # It traces against the picture, which would lack the other layers.
         "EEVEE's ray tracing": scene.render.engine != "CYCLES" and scene.eevee.use_raytracing,
         "a holdout": any(node.type == "HOLDOUT" for tree in trees for node in tree.nodes)
-        or any(item.is_holdout or item.holdout_get(view_layer=layer) for item in shown),
+        or any(is_holdout(item, layer) for item in shown),
         # Lights have it on from the start.
         "a shadow catcher": any(o.is_shadow_catcher and o.type != "LIGHT" for o in shown),
         "Grease Pencil": any(item.type == "GREASEPENCIL" for item in shown),
@@ -136,12 +149,3 @@ def blocked_driver() -> str | None:
         if curve.driver.type == "SCRIPTED" and not curve.driver.is_valid and not curve.mute:
             return f"{curve.data_path} of '{block.name}'"
     return None
-
-
-def domain_grid(settings: Any, name: str, channels: int = 1) -> Image:
-    """An evaluated gas domain's grid, as (z, y, x, channels). Noise makes some grids finer."""
-    counts, source = np.array(settings.domain_resolution), getattr(settings, f"{name}_grid")
-    values = np.empty(len(source), np.float32)
-    source.foreach_get(values)
-    fineness = round((len(values) / channels / counts.prod()) ** (1 / 3))
-    return values.reshape(*counts[::-1] * fineness, channels)

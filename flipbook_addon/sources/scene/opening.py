@@ -31,9 +31,10 @@ from . import (
     shutters,
     simulations,
 )
+from .drawers import Drawer
 from .outside_files import OutsideFiles, outside_files
-from .renderer import Renderer
 
+DRAWING = "sources/*/source.py", "volume/kernels/*.wgsl"
 VARYING = "sources/scene/actions.py", "sources/scene/seeds.py"
 
 
@@ -62,7 +63,7 @@ class MemberContext:
     """What one member has made of the open scene. Only one has its turn at a time."""
 
     member: Member
-    renderer: Renderer | None = None
+    drawer: Drawer | None = None
     is_simulated: bool = False
 
 
@@ -81,7 +82,7 @@ class OpenScene:
     opened: OutsideFiles  # The .blend itself.
     runs_scripts: bool
     center: Vector | None  # A set's pivot, in the world.
-    drawing_code: str = field(default_factory=lambda: code_hash("sources/*/source.py"))
+    drawing_code: str = field(default_factory=lambda: code_hash(*DRAWING))
     varying_code: str = field(default_factory=lambda: code_hash(*VARYING))
     _context: MemberContext | None = None
 
@@ -99,6 +100,8 @@ class OpenScene:
         return self._context
 
     def close(self) -> None:
+        if self._context and self._context.drawer:
+            self._context.drawer.close()
         self._context = None
         gc.collect()  # A renderer and the frames that it keeps refer to each other.
 
@@ -137,7 +140,8 @@ def open_scene(
         seeds.check(scene)
 
     opened = OutsideFiles()
-    opened.watch(Path(bpy.data.filepath))
+    if not file.identity:
+        opened.watch(Path(bpy.data.filepath))
     with in_scene(scene):
         center = pivot_point(scene, pivot) if job.as_set else None
     places = cache, scratch, progress

@@ -87,12 +87,17 @@ class Passes:
         self.rig = LightRig(renderer, overrides) if needs_rig else None
 
     def __call__(self, time: float, window: Window, size: Size) -> Picture:
+        found = self.renderer.passes(time, window, size)
+        if "depth" in self.names or self.renderer.compositor:
+            found = self.renderer.with_depth(found, time, window, size)
+        return _light(self.renderer, found, window) | self.of_render(found, time, window, size)
+
+    def of_render(
+        self, found: dict[str, Image], time: float, window: Window, size: Size
+    ) -> Picture:
+        """The layers alone, from the exposure's first render."""
         renderer = self.renderer
         again = partial(renderer.passes, time, window, size)
-        found = again()
-        if "depth" in self.names or renderer.compositor:
-            found = renderer.with_depth(found, time, window, size)
-        picture = _light(renderer, found, window)
         with Overrides() as overrides:
             # A sky would count as part of the effect, and EEVEE's blended materials write no pass.
             if self.blended or not renderer.scene.render.film_transparent:
@@ -100,7 +105,7 @@ class Passes:
                 for material in self.blended:
                     overrides.set(material, surface_render_method="DITHERED")
                 found = renderer.with_depth(again(), time, window, size)
-            return picture | self._passes(found, again)
+            return self._passes(found, again)
 
     def _passes(self, found: dict[str, Image], again: Again) -> Picture:
         color, picture = finite(found["Combined"]), {}

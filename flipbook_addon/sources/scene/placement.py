@@ -16,6 +16,7 @@ from ...imaging.window import WHOLE
 from ..protocol import Footage, Placement
 from . import geometry, inspection
 from .renderer import Renderer
+from .velocity import domain_grid
 
 # A domain's walls by axis and end. Smoke is meant to lie on its floor.
 WALLS = {(0, -1): "top", (1, 0): "side", (1, -1): "side", (2, 0): "side", (2, -1): "side"}
@@ -78,7 +79,7 @@ def _wall_reached(domain: Any) -> str:
     settings = item.modifiers[domain.name].domain_settings
     if not (all(settings.domain_resolution) and len(settings.density_grid)):
         return ""
-    density = inspection.domain_grid(settings, "density")
+    density = domain_grid(settings, "density")
     fineness = len(density) // settings.domain_resolution[2]
     for (axis, end), name in WALLS.items():
         # The outermost cells are the wall itself, and stay empty.

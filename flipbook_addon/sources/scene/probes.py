@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ...imaging.arrays import Picture, Size, blank, presence, scaled_size
 from ...imaging.color import with_alpha
 from ...imaging.window import WHOLE, Window, extent, visible
+from ...progress import Progress
 from ..protocol import Shot
 from . import inspection
+from .exposure import RenderExposure
 from .overrides import Overrides
 from .passes import color_only
 from .renderer import Renderer
@@ -43,15 +45,17 @@ def _finished(renderer: Renderer, picture: Picture) -> Picture:
     return finished
 
 
-def render_probes(renderer: Renderer, shots: Iterable[Shot]) -> Iterator[tuple[Shot, Picture]]:
+def render_probes(
+    renderer: Renderer, shots: Iterable[Shot], exposure: RenderExposure
+) -> Iterator[tuple[Shot, Picture]]:
     with Overrides() as overrides:
         _cheapen(renderer, overrides, CYCLES_PROBE_SAMPLES if renderer.is_cycles else 1)
         for shot in shots:
-            picture = color_only(renderer, shot.time, WHOLE, _probe_size(renderer))
+            picture = exposure(shot.time, WHOLE, _probe_size(renderer))
             yield shot, _finished(renderer, picture)
 
 
-def search_samples(renderer: Renderer, cell: Size) -> int:
+def _search_samples(renderer: Renderer, cell: Size) -> int:
     """How many samples to search a frame for sparks with, or 0 if a probe has as many.
 
     What the artist's render and a cell would both miss is not worth finding.
@@ -62,14 +66,17 @@ def search_samples(renderer: Renderer, cell: Size) -> int:
     return min(samples, MOST_SEARCH_SAMPLES) if samples > 2 * probed else 0
 
 
-def with_sparks(
+def search(
     renderer: Renderer,
     times: Sequence[float],
     content: Window | None,
-    samples: int,
-    tick: Callable[[], None],
+    cell: Size,
+    progress: Progress,
 ) -> Window | None:
     """Grow `content` to hold what is too small for a probe. Rays that hit nothing are cheap."""
+    if not (samples := _search_samples(renderer, cell)):
+        return content
+    tick = progress.stage("Looking for sparks", len(times))
     with Overrides() as overrides:
         if not (renderer.is_cycles or renderer.compositor):
             # Cycles covers the same pixels, and has not EEVEE's cost for every render.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from ...imaging.arrays import Image, Picture, Size
 from ...imaging.color import apply_view
 from ...imaging.shutter import Shutter
 from ...imaging.window import Window, cut
-from . import compositor, images, inspection, mantaflow, node_trees, view
+from . import compositor, feeds, images, inspection, mantaflow, node_trees, view
 from .compositor import Compositor
 from .overrides import Overrides
 
@@ -41,11 +42,13 @@ class Renderer:
         self.layer = inspection.view_layer(scene)
         self.limits: tuple[float, float] | None = None
         self.period: float | None = None
+        # How many pixels things move within their objects, where no mesh shows it.
+        self.inner_travel: Callable[[Shutter, Window, Size], float] = lambda *_: 0
         self.artists_size = compat.render_size(scene)
         view.set_up(scene)
         compositor.take_over_denoising(scene)
         self.compositor = None
-        if compositor.tree_in_use(scene):
+        if feeds.tree_in_use(scene):
             self.compositor = Compositor(scene, self.layer.name, self.artists_size, scratch)
         for layer in inspection.view_layers(scene):
             # Even when nothing reads it, this pass changes the color of dying particles.
@@ -170,10 +173,6 @@ class Renderer:
         if self.period and not first <= time <= last:
             time = first + (time - first) % self.period
         return min(max(time, first), last)
-
-    def inner_travel(self, shutter: Shutter, window: Window, size: Size) -> float:
-        """How many pixels things move within their objects, where no mesh shows it."""
-        return 0
 
     def forget(self) -> None:
         """Drop persistent data. Kept across a change of passes, it gives false vectors."""

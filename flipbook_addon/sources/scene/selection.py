@@ -10,7 +10,7 @@ from bpy.types import Scene
 from ...blender import compat
 from ...errors import FlipbookError
 from ...spec.job import Render
-from . import compositor, inspection
+from . import compositor, feeds, inspection
 from .overrides import Overrides
 
 
@@ -25,14 +25,14 @@ def _choose_layers(scene: Scene, render: Render) -> None:
     """Leave only the view layers in use that the picture is made from."""
     is_on = render.compositor == "on" and scene.render.use_compositing
     Overrides().set(scene.render, use_compositing=is_on)
-    feeds = compositor.feeds(scene)
+    links = feeds.of(scene)
     if render.view_layer:
         chosen = [_named("view layer", render.view_layer, scene.view_layers)]
-        if feeds and render.view_layer not in (feed.layer for feed in feeds):
-            for feed in (feed for feed in feeds if feed.layer == feeds[0].layer):
+        if links and render.view_layer not in (feed.layer for feed in links):
+            for feed in (feed for feed in links if feed.layer == links[0].layer):
                 compositor.read_from(feed, render.view_layer)
     else:
-        read = [k for k in inspection.view_layers(scene) if k.name in (f.layer for f in feeds)]
+        read = [k for k in inspection.view_layers(scene) if k.name in (f.layer for f in links)]
         chosen = read or [inspection.view_layer(scene)]
     for layer in scene.view_layers:
         Overrides().set(layer, use=layer in chosen)

@@ -38,7 +38,7 @@ def render_shots(
         renderer.forget()
         with Overrides() as overrides:
             if purpose == Purpose.PROBE:
-                yield from render_probes(renderer, group)
+                yield from render_probes(renderer, group, partial(color_only, renderer))
             elif purpose == Purpose.VELOCITY:
                 velocity.set_up(renderer, overrides)
                 size = within(framing.size, VELOCITY_SIDE)

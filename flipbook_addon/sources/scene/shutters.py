@@ -9,7 +9,7 @@ from bpy.types import Scene
 from ...blender import compat
 from ...errors import FlipbookError
 from ...spec.job import Blur
-from . import compositor, dependencies, inspection
+from . import dependencies, feeds, inspection
 
 
 def _own_degrees(item: Any) -> float | None:
@@ -34,7 +34,7 @@ def check(scene: Scene, blur: Blur | None) -> None:
     obstacle = inspection.why_not_apart(scene)
     if dependencies.holds_whole_frames(scene):
         obstacle = "a fluid or a sequence of files, which has only whole frames"
-    if any(feed.name != "Combined" for feed in compositor.feeds(scene)):
+    if any(feed.name != "Combined" for feed in feeds.of(scene)):
         obstacle = "a compositor that reads passes"
     if obstacle or len(inspection.view_layers(scene)) > 1:
         raise FlipbookError(

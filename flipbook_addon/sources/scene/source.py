@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +17,15 @@ from ...blender.checks import named_action
 from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...progress import Progress
-from ...spec.job import Layout, Member, Render, Simulation
+from ...spec.job import Layout, Member, Simulation
 from ..cache import short_hash
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
 from . import (
     actions,
     dependencies,
-    devices,
     fingerprint,
     inspection,
     placement,
-    probes,
     seeds,
     selection,
     shutters,
@@ -37,9 +35,9 @@ from . import (
     views,
     zones,
 )
+from .drawers import Drawer
 from .opening import OpenScene, in_scene, way_home
 from .renderer import Renderer
-from .shots import render_shots
 
 EMPTY_ADVICE = (
     "Check that the camera sees the effect in this frame range, that it is enabled for renders, and"
@@ -85,9 +83,10 @@ class SceneSource:
     open: OpenScene
     member: Member
     take: str  # Names what its action and seed make of the scene. Empty if they make nothing.
+    kind: type[Drawer]
 
     @classmethod
-    def of(cls, opened: OpenScene, member: Member) -> SceneSource:
+    def of(cls, opened: OpenScene, member: Member, kind: type[Drawer]) -> SceneSource:
         """Check one member of the job. Do so for all before any renders."""
         scene, simulation, render, take = opened.scene, member.simulation, member.render, ""
         if simulation.action:
@@ -103,7 +102,8 @@ class SceneSource:
             dependencies.check(scene, footage.first, footage.last)
         center = str(opened.center) if render.angle else None
         look = short_hash(render, center, take, opened.drawing_code)
-        return cls(cls.checked(scene, render, footage), opened.version, look, opened, member, take)
+        footage = kind.checked(scene, render, footage)
+        return cls(footage, opened.version, look, opened, member, take, kind)
 
     @property
     def scene(self) -> Any:
@@ -113,58 +113,38 @@ class SceneSource:
     def progress(self) -> Progress:
         return self.open.progress
 
-    @staticmethod
-    def checked(scene: Scene, render: Render, footage: Footage) -> Footage:
-        """Refuse what only this kind of source cannot draw, and say what it can do."""
-        return footage
-
-    def _new_renderer(self) -> Renderer:
-        return Renderer(self.scene, self.footage.aspect, self.open.scratch)
-
-    def _pictures(
-        self, renderer: Renderer, shots: Sequence[Shot], framing: Framing
-    ) -> Iterator[tuple[Shot, Picture]]:
-        return render_shots(renderer, shots, framing, self.member.render)
-
     def render(
         self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
-        renderer = self._start_renderer()
+        renderer = (drawer := self._start_drawer()).renderer
         stage = "Rendering" if framing else "Finding the effect"
         if all(shot.purpose == Purpose.CHECK for shot in shots):
             stage = "Rendering frames to measure on"
         advance = self.progress.stage(stage, sum(map(self.footage.cost, shots)))
-        if framing:
-            if self.member.render.blur:
-                renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
-            if self.member.render.blur and inspection.may_end_with_its_range(renderer.scene):
+        assert framing or all(shot.purpose == Purpose.PROBE for shot in shots)
+        if framing and self.member.render.blur:
+            renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
+            if inspection.may_end_with_its_range(renderer.scene):
                 renderer.limits = self.footage.first, self.footage.last
                 renderer.period = framing.period
-            pictures = self._pictures(renderer, shots, framing)
-        else:
-            assert all(shot.purpose == Purpose.PROBE for shot in shots)
-            pictures = probes.render_probes(renderer, shots)
         with in_scene(self.scene):
-            for shot, picture in pictures:
+            for shot, picture in drawer.pictures(shots, framing):
                 self.open.outside.check()
                 yield shot, picture
                 advance(self.footage.cost(shot))
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
-        renderer = self._start_renderer()
-        if not (samples := probes.search_samples(renderer, cell)):
-            return content
-        tick = self.progress.stage("Looking for sparks", len(times))
+        drawer = self._start_drawer()
         with in_scene(self.scene):
-            content = probes.with_sparks(renderer, times, content, samples, tick)
+            content = drawer.search(times, content, cell)
         self.open.outside.check()
         return content
 
     def place(self) -> Placement:
-        renderer = self._start_renderer()
+        drawer, pivot = self._start_drawer(), self.member.layout.pivot
         with in_scene(self.scene):
-            pivot = self.member.layout.pivot
-            return placement.place(renderer, self.footage, pivot, self.open.center)
+            found = placement.place(drawer.renderer, self.footage, pivot, self.open.center)
+            return replace(found, notes=[*found.notes, *drawer.notes()])
 
     def simulate(self) -> None:
         """Bake the simulations that can be kept for other processes, and open the result."""
@@ -204,11 +184,11 @@ class SceneSource:
         with in_scene(self.scene):
             simulations.bake_into_copy(self.scene, self.footage.last, blend, self.progress, vary)
 
-    def _start_renderer(self) -> Renderer:
+    def _start_drawer(self) -> Drawer:
         context, render = self.open.context_of(self.member), self.member.render
-        if context.renderer:
-            return context.renderer
-        if note := devices.choose(self.scene, self.open.device):
+        if context.drawer:
+            return context.drawer
+        if note := self.kind.prepare(self.scene, self.open.device):
             self.progress.note(note)
         self.simulate()
         if not context.is_simulated:  # What a saved file could not keep.
@@ -219,6 +199,8 @@ class SceneSource:
             zones.play_linked(scene, math.ceil(self.footage.last) + 1, self.progress)
             if render.angle and self.open.center is not None:
                 views.turn(scene, self.open.center, render.angle, with_lights=render.turn_lights)
-            devices.apply(scene, self.open.device)
-            context.renderer = self._new_renderer()
-        return context.renderer
+            renderer = Renderer(scene, self.footage.aspect, self.open.scratch)
+            context.drawer = self.kind(
+                renderer, self.footage, render, self.open.device, self.progress
+            )
+        return context.drawer

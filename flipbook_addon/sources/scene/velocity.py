@@ -7,6 +7,7 @@ Both give (height, width, 5): the motion over the frame before, the motion over 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import bpy
 import numpy as np
@@ -24,6 +25,15 @@ GRID_SPEED = 2.0  # Measured on rising smoke, where it came to between 1.9 and 2
 EXTINCTION = 5.0
 DEPTH_SLICES = 24
 LARGEST_GRID = 64
+
+
+def domain_grid(settings: Any, name: str, channels: int = 1) -> Image:
+    """An evaluated gas domain's grid, as (z, y, x, channels). Noise makes some grids finer."""
+    counts, source = np.array(settings.domain_resolution), getattr(settings, f"{name}_grid")
+    values = np.empty(len(source), np.float32)
+    source.foreach_get(values)
+    fineness = round((len(values) / channels / counts.prod()) ** (1 / 3))
+    return values.reshape(*counts[::-1] * fineness, channels)
 
 
 def set_up(renderer: Renderer, overrides: Overrides) -> None:
@@ -83,7 +93,7 @@ def _voxels(domain: Object, depsgraph: Depsgraph, fps: float) -> tuple[Image, Im
     counts = np.array(settings.domain_resolution)
 
     def grid(name: str, channels: int) -> Image:
-        values = inspection.domain_grid(settings, name, channels)
+        values = domain_grid(settings, name, channels)
         return values[(slice(None, None, len(values) // counts[2] * stride),) * 3]
 
     if not counts.all() or not len(settings.velocity_grid) or not len(settings.density_grid):

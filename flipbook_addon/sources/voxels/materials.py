@@ -1,124 +1,106 @@
-"""A volume's material, as a function from its grids to a medium. It follows Cycles' formulas."""
+"""A volume's material, as a shader. It follows Cycles' formulas."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from mathutils import Matrix
 
-from ...imaging.arrays import Image
-from .lighting import EMISSION, MEDIUM_CHANNELS, SCATTERING
-from .node_values import CannotDraw, Grids, Reader, Value, black_body
+from ...volume.shader import ONE, ZERO, Grid, Number, Shader, Term
+from ...volume.shader import formula as f
+from .black_body import black_body
+from .links import Inputs, Reader
+from .nodes import NODES
 
 STEFAN_BOLTZMANN = 5.670373e-8 * 1e-6 / math.pi  # As Cycles scales it.
-# Grid values to try a material on, before any is read.
-TRIAL = np.array([[0, 0.01, 0.1, 0.3, 0.6, 1, 2]], np.float32)
 
 
-def _medium(extinction: Image | float, scattering: Image | float, emission: Image | float) -> Image:
-    """Return (9, count): extinction has three channels until it is known to be gray."""
-    parts = np.broadcast_arrays(extinction, scattering, emission, np.zeros((3, 1), np.float32))
-    return np.concatenate(parts[:3], dtype=np.float32)
+def _parts(shader: Shader) -> tuple[Term, Term, Term]:
+    return shader.extinction, shader.scattering, shader.emission
+
+
+def _positive(term: Term) -> Term:
+    return term if term == ZERO else f("maximum", term, 0)
 
 
 @dataclass
 class Material:
-    used: set[str] = field(default_factory=set)  # The grids that it reads.
+    shader: Shader = field(default_factory=Shader)
     anisotropies: set[float] = field(default_factory=set)
-    channels: int = EMISSION.start  # Of its medium. Smoke with no light of its own needs fewer.
-    closure: Value = field(init=False)
+    problems: list[str] = field(default_factory=list)  # Each goes on from the material's name.
 
     @classmethod
-    def of(cls, material: Any) -> Material:
-        """With no material, it is Blender's own default."""
-        made = cls()
-        reader = Reader(made.used)
+    def of(cls, material: Any, owner: Any = None) -> Material:
+        """With no material, it is Blender's own default. `owner` is its object's matrix."""
         if not material:
-            density = reader.grid("density", 1)
-            made.closure = lambda grids: _medium(density(grids), density(grids) / 2, 0)
-            return made
-        output = material.node_tree and material.node_tree.get_output_node("CYCLES")
+            density = f("mean", Grid("density", 1))
+            return cls(Shader(density, f("multiply", density, 0.5)), {0})
+        made, output = cls(), material.node_tree and material.node_tree.get_output_node("CYCLES")
         if not output or output.inputs["Surface"].is_linked:
-            raise CannotDraw("a surface")
-        made.closure = made._closure(reader, output.inputs["Volume"])
+            made.problems.append("has a surface: connect only the Volume output")
+        else:
+            reader = Reader(NODES, owner or Matrix(), made.problems)
+            made.shader = made._closure(reader, output.inputs["Volume"])
         return made
 
-    def shade(self, grids: Grids, scale: float = 1) -> Image:
-        """Return (count, channels). `scale` multiplies it all."""
-        values = self.closure(grids)
-        medium = np.empty((next(iter(grids.values())).shape[1], self.channels), np.float32)
-        np.maximum(values[2 : 2 + self.channels] * np.float32(scale), 0, out=medium.T)
-        return medium
-
-    def is_linear(self, present: Collection[str]) -> bool:
-        """Whether a grid's mean gives the medium's mean."""
-        names = self.used.intersection(present)
-        whole, half = (self.closure(dict.fromkeys(names, TRIAL * share)) for share in (1, 0.5))
-        return np.allclose(whole, 2 * half, rtol=0.01, atol=1e-5)
-
-    def check(self, present: Collection[str]) -> None:
-        """Try it on some values. `present` are the names of the volume's grids."""
-        values = self.closure(dict.fromkeys(self.used.intersection(present), TRIAL))
-        if not np.allclose(values[0], values[1:3], rtol=0.01, atol=1e-5):
-            raise CannotDraw("absorption that has a color")
-        empty = values[2:, 0]
-        if max(empty[0], empty[SCATTERING].max(), empty[EMISSION].max()) > 1e-4:
-            lacking = ", ".join(f"'{name}'" for name in sorted(self.used - set(present)))
-            cause = f"it has no grid {lacking}" if lacking else "no grid decides it"
-            raise CannotDraw(f"density or light that fills empty space, since {cause}")
-
-    def _closure(self, reader: Reader, socket: Any) -> Value:
-        found, reader = reader.source(socket)
+    def _closure(self, reader: Reader, socket: Any) -> Shader:
+        found, inner = reader.source(socket)
         if not found.is_output:
-            return lambda grids: _medium(0, 0, 0)
-        node = found.node
-        if node.type == "ADD_SHADER":
-            first, second = (self._closure(reader, each) for each in node.inputs)
-            return lambda grids: first(grids) + second(grids)
-        if node.type == "MIX_SHADER":
-            share = reader.value(node.inputs[0])
-            first, second = (self._closure(reader, each) for each in node.inputs[1:])
-            return lambda g: (a := first(g)) + np.clip(share(g), 0, 1) * (second(g) - a)
-        if node.type == "EMISSION":
-            self.channels = MEDIUM_CHANNELS
-            color, strength = (reader.value(node.inputs[name]) for name in ("Color", "Strength"))
-            return lambda grids: _medium(0, 0, color(grids) * strength(grids))
-        if node.type == "PRINCIPLED_VOLUME":
-            return self._principled(reader, node)
-        raise CannotDraw(f"the shader '{node.name}'")
+            return Shader()
+        if found.type != "SHADER":
+            return Shader(emission=reader.term(socket))
+        given, kind = Inputs(found.node, inner), found.node.type
+        if kind in ("ADD_SHADER", "MIX_SHADER"):
+            first, second = (_parts(self._closure(inner, s)) for s in found.node.inputs[-2:])
+            if kind == "MIX_SHADER":
+                share = f("saturate", inner.term(found.node.inputs[0]))
+                first = _parts(Shader(*(f("multiply", t, f("subtract", 1, share)) for t in first)))
+                second = _parts(Shader(*(f("multiply", t, share) for t in second)))
+            return Shader(*(f("add", a, b) for a, b in zip(first, second, strict=True)))
+        if kind == "EMISSION":
+            return Shader(emission=f("multiply", *given.each("Color", "Strength")))
+        if kind == "VOLUME_ABSORPTION":
+            absorbed = f("subtract", 1, given["Color"])
+            return Shader(f("multiply", absorbed, _positive(given["Density"])))
+        if kind not in ("VOLUME_SCATTER", "VOLUME_COEFFICIENTS", "PRINCIPLED_VOLUME"):
+            given.refuse(remedy="use Principled Volume, Volume Scatter, Absorption or Emission")
+            return Shader()
 
-    def _principled(self, reader: Reader, node: Any) -> Value:
-        def grid(name: str) -> Value:
-            attribute = node.inputs[f"{name} Attribute"].default_value
-            return reader.grid(attribute, 1) if attribute else lambda grids: np.ones((1, 1), "f4")
+        if isinstance(anisotropy := given["Anisotropy"], Number):
+            self.anisotropies.add(min(max(anisotropy.value[0], -0.99), 0.99))
+        else:
+            given.refuse(", whose Anisotropy varies", "give it one value")
+        if kind == "PRINCIPLED_VOLUME":
+            return _principled(given)
+        given.choice("phase", ["henyey_greenstein"])
+        if kind == "VOLUME_SCATTER":
+            scattering = f("multiply", given["Color"], _positive(given["Density"]))
+            return Shader(scattering, scattering)
+        names = (f"{name} Coefficients" for name in ("Absorption", "Scatter", "Emission"))
+        absorption, scattering, emission = given.each(*names)
+        return Shader(f("add", absorption, scattering), scattering, emission)
 
-        def is_on(name: str) -> bool:
-            return bool(node.inputs[name].is_linked or node.inputs[name].default_value)
 
-        if (anisotropy := reader.source(node.inputs["Anisotropy"])[0]).is_output:
-            raise CannotDraw("an anisotropy that varies")
-        self.anisotropies.add(min(max(anisotropy.default_value, -0.99), 0.99))
-        given = {s.name: reader.value(s) for s in node.inputs if s.enabled and s.type != "STRING"}
-        smoke, tint = grid("Density"), grid("Color")
-        heat = grid("Temperature") if is_on("Blackbody Intensity") else None
-        if heat or is_on("Emission Strength"):
-            self.channels = MEDIUM_CHANNELS
+def _principled(given: Inputs) -> Shader:
+    def grid(name: str) -> Term:
+        attribute = given.socket(f"{name} Attribute").default_value
+        return Grid(attribute, 1) if attribute else ONE
 
-        def closure(grids: Grids) -> Image:
-            density = np.maximum(given["Density"](grids), 0) * np.maximum(smoke(grids), 0)
-            color, passed = given["Color"](grids) * tint(grids), given["Absorption Color"](grids)
-            absorbed = np.maximum(1 - color, 0) * np.maximum(1 - np.sqrt(np.maximum(passed, 0)), 0)
-            light = np.maximum(given["Emission Strength"](grids), 0) * given["Emission Color"](
-                grids
-            )
-            if heat:
-                kelvin = np.maximum(given["Temperature"](grids) * np.maximum(heat(grids), 0), 0)
-                share = np.maximum(given["Blackbody Intensity"](grids), 0)
-                power = STEFAN_BOLTZMANN * (1 + share * (np.square(kelvin * kelvin) - 1))
-                light = light + power * given["Blackbody Tint"](grids) * black_body(kelvin)
-            return _medium((color + absorbed) * density, color * density, light)
+    def times_grid(name: str) -> Term:
+        return f("multiply", _positive(given[name]), _positive(f("mean", grid(name))))
 
-        return closure
+    density, color = times_grid("Density"), f("multiply", given["Color"], grid("Color"))
+    stopped = f("maximum", f("largest", color), 1)
+    if (passed := given["Absorption Color"]) != ZERO:
+        absorbed = _positive(f("subtract", 1, f("sqrt", passed)))
+        stopped = f("multiply_add", _positive(f("subtract", 1, color)), absorbed, color)
+    light = f("multiply", _positive(given["Emission Strength"]), given["Emission Color"])
+    if (share := _positive(given["Blackbody Intensity"])) != ZERO:
+        kelvin = times_grid("Temperature")
+        square = f("multiply", kelvin, kelvin)
+        power = f("multiply", f("mix", 1, f("multiply", square, square), share), STEFAN_BOLTZMANN)
+        glow = f("multiply", f("multiply", given["Blackbody Tint"], black_body(kelvin)), power)
+        light = f("add", light, glow)
+    return Shader(f("multiply", stopped, density), f("multiply", color, density), light)

@@ -1,86 +1,189 @@
-"""A scene's Volume objects and gas domains, as a source of frames."""
+"""Draw a scene's frames with the voxel renderer. Cameras and colors are still Blender's."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from bpy.types import Scene
 
-from ...imaging.arrays import Picture, Size
+from ...errors import FlipbookError
+from ...imaging.arrays import Picture, Size, within
+from ...imaging.shutter import Shutter
 from ...imaging.window import Window
+from ...progress import Progress
 from ...spec.job import Render
-from ..protocol import Footage, Framing, Placement, Purpose, Shot
-from ..scene.opening import in_scene
-from ..scene.placement import late_frames
+from ...volume import adapters
+from ...volume.drawing import Painter
+from ...volume.matrices import shortest_step
+from ..protocol import SAMPLE_SHARES, Footage, Framing, Purpose, Shot
+from ..scene import devices, probes, velocity
+from ..scene.overrides import Overrides
 from ..scene.renderer import Renderer
-from ..scene.shots import finished_shot
-from ..scene.source import SceneSource
-from . import cast, walls
-from .renderer import VoxelRenderer
-from .volumes import Files
+from ..scene.shots import VELOCITY_SIDE, finished_shot
+from . import refusals, surfaces, walls
+from .simulations import simulations_in
+from .stage import Stage
 
 EMPTY_ADVICE = (
     "Check that the camera sees the smoke in this frame range, that its simulation has a cache, and"
     " that its material's density is not 0."
 )
+PROBE_ROUGHNESS = 2
 
 
 def _frames(footage: Footage) -> range:
     return range(math.floor(footage.first), math.ceil(footage.last) + 1)
 
 
-class VoxelSource(SceneSource):
+class Voxels:
+    """A Drawer."""
+
     @staticmethod
     def checked(scene: Scene, render: Render, footage: Footage) -> Footage:
-        has_subframes = cast.checked(scene, render, _frames(footage)).has_subframes
+        problems, simulations = list(refusals.problems(scene, render)), simulations_in(scene)
+        for each in simulations:
+            each.check(_frames(footage))
+            if each.wanted and not each.names:
+                lacking = ", ".join(f"'{name}'" for name in each.wanted)
+                problems.append(
+                    f"The volume '{each.item.name}' has no grid {lacking}, which its material"
+                    " reads: name one that it has"
+                )
+        refusals.refuse(problems)
+        carried = [each.has_velocity for each in simulations if each.moves]
         return replace(
             footage,
-            has_subframes=has_subframes,
-            has_velocity=has_subframes,
+            has_subframes=all(carried) if carried else footage.has_subframes,
+            has_velocity=bool(carried) and all(carried),
             empty_advice=EMPTY_ADVICE,
-            fixed_cost=0.7,
+            fixed_cost=0.5,
         )
 
-    def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
-        return content  # A probe averages the voxels, and so misses none.
+    @staticmethod
+    def prepare(scene: Scene, device: str) -> str:
+        return f"The voxel renderer draws on {adapters.chosen(device).name}."
 
-    def place(self) -> Placement:
-        placement, renderer, found = super().place(), self._start_renderer(), dict[str, str]()
-        assert isinstance(renderer, VoxelRenderer)
-        with in_scene(self.scene):
-            for frame in late_frames(self.footage):
-                renderer.go_to(frame)
-                for volume in renderer.cast.volumes:
-                    if isinstance(volume, Files) and (side := walls.reached_by(volume)):
-                        found.setdefault(
-                            volume.item.name,
-                            f"By frame {frame}, the smoke of '{volume.item.name}' is cut off flat"
-                            f" at its {side}. Simulate it in a larger box, or soften the cut with"
-                            " Feather.",
-                        )
-        return replace(placement, notes=[*placement.notes, *found.values()])
+    def __init__(
+        self, renderer: Renderer, footage: Footage, render: Render, device: str, progress: Progress
+    ) -> None:
+        self.renderer, self.footage, self.progress, self._device = (
+            renderer,
+            footage,
+            progress,
+            device,
+        )
+        self.render = replace(render, blur=render.blur and replace(render.blur, blur="scene"))
+        self.stage, self.painter = (
+            Stage(renderer, _frames(footage)),
+            Painter(adapters.chosen(device)),
+        )
+        # Smoke has no noise, so only the engine's own renders are denoised.
+        self._denoises, self._is_engine_ready = renderer.scene.cycles.use_denoising, False
+        Overrides().set(renderer.scene.cycles, use_denoising=False)
+        renderer.inner_travel = self._travel
 
-    def _new_renderer(self) -> Renderer:
-        footage = self.footage
-        return VoxelRenderer(self.scene, footage.aspect, self.open.scratch, _frames(footage))
+    def close(self) -> None:
+        self.painter.close()
 
-    def _pictures(
-        self, renderer: Renderer, shots: Sequence[Shot], framing: Framing
+    def pictures(
+        self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
-        assert isinstance(renderer, VoxelRenderer)
-        if (render := self.member.render).blur:
-            render = replace(render, blur=replace(render.blur, blur="scene"))
+        renderer, shots = self.renderer, sorted(shots)  # By time, so that each frame is read once.
+        if not framing:
+            exposure = partial(self._exposure, purpose=Purpose.PROBE)
+            yield from probes.render_probes(renderer, shots, exposure)
+            return
+        if self.render.blur:
             renderer.limits, renderer.period = (
                 (self.footage.first, self.footage.last),
                 framing.period,
             )
-        for shot in sorted(shots):  # By time, so that each frame is read once.
+        for shot in shots:
             if shot.purpose == Purpose.VELOCITY:
-                yield shot, renderer.motion(shot.time, framing.window, framing.size)
+                yield (
+                    shot,
+                    self._motion(shot.time, framing.window, within(framing.size, VELOCITY_SIDE)),
+                )
                 continue
-            names = render.passes if shot.purpose == Purpose.CELL else ()
-            exposure = partial(renderer.picture, names=names)
-            yield shot, finished_shot(renderer, shot, framing, render, exposure)
+            with Overrides() as overrides:
+                renderer.spend(overrides, SAMPLE_SHARES[shot.purpose])
+                exposure = partial(self._exposure, purpose=shot.purpose)
+                picture = finished_shot(renderer, shot, framing, self.render, exposure)
+            yield shot, picture
+
+    def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
+        """A probe misses no smoke, but it may miss small debris."""
+        casts = [self.stage.cast(time) for time in (times[0], times[len(times) // 2], times[-1])]
+        if not (cast := next((each for each in casts if each.with_surfaces), None)):
+            return content
+        with surfaces.without_volumes(self.renderer, cast):
+            return probes.search(self.renderer, times, content, cell, self.progress)
+
+    def notes(self) -> list[str]:
+        return walls.notes(self.stage, self.footage)
+
+    @contextmanager
+    def _on_the_device(self) -> Iterator[None]:
+        from wgpu import GPUError
+
+        try:
+            yield
+        except GPUError as error:
+            cause = " ".join(str(error).split())[-200:].rstrip(".")
+            raise FlipbookError(
+                f"{self.painter.gpu.name}, failed ({cause}). Close other programs that use it,"
+                " update its driver, or choose another with --device."
+            ) from error
+
+    def _exposure(self, time: float, window: Window, size: Size, purpose: Purpose) -> Picture:
+        names, renderer = self.render.passes if purpose == Purpose.CELL else (), self.renderer
+        (scene, view, cast), rendered = self.stage.at(time, window, size), None
+        if surfaces.are_needed(renderer, cast):
+            self._ready_the_engine()
+            with surfaces.without_volumes(renderer, cast) as overrides:
+                is_denoised = self._denoises and purpose in (Purpose.CELL, Purpose.CHECK)
+                overrides.set(renderer.scene.cycles, use_denoising=is_denoised)
+                rendered = surfaces.Rendered.of(renderer, time, window, size, names)
+        seen = rendered.surfaces if rendered else None
+        roughness = PROBE_ROUGHNESS if purpose == Purpose.PROBE else 1
+        with self._on_the_device():
+            drawn = self.painter.draw(scene, view, names, seen, roughness)
+        return rendered.under(drawn) if rendered else drawn.layers
+
+    def _ready_the_engine(self) -> None:
+        """Only a scene with surfaces needs Cycles to know the device too."""
+        if not self._is_engine_ready:
+            self._is_engine_ready, scene = True, self.renderer.scene
+            if scene.render.engine == "CYCLES" and (note := devices.choose(scene, self._device)):
+                self.progress.note(note)
+            devices.apply(scene, self._device)
+
+    def _motion(self, time: float, window: Window, size: Size) -> Picture:
+        """The velocity that the camera sees on the nearest frame."""
+        scene, view, cast = self.stage.at(round(time), window, size, needs_flow=True)
+        with self._on_the_device():
+            found = {"gas": self.painter.motion(scene, view)}
+        if cast.with_surfaces:
+            self.renderer.forget()
+            with surfaces.without_volumes(self.renderer, cast) as overrides:
+                velocity.set_up(self.renderer, overrides)
+                if (own := velocity.of_surfaces(self.renderer, time, window, size)) is not None:
+                    found["surfaces"] = own
+        return found
+
+    def _travel(self, shutter: Shutter, window: Window, size: Size) -> float:
+        """Of the smoke's quicker parts: in pixels, or in voxels if those are larger."""
+        moment = round(self.renderer.usable(shutter.moment))
+        (scene, view, _), fastest = self.stage.at(moment, window, size, needs_flow=True), 0.0
+        for volume in scene.volumes:
+            for grid in filter(len, volume.early) if volume.flow else ():
+                assert volume.flow
+                ways = volume.flow.nearest(grid.middles) @ volume.to_world[:3, :3].T
+                unit = max(view.pixel, shortest_step(volume.to_world @ grid.matrix))
+                fastest = max(fastest, np.percentile(np.linalg.norm(ways, axis=1), 95) / unit)
+        return fastest * shutter.length

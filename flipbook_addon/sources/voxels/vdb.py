@@ -1,4 +1,4 @@
-"""Read .vdb files, a block at a time, so that a grid is never dense."""
+"""What a .vdb file holds, and its grids as OpenVDB gives them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import math
 import os
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,30 +16,26 @@ import numpy as np
 
 from ...errors import FlipbookError
 from ...imaging.arrays import Image
-from .bricks import Block, Bricks
-from .lattice import SIDE, scaling
+from ...scratch import scratch_folder
+from ...volume.matrices import scaling
 
 MOST_VOXELS = 300_000_000  # Active ones, in one grid.
 MOST_BOUNDS = 2048  # A grid's bounds may hold as many voxels as a cube of this side.
-LARGE = 1_000_000
-UPPER, LOWER = 4096, 128  # The voxels along each side of OpenVDB's two kinds of branch.
 MAGIC = b" BDV\0\0\0\0"
-CHANNELS = {"float": 1, "vec3s": 3}
-# What Mantaflow, EmberGen and Houdini call each grid, the likeliest first.
-NAMES = {
-    "density": ("density_noise", "density", "smoke", "soot"),
-    "flame": ("flame_noise", "flame", "flames", "fire", "burn"),
-    "velocity": ("velocity", "vel", "v"),
-}
+CHANNELS = {"float": 1, "double": 1, "vec3s": 3, "vec3d": 3}
 
 
 class Header(NamedTuple):
     """What a file says of one grid."""
 
+    path: Path
     name: str
+    key: str  # It tells grids of one name apart.
     channels: int  # 0 for a kind that cannot be drawn.
-    corners: Image  # (3, 8) around its active voxels, in the file's space. (3, 0) if it has none.
+    voxels: int | None  # The active ones, if the file says.
+    matrix: Image  # From an index to its place.
     program: str  # "houdini", "mantaflow", or empty if the file does not tell.
+    longest_side: int  # In voxels, of the box that Mantaflow simulated. 0 for other programs.
 
 
 def _check_whole(path: Path) -> None:
@@ -69,18 +65,23 @@ def _check_whole(path: Path) -> None:
             file.seek(end)
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[Any]:
+def library() -> Any:
     try:
         import openvdb
     except ImportError as error:
         raise FlipbookError(
-            "This Blender's Python has no openvdb module, so it cannot read .vdb files. Use the"
-            " build from blender.org, or install your distribution's python3-openvdb."
+            "This Blender's Python has no openvdb module, which the voxel renderer needs for all"
+            " but gas domains. Use the build from blender.org, or install your distribution's"
+            " python3-openvdb."
         ) from error
+    return openvdb
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Any]:
     try:
         _check_whole(path)
-        yield openvdb
+        yield library()
     except (OSError, RuntimeError, ValueError, TypeError, LookupError, MemoryError) as error:
         cause = re.sub("[^ -~].*", "", str(error)[:100], flags=re.DOTALL)
         raise FlipbookError(
@@ -89,13 +90,13 @@ def _reading(path: Path) -> Iterator[Any]:
         ) from error
 
 
-def _matrix(grid: Any) -> Image:
+def matrix_of(grid: Any) -> Image:
     origin, *steps = (
         np.array(grid.transform.indexToWorld(p)) for p in [(0, 0, 0), *np.eye(3).tolist()]
     )
     matrix = scaling(1, origin)
     matrix[:3, :3] = np.transpose(steps) - origin[:, None]
-    return matrix @ scaling(1, 0.5)  # Cycles puts a value in the middle of its voxel.
+    return matrix
 
 
 def _check_size(path: Path, name: str, voxels: int, sides: Image) -> None:
@@ -107,66 +108,65 @@ def _check_size(path: Path, name: str, voxels: int, sides: Image) -> None:
         )
 
 
-def _program(said: dict[str, Any]) -> str:
-    if "file_base_resolution" in said:
-        return "mantaflow"
-    return "houdini" if "houdini" in str(said.get("creator")).lower() else ""
+def _value_type(grid: Any) -> str:
+    """Python's openvdb gives a bare grid for the types that it does not wrap."""
+    is_double = "Tree_double_5_4_3" in grid.info(1)
+    return getattr(grid, "valueTypeName", "double" * is_double)
 
 
-def headers(path: Path) -> dict[str, Header]:
-    """By name. This reads no voxels, and refuses a grid that is too large."""
+def headers(path: Path) -> list[Header]:
+    """This refuses a grid that says it is too large."""
     with _reading(path) as openvdb:
-        grids, found = openvdb.readAllGridMetadata(str(path)), dict[str, Header]()
+        grids, found = openvdb.readAllGridMetadata(str(path)), list[Header]()
+        signed = str(openvdb.readMetadata(str(path)).get("creator"))
+        every = Counter(grid.name for grid in grids)
         for grid in grids:
-            said, corners = grid.metadata, np.zeros((3, 0))
-            if said.get("file_voxel_count"):
-                low, high = np.array(said["file_bbox_min"]), np.array(said["file_bbox_max"])
-                _check_size(path, grid.name, said["file_voxel_count"], high - low + 1)
-                indices = np.transpose(list(product(*zip(low - 1, high + 1, strict=True), [1])))
-                corners = (_matrix(grid) @ indices)[:3]
+            said, name = grid.metadata, grid.name
+            if (voxels := said.get("file_voxel_count")) and "file_bbox_max" in said:
+                sides = np.subtract(said["file_bbox_max"], said["file_bbox_min"]) + 1
+                _check_size(path, name, voxels, sides)
             is_fog = grid.transform.isLinear and "level" not in str(grid.gridClass).lower()
-            channels = CHANNELS.get(grid.valueTypeName, 0) if is_fog else 0
-            found.setdefault(grid.name, Header(grid.name, channels, corners, _program(said)))
+            channels = CHANNELS.get(_value_type(grid), 0) * is_fog
+            number = sum(each.name == name for each in found)
+            key = name if name and every[name] == 1 else f"{name}[{number}]"
+            program = "houdini" * ("houdini" in f"{signed} {said.get('creator')}".lower())
+            longest = max(said.get("file_base_resolution", [0]))
+            program = "mantaflow" if longest else program
+            matrix = matrix_of(grid) @ scaling(1, 0.5)  # Cycles puts a value amid its voxel.
+            found.append(Header(path, name, key, channels, voxels, matrix, program, longest))
     return found
 
 
-def named(role: str, found: dict[str, Header]) -> str:
-    """The name of the grid that has one of the roles in NAMES, or nothing."""
-    channels = 3 if role == "velocity" else 1
-    usable = {name.lower(): name for name, each in found.items() if each.channels == channels}
-    return next((usable[name] for name in NAMES[role] if name in usable), "")
+def _as_floats(openvdb: Any, doubles: Any) -> Any:
+    """For builds that do not wrap grids of doubles.
+
+    Saved as halves, such a grid differs from one of floats only in its type and its root's values.
+    """
+    end = openvdb.FloatGrid(7)  # If this is read back whole, then so was all before it.
+    doubles.metadata, doubles.transform = {}, end.transform
+    doubles.name, doubles.saveFloatAsHalf, end.name = "values", True, "end"
+    with scratch_folder() as scratch:
+        openvdb.write(str(path := scratch / "doubles.vdb"), grids=[doubles, end])
+        data = path.read_bytes()
+        root = data.index(b"UniformScaleMap") + len("UniformScaleMap") + 15 * 8 + 4
+        background, tiles, branches = struct.unpack_from("<d2I", data, root)
+        rest = root + 16 + tiles * struct.calcsize("<3id?")
+        listed = struct.iter_unpack("<3id?", data[root + 16 : rest])
+        start = data[:root].replace(b"\x1b\0\0\0Tree_double", b"\x1a\0\0\0Tree_float", 1)
+        parts = [start[:20], b"\0", start[21:]]  # It no longer says where each grid starts.
+        parts += [struct.pack("<f2I", background, tiles, branches)]
+        path.write_bytes(
+            b"".join([*parts, *(struct.pack("<3if?", *t) for t in listed), data[rest:]])
+        )
+        found = {grid.name: grid for grid in openvdb.readAll(str(path))[0]}
+    if found["end"].background != end.background:
+        raise ValueError("it has doubles that this build cannot read")
+    return found["values"]
 
 
-def _blocks(grid: Any, channels: int, stride: int) -> Iterator[Block]:
-    """They hold every `stride`th voxel along each axis."""
-    low, high = map(np.array, grid.evalActiveVoxelBoundingBox())
-    tree = grid.getConstAccessor()
-
-    def within(first: Image, last: Image, side: int) -> Iterator[tuple[int, ...]]:
-        """The corners of the branches or tiles of this size that hold anything."""
-        ranges = (range(a // side * side, b + 1, side) for a, b in zip(first, last, strict=True))
-        depth = 0 if side == UPPER else 1
-        return (c for c in product(*ranges) if tree.getValueDepth(c) > depth or tree.isValueOn(c))
-
-    for upper in map(np.array, within(low, high, UPPER)):
-        inside = np.maximum(low, upper), np.minimum(high, upper + UPPER - 1)
-        for corner in map(np.array, within(*inside, LOWER)):
-            # The bricks before a voxel hold it too, on their far faces.
-            side = SIDE * stride
-            first = (np.maximum(low, corner) - 1) // side
-            last = np.minimum(high, corner + LOWER - 1) // side
-            values = np.zeros((*(last - first + 1) * side + 1, channels), np.float32)
-            grid.copyToArray(values[..., 0] if channels == 1 else values, (first * side).tolist())
-            yield first, values[::stride, ::stride, ::stride]
-
-
-def read(path: Path, header: Header, *, is_smooth: bool = False) -> Bricks:
-    """In the file's own space. Of a large grid that `is_smooth`, an eighth will do."""
-    with _reading(path) as openvdb:
-        grid = openvdb.read(str(path), header.name)
-        if not grid.activeVoxelCount():
-            return Bricks.of_blocks(_matrix(grid), [], header.channels)
-        _check_size(path, grid.name, grid.activeVoxelCount(), np.array(grid.evalActiveVoxelDim()))
-        stride = 2 if is_smooth and grid.activeVoxelCount() > LARGE else 1
-        blocks = _blocks(grid, header.channels, stride)
-        return Bricks.of_blocks(_matrix(grid) @ scaling(stride), blocks, header.channels)
+def grid_of(header: Header) -> Any:
+    with _reading(header.path) as openvdb:
+        grid = openvdb.read(str(header.path), header.key)
+        if voxels := grid.activeVoxelCount():
+            _check_size(header.path, header.name, voxels, np.array(grid.evalActiveVoxelDim()))
+        return grid if hasattr(grid, "copyToArray") else _as_floats(openvdb, grid)

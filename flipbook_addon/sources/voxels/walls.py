@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from . import vdb
-from .lattice import SIDE
-from .volumes import Files, evaluated
+from ...imaging.arrays import Image
+from ...volume.bricks import SIDE, Bricks
+from ..protocol import Footage
+from ..scene.placement import late_frames
+from .simulations import Files, evaluated
+from .stage import Stage
 
 PLAIN_SHARE = 0.1  # Of the grid's thicker smoke.
 # Layers of voxels from the smoke's end. A round end has under a third as much in the first as in
@@ -14,17 +17,13 @@ PLAIN_SHARE = 0.1  # Of the grid's thicker smoke.
 OUTER, INNER = 1, 5
 
 
-def reached_by(volume: Files) -> str:
-    """Return "top", "side" or nothing, for the present frame. Smoke is meant to lie on a floor."""
-    if not (name := vdb.named("density", volume.present()[1])):
-        return ""
-    grid, to_world = volume.grid(name), np.array(evaluated(volume.item).matrix_world)
-    values = grid.by_brick[..., :SIDE, :SIDE, :SIDE, 0][grid.lattice.slots]
-    if not (values > 0).any():
+def _reached_by(grid: Bricks, channel: int, to_world: Image) -> str:
+    """Return "top", "side" or nothing. Smoke is meant to lie on a floor."""
+    if not ((values := grid.channel(channel)) > 0).any():
         return ""
     is_plain = values > PLAIN_SHARE * np.percentile(values[values > 0], 98)
-    for axis, way in enumerate((to_world @ grid.lattice.matrix)[:3, :3].T):
-        layers = grid.lattice.cells[axis, :, None] * SIDE + np.arange(SIDE)
+    for axis, way in enumerate((to_world @ grid.matrix)[:3, :3].T):
+        layers = grid.cells[:, axis, None] * SIDE + np.arange(SIDE)
         counts = is_plain.sum(axis=tuple({1, 2, 3} - {axis + 1}))
         areas = np.trim_zeros(np.bincount((layers - layers.min()).ravel(), counts.ravel()))
         rise = way[2] / np.linalg.norm(way)
@@ -33,3 +32,18 @@ def reached_by(volume: Files) -> str:
             if is_flat and from_end[OUTER] > 0.1 * areas.max() and up > -0.7:
                 return "top" if up > 0.7 else "side"
     return ""
+
+
+def notes(stage: Stage, footage: Footage) -> list[str]:
+    found: dict[str, str] = {}
+    for files in (each for each in stage.simulations.values() if isinstance(each, Files)):
+        for frame in late_frames(footage):
+            grids = [g for g in stage.whole_frame(files, frame).grids if files.main in g.names]
+            to_world, name = np.array(evaluated(files.item).matrix_world), files.item.name
+            sides = (_reached_by(g, g.names.index(files.main), to_world) for g in grids)
+            if name not in found and (side := next(filter(None, sides), "")):
+                found[name] = (
+                    f"By frame {frame}, the smoke of '{name}' is cut off flat at its {side}."
+                    " Simulate it in a larger box, or soften the cut with Feather."
+                )
+    return list(found.values())

@@ -1,0 +1,180 @@
+"""Pictures of a scene: its color and every pass from one march, and its motion on screen."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from ..imaging import passes
+from ..imaging.arrays import Image, Picture, presence, scaled_size
+from ..imaging.color import with_alpha
+from ..spec.kinds import SIX_WAY, SIX_WAY_SKY
+from .gpu import LARGEST_BUFFER, Gpu
+from .lattice import Lattice
+from .lighting import COLOR, Lighting
+from .matrices import moved
+from .medium import SHADING, Medium
+from .scene import Scene, Surfaces, View
+from .uploads import Uploads
+
+FILTER_VARIANCE = 0.17  # Of Blender's usual pixel filter, in square pixels.
+PASS_PLANES = 5  # As march.wgsl writes them: color, glow, the two sides, and their mean.
+MARCHING = *SHADING, "solids", "sweep", "light", "rays", "march"
+
+
+class Drawn(NamedTuple):
+    """With surfaces, the smoke's layers hold only what the surfaces do not hide."""
+
+    layers: Picture  # `color` is premultiplied scene light.
+    # Each of these is (height, width, 3), or one number where there is no smoke or no surface.
+    through: Any = 1  # The share of a surface that shows through the smoke.
+    shadow: Any = 1  # The share of its light that the smoke leaves it.
+    glow: Any = 0  # What the smoke and the fire would make a white one show.
+
+
+def _by_pixel(
+    medium: Medium,
+    files: tuple[str, ...],
+    size: tuple[int, int],
+    planes: int,
+    lookups: float,
+    given: dict[str, Any],
+    surfaces: Surfaces | None,
+    **flags: bool | int,
+) -> Image:
+    """Run a kernel that uses rays.wgsl, in bands. Return (planes, height, width, 4)."""
+    lattice, gpu, (width, height) = medium.lattice, medium.gpu, size
+    near, far = (moved(lattice.inward, medium.view.plane(z)) for z in (-1, 1))
+    for name, points in (("near", near), ("onward", far - near)):
+        given[name] = np.pad(
+            [*(points[1:] - points[0]) / np.c_[[*size]], points[0]], ((0, 0), (0, 1))
+        )
+    rows, bands = max(LARGEST_BUFFER // 2 // (16 * max(planes, 2) * width), 1), []
+    for top in range(0, height, rows):
+        count = min(rows, height - top)
+        given |= {"band": (width, count, top), "seen": gpu.buffer(16 * planes * width * count)}
+        if surfaces:
+            depth, cover, normal = (each[top : top + count] for each in surfaces[:3])
+            ahead = np.minimum(depth / lattice.spacing, 1e9) + medium.given["eye"][2]
+            known = np.dstack([ahead, cover, 0 * cover, 0 * cover, lattice.turned(normal), cover])
+            given["surfaces"] = gpu.buffer(known.astype(np.float32))
+        medium.run(files, (width, count, 1), lookups, given, **flags)
+        bands.append(gpu.read(given["seen"]).reshape(planes, count, width, 4))
+    return np.concatenate(bands, axis=1)
+
+
+def _march(
+    medium: Medium, planes: int, surfaces: Surfaces | None, **flags: bool | int
+) -> list[Image]:
+    """Return each plane of march.wgsl, at the view's size."""
+    lattice, view, holdouts = medium.lattice, medium.view, medium.scene.holdouts
+    has_edges = bool(holdouts or surfaces)
+    # More rays than voxels would show nothing that enlarging does not.
+    size = view.size if has_edges or lattice.rays > 0.8 else scaled_size(view.size, lattice.rays)
+    across = max(math.ceil(lattice.rays - 0.25), 2 if holdouts else 1)
+    given = medium.solids(holdouts) | {"across": across, "stride": lattice.step / lattice.spacing}
+    given |= {"to_clip": view.to_clip @ lattice.to_world, "has_sky": bool(surfaces and surfaces[3])}
+    steps = np.linalg.norm(lattice.nodes) * lattice.spacing / lattice.step
+    lookups = across**2 * steps * (medium.program.lookups + 2 * planes)
+    flags |= {"SOLIDS": bool(holdouts), "SURFACES": bool(surfaces)}
+    found = _by_pixel(medium, MARCHING, size, planes, lookups, given, surfaces, **flags)
+    side = (FILTER_VARIANCE - (1 - across**-2) / 12) / 2
+    weights = np.array([side, 1 - 2 * side, side], np.float32)
+    if size != view.size:
+        return [cv2.resize(plane, view.size, interpolation=cv2.INTER_LINEAR) for plane in found]
+    return [cv2.sepFilter2D(plane, -1, weights, weights) for plane in found]
+
+
+def _layers(planes: list[Image], names: Collection[str]) -> Picture:
+    color, picture = planes[0], {"color": planes[0]}
+    if not names:
+        return picture
+    alpha, shown = np.ascontiguousarray(color[..., 3]), presence(color)
+    glow, positive, negative, mean = (np.ascontiguousarray(p[..., :3]) for p in planes[1:5])
+    for name in names:
+        if name == "depth":
+            depth = planes[2][..., 3:] / np.maximum(planes[1][..., 3:], np.float32(1e-9))
+            picture[name] = passes.layer(depth, shown)
+        elif name == "emission":
+            picture[name] = with_alpha(glow, alpha)
+        elif name == "heat":
+            picture[name] = passes.heat_layer(glow, color)
+        elif name == "normal":
+            sides = [cv2.merge([side] * 3) for side in (*cv2.split(positive), *cv2.split(negative))]
+            picture[name] = passes.layer(passes.normal_of_lights(sides) / 2 + 0.5, shown)
+        elif name == "albedo":  # What it gives back of an even sky.
+            given = mean * np.float32(6 * SIX_WAY_SKY)
+            picture[name] = with_alpha(np.minimum(given, alpha[..., None]), alpha)
+        else:
+            lights = zip(
+                (*SIX_WAY, "six_way_sum", "glow"), (positive, negative, mean, glow), strict=True
+            )
+            picture |= {key: with_alpha(light, alpha) for key, light in lights}
+    return picture
+
+
+def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
+    """Return the shadow and the glow of `Drawn`."""
+    medium, lattice = lighting.medium, lighting.lattice
+    suns = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
+    given = lighting.sent_on(COLOR) | {"sun_count": len(suns), "lamp_count": len(lighting.points)}
+    given["suns"] = medium.gpu.buffer(np.array(suns, np.float32)) if suns else None
+    given["sky"] = np.pad(medium.scene.sky, ((0, 0), (0, 1)))
+    lookups = 500 + 2 * lattice.nodes.max() * (len(suns) + len(lighting.points))
+    files = "lamps", "cones", "rays", "surfaces"
+    planes = _by_pixel(medium, files, medium.view.size, 2, lookups, given, surfaces)
+    return [plane[..., :3] for plane in planes]
+
+
+class Painter:
+    """Draws scenes on one device."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu, self._uploads = gpu, Uploads(gpu)
+
+    def close(self) -> None:
+        self._uploads.only()
+
+    def draw(
+        self,
+        scene: Scene,
+        view: View,
+        names: Collection[str] = (),
+        surfaces: Surfaces | None = None,
+        roughness: float = 1,
+    ) -> Drawn:
+        """`names` are the passes. A `roughness` over 1 gives up detail for speed."""
+        count = PASS_PLANES if names else 1
+        if not (lattice := Lattice.around(scene.volumes, view, roughness)):
+            return Drawn(_layers(list(np.zeros((count, *view.size[::-1], 4), np.float32)), names))
+        with self.gpu.scratch():
+            medium = Medium(self._uploads, scene, view, lattice)
+            medium.shade(keeps_scattering=bool(scene.bounces or surfaces))
+            lighting = Lighting(medium, has_six=bool(set(names) - {"depth"}), roughness=roughness)
+            lighting.work_out()
+            flags = lighting.flags | {"SOFT": lighting.is_soft, "BOUNCES": bool(lighting.bounces)}
+            flags |= {"PASSES": bool(names), "MOTION": False}
+            planes = _march(medium, count + bool(surfaces), surfaces, **flags)
+            on_surfaces = (
+                [planes[-1][..., :3], *_on_surfaces(lighting, surfaces)] if surfaces else []
+            )
+        if names:
+            planes[2][..., 3] *= lattice.spacing
+        return Drawn(_layers(planes, names), *on_surfaces)
+
+    def motion(self, scene: Scene, view: View) -> Image:
+        """Return (height, width, 5): a frame's motion as a field, twice, and 1 where known."""
+        if not (lattice := Lattice.around(scene.volumes, view)):
+            return np.zeros((*view.size[::-1], 5), np.float32)
+        with self.gpu.scratch():
+            medium = Medium(self._uploads, scene, view, lattice)
+            medium.shade(keeps_scattering=False)
+            flags = dict.fromkeys(("SUN", "LAMPS", "SOFT", "BOUNCES", "PASSES"), False)
+            (seen,) = _march(medium, 1, None, MOTION=True, **flags)
+        shows = seen[..., 2:3]
+        motion = seen[..., :2] / np.maximum(shows, np.float32(1e-9))
+        return np.dstack([motion, motion, np.minimum(10 * shows / max(shows.max(), 1e-9), 1)])

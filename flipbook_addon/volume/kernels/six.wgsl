@@ -1,0 +1,28 @@
+// Two of the six lights: the one that an axis points at, and its opposite.
+
+var new_light: texture_storage_3d<rgba16float, write>;
+
+@compute @workgroup_size(8, 8, 1)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let line = thread_of(id).xy;
+    if any(line >= sweep.sweep_size.xy) { return; }
+    let first = (sweep.sweep_axes * vec3f(line, 0)).xyz + 0.5;
+    let way = sweep.sweep_axes[2].xyz;
+    var whole = 0.0;
+    for (var layer = 0.0; layer < sweep.sweep_size.z; layer += 1) {
+        let p = first + way * layer;
+        if is_filled(p) { whole += textureLoad(glow, vec3u(p), 0).w; }
+    }
+    var behind = 0.0;
+    for (var layer = 0.0; layer < sweep.sweep_size.z; layer += 1) {
+        let p = first + way * layer;
+        if is_filled(p) {
+            let own = textureLoad(glow, vec3u(p), 0).w;
+            let depths = vec2f(whole - behind - own / 2, behind + own / 2);
+            let is_clear = vec2f(vec2f(reach(p, way), reach(p, -way)) == vec2f(FAR));
+            let roots = exp(-clamp(depths / 4, vec2f(0), vec2f(30))) * is_clear;
+            textureStore(new_light, vec3u(p), vec4f(roots, 0, 0));
+            behind += own;
+        }
+    }
+}

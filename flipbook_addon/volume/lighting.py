@@ -1,0 +1,171 @@
+"""Work out the light that reaches each part of a medium.
+
+Suns and the six lights are swept through the lattice. Lamps, the sky, the fire's own light and
+bounces trace cones through ever coarser copies of it.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..imaging.arrays import Image
+from .gpu import Texture
+from .lamps import points_of
+from .medium import Medium
+from .scene import SKY_WAYS, Sun
+
+MOST_BOUNCES = 12
+SOFT_ACROSS = 24  # Nodes across the picture, for light that comes from all around.
+CONE_STEPS = 16
+# What `average.wgsl` can take the mean of: a texture, or what the medium sends on of some light.
+PLAIN, COLOR, GLOW, POSITIVE, NEGATIVE = range(5)
+SOFT = {
+    COLOR: "soft_color",
+    GLOW: "soft_glow",
+    POSITIVE: "soft_positive",
+    NEGATIVE: "soft_negative",
+}
+
+
+def _lined_up(axis: int, nodes: Image) -> dict[str, Any]:
+    """For a sweep: each of its own axes in the lattice, with `axis` last, and their lengths."""
+    order = [*(other for other in range(3) if other != axis), axis]
+    return {"sweep_axes": np.eye(4)[order], "sweep_size": nodes[order]}
+
+
+class Lighting:
+    def __init__(self, medium: Medium, *, has_six: bool, roughness: float = 1) -> None:
+        self.medium, self.gpu, self.lattice = medium, medium.gpu, medium.lattice
+        scene, self.has_six = medium.scene, has_six
+        self.bounces = min(scene.bounces, MOST_BOUNCES)
+        self.suns = [sun for sun in scene.suns if sun.color.any()]
+        lamps = (lamp for lamp in scene.lamps if lamp.color.any())
+        self.points = [rows for lamp in lamps for rows in points_of(lamp, self.lattice)]
+        self.is_soft = bool(scene.sky.any() or medium.glows or self.bounces)
+        self._shadowed = {"SOLIDS": bool(scene.shadow_casters)}
+        # It goes by the picture and not by the smoke, so that it cannot change between frames.
+        nodes = medium.view.sides.max() / SOFT_ACROSS * roughness / self.lattice.spacing
+        doublings = max(round(math.log2(nodes)), 0)
+        self._soft_level = min(doublings, 1)
+        self._finest = 2 ** (doublings - self._soft_level)
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        """For light.wgsl."""
+        return {"SUN": bool(self.suns), "LAMPS": bool(self.points or self.suns[1:])}
+
+    def work_out(self) -> None:
+        given, scene = self.medium.given, self.medium.scene
+        ways = self.lattice.turned(SKY_WAYS)
+        g = scene.anisotropy
+        weights = (1 + g * g - 2 * g * ways[:, 2:]) ** -1.5
+        given["sky_ways"] = np.pad(ways, ((0, 0), (0, 1)))
+        given["sky"] = np.pad(scene.sky * weights / weights.mean(), ((0, 0), (0, 1)))
+        given["lamps"] = self.gpu.buffer(np.array(self.points, "f4")) if self.points else None
+        if self.points:
+            self._gather({"lamp_shadows": self._lamp_shadows(), "lamp_count": len(self.points)})
+        for sun in self.suns[1:]:
+            self._gather(self._sweep(sun))
+        given |= self._sweep(self.suns[0]) if self.suns else {}
+        for axis in range(3) if self.has_six else ():
+            given[f"six_{'xyz'[axis]}"] = self._both_ways(axis)
+        if scene.sky.any() or self.medium.glows:
+            given[SOFT[COLOR]], given[SOFT[GLOW]] = self._cones(self.own_light)
+        kinds = (
+            [COLOR, *[GLOW] * self.medium.glows, POSITIVE, NEGATIVE] if self.has_six else [COLOR]
+        )
+        for kind in kinds * self.bounces:
+            given[SOFT[kind]] = self._cones(self.sent_on(kind))[kind != COLOR]
+
+    def _sweep(self, sun: Sun) -> dict[str, Any]:
+        """Its lines lean toward the sun, and wrap around the lattice's sides."""
+        toward = self.lattice.turned(sun.toward)
+        given = _lined_up(int(np.argmax(np.abs(toward))), self.lattice.nodes)
+        own = given["sweep_axes"][:, :3] @ toward
+        given |= {"sun_lean": own[:2] / own[2], "sun_way": toward, "sun_color": sun.color}
+        light, (x, y, z) = self.gpu.texture(given["sweep_size"]), given["sweep_size"]
+        more = {"new_light": light, "casts_shadows": sun.casts_shadows}
+        self.medium.run(
+            ("solids", "sweep", "sun"), (x, y, 1), 8 * z, given | more, **self._shadowed
+        )
+        return given | {"sun_light": light}
+
+    def _both_ways(self, axis: int) -> Texture:
+        given, light = _lined_up(axis, self.lattice.nodes), self.gpu.texture(self.lattice.nodes)
+        (x, y, z), given["new_light"] = given["sweep_size"], light
+        self.medium.run(("solids", "sweep", "six"), (x, y, 1), 12 * z, given, **self._shadowed)
+        return light
+
+    def _gather(self, given: dict[str, Any]) -> None:
+        """Add to the light of the lamps and of every sun but the first."""
+        light, files = self.gpu.texture(self.lattice.nodes), ("solids", "sweep", "lamps", "light")
+        flags = self._shadowed | {"SUN": "sun_light" in given, "LAMPS": True}
+        lookups = 8 + len(self.points) * (1 + len(self.medium.scene.shadow_casters))
+        given = given | {"new_light": light}
+        self.medium.run((*files, "gather"), self.lattice.nodes, lookups, given, **flags)
+        self.medium.given["lamp_light"] = light
+
+    def _lamp_shadows(self) -> Texture:
+        shadows = self.gpu.texture(self._shape[1])
+        given = self.own_light | {"new_light": shadows, "lamp_count": len(self.points)}
+        lookups = 4 * CONE_STEPS * len(self.points)
+        self.medium.run(("lamps", "cones", "lamp_shadows"), shadows.size, lookups, given)
+        return shadows
+
+    def _cones(self, pyramid: dict[str, Any]) -> tuple[Texture, Texture]:
+        """The mean light from all around: with the sky's, and without."""
+        size = self._shape[1] >> self._soft_level
+        made = self.gpu.texture(size), self.gpu.texture(size)
+        given = pyramid | {"with_sky": made[0], "without_sky": made[1], "level": self._soft_level}
+        lookups = len(SKY_WAYS) * (CONE_STEPS + 4 * len(self.medium.scene.shadow_casters))
+        self.medium.run(("solids", "cones", "soft"), size, lookups, given, **self._shadowed)
+        return made
+
+    @cached_property
+    def _shape(self) -> tuple[int, Image]:
+        """The levels of a pyramid, and the size of its first."""
+        lattice, finest = self.lattice, self._finest
+        top = max(math.ceil(math.log2(np.linalg.norm(lattice.nodes) / finest / 5)), 2)
+        top = min(top, 5)
+        block = finest << top
+        # Every level's texels stay in place as the smoke grows, or its light would flicker.
+        before = lattice.first % block
+        extent = -(-(before + lattice.nodes) // block) * block
+        self.medium.given |= {"corner": -before, "extent": extent, "finest": finest, "top": top}
+        return top + 1, extent // finest
+
+    def _pyramid(self, source: Texture, kind: int = PLAIN) -> Texture:
+        (levels, size), given = self._shape, self.medium.given
+        whole = self.gpu.texture(size, levels=levels)
+        span, start = self._finest, given["corner"]
+        flags = self.flags if kind else dict.fromkeys(self.flags, False)
+        for level in map(whole.level, range(levels)):
+            more = {"source": source, "means": level, "span": span, "start": start, "kind": kind}
+            files = "sweep", "light", "average"
+            self.medium.run(files, level.size, 8 * span**3, more, SENDS_ON=bool(kind), **flags)
+            source, span, start, kind, flags = (
+                level,
+                2,
+                (0, 0, 0),
+                PLAIN,
+                dict.fromkeys(flags, False),
+            )
+        return whole
+
+    @cached_property
+    def _dimming(self) -> Texture | None:
+        medium = self.medium
+        return self._pyramid(medium.given["extinction"]) if medium.is_colored else None
+
+    @cached_property
+    def own_light(self) -> dict[str, Any]:
+        """For cones.wgsl: the fire alone."""
+        return {"pyramid": self._pyramid(self.medium.given["glow"]), "dimming": self._dimming}
+
+    def sent_on(self, kind: int) -> dict[str, Any]:
+        """For cones.wgsl: the fire, and what the smoke scatters of the light known so far."""
+        return {"pyramid": self._pyramid(self.medium.given["glow"], kind), "dimming": self._dimming}
