@@ -11,20 +11,33 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
+def _install(packages: Sequence[str]) -> None:
+    """With apt-get, if we may."""
+    if sys.platform == "linux" and packages and shutil.which("apt-get") and os.geteuid() == 0:
+        print(f"Installing {', '.join(packages)} with apt-get.", file=sys.stderr)
+        quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        for words in (["update"], ["install", "-y", "--no-install-recommends", *packages]):
+            subprocess.run(
+                ["apt-get", "-qq", *words], check=True, env=quiet, stdout=subprocess.DEVNULL
+            )
+
+
 def provide_programs(packages: dict[str, str]) -> list[str]:
     """Install the Debian package of each missing program, if we may. Return what still lacks."""
 
     def missing() -> list[str]:
         return sorted({name for program, name in packages.items() if not shutil.which(program)})
 
-    if sys.platform == "linux" and missing() and shutil.which("apt-get") and os.geteuid() == 0:
-        print(f"Installing {', '.join(missing())} with apt-get.", file=sys.stderr)
-        quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        for words in (["update"], ["install", "-y", "--no-install-recommends", *missing()]):
-            subprocess.run(
-                ["apt-get", "-qq", *words], check=True, env=quiet, stdout=subprocess.DEVNULL
-            )
+    _install(missing())
     return missing()
+
+
+def provide_vulkan() -> None:
+    """A machine with no graphics driver gets Mesa's, whose software device runs the kernels."""
+    if sys.platform == "linux" and not any(
+        path for top in ("/usr/share", "/etc") for path in Path(top).glob("vulkan/icd.d/*")
+    ):
+        _install(["mesa-vulkan-drivers", "libvulkan1"])
 
 
 def can_make_root() -> bool:

@@ -81,9 +81,11 @@ def private_program(name: str) -> Path | None:
 def blender() -> Path | None:
     """Return Blender 4.5 or later. None means that only the `bpy` wheel is left to try."""
     found = locations.find_blender()
-    if found and not found.is_relative_to(TOOLS):
+    is_own = found and not found.is_relative_to(TOOLS)
+    if not (private := None if is_own else private_program("blender")):
+        debian_root.provide_vulkan()  # The private root has its own.
+    if is_own:
         return found
-    private = private_program("blender")
     choice = f"a private one, {private}" if private else "the bpy wheel"
     print(f"Blender 4.5 or later is not installed; using {choice}.", file=sys.stderr)
     return private

@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import build_extension
@@ -16,6 +17,9 @@ import debian_root
 import toolchain
 
 REQUIREMENTS = ["bpy==4.5.*", "pytest", "colorama"]  # pip leaves out what only Windows needs.
+# Wine reaches Vulkan through its X11 driver, and Mesa's software device does the drawing.
+GRAPHICS = ["mesa-vulkan-drivers", "libvulkan1", "libx11-6", "libxext6"]
+IS_EMULATED = platform.machine() != "x86_64"
 EXTRACT = "--variant=extract"
 WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
 VARIABLES = {
@@ -35,7 +39,8 @@ def windows_path(path: Path) -> str:
 
 def _wine_root() -> Path:
     root = toolchain.TOOLS / "debian-wine"
-    debian_root.make_root(root, "trixie", ["wine64", "wine", "libc-bin"], EXTRACT, "--arch=amd64")
+    packages = ["wine64", "wine", "libc-bin", *([] if IS_EMULATED else GRAPHICS)]
+    debian_root.make_root(root, "trixie", packages, EXTRACT, "--arch=amd64")
     # The package's own script would put this in place, and an extracted root runs none.
     if not (root / WINDOWS_LIBRARIES / "zlib1.dll").exists():
         shutil.copy(root / "usr/x86_64-w64-mingw32/lib/zlib1.dll", root / WINDOWS_LIBRARIES)
@@ -53,11 +58,11 @@ def _in_root() -> list[str]:
     # With the first process, all that Wine started ends, its server included.
     command += ["--unshare-pid", "--die-with-parent"]
     command += [word for name, value in VARIABLES.items() for word in ("--setenv", name, value)]
-    command += ["--setenv", "PATH", "/usr/bin", "--unsetenv", "BLENDER", "--unsetenv", "DISPLAY"]
-    if platform.machine() == "x86_64":
+    command += ["--setenv", "PATH", "/usr/bin", "--unsetenv", "BLENDER"]
+    if not IS_EMULATED:
         return [*command, "--ro-bind", f"{wine}/usr", "/usr"]
     emulator = toolchain.TOOLS / "debian-box64"
-    debian_root.make_root(emulator, "sid", ["box64", "liblzma5", "libc-bin"], EXTRACT)
+    debian_root.make_root(emulator, "sid", ["box64", "liblzma5", "libc-bin", *GRAPHICS], EXTRACT)
     command += ["--ro-bind", f"{emulator}/usr", "/usr"]
     for part in ("usr/lib/wine", "usr/lib/x86_64-linux-gnu", "usr/share/wine"):
         (emulator / part).mkdir(parents=True, exist_ok=True)
@@ -82,8 +87,21 @@ def _windows_python(requirements: Sequence[str]) -> Path:
 
 def dependencies() -> Path:
     """What pip gives the `flipbook` command on Windows. NumPy comes with bpy."""
-    wanted = [*build_extension.WHEELS, "OpenImageIO==3.0.*"]
+    wanted = [*build_extension.WHEELS, build_extension.CFFI, "OpenImageIO==3.0.*"]
     return toolchain.packages_for("3.11", wanted, "--platform=win_amd64", "--no-deps")
+
+
+@contextmanager
+def _display() -> Iterator[str]:
+    if lacking := debian_root.provide_programs({"Xvfb": "xvfb"}):
+        sys.exit(f"Wine needs an X server. Install {lacking[0]}.")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        assert server.stdout
+        try:
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
 
 
 def run(words: Sequence[str], variables: dict[str, str], folder: Path) -> int:
@@ -92,11 +110,13 @@ def run(words: Sequence[str], variables: dict[str, str], folder: Path) -> int:
         sys.exit("Wine is set up with mmdebstrap, bubblewrap and micromamba. Install those first.")
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     command = [*_in_root(), "/usr/lib/wine/wine64", str(_windows_python(REQUIREMENTS)), *words]
-    with tempfile.TemporaryDirectory(prefix="flipbook-wine-") as prefix:
+    with tempfile.TemporaryDirectory(prefix="flipbook-wine-") as prefix, _display() as display:
         system = Path(prefix, "drive_c/windows/system32")
         system.mkdir(parents=True)
         shutil.copy(_wine_root() / WINDOWS_LIBRARIES / "zlib1.dll", system)
-        return _relay(command, inherited | variables | {"WINEPREFIX": prefix}, folder)
+        return _relay(
+            command, inherited | variables | {"WINEPREFIX": prefix, "DISPLAY": display}, folder
+        )
 
 
 def _relay(command: list[str], variables: dict[str, str], folder: Path) -> int:

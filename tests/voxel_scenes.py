@@ -12,20 +12,26 @@ from flipbook_addon.blender import compat
 from flipbook_addon.commands.examples import fire
 
 
-def write_vdb(path, voxel=1.0, first=(0, 0, 0), creator=None, **arrays):
+def grid_of(name, values, voxel=1.0, first=(0, 0, 0)):
     import openvdb
 
-    grids = []
-    for name, values in arrays.items():
-        grid = (openvdb.FloatGrid if values.ndim == 3 else openvdb.Vec3SGrid)()
-        grid.name, grid.transform = name, openvdb.createLinearTransform(voxelSize=voxel)
-        grid.copyFromArray(np.ascontiguousarray(values, np.float32), ijk=first)
-        if creator:
-            grid.creator = creator
-        grids.append(grid)
+    grid = (openvdb.FloatGrid if values.ndim == 3 else openvdb.Vec3SGrid)()
+    grid.name, grid.transform = name, openvdb.createLinearTransform(voxelSize=voxel)
+    grid.copyFromArray(np.ascontiguousarray(values, np.float32), ijk=first)
+    return grid
+
+
+def write_grids(path, grids, creator=None):
+    """Houdini signs the file, and not its grids."""
+    import openvdb
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    openvdb.write(str(path), grids=grids)
+    openvdb.write(str(path), grids=grids, metadata={"creator": creator} if creator else {})
     return path
+
+
+def write_vdb(path, voxel=1.0, first=(0, 0, 0), creator=None, **arrays):
+    return write_grids(path, [grid_of(*each, voxel, first) for each in arrays.items()], creator)
 
 
 def lumpy_ball(side=24):

@@ -23,6 +23,7 @@ from .uploads import Uploads
 
 FILTER_VARIANCE = 0.17  # Of Blender's usual pixel filter, in square pixels.
 PASS_PLANES = 5  # As march.wgsl writes them: color, glow, the two sides, and their mean.
+MOTION_ROUGHNESS = 2  # A velocity grid is smooth.
 MARCHING = *SHADING, "solids", "sweep", "light", "rays", "march"
 
 
@@ -168,7 +169,7 @@ class Painter:
 
     def motion(self, scene: Scene, view: View) -> Image:
         """Return (height, width, 5): a frame's motion as a field, twice, and 1 where known."""
-        if not (lattice := Lattice.around(scene.volumes, view)):
+        if not (lattice := Lattice.around(scene.volumes, view, MOTION_ROUGHNESS)):
             return np.zeros((*view.size[::-1], 5), np.float32)
         with self.gpu.scratch():
             medium = Medium(self._uploads, scene, view, lattice)

@@ -37,6 +37,7 @@ class Lattice:
     detail: float  # The size of the finest thing in the smoke.
     step: float  # Along a ray. Both are in the world's units.
     rays: float  # Across a pixel.
+    taps: int  # Samples across a node, for its mean.
 
     @classmethod
     def around(cls, volumes: Sequence[Volume], view: View, roughness: float = 1) -> Lattice | None:
@@ -68,7 +69,8 @@ class Lattice:
         rays = min(RAYS_FOR_EACH_VOXEL * view.pixel / detail, MOST_TAPS) / roughness
         step = max(STEP * detail / refinement, view.pixel / rays, spacing / 8)
         to_world = axes @ scaling(spacing, (first - 0.5) * spacing)
-        return cls(to_world, nodes.astype(int), first.astype(int), detail, step, rays)
+        taps = int(np.clip(math.ceil(spacing / detail / roughness - 0.25), 1, MOST_TAPS))
+        return cls(to_world, nodes.astype(int), first.astype(int), detail, step, rays, taps)
 
     @property
     def spacing(self) -> float:
@@ -81,11 +83,6 @@ class Lattice:
     @property
     def cells(self) -> Image:
         return -(-self.nodes // CELL)
-
-    @property
-    def taps(self) -> int:
-        """Samples across a node, for its mean."""
-        return min(math.ceil(self.spacing / self.detail - 0.25), MOST_TAPS) or 1
 
     def turned(self, ways: Image) -> Image:
         """From directions in the world to its own."""

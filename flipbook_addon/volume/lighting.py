@@ -20,7 +20,7 @@ from .scene import SKY_WAYS, Sun
 
 MOST_BOUNCES = 12
 SOFT_ACROSS = 24  # Nodes across the picture, for light that comes from all around.
-CONE_STEPS = 16
+CONE_STEPS, MOST_LEVELS = 16, 6
 # What `average.wgsl` can take the mean of: a texture, or what the medium sends on of some light.
 PLAIN, COLOR, GLOW, POSITIVE, NEGATIVE = range(5)
 SOFT = {
@@ -129,8 +129,8 @@ class Lighting:
     def _shape(self) -> tuple[int, Image]:
         """The levels of a pyramid, and the size of its first."""
         lattice, finest = self.lattice, self._finest
-        top = max(math.ceil(math.log2(np.linalg.norm(lattice.nodes) / finest / 5)), 2)
-        top = min(top, 5)
+        top = max(math.ceil(math.log2(np.linalg.norm(lattice.nodes) / finest / 5)), 1)
+        top = min(top, MOST_LEVELS - 1)
         block = finest << top
         # Every level's texels stay in place as the smoke grows, or its light would flicker.
         before = lattice.first % block

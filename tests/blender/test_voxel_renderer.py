@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 import scenes
 from drawn import contents
+from features import into_collection
 from reference import Book, centroid, likeness
 from scenes import bake, shape, stage
 from voxel_scenes import drawn, lumpy_ball, principled, rising, sky, volume_of, write_vdb
 
 from flipbook_addon.blender.nodes.graph import Graph
-from flipbook_addon.ui import job, paths
+from flipbook_addon.ui.bake import FLIPBOOK_OT_bake
 
 
 def cone_of_density(folder):
@@ -155,117 +156,150 @@ def test_a_gas_domain_is_drawn_as_its_cache_is_and_seeds_vary_it(tmp_path):
     assert from_domain[..., 0].max() > 0.5 and likeness(drawn(tmp_path, 12), from_domain) > 45
 
 
-def test_what_cannot_be_drawn_is_named_first(tmp_path):
-    def noisy(g):
-        return g.node("VolumePrincipled", inputs={"Density": g.node("TexNoise").outputs[0]})
-
-    def with_material(material):
-        bpy.data.volumes[0].materials.append(material)
-
-    for change, cause in (
-        (lambda: shape("cube", 1), "'cube', which has a surface. Make it a holdout"),
-        (
-            lambda: scenes.add("Panel", bpy.data.lights.new("", "AREA")),
-            "'Panel', which has the type Area",
-        ),
-        (lambda: with_material(scenes.shader(noisy, "Volume")), "the node 'Noise Texture'"),
-        (lambda: with_material(principled(Density_Attribute="dust")), "no grid 'dust'"),
-        (lambda: with_material(principled(Absorption_Color=(1, 0, 0, 1))), "has a color"),
-        (lambda: setattr(bpy.data.cameras[0].dof, "use_dof", True), "depth of field"),
-        (lambda: setattr(bpy.data.objects["Smoke"], "hide_render", True), "no gas domain"),
-    ):
-        stage()
-        volume_of(cone_of_density(tmp_path))
-        change()
-        message, stages = scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")
-        assert cause in message and "--renderer scene" in message and not stages
+def against_cycles(folder, set_up, samples=256, **options):
+    """Both renderers' pictures of one scene."""
+    scene = stage(last=1, samples=samples, width=3)
+    scene.render.resolution_percentage, scene.camera.location.y = 50, -6
+    scene.cycles.use_adaptive_sampling = False
+    set_up(scene)
+    return [drawn(folder, renderer=renderer, **options) for renderer in ("voxel", "scene")]
 
 
-def bake_vdb(*files, **options):
-    code, events = scenes.run("bake", *files, grid="2x1", cell=48, quality="draft", **options)
-    assert code == 0, events[-1]
-    return Book(events[-1]["manifest"])
+def puff(build=lambda g, amount: volume(g, Density=amount), kind="ball"):
+    def material(g):
+        lumps = g.node("TexNoise", inputs={"Scale": 3, "Detail": 0}).outputs[0]
+        return build(g, g.node("MapRange", inputs={0: lumps, 1: 0.4, 2: 0.7, 4: 3}).outputs[0])
+
+    return shape(kind, 2, scenes.shader(material, "Volume"))
+
+
+def lamp(kind, location, rotation, **values):
+    light = bpy.data.lights.new("Lamp", kind)
+    for name, value in values.items():
+        setattr(light, name, value)
+    return scenes.add("Lamp", light, location=location, rotation_euler=rotation)
+
+
+def test_colored_scatter_and_absorption_in_a_stretched_mesh(tmp_path):
+    def build(g, amount):
+        scatter = g.node("VolumeScatter", inputs={"Color": (0.2, 0.5, 1, 1), "Density": amount})
+        absorb = g.node("VolumeAbsorption", inputs={"Color": (1, 0.3, 0.1, 1), "Density": 0.6})
+        return g.node("AddShader", inputs={0: scatter.outputs[0], 1: absorb.outputs[0]})
+
+    def set_up(scene):
+        item = puff(build)
+        item.scale, item.rotation_euler = (1.3, 0.8, 1), (0.4, 0.5, 0)
+        scenes.sun(energy=8), sky()
+
+    assert likeness(*against_cycles(tmp_path, set_up)) > 38
 
 
 @pytest.mark.parametrize(
-    "written",
+    "light",
     [
-        {"way": (0, 0, 6)},
-        {"way": (0, 6, 0), "density_name": "Smoke", "voxel": 0.01},
-        {"way": (0, 6, 7), "creator": "Houdini/ROP_geometry", "name": "pyro.v2."},
+        {"kind": "SPOT", "spot_size": 0.5, "spot_blend": 0.4, "energy": 1500},
+        {"kind": "AREA", "shape": "RECTANGLE", "size": 3, "size_y": 1, "energy": 400},
+        {"kind": "AREA", "shape": "DISK", "size": 1, "spread": 1, "energy": 60},
     ],
+    ids=lambda light: light.get("shape", "SPOT"),
 )
-def test_a_vdb_needs_no_scene(tmp_path, written):
-    rising(tmp_path / "in", arrays={"flames": lumpy_ball() ** 3}, **written)
-    book = bake_vdb(*sorted((tmp_path / "in").iterdir()))
-    first, last = book.cell(0), book.cell(1)
-    meters = book.data["frame_size"][1] * np.ptp(book.data["window"][1::2]) / len(first)
-    risen = (centroid(first[..., 3]) - centroid(last[..., 3])) * meters / written.get("voxel", 1)
-    assert risen == pytest.approx([0, 18], abs=0.5) and book.path.parent == tmp_path / "flipbooks"
-    assert first[..., 3].max() > 0.95 and first[..., 0].sum() > 1.5 * first[..., 2].sum() > 0
-    assert book.data["pivot"][1] > 0.9
+def test_spot_and_area_lights(tmp_path, light):
+    def set_up(scene):
+        puff(), lamp(location=(2, -1, 2.5), rotation=(0.3, 0.65, 0), **light)
+
+    ours, truth = against_cycles(tmp_path, set_up)
+    assert truth[..., 0].max() > 0.2 and likeness(ours, truth) > 37
 
 
-def test_flags_change_a_vdbs_look_and_the_panel_bakes_one(tmp_path):
-    path = rising(tmp_path, arrays={"temperature": lumpy_ball()})
-    usual, thin = bake_vdb(path).cell(0), bake_vdb(path, smoke_density=0.2).cell(0)
-    assert usual[..., 0].max() < 0.5 and thin[..., 3].sum() < 0.6 * usual[..., 3].sum()
-    book = stage().flipbook.active
-    book.vdb, book.out, book.fire_grid = str(path), str(tmp_path), "temperature"
-    book.grid, book.cell, book.quality = (2, 1), (32, 32), "draft"
-    bpy.ops.flipbook.bake_vdb()
-    assert Book(job.status.manifests[0]).cell(0)[..., 0].max() > 0.6
-    assert paths.result_of(bpy.context).name == "puff.flipbook.json"
-    assert not paths.is_out_of_date(bpy.context)
+@pytest.mark.parametrize("has_sky", [False, True])
+def test_a_floor_and_debris_are_shadowed_by_the_smoke_and_lit_by_its_fire(tmp_path, has_sky):
+    def build(g, amount):
+        glow = g.math("MULTIPLY", amount, 0.4)
+        return volume(g, Density=amount, Emission_Strength=glow, Emission_Color=(1, 0.3, 0, 1))
+
+    def set_up(scene):
+        puff(build), scenes.sun_from((0.5, 1, 0.3), 2), sky((0.1, 0.15, 0.3))
+        scene.render.film_transparent, scene.cycles.diffuse_bounces = not has_sky, 0
+        scenes.shape("square", 3, scenes.matte((0.4,) * 3), (0, 0, -1.1)).rotation_euler.x = -1.2
+        shape("cube", 0.6, scenes.matte((0.1, 0.5, 0.1)), (0.6, -0.5, 0.2)).rotation_euler.z = 0.5
+
+    ours, truth = against_cycles(tmp_path, set_up)
+    assert (truth[0, 0, 3] == 1) == has_sky and likeness(ours, truth) > 31
 
 
-def test_frames_with_no_smoke_are_drawn_empty(tmp_path):
-    path = rising(tmp_path, speed_unit=1)
-    write_vdb(path, density=np.zeros((2, 2, 2)))
-    write_vdb(path.with_name("puff_0004.vdb"), heat=lumpy_ball())
-    options = {"grid": "5x1", "cell": 32, "quality": "draft", "passes": "six-way"}
-    code, events = scenes.run("bake", path, **options)
-    assert code == 0, events[-1]
-    alphas = [Book(events[-1]["manifest"]).cell(cell)[..., 3].max() for cell in (0, 2, 4)]
-    assert alphas == pytest.approx([0, 1, 0], abs=0.02)
+def test_passes_and_vectors_hold_the_surfaces_too(tmp_path):
+    stage(last=4), scenes.sun()
+    volume_of(rising(tmp_path, way=(4, 0, 0), speed_unit=1), 4, principled(Density=0.3))
+    scenes.glide(shape("square", 10, scenes.mottled((1, 0, 0)), (-20, -7, 20)), right=0, up=-2)
+    book = bake(tmp_path, renderer="voxel", grid="2x1", passes="six-way,normal,depth,heat")
+    assert book.values("depth", 0)[[12, 32], [12, 32], 0] == pytest.approx([93, 97], abs=1.5)
+    assert book.values("normal", 0)[12, 12, :3] == pytest.approx([0.5, 0.5, 1], abs=0.02)
+    vectors = book.vectors(0)[[12, 32], [12, 32]] * 64
+    assert np.abs(vectors) == pytest.approx(np.array([[0, 6], [12, 0]]), abs=1)
 
 
-def test_a_vdbs_renders_are_kept_until_a_file_changes(tmp_path):
-    def rendered():
-        words = "bake", path, "--grid=2x1", "--cell=32", "--quality=draft"
-        return scenes.run(*words)[1][-1]["rendered"]
+def made_by_nodes(material):
+    item = shape("ball", 1.6, scenes.matte())
+    g, given = scenes.seeded_modifier(item)
+    inputs = {"Mesh": given[0], "Density": 1, "Interior Band Width": 0.01}
+    filled = g.node("GeometryNodeMeshToVolume", inputs=inputs).outputs[0]
+    painted = g.node("GeometryNodeSetMaterial", inputs={"Geometry": filled, "Material": material})
+    g.node("NodeGroupOutput", inputs={0: painted.outputs[0]})
+    return item
 
-    path = rising(tmp_path / "in", frames=2)
-    assert rendered() and not rendered()
-    write_vdb(path.with_name("puff_0002.vdb"), density=lumpy_ball())
-    assert rendered()
+
+def made_by_a_modifier(material):
+    (source := shape("ball", 1.6)).hide_render = True
+    modifier = (item := volume_of("", material=material)).modifiers.new("Fill", "MESH_TO_VOLUME")
+    modifier.object, modifier.voxel_amount, modifier.interior_band_width = source, 64, 0.01
+    source.parent = item
+    return item
 
 
-def test_bad_vdb_files_get_one_clear_message(tmp_path):
-    import openvdb
+@pytest.mark.parametrize("make", [made_by_nodes, made_by_a_modifier])
+def test_a_volume_that_blender_makes_moves_between_frames(tmp_path, make):
+    stage(last=2, width=4)
+    scenes.glide(make(principled(Density=1)), right=1)
+    book = bake(tmp_path, renderer="voxel", grid="3x1", quality="draft")
+    alphas = [book.cell(cell)[..., 3] for cell in range(3)]
+    assert [centroid(alpha)[0] for alpha in alphas] == pytest.approx([32, 40, 48], abs=0.7)
+    assert [alpha.max() for alpha in alphas] == pytest.approx([1 - math.exp(-1.6)] * 3, abs=0.025)
 
-    def cut(path):
-        path.write_bytes(path.read_bytes()[:-3000])
 
-    def huge(path):
-        (grid := openvdb.FloatGrid()).name = "density"
-        grid.fill((0, 0, 0), (1023, 1023, 1023), 1.0)
-        openvdb.write(str(path), grids=[grid])
-
-    def no_density(path):
-        for each in path.parent.iterdir():
-            write_vdb(each, heat=lumpy_ball())
-
-    for index, (damage, cause) in enumerate(
-        (
-            (cut, "puff_0002.vdb is damaged"),
-            (lambda path: path.write_text("not voxels"), "puff_0002.vdb is damaged"),
-            (lambda path: path.unlink(), "Frame 2 of"),
-            (huge, "1,073,741,824 voxels"),
-            (no_density, "Its grids are: heat."),
+def test_instances_and_an_animated_material_are_drawn(tmp_path):
+    stage(last=2, width=8)
+    material = principled(Density=1)
+    density = material.node_tree.nodes["Principled Volume"].inputs["Density"]
+    scenes.animate(density, "default_value", lambda frame: frame / 4)
+    collection = into_collection(shape("cube", 2, material))
+    for x in (-2.5, 2.5):
+        scenes.add(
+            "Copy", None, location=(x, 0, 0), instance_type="COLLECTION"
+        ).instance_collection = collection
+    book = bake(tmp_path, renderer="voxel", grid="3x1", quality="draft")
+    for cell, depth in enumerate((0.5, 0.75, 1)):
+        assert book.cell(cell)[32, [12, 32, 52], 3] == pytest.approx(
+            [1 - math.exp(-depth)] * 3, abs=0.01
         )
-    ):
-        path = rising(tmp_path / str(index))
-        damage(path.with_name("puff_0002.vdb"))
-        message, stages = scenes.refusal("bake", path)
-        assert cause in message and not stages, (message, stages)
+
+
+def test_all_that_cannot_be_drawn_is_named_at_once_and_in_the_panel(tmp_path):
+    def checkered(g):
+        odd = g.node("TexVoronoi", feature="N_SPHERE_RADIUS").outputs["Radius"]
+        return volume(g, Density=g.node("TexChecker").outputs[1], Emission_Strength=odd)
+
+    scene = stage()
+    item = volume_of(cone_of_density(tmp_path), material=scenes.shader(checkered, "Volume"))
+    scene.camera.data.dof.use_dof, item.is_holdout = True, True
+    scene.flipbook.active.renderer = "voxel"
+    message, stages = scenes.refusal("bake", scenes.save(tmp_path))
+    causes = "depth of field: turn", "'Smoke' is a holdout", "'Checker Texture': mute", "Radius"
+    assert all(cause in message for cause in (*causes, "--renderer scene")) and not stages
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
+    assert FLIPBOOK_OT_bake.why_not(bpy.context) == message.rstrip(".")
+
+    stage()
+    assert "has no volume" in scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")[0]
+    stage()
+    volume_of(cone_of_density(tmp_path), material=principled(Density_Attribute="dust"))
+    assert "no grid 'dust'" in scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")[0]

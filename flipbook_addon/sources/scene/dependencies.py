@@ -98,6 +98,26 @@ def holds_whole_frames(scene: Scene) -> bool:
     )
 
 
+def only_smoke_moves(scene: Scene, simulated: set[Any]) -> bool:
+    """Whether all that renders is surely the same at every moment, but for those objects' smoke."""
+
+    def may_change(block: Any) -> bool:
+        owners = block, node_trees.tree_of(block)
+        if any(getattr(owner, "animation_data", None) for owner in owners):
+            return True
+        if isinstance(block, TYPES.Object):
+            is_timed = block.type == "VOLUME" and block not in simulated
+            acts = any(modifier.type != "FLUID" for modifier in block.modifiers)
+            is_liquid = block not in simulated and block in domains
+            return is_timed or acts or is_liquid or block.constraints or block.rigid_body
+        return getattr(block, "source", "") in ("SEQUENCE", "MOVIE")
+
+    handlers, domains = bpy.app.handlers, {m.id_data for m in inspection.fluid_domains(scene)}
+    is_driven = handlers.frame_change_pre or handlers.frame_change_post or scene.timeline_markers
+    blocks = {scene, *rendered(scene), *reachable([scene.camera])}
+    return not (is_driven or feeds.tree_in_use(scene) or any(map(may_change, blocks)))
+
+
 def numbered(path: Path, number: int) -> Path:
     def put(match: re.Match[str]) -> str:
         return f"{number:0{len(match[0])}}"

@@ -103,6 +103,7 @@ class OpenScene:
         if self._context and self._context.drawer:
             self._context.drawer.close()
         self._context = None
+        gc.unfreeze()
         gc.collect()  # A renderer and the frames that it keeps refer to each other.
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -203,4 +204,5 @@ class SceneSource:
             context.drawer = self.kind(
                 renderer, self.footage, render, self.open.device, self.progress
             )
+        gc.freeze()  # Mantaflow collects garbage on every frame, and would walk all of our modules.
         return context.drawer

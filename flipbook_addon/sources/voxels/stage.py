@@ -67,6 +67,7 @@ class Stage:
         self.renderer, self.scene, self._range = renderer, renderer.scene, frames
         self.simulations = {each.item: each for each in simulations_in(self.scene)}
         self._shown = set(dependencies.shown(self.scene))
+        self._is_still = dependencies.only_smoke_moves(self.scene, set(self.simulations))
         self._sky, self._kept = Sky(self.scene, renderer.scratch), Kept()
         self._frames: dict[tuple[Simulation, int], WholeFrame] = {}
 
@@ -114,10 +115,11 @@ class Stage:
                 yield item, each.matrix_world.copy(), owner
 
     def cast(self, time: float, *, needs_flow: bool = False) -> Cast:
-        """It leaves the scene at `time`."""
+        """It leaves the scene as it is at `time`, but for its simulations."""
         self._kept.next_moment()
         simulated = {k: self._simulated(s, time, needs_flow) for k, s in self.simulations.items()}
-        self.go_to(time)
+        if not self._is_still:
+            self.go_to(time)
         cast, made = Cast(), dict[Any, Any]()
         for item, matrix, owner in self._instances():
             if item.type == "LIGHT":
@@ -197,7 +199,6 @@ class Stage:
     def at(
         self, time: float, window: Window, size: Size, *, needs_flow: bool = False
     ) -> tuple[Scene, View, Cast]:
-        """It leaves the scene at `time`."""
         middle, cycles = self._bounds.mean(axis=0), self.scene.cycles
         cast = self.cast(time, needs_flow=needs_flow)
         lens = geometry.Lens.of(bpy.context.evaluated_depsgraph_get(), self.renderer.aspect, window)

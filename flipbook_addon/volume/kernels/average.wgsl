@@ -33,14 +33,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let first = averaging.start + texel * averaging.span;
     if any(first >= size) || any(first + averaging.span <= ZERO) { return; }
     // A lookup between eight texels gives their mean. The lattice's sides are empty.
-    let taps = i32(select(max(averaging.span / 2, 1), averaging.span, SENDS_ON));
+    let taps = select(max(averaging.span / 2, 1), averaging.span, SENDS_ON);
+    let count = taps * taps * taps;
     var sum = vec4f();
-    for (var tap = 0; tap < taps * taps * taps; tap++) {
-        let within = vec3f(tap / vec3i(1, taps, taps * taps) % taps);
-        let p = first + (within + 0.5) * averaging.span / f32(taps);
+    for (var tap = 0.0; tap < count; tap += 1) {
+        let p = first + tap_at(tap, taps) * averaging.span;
         if SENDS_ON { sum += sent_on(p); } else { sum += textureSampleLevel(source, smoothly, p / size, 0); }
     }
     if any(sum > vec4f(0)) {
-        textureStore(means, vec3u(texel), min(sum / f32(taps * taps * taps), vec4f(LARGEST_HALF)));
+        textureStore(means, vec3u(texel), min(sum / count, vec4f(LARGEST_HALF)));
     }
 }

@@ -48,6 +48,12 @@ fn flat_index(cell: vec3f, counts: vec3f) -> u32 {
     return at.x + u32(counts.x) * (at.y + u32(counts.y) * at.z);
 }
 
+// The middle of one of `taps` cubed parts of a unit cube. Software drivers divide integers slowly.
+fn tap_at(index: f32, taps: f32) -> vec3f {
+    let rows = floor((index + 0.5) / vec3f(1, taps, taps * taps));
+    return (rows - vec3f(rows.yz, 0) * taps + 0.5) / taps;
+}
+
 fn cell_at(p: vec3f) -> u32 {
     return flat_index(clamp(p / CELL, ZERO, lattice.cells - 0.5), lattice.cells);
 }

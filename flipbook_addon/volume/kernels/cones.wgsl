@@ -31,7 +31,11 @@ fn in_copy(copies: texture_3d<f32>, p: vec3f, level: f32) -> vec4f {
 
 // Whether a node of this level is in the medium, or next to a node that is.
 fn is_near_medium(p: vec3f, level: f32) -> bool {
-    return any(in_copy(pyramid, p, level + 1) > vec4f(0));
+    var sum = vec4f();
+    for (var corner = 0.0; corner < 8; corner += 1) {
+        sum += in_copy(pyramid, p + (2 * tap_at(corner, 2) - 1) * lattice.finest * exp2(level), level);
+    }
+    return any(sum > vec4f(0));
 }
 
 fn trace(origin: vec3f, way: vec3f, farthest: f32, aperture: f32) -> Traced {

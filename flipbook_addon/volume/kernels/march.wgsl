@@ -72,18 +72,18 @@ fn march_part(ray: Ray, span: vec2f, offset: f32, left: vec3f) -> vec3f {
     return clear;
 }
 
-@compute @workgroup_size(4, 16, 1)
+@compute @workgroup_size(2, 32, 1)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = thread_of(id).xy;
     if any(pixel >= rays.band.xy) { return; }
-    let across = i32(march.across);
+    let count = march.across * march.across;
     var through = ZERO;
-    for (var index = 0; index < across * across; index++) {
-        let ray = ray_through(pixel + (vec2f(vec2i(index % across, index / across)) + 0.5) / march.across);
+    for (var index = 0.0; index < count; index += 1) {
+        let ray = ray_through(pixel + tap_at(index, march.across).xy);
         let inside = span_in(lattice.nodes, ray.origin, ray.way);
         let span = vec2f(max(inside.x, 0), min(min(inside.y, ray.length), reach(ray.origin, ray.way)));
         // A pixel's rays sample different depths, so that thin layers make no bands.
-        let offset = fract(f32(index) * 0.618);
+        let offset = fract(index * 0.618);
         var surface = Surface();
         var cut = span.y;
         if SURFACES {
@@ -99,7 +99,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             clear *= 1 - surface.cover;
         }
     }
-    let share = 1 / f32(across * across);
+    let share = 1 / count;
     seen[index_of(pixel, 0)] = color * share;
     if PASSES {
         seen[index_of(pixel, 1)] = fire * share;

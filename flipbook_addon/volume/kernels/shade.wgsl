@@ -1,6 +1,6 @@
 // Each node's mean of the medium. The material is applied first, and the mean taken of that.
 
-const FAINTEST = 1e-6;
+const FAINTEST = 1e-5;  // A hundred such nodes in a row would not show in 8 bits.
 
 struct Shading {
     taps: f32,
@@ -15,13 +15,12 @@ var new_extinction: texture_storage_3d<rgba16float, write>;
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let node = thread_of(id);
     if any(node >= lattice.nodes) { return; }
-    let taps = i32(shading.taps);
+    let count = shading.taps * shading.taps * shading.taps;
     var sum = Medium();
-    for (var tap = 0; tap < taps * taps * taps; tap++) {
-        let within = vec3f(tap / vec3i(1, taps, taps * taps) % taps);
-        sum = together(sum, medium_at(node + (within + 0.5) / shading.taps));
+    for (var tap = 0.0; tap < count; tap += 1) {
+        sum = together(sum, medium_at(node + tap_at(tap, shading.taps)));
     }
-    let share = 1 / f32(taps * taps * taps);
+    let share = 1 / count;
     // Where thin things may lie between the taps, rays search every brick.
     if shows(sum) * share < FAINTEST && (sum.volumes == 0 || shading.may_miss < 1.5) { return; }
 
@@ -29,9 +28,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     textureStore(new_glow, texel, vec4f(sum.emission, mean(sum.extinction)) * share);
     if SCATTERING { textureStore(new_scattering, texel, vec4f(sum.scattering * share, 0)); }
     if COLORED { textureStore(new_extinction, texel, vec4f(sum.extinction * share, 0)); }
-    // Light is wanted for two nodes around, since it is interpolated.
-    for (var corner = 0; corner < 8; corner++) {
-        let side = vec3f(vec3i(corner, corner >> 1, corner >> 2) & vec3i(1));
-        filled[cell_at(node + 4 * side - 1.5)] = 1u;
+    // Light is interpolated, so it is wanted for two nodes around. That reaches eight cells. A 2 in
+    // the last says that a neighbor has marked them all.
+    let last = cell_at(node + 2.5);
+    if filled[last] == 2 { return; }
+    for (var corner = 0.0; corner < 7; corner += 1) {
+        let cell = cell_at(node + 8 * tap_at(corner, 2) - 3.5);
+        if filled[cell] == 0 { filled[cell] = 1u; }
     }
+    filled[last] = 2u;
 }

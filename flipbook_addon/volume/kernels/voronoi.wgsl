@@ -65,9 +65,9 @@ fn neighbors(reach: i32, c: Cells) -> i32 {
 
 // X changes fastest, since the smooth minimum depends on the order.
 fn neighbor(index: i32, reach: i32, c: Cells) -> vec4f {
-    let side = 2 * reach + 1;
-    let steps = index / vec4i(1, side, side * side, side * side * side) % side;
-    return vec4f(steps - reach) * used_axes(c);
+    let side = f32(2 * reach + 1);
+    let rows = floor((f32(index) + 0.5) / vec4f(1, side, side * side, side * side * side));
+    return (rows - vec4f(rows.yzw, 0) * side - f32(reach)) * used_axes(c);
 }
 
 fn nearest_site(p: vec4f, c: Cells) -> Site {

@@ -39,6 +39,7 @@ VALUES = {
     "collection": [None, "Moving"],
     "view_layer": [None, "Bare"],
     "device": ["auto", "cpu"],  # A GPU may not be there. test_devices.py has those.
+    "smoke_grid": [None, "density"],
     "fire_grid": [None, "temperature"],
     "frame_height": [None, 3],
     "pivot_height": [None, 0.25],
