@@ -23,7 +23,8 @@ IS_EMULATED = platform.machine() != "x86_64"
 EXTRACT = "--variant=extract"
 WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
 VARIABLES = {
-    "WINEDLLOVERRIDES": "mscoree,mshtml=",  # Or Wine offers to download those two.
+    # Wine would offer to download the first two. Blender's own Vulkan loader finds no driver here.
+    "WINEDLLOVERRIDES": "mscoree,mshtml=;vulkan-1=b",
     "WINEDEBUG": "-all",
     "BOX64_DYNAREC_STRONGMEM": "1",  # Threads count on x86's order of writes, which Arm lacks.
     "BOX64_LOG": "0",

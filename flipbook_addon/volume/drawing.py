@@ -79,6 +79,7 @@ def _march(
     across = max(math.ceil(lattice.rays - 0.25), 2 if holdouts else 1)
     given = medium.solids(holdouts) | {"across": across, "stride": lattice.step / lattice.spacing}
     given |= {"to_clip": view.to_clip @ lattice.to_world, "has_sky": bool(surfaces and surfaces[3])}
+    given["scatter"] = view.pixel / across > 0.7 * lattice.detail and across > 1
     steps = np.linalg.norm(lattice.nodes) * lattice.spacing / lattice.step
     lookups = across**2 * steps * (medium.program.lookups + 2 * planes)
     flags |= {"SOLIDS": bool(holdouts), "SURFACES": bool(surfaces)}

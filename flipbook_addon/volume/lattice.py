@@ -27,6 +27,7 @@ TEXTURE_PIXELS, FEWEST_ACROSS = 2, 64  # A pattern is drawn as if it had voxels 
 STEP = 0.75  # In voxels. A whole one would meet only their peaks, and make fire too bright.
 RAYS_FOR_EACH_VOXEL = 2  # Across.
 MOST_TAPS = 4  # Rays across a pixel, and samples across a node.
+AFFORDABLE_RAYS = 128  # Across the picture, however few pixels it has.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Lattice:
             if nodes.prod() <= MOST_NODES and nodes.max() <= LONGEST_SIDE:
                 break
             spacing *= 2 ** (1 / 4)
-        rays = min(RAYS_FOR_EACH_VOXEL * view.pixel / detail, MOST_TAPS) / roughness
+        most = max(MOST_TAPS, AFFORDABLE_RAYS / max(view.size))
+        rays = min(RAYS_FOR_EACH_VOXEL * view.pixel / detail, most) / roughness
         step = max(STEP * detail / refinement, view.pixel / rays, spacing / 8)
         to_world = axes @ scaling(spacing, (first - 0.5) * spacing)
         taps = int(np.clip(math.ceil(spacing / detail / roughness - 0.25), 1, MOST_TAPS))

@@ -131,7 +131,7 @@ def test_thin_flames_give_the_same_light_at_any_size(size):
     fire = Volume(Shader(emission=formula("multiply", heat, heat)), [grid_of(heat=flames * 1.0)])
     # The square of a voxel's trilinear tent has this much of its volume, and they hardly overlap.
     wanted = flames.mean() * 2 * (2 / 3) ** 3
-    assert 1 < draw(fire, view=camera(size))["color"][..., 0].mean() / wanted < 1.25
+    assert draw(fire, view=camera(size))["color"][..., 0].mean() == pytest.approx(wanted, rel=0.1)
 
 
 def wall(y, corners=((-2, 0), (-2, 2))):

@@ -7,6 +7,7 @@ struct March {
     across: f32,  // Rays across a pixel.
     stride: f32,
     has_sky: f32,
+    scatter: f32,  // 1 where rays are too few for the voxels, and so must not keep step with them.
 }
 var<uniform> march: March;
 
@@ -79,11 +80,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let count = march.across * march.across;
     var through = ZERO;
     for (var index = 0.0; index < count; index += 1) {
-        let ray = ray_through(pixel + tap_at(index, march.across).xy);
+        let key = vec4f(pixel.x, pixel.y + rays.band.z, index, 0);
+        let aside = (pcg(key, 3).xyz - 0.5) * march.scatter;
+        let ray = ray_through(pixel + tap_at(index, march.across).xy + aside.xy / march.across);
         let inside = span_in(lattice.nodes, ray.origin, ray.way);
         let span = vec2f(max(inside.x, 0), min(min(inside.y, ray.length), reach(ray.origin, ray.way)));
         // A pixel's rays sample different depths, so that thin layers make no bands.
-        let offset = fract(index * 0.618);
+        let offset = fract(index * 0.618 + aside.z);
         var surface = Surface();
         var cut = span.y;
         if SURFACES {
