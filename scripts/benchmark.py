@@ -12,12 +12,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import build_extension
+import debian_root
 import toolchain
 import wine
 
 MITSUBA = "mitsuba==3.9.1"
 # The cases for the official build, and what simulates their smoke.
-OFFICIAL = {"denoiser": "scenes.quick_smoke", "cycles": "voxel_scenes.simulate_fire"}
+OFFICIAL = {"denoiser": "scenes.quick_smoke", "cycles": "voxel_scenes.simulate_both"}
 
 
 def run_in_scratch(words: list[str], more_packages: Sequence[str] = ()) -> int:
@@ -47,5 +48,6 @@ if __name__ == "__main__":
     if len(sys.argv) == 2 and sys.argv[1] in OFFICIAL:
         sys.exit(official(sys.argv[1]))
     if sys.argv[1:2] == ["voxels"]:
+        debian_root.provide_vulkan()
         sys.exit(run_in_scratch(["-m", "benchmark_voxels", *sys.argv[2:]], [MITSUBA]))
     sys.exit(run_in_scratch(["-m", "benchmark_cases", *sys.argv[1:]]))

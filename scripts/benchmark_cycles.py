@@ -15,8 +15,9 @@ import voxel_scenes  # noqa: E402
 from reference import likeness  # noqa: E402
 
 if __name__ == "__main__":
-    for number, case in enumerate(voxel_scenes.CASES):
-        voxel_scenes.simulated_frame(Path.cwd(), case)
+    for number, case in enumerate([*voxel_scenes.CASES, *voxel_scenes.SECOND_CASES]):
+        is_first = case in voxel_scenes.CASES
+        (voxel_scenes.simulated_frame if is_first else voxel_scenes.second_frame)(Path.cwd(), case)
         ours = voxel_scenes.drawn(Path.cwd() / str(number))
         started = time.perf_counter()
         truth = voxel_scenes.drawn(Path.cwd() / str(number), renderer="scene")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -11,17 +12,27 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import build_extension
 import numpy as np
+import toolchain
 from benchmark_cases import compare, flipbook, measured
 from outside import blender_script
 from reference import encode_srgb
-from volumes import camera, medium_of
+from volumes import camera, painter, smoke_of
 
-from flipbook_addon.imaging.parallel import own_threads
-from flipbook_addon.sources.voxels.drawing import draw
-from flipbook_addon.sources.voxels.lighting import Lamp, Lights
-from flipbook_addon.sources.voxels.solids import Solids
+from flipbook_addon.volume.scene import Scene, Sun
 
+RELEASED = "ed27aba"  # The last commit whose renderer was NumPy.
+DEMO = """
+from flipbook_addon.commands.examples import fire
+fire.build()
+scenes.save(Path.cwd(), "fire")
+item = bpy.data.objects["Domain"]
+item.modifiers[0].domain_settings.cache_type = "ALL"
+with bpy.context.temp_override(object=item, active_object=item):
+    bpy.ops.fluid.bake_all()
+bpy.ops.wm.save_mainfile()
+"""
 SIMULATION = """
 import numpy as np
 scenes.quick_smoke(Path("fluid").absolute(), last=40, resolution=128, scale=(3, 3, 3))
@@ -41,17 +52,19 @@ import numpy as np, openvdb
 corners = [(0, 0, 0), (7, 7, 7), *np.random.default_rng(1).permutation(list(np.ndindex(8, 8, 8)))]
 ball = np.maximum(1 - np.linalg.norm(np.indices((64,) * 3) - 31.5, axis=0) / 32, 0).astype("f4")
 for frame in (1, 2):
-    density, velocity = openvdb.FloatGrid(), openvdb.Vec3SGrid()
-    density.name, velocity.name = "density", "vel"
+    density, flame, velocity = openvdb.FloatGrid(), openvdb.FloatGrid(), openvdb.Vec3SGrid()
+    density.name, flame.name, velocity.name = "density", "flame", "vel"
     for corner in corners[: round({share} * 512**3 / np.count_nonzero(ball))]:
         place = (64 * np.array(corner) + (0, 0, 3 * frame)).tolist()
         density.copyFromArray(ball, ijk=place)
+        flame.copyFromArray(ball**3, ijk=place)
         velocity.copyFromArray((ball > 0)[..., None] * np.float32([0, 0, 72]), ijk=place)
-    openvdb.write(f"strewn_{{frame}}.vdb", grids=[density, velocity])
+    openvdb.write(f"strewn_{{frame}}.vdb", grids=[density, flame, velocity])
 print("voxels", density.activeVoxelCount())
 """
 BAKE_HERE = """
 import resource
+sys.path.insert(0, {cffi!r})
 flags = ["--grid=2x1", "--quality=draft", "--cache=kept{share}", "--out=out"]
 assert not scenes.run("bake", "strewn_1.vdb", *flags, cell=512)[0]
 print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -112,15 +125,15 @@ def _path_tracer(density: Any, variant: str) -> Callable[[int, int], Any]:
 def mitsuba() -> None:
     """One frame under a sun, beside Mitsuba's volume path tracer with one scattering."""
     simulated()
-    density, lights = DENSITY * np.load("density.npy"), Lights([Lamp(SUN, np.full(3, STRENGTH))])
-    with own_threads():
-        ours, picture = _best_of_three(
-            lambda: draw(medium_of(density, ALBEDO), lights, camera(SIDE), Solids())
-        )
-        medium = medium_of(density, ALBEDO)
-        one, _ = _best_of_three(lambda: draw(medium, lights, camera(SIDE), Solids()))
-        six, _ = _best_of_three(lambda: draw(medium, Lights(), camera(SIDE), Solids(), ["six-way"]))
-    print(f"All six lights: {six:.2f} s, {six / one:.2f} x one sun ({one:.2f} s)")
+    density, sun = DENSITY * np.load("density.npy"), Sun(SUN, np.full(3, STRENGTH))
+    device, view, smoke = painter(), camera(SIDE), smoke_of(density, ALBEDO)
+    ours, (picture, *_) = _best_of_three(
+        lambda: device.draw(Scene([smoke_of(density, ALBEDO)], [sun]), view)
+    )
+    one, _ = _best_of_three(lambda: device.draw(Scene([smoke], [sun]), view))
+    six, _ = _best_of_three(lambda: device.draw(Scene([smoke]), view, ["six-way"]))
+    print(f"On {device.gpu.name}, with the grid already there, one sun: {1000 * one:.0f} ms")
+    print(f"All six lights: {1000 * six:.0f} ms, {six / one:.2f} x that")
     for variant in ("scalar_rgb", "llvm_ad_mono"):
         render = _path_tracer(density, variant)
         render(1, 99)  # It compiles on its first run.
@@ -141,6 +154,33 @@ def mitsuba() -> None:
             )
 
 
+def demo() -> None:
+    """The fire demo's scene with its simulation cached, beside the NumPy renderer."""
+    blender_script(DEMO)
+    subprocess.run(["git", "clone", "-q", toolchain.REPOSITORY, "released"], check=True)
+    subprocess.run(["git", "-C", "released", "checkout", "-q", RELEASED], check=True)
+    flags = "--renderer=voxel", "--grid=6x6", "--passes=six-way", "--out=out"
+
+    def seconds(code: Path, name: str) -> float:
+        words = [sys.executable, "-m", "flipbook_addon", "bake", "fire.blend", *flags]
+        variables = {"PYTHONPATH": str(code), "MESA_SHADER_CACHE_DIR": str(Path("mesa").absolute())}
+        started = time.perf_counter()
+        subprocess.run(
+            [*words, f"--cache={name}"], env=os.environ | variables, capture_output=True, check=True
+        )
+        return time.perf_counter() - started
+
+    print(f"The first bake, which compiles: {seconds(toolchain.REPOSITORY, 'first'):.1f} s")
+    for turn in range(3):
+        ours, theirs = (
+            seconds(toolchain.REPOSITORY, f"new{turn}"),
+            seconds(Path("released").absolute(), f"old{turn}"),
+        )
+        print(
+            f"{ours:.1f} s, {ours / theirs:.3f} x the NumPy renderer's {theirs:.1f} s", flush=True
+        )
+
+
 def bake() -> None:
     """A default bake with six-way, against EEVEE rendering only 64 cells of color."""
     blend = simulated()
@@ -159,16 +199,20 @@ def bake() -> None:
 
 
 def sparse() -> None:
-    """A grid of 512 on a side with a tenth occupied, against one with a hundredth."""
+    """Smoke and fire of 512 on a side with a tenth occupied, against a hundredth."""
+    version = blender_script("print('python=%d.%d' % sys.version_info[:2])").split("python=")[1]
+    cffi = str(toolchain.packages_for(version.split()[0], [build_extension.CFFI]))
     for share in (0.01, 0.1):
         voxels = int(blender_script(STREWN.format(share=share)).split("voxels ")[1].split()[0])
         started = time.perf_counter()
-        peak = int(blender_script(BAKE_HERE.format(share=share)).split("peak ")[1].split()[0])
+        peak = int(
+            blender_script(BAKE_HERE.format(share=share, cffi=cffi)).split("peak ")[1].split()[0]
+        )
         seconds = time.perf_counter() - started
         print(f"{voxels:,} voxels: {seconds:.1f} s, {peak >> 10} MiB", flush=True)
 
 
-CASES = {case.__name__: case for case in (mitsuba, bake, sparse)}
+CASES = {case.__name__: case for case in (mitsuba, demo, bake, sparse)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CASES:

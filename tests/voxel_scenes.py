@@ -1,6 +1,7 @@
 """Scenes for the voxel renderer, and .vdb files from formulas."""
 
 import math
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -9,6 +10,7 @@ from mathutils import Matrix
 from reference import load_frame
 
 from flipbook_addon.blender import compat
+from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.commands.examples import fire
 
 
@@ -92,6 +94,33 @@ def simulate_fire(folder, resolution=64):
         bpy.ops.fluid.bake_all()
 
 
+def simulate_both(folder):
+    simulate_fire(folder)
+    scenes.quick_smoke(Path(folder, "second"), last=30, resolution=56)
+
+
+def second_frame(folder, case, size=96, samples=512):
+    """Quick Smoke's own material and lamp, which no constant was tuned on."""
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    bpy.ops.object.quick_smoke(style="BOTH")
+    material, scene = bpy.context.object.active_material, bpy.context.scene
+    bpy.data.batch_remove([bpy.context.object, bpy.data.objects["Cube"]])
+    scene.render.engine, scene.render.film_transparent, scene.frame_end = "CYCLES", True, 1
+    scene.render.resolution_x = scene.render.resolution_y = size
+    scene.cycles.samples, scene.cycles.use_denoising = samples, False
+    scene.cycles.use_adaptive_sampling, scene.render.dither_intensity = False, 0
+    scene.camera.location.z += 1
+    volume_of(folder / "second/data/fluid_data_0030.vdb", material=material, location=(-2, -2, -1))
+    if "noise" in case:
+        g, light = Graph(material.node_tree), bpy.data.lights[0]
+        lumps = g.node("TexNoise", inputs={"Scale": 2.5}).outputs[0]
+        thickness = g.node("MapRange", inputs={0: lumps, 1: 0.45, 2: 0.6, 4: 12}).outputs[0]
+        g.feed(g.tree.nodes["Principled Volume"].inputs["Density"], thickness)
+        light.type, scene.cycles.volume_bounces, scene.cycles.volume_step_rate = "AREA", 2, 0.5
+        bpy.data.lights[0].size = 2
+
+
+SECOND_CASES = ("Quick Smoke", "Quick Smoke with noise, an area light and 2 bounces")
 CASES = ("sun", "sky", "point light", "fire", "sun and sky, 4 bounces", "fire, 4 bounces")
 
 

@@ -27,6 +27,12 @@ def whole_block(channels: Sequence[Image]) -> Block:
     return np.full(3, -1), [np.pad(values, room) for values in channels]
 
 
+def high_value(values: Image, percent: float) -> float:
+    """That percentile of those above 0. A million of them will do."""
+    there = values[values > 0]
+    return float(np.percentile(there[:: len(there) // 1_000_000 * 2 + 1], percent))
+
+
 def _occupied_in(block: Block) -> tuple[Image, Image, Image]:
     """Return its occupied bricks' cells and values, and the indices that bound what they hold."""
     first, channels = block

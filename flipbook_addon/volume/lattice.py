@@ -25,7 +25,8 @@ CELL = 4  # Nodes along the smallest block that is skipped when empty, as in com
 COARSEST_PIXELS, MOST_REFINEMENT = 3, 3  # Voxels that look larger get more nodes of light.
 TEXTURE_PIXELS, FEWEST_ACROSS = 2, 64  # A pattern is drawn as if it had voxels of that size.
 STEP = 0.75  # In voxels. A whole one would meet only their peaks, and make fire too bright.
-RAYS_FOR_EACH_VOXEL = 2  # Across.
+RAYS_FOR_EACH_VOXEL = 2  # Across, for voxels that look large. Smaller ones get one.
+TAP_VOXELS = 1.6  # Between the samples of a mean. Each reaches a voxel to either side.
 MOST_TAPS = 4  # Rays across a pixel, and samples across a node.
 AFFORDABLE_RAYS = 128  # Across the picture, however few pixels it has.
 
@@ -68,10 +69,12 @@ class Lattice:
                 break
             spacing *= 2 ** (1 / 4)
         most = max(MOST_TAPS, AFFORDABLE_RAYS / max(view.size))
-        rays = min(RAYS_FOR_EACH_VOXEL * view.pixel / detail, most) / roughness
-        step = max(STEP * detail / refinement, view.pixel / rays, spacing / 8)
+        voxels_in_a_pixel = view.pixel / detail
+        rays = np.clip(RAYS_FOR_EACH_VOXEL * voxels_in_a_pixel, 0, max(voxels_in_a_pixel, 1))
+        rays = min(rays, most) / roughness
+        step = STEP * max(detail / refinement, view.pixel / rays, spacing / 8)
         to_world = axes @ scaling(spacing, (first - 0.5) * spacing)
-        taps = int(np.clip(math.ceil(spacing / detail / roughness - 0.25), 1, MOST_TAPS))
+        taps = int(np.clip(math.ceil(spacing / detail / roughness / TAP_VOXELS), 1, MOST_TAPS))
         return cls(to_world, nodes.astype(int), first.astype(int), detail, step, rays, taps)
 
     @property

@@ -76,7 +76,7 @@ class Medium:
         wanted = {"glow": True, "scattering": keeps_scattering, "extinction": self.is_colored}
         made = {name: self.gpu.texture(lattice.nodes) for name in wanted if wanted[name]}
         given: dict[str, Any] = {f"new_{name}": texture for name, texture in made.items()}
-        given |= {"taps": lattice.taps, "may_miss": lattice.spacing / lattice.taps / lattice.detail}
+        given |= {"taps": lattice.taps, "span": lattice.spacing / lattice.detail}
         lookups = lattice.taps**3 * self.program.lookups + 8
         flags = {"MOTION": False, "SCATTERING": keeps_scattering}
         self.run((*SHADING, "shade"), lattice.nodes, lookups, given, **flags)

@@ -15,7 +15,7 @@ from ...spec import conflicts
 from ...spec.names import numbered_name
 from ...spec.options import Pair
 from ...spec.settings import Settings
-from ...volume.bricks import SIDE, Bricks
+from ...volume.bricks import SIDE, Bricks, high_value
 from ...volume.matrices import corners, moved, shortest_step
 from . import adaptive_domain, roles, vdb
 from .vdb_grids import bricks_of
@@ -91,7 +91,7 @@ def _columns(grid: Bricks, floor: float, direction: int) -> tuple[float, float]:
     lines, line_of = np.unique(np.delete(grid.cells, direction, 1), axis=0, return_inverse=True)
     sums = np.zeros((len(lines), SIDE, SIDE))
     np.add.at(sums, line_of.ravel(), values.sum(axis=direction + 1) * shortest_step(grid.matrix))
-    return float(np.percentile(values[values > 0], 98)), float(np.percentile(sums[sums > 0], 90))
+    return high_value(values, 98), high_value(sums, 90)
 
 
 def _level(seen: list[Sighting], direction: int, floor_share: float = 0) -> Level:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...imaging.arrays import Image
-from ...volume.bricks import SIDE, Bricks
+from ...volume.bricks import SIDE, Bricks, high_value
 from ..protocol import Footage
 from ..scene.placement import late_frames
 from .simulations import Files, evaluated
@@ -21,7 +21,7 @@ def _reached_by(grid: Bricks, channel: int, to_world: Image) -> str:
     """Return "top", "side" or nothing. Smoke is meant to lie on a floor."""
     if not ((values := grid.channel(channel)) > 0).any():
         return ""
-    is_plain = values > PLAIN_SHARE * np.percentile(values[values > 0], 98)
+    is_plain = values > PLAIN_SHARE * high_value(values, 98)
     for axis, way in enumerate((to_world @ grid.matrix)[:3, :3].T):
         layers = grid.cells[:, axis, None] * SIDE + np.arange(SIDE)
         counts = is_plain.sum(axis=tuple({1, 2, 3} - {axis + 1}))
@@ -37,7 +37,7 @@ def _reached_by(grid: Bricks, channel: int, to_world: Image) -> str:
 def notes(stage: Stage, footage: Footage) -> list[str]:
     found: dict[str, str] = {}
     for files in (each for each in stage.simulations.values() if isinstance(each, Files)):
-        for frame in late_frames(footage):
+        for frame in sorted(set(late_frames(footage))):
             grids = [g for g in stage.whole_frame(files, frame).grids if files.main in g.names]
             to_world, name = np.array(evaluated(files.item).matrix_world), files.item.name
             sides = (_reached_by(g, g.names.index(files.main), to_world) for g in grids)

@@ -2,7 +2,7 @@
 
 // These were set by hand, on the `cycles` benchmark's first effect.
 const WIDE = 0.5;  // A cone's width over its length, for light from all around.
-const NARROW = 0.12;  // For a lamp.
+const NARROW = 0.05;  // For a lamp.
 const ROUNDING = 0.7;  // Toward a coarser level, so that cones overlap and miss no small fire.
 
 struct Sky {

@@ -4,7 +4,7 @@ const FAINTEST = 1e-5;  // A hundred such nodes in a row would not show in 8 bit
 
 struct Shading {
     taps: f32,
-    may_miss: f32,  // From one tap to the next, in the smoke's finest detail.
+    span: f32,  // Of a node, in the smoke's finest detail.
 }
 var<uniform> shading: Shading;
 var new_glow: texture_storage_3d<rgba16float, write>;  // With the mean extinction last.
@@ -17,12 +17,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(node >= lattice.nodes) { return; }
     let count = shading.taps * shading.taps * shading.taps;
     var sum = Medium();
-    for (var tap = 0.0; tap < count; tap += 1) {
-        sum = together(sum, medium_at(node + tap_at(tap, shading.taps)));
+    // A node that is small beside a brick first looks whether its middle is in one.
+    for (var tap = -f32(count > 1 && shading.span <= 5); tap < count; tap += 1) {
+        let found = medium_at(node + select(tap_at(tap, shading.taps), vec3f(0.5), tap < 0));
+        if tap >= 0 { sum = together(sum, found); } else if found.volumes == 0 { return; }
     }
     let share = 1 / count;
     // Where thin things may lie between the taps, rays search every brick.
-    if shows(sum) * share < FAINTEST && (sum.volumes == 0 || shading.may_miss < 1.5) { return; }
+    if shows(sum) * share < FAINTEST && (sum.volumes == 0 || shading.span < 2 * shading.taps) { return; }
 
     let texel = vec3u(node);
     textureStore(new_glow, texel, vec4f(sum.emission, mean(sum.extinction)) * share);
