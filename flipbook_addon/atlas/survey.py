@@ -63,6 +63,7 @@ class Survey:
         shrinks = np.broadcast_to(self.pixels / texels, self.blur.shape[:2]).ravel()
         errors = [
             np.interp(math.log(shrink), np.log(SHRINKS), np.sqrt(row)) ** 2
+            * max(shrink / SHRINKS[-1], 1) ** 3  # Past the last, about as it grew up to there.
             for shrink, row in zip(shrinks, self.blur.reshape(-1, len(SHRINKS)), strict=True)
         ]
         return BLUR_LEFT * float(np.sum(errors)) / len(self.blur_times)

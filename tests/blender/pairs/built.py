@@ -4,7 +4,7 @@ import numpy as np
 import scenes
 from answers import COLOR, PERIOD, RADIUS, orbit
 from features import composite_through, into_collection
-from voxel_scenes import write_vdb
+from voxel_scenes import principled, write_vdb
 
 STILL = {"right": -25, "up": -24, "radius": 4, "color": (0.1, 0.5, 0.2)}
 RAISED, ANCHOR, GRADE = 3, 2, 0.5
@@ -43,6 +43,10 @@ def scene(folder):
     raised.location = np.add(staged.camera.location, (0, 0, RAISED))
     composite_through(staged, "Exposure", Exposure=np.log2(GRADE))
     scenes.save(folder, "ball")
+    # The voxel renderer needs a volume. The ball passes through one too thin to show.
+    haze = scenes.shape("cube", 20, principled(Density=2e-5), (12, 0, 0))
+    bpy.data.collections["Moving"].objects.link(haze)
+    scenes.save(folder, "hazy")
 
 
 def files(folder):

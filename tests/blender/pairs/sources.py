@@ -68,14 +68,14 @@ class Images:
 class Scene:
     verb, channels, most_cost = "bake", np.s_[:], 8
     names = tuple(name for name in BAKE_OPTIONS if OPTIONS[name].only != "vdb")
-    fixed = (("renderer", ["scene"]),)  # The voxel renderer draws no surfaces.
+    fixed = ()
 
     def __init__(self, folder):
         built.scene(folder)
-        self.file = folder / "ball.blend"
+        self.folder = folder
 
     def path(self, row, folder):
-        return self.file
+        return self.folder / ("hazy.blend" if row["renderer"] == "voxel" else "ball.blend")
 
     def members(self, row):
         ranges = [ACTIONS[name] for name in row["actions"].split(",") if name] or [range_of(row)]
