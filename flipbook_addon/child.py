@@ -29,7 +29,7 @@ from .progress import Event, Listener, json_lines
 from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
-WANTS_CFFI = "wants-cffi"  # Its suffix is the version of the child's Python.
+WANTS_CFFI, CFFI_ANSWER = "wants-cffi", "cffi.txt"  # The first ends in its Python's version.
 BUNDLED = ("cv2", "ispc_texcomp", "filelock", "wgpu")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
@@ -144,35 +144,32 @@ class Child:
         self._held.close()  # If that was only a launcher, this ends the Blender behind it.
 
 
-def _cffi_folder(version: str) -> Path:
-    return locations.tools_folder() / f"cffi-{version}"
-
-
-def _fetch_cffi(version: str, scratch: Path) -> None:
-    """Only this process has pip, and the user's settings for it."""
+def _fetch_cffi(wish: Path) -> None:
+    """Answer with the folder, or with nothing. Only this process has pip and its settings."""
+    version, fetched = wish.suffix[1:], wish.with_name("cffi")
+    folder = locations.tools_folder() / f"cffi-{version}"
     words = [sys.executable, "-m", "pip", "install", "--only-binary=:all:"]
-    words += [f"--python-version={version}", f"--target={scratch / 'cffi'}", "cffi"]
-    if not subprocess.run(words, capture_output=True).returncode:
-        draft = _cffi_folder(f"{version}-{os.getpid()}")
-        shutil.copytree(scratch / "cffi", draft)
+    words += [f"--python-version={version}", f"--target={fetched}", "cffi"]
+    if not (folder.exists() or subprocess.run(words, capture_output=True).returncode):
+        draft = shutil.copytree(fetched, folder.with_suffix(f".{os.getpid()}"))
         with suppress(OSError):  # Another command was quicker.
-            draft.rename(_cffi_folder(version))
+            draft.rename(folder)
         shutil.rmtree(draft, ignore_errors=True)
+    wish.write_bytes(os.fsencode(folder) * folder.exists())
+    wish.replace(wish.with_name(CFFI_ANSWER))
 
 
-def own_cffi(scratch: Path) -> Path:
-    """The child's side: a folder with cffi for its Python. The parent fetches it, once."""
-    version = "{}{}".format(*sys.version_info)
-    if not _cffi_folder(version).exists():
-        (wish := scratch / f"{WANTS_CFFI}.{version}").touch()
-        while wish.exists():
-            time.sleep(POLL_SECONDS)
-    if not _cffi_folder(version).exists():
+def own_cffi(scratch: Path) -> str:
+    """The child's side: ask the parent for a folder that has cffi for this Python."""
+    (scratch / f"{WANTS_CFFI}.{sys.version_info.major}{sys.version_info.minor}").touch()
+    while not (scratch / CFFI_ANSWER).exists():
+        time.sleep(POLL_SECONDS)
+    if not (folder := os.fsdecode((scratch / CFFI_ANSWER).read_bytes())):
         raise FlipbookError(
             "The voxel renderer needs cffi for this Blender's Python, and pip could not fetch it."
             " Check the network, or install the extension and bake with that."
         )
-    return _cffi_folder(version)
+    return folder
 
 
 def run_child(request: Mapping[str, Any], listener: Listener) -> None:
@@ -184,8 +181,7 @@ def run_child(request: Mapping[str, Any], listener: Listener) -> None:
             while child.exit_code is None:
                 time.sleep(POLL_SECONDS)
                 for wish in scratch.glob(f"{WANTS_CFFI}.*"):
-                    _fetch_cffi(wish.suffix[1:], scratch)
-                    wish.unlink()
+                    _fetch_cffi(wish)
                 for event in child.poll():
                     if event["event"] == "error":
                         errors.append(event["message"])

@@ -22,7 +22,7 @@ class OwnCffi:
 
     def find_spec(self, name: str, *_: object) -> None:
         if name == "cffi":
-            sys.path.insert(0, str(sys.modules["flipbook_addon.child"].own_cffi(self.scratch)))
+            sys.path.insert(0, sys.modules["flipbook_addon.child"].own_cffi(self.scratch))
 
 
 def main(request: Path) -> None:

@@ -114,11 +114,16 @@ class Bricks:
         table[tuple((self.cells - low).T)] = np.arange(1, len(self) + 1)
         return low, table
 
-    def nearest(self, points: Image) -> Image:
-        """Return (count,): the first channel at the node that is nearest each point."""
+    def at(self, points: Image) -> Image:
+        """Return (count,): the first channel, which must hold something."""
         low, table = self.table()
-        cells, within = np.divmod(np.rint(moved(np.linalg.inv(self.matrix), points)), SIDE)
+        cells, within = np.divmod(moved(np.linalg.inv(self.matrix), points), SIDE)
         index = np.clip(cells - low + 1, 0, np.add(table.shape, 1)).astype(int)
         slots = np.pad(table, 1)[tuple(index.T)].astype(int)
-        values = self.values[(slots - 1, *within.astype(int).T, 0)] if len(self) else 0
-        return values * (slots > 0) * self.scales[0]
+        first = np.minimum(within.astype(int), SIDE - 1)
+        total = sum(
+            self.values[(slots - 1, *(first + corner).T, 0)]
+            * (1 - np.abs(within - first - corner)).prod(axis=1)
+            for corner in np.ndindex(2, 2, 2)
+        )
+        return total * (slots > 0) * self.scales[0]

@@ -86,16 +86,18 @@ def fitted_speed(first: Bricks, second: Bricks, flow: Flow) -> float:
     if not (len(first) and len(second)):
         return 0
     chance, values = np.random.default_rng(0), first.channel()
-    nodes = np.unravel_index(chance.choice(np.flatnonzero(values), 20_000), values.shape)
+    nodes = np.unravel_index(chance.choice(np.flatnonzero(values), 5000), values.shape)
     indices = first.cells[nodes[0]] * SIDE + np.transpose(nodes[1:])
-    # Scattered within their voxels, the nearest nodes add up to a smooth error.
+    # Off the nodes, both frames are blurred alike, and no whole number of voxels is favored.
     points = moved(first.matrix, indices + chance.random(indices.shape) - 0.5)
     if not (ways := flow.nearest(points)).any():
         return 0
     one_node = np.abs(first.matrix[:3, :3]).max() / np.sqrt((ways**2).sum(axis=1).mean())
 
+    own = first.at(points)
+
     def error(factor: float) -> float:
-        return float(np.abs(values[nodes] - second.nearest(points + ways * factor)).mean())
+        return float(np.abs(own - second.at(points + ways * factor)).mean())
 
     most = max(np.cbrt(len(first)) * 4, 8)
     rough = min([0, *one_node * np.geomspace(0.05, most, SPEEDS_TO_TRY)], key=error)

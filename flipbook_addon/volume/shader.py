@@ -94,6 +94,7 @@ FORMULAS = ON_EACH | TO_ONE_NUMBER | TO_THREE_NUMBERS
 @dataclass(frozen=True)
 class Number:
     value: Triple
+    may_change: bool = False  # Then it is never taken for ZERO, nor what it scales left out.
 
     @property
     def is_gray(self) -> bool:

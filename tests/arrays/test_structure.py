@@ -10,6 +10,7 @@ import pytest
 
 from flipbook_addon.cli.arguments import VERSION
 from flipbook_addon.export.engines import ENGINES
+from flipbook_addon.sources.cache import _imported_by
 from flipbook_addon.spec.formats import FORMATS
 from flipbook_addon.spec.settings import OPTIONS
 
@@ -104,3 +105,12 @@ def test_few_modules_see_the_whole_request():
     behind = [path for path in MODULES if row_of(path) not in ("spec", "ui", "cli", "blender")]
     naming = [path for path in behind if re.search(r"\bSettings\b", path.read_text("utf-8"))]
     assert 0 < len(naming) <= 10
+
+
+def test_the_panel_lists_the_voxel_renderers_refusals_without_opencv():
+    reached = [PACKAGE / "sources/voxels/refusals.py"]
+    for module in reached:
+        reached += set(_imported_by(module)) - set(reached)
+    assert len(reached) > 10 and not {
+        n for m in reached for n in imports_of(m) if is_within(n, {"cv2", "wgpu"})
+    }

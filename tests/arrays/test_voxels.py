@@ -19,9 +19,9 @@ def test_bricks_hold_every_voxel_in_any_unit(seed, shape, unit):
     dense = unit * chance.random(shape) * (chance.random(shape) < 0.02)
     bricks = Bricks.of_dense(np.eye(4), [("smoke", dense)])
     nodes = np.argwhere(np.ones(np.add(shape, 20))) - 10
-    assert np.allclose(bricks.nearest(nodes), np.pad(dense, 10).ravel(), 1e-3, 1e-6 * unit)
     assert len(bricks) <= 8 * np.count_nonzero(dense)
     if dense.any():
+        assert np.allclose(bricks.at(nodes), np.pad(dense, 10).ravel(), 1e-3, 1e-6 * unit)
         assert bricks.extent(np.eye(4)).tolist() == [
             (np.argwhere(dense).min(axis=0) - 1).tolist(),
             (np.argwhere(dense).max(axis=0) + 1).tolist(),

@@ -303,3 +303,15 @@ def test_all_that_cannot_be_drawn_is_named_at_once_and_in_the_panel(tmp_path):
     stage()
     volume_of(cone_of_density(tmp_path), material=principled(Density_Attribute="dust"))
     assert "no grid 'dust'" in scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")[0]
+
+
+def test_fire_that_is_keyed_from_nothing_still_has_its_grid(tmp_path):
+    stage(last=2)
+    material = principled(Density=0, Temperature=1500, Temperature_Attribute="flame")
+    intensity = material.node_tree.nodes["Principled Volume"].inputs["Blackbody Intensity"]
+    scenes.animate(intensity, "default_value", lambda frame: frame - 1, [1, 2])
+    flame = np.pad(lumpy_ball(), ((0, 24), (0, 0), (0, 0)))
+    path = write_vdb(tmp_path / "a.vdb", first=(-24, -12, -12), density=flame * 0 + 1, flame=flame)
+    volume_of(path, material=material)
+    light = drawn(tmp_path, 2)[..., 0]
+    assert light[32, 20] > 0.1 and not light[:, 34:].any()

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ...volume.shader import ONE, ZERO, Grid, Number, Shader, Term
 from ...volume.shader import formula as f
+from ..scene import node_trees
 from .black_body import black_body
 from .links import Inputs, Reader
 from .nodes import NODES
@@ -41,7 +42,9 @@ class Material:
         if not output or output.inputs["Surface"].is_linked:
             made.problems.append("has a surface: connect only the Volume output")
         else:
-            reader = Reader(NODES, owner or Matrix(), made.problems)
+            trees = node_trees.with_groups(material.original.node_tree)
+            is_animated = any(tree.animation_data for tree in trees)
+            reader = Reader(NODES, owner or Matrix(), is_animated, made.problems)
             made.shader = made._closure(reader, output.inputs["Volume"])
         return made
 

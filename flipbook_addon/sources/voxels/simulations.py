@@ -20,9 +20,10 @@ from ..scene import dependencies, inspection
 from ..scene.velocity import GRID_SPEED, domain_grid
 from . import adaptive_domain, roles, vdb
 from .materials import Material
-from .vdb_grids import bricks_of, ways_of
+from .vdb_grids import MOST_WAYS, bricks_of, ways_of
 
 DOMAIN_CHANNELS = {"density": 1, "flame": 1, "heat": 1, "temperature": 1, "color": 4}
+WAY_BYTES = 36  # A point and its way.
 IS_STAGED = "flipbook_staged"  # On a volume that we made. An artist's is drawn as Cycles draws it.
 
 
@@ -45,6 +46,11 @@ class WholeFrame:
 
     grids: Sequence[Bricks]
     ways: Callable[[], Sequence[Ways]]
+    velocity_bytes: int = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.velocity_bytes + sum(grid.values.nbytes for grid in self.grids)
 
 
 class Domain:
@@ -89,7 +95,7 @@ class Domain:
             each = some[moves] * (lattice[:3, :3].sum(axis=1) * GRID_SPEED * seconds)
             return [Ways(moved(coarse, np.argwhere(moves)), each, shortest_step(coarse))]
 
-        return WholeFrame(grids, ways)
+        return WholeFrame(grids, ways, some.nbytes)
 
 
 class Files:
@@ -176,7 +182,8 @@ class Files:
             speed, found = self._speed, map(ways_of, self.velocities(path))
             return [each._replace(ways=each.ways * speed) for each in found]
 
-        return WholeFrame(grids, ways)
+        counts = (each[0].voxels or MOST_WAYS for each in self.velocities(path))
+        return WholeFrame(grids, ways, WAY_BYTES * sum(min(n // 8, MOST_WAYS) for n in counts))
 
 
 Simulation = Domain | Files

@@ -93,17 +93,18 @@ class Voxels:
     def pictures(
         self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
-        renderer, shots = self.renderer, sorted(shots)  # By time, so that each frame is read once.
+        # By time, so that each frame is read once. A loop has probes among its cells.
+        renderer, rough = self.renderer, {s for s in shots if s.purpose == Purpose.PROBE}
+        exposure = partial(self._exposure, purpose=Purpose.PROBE)
+        yield from probes.render_probes(renderer, sorted(rough), exposure)
         if not framing:
-            exposure = partial(self._exposure, purpose=Purpose.PROBE)
-            yield from probes.render_probes(renderer, shots, exposure)
             return
         if self.render.blur:
             renderer.limits, renderer.period = (
                 (self.footage.first, self.footage.last),
                 framing.period,
             )
-        for shot in shots:
+        for shot in sorted(set(shots) - rough):
             if shot.purpose == Purpose.VELOCITY:
                 yield (
                     shot,

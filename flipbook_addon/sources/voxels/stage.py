@@ -80,8 +80,8 @@ class Stage:
         """It may leave the scene on that frame."""
         key = simulation, frame * simulation.moves
         if not (found := self._frames.pop(key, None)):
-            sizes = [sum(grid.values.nbytes for grid in f.grids) for f in self._frames.values()]
-            while sum(sizes) > KEPT_BYTES and len(sizes) > len(self.simulations):
+            sizes = [each.nbytes for each in self._frames.values()]
+            while sum(sizes) > KEPT_BYTES and len(sizes) >= 2 * len(self.simulations):
                 del self._frames[next(iter(self._frames))], sizes[0]
             self.go_to(frame)
             found = simulation.present()

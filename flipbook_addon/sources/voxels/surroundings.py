@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...blender import compat
 from ...files.images import finite, read_texture
@@ -23,7 +24,11 @@ PANORAMA = (128, 64)
 
 def light_of(item: Any, to_world: Any) -> Sun | Lamp:
     """`item` is evaluated."""
-    light, matrix = item.data, np.array(to_world)
+    is_flat = abs(to_world.determinant()) < 1e-20  # Scaled to nothing, it still shines.
+    light, matrix = (
+        item.data,
+        np.array(Matrix.Translation(to_world.translation) if is_flat else to_world),
+    )
     color = np.array(light.color) * light.energy * 2**light.exposure
     if light.use_temperature:
         color *= black_body.color_at(light.temperature)

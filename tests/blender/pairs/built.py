@@ -1,5 +1,6 @@
 """The scene and the .vdb files of sources.py."""
 
+import bpy
 import numpy as np
 import scenes
 from answers import COLOR, PERIOD, RADIUS, orbit

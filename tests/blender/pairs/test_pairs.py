@@ -53,6 +53,8 @@ class Expected:
 
     def __init__(self, source, row, footage, times, period):
         self.row, self.channels = row, source.channels
+        # A fit makes a soft puff's texels blur less than their size would. A hard edge still does.
+        self.blur = 0.7 if isinstance(source, Files) and row["texels"] == "fitted" else 1
         self.answer = Answer(footage, row, times, period)
         span = footage.last - footage.first
         overlap = round(row["loop_overlap"] * span) * (span < PERIOD)
@@ -90,7 +92,7 @@ class Expected:
             shown = np.dstack([shown[..., :3], presence(shown)]) if channels == np.s_[:] else shown
             whole = high
         low, high = (b * kept * f for b, f in zip((low, high), self.feathers, strict=True))
-        return miss(*(each[..., channels] for each in (shown, low, high, whole)), texel)
+        return miss(*(each[..., channels] for each in (shown, low, high, whole)), self.blur * texel)
 
 
 def as_seen(book, position, cell):
