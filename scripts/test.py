@@ -43,6 +43,8 @@ PROGRAMS = {
     },
 }
 
+PAIRS_PARTS = "scene", "vdb", "not scene and not vdb"
+
 # A command, and the environment variables that it runs under.
 Step = tuple[Sequence[str | Path], dict[str, str]]
 
@@ -82,11 +84,17 @@ def blender(scratch: Path, extra: list[str]) -> list[Step]:
 
 
 def pairs(scratch: Path, extra: list[str]) -> list[Step]:
-    return _in_blender(scratch, "blender/pairs", extra)
+    """In parts, unless some are chosen, so that neither core waits long for the other."""
+    parts = [extra] if extra else [["-k", kind] for kind in PAIRS_PARTS]
+    return [
+        step
+        for n, words in enumerate(parts)
+        for step in _in_blender(scratch, "blender/pairs", words, n)
+    ]
 
 
-def _in_blender(scratch: Path, folder: str, extra: list[str]) -> list[Step]:
-    resources = scratch / Path(folder).name
+def _in_blender(scratch: Path, folder: str, extra: list[str], part: int = 0) -> list[Step]:
+    resources = scratch / f"{Path(folder).name}{part}"
     variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(resources)}
     if not (program := _blender()):
         python, marks = toolchain.wheel_environment(["pytest"]), "not mantaflow and not windows"
@@ -113,7 +121,7 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
 
 # The longest come first, since two run at a time.
 SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
-    each.__name__: each for each in (pairs, blender, programs, arrays, checks)
+    each.__name__: each for each in (blender, programs, pairs, arrays, checks)
 }
 
 

@@ -35,6 +35,7 @@ class Drawn(NamedTuple):
     through: Any = 1  # The share of a surface that shows through the smoke.
     shadow: Any = 1  # The share of its light that the smoke leaves it.
     glow: Any = 0  # What the smoke and the fire would make a white one show.
+    firelight: Any = 0  # The fire's part of that, for the six-way pass.
 
 
 def _by_pixel(
@@ -120,7 +121,7 @@ def _layers(planes: list[Image], names: Collection[str]) -> Picture:
 
 
 def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
-    """Return the shadow and the glow of `Drawn`."""
+    """Return the shadow, the glow and the firelight of `Drawn`."""
     medium, lattice = lighting.medium, lighting.lattice
     suns = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
     given = lighting.sent_on(COLOR) | {"sun_count": len(suns), "lamp_count": len(lighting.points)}
@@ -129,6 +130,11 @@ def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
     lookups = 500 + 2 * lattice.nodes.max() * (len(suns) + len(lighting.points))
     files = "lamps", "cones", "rays", "surfaces"
     planes = _by_pixel(medium, files, medium.view.size, 2, lookups, given, surfaces)
+    if lighting.has_six and medium.glows:
+        fire = _by_pixel(
+            medium, files, medium.view.size, 2, lookups, dict(lighting.own_light), surfaces
+        )
+        planes = np.concatenate([planes, fire[1:]])
     return [plane[..., :3] for plane in planes]
 
 

@@ -161,8 +161,9 @@ def test_smoke_is_marched_to_a_surface_which_it_shadows_and_lights():
         1 - (before + math.exp(-1.4)) / 2, abs=0.01
     )
     far, fire = surfaces._replace(depth=8 * even), Scene([smoke_of(ball(0), 0, ball(9))])
-    glow = middle(painter().draw(fire, camera(), surfaces=far).glow)[0]
-    assert glow == pytest.approx(9 * 4 / 3 * 0.7**3 / 3**2, rel=0.1)
+    drawn = painter().draw(fire, camera(), ["six-way"], far)
+    lights = [middle(drawn.glow)[0], middle(drawn.firelight)[0]]
+    assert lights == pytest.approx([9 * 4 / 3 * 0.7**3 / 3**2] * 2, rel=0.1)
 
 
 def test_smoke_between_frames_is_carried_and_not_faded():

@@ -73,9 +73,13 @@ class Rendered:
         return cls(layers | {"color": color}, surfaces, np.minimum(glow, color[..., :3]), albedo)
 
     def under(self, smoke: Drawn) -> Picture:
-        color, firelight = self.layers["color"], self.albedo * smoke.glow
-        lit = self.glow + (color[..., :3] - self.glow) * smoke.shadow + firelight
+        color, added = self.layers["color"], self.albedo * smoke.glow
+        lit = self.glow + (color[..., :3] - self.glow) * smoke.shadow + added
         layers = self.layers | {"color": with_alpha(lit.astype(np.float32), color[..., 3])}
+        if "glow" in layers:
+            layers["glow"] = layers["glow"] + np.pad(
+                self.albedo * smoke.firelight, ((0, 0), (0, 0), (0, 1))
+            )
         through = np.broadcast_to(np.float32(smoke.through), self.glow.shape)
         gray = through.mean(axis=2, keepdims=True)
         shares = {"color": np.dstack([through, gray])}

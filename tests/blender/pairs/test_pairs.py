@@ -53,8 +53,11 @@ class Expected:
 
     def __init__(self, source, row, footage, times, period):
         self.row, self.channels = row, source.channels
-        # A fit makes a soft puff's texels blur less than their size would. A hard edge still does.
-        self.blur = 0.7 if isinstance(source, Files) and row["texels"] == "fitted" else 1
+        is_enlarged = source.verb == "bake" and row["texels"] == "fitted" and not row["sdf"]
+        self.is_fitted_to_steps = row["quality"] == "best" or (
+            is_enlarged and row["quality"] != "draft"
+        )
+        self.has_fine_renders = source.verb == "bake" and row["sdf"]
         self.answer = Answer(footage, row, times, period)
         span = footage.last - footage.first
         overlap = round(row["loop_overlap"] * span) * (span < PERIOD)
@@ -92,7 +95,7 @@ class Expected:
             shown = np.dstack([shown[..., :3], presence(shown)]) if channels == np.s_[:] else shown
             whole = high
         low, high = (b * kept * f for b, f in zip((low, high), self.feathers, strict=True))
-        return miss(*(each[..., channels] for each in (shown, low, high, whole)), self.blur * texel)
+        return miss(*(each[..., channels] for each in (shown, low, high, whole)), texel)
 
 
 def as_seen(book, position, cell):
@@ -127,10 +130,13 @@ def misses_of(book, expected):
             pictures[f"pass {kind}"] = book.values(kind, position, fine)
         for what, picture in pictures.items():
             # A fit gives up some of a cell for the frames around it, most of all at a jump.
-            is_traded = expected.row["quality"] == "best" or (jumps and not cell)
+            is_traded = expected.is_fitted_to_steps or (jumps and not cell)
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
-            found[what, position] = expected.miss(seen, time, kept, texel, what.split()[0]) / most
+            # A distance field's render has finer pixels than the cell, and its outline stays crisp.
+            finer = 0.4 if what == "shape" else 1 if share else 0.85
+            blur = texel * (finer if expected.has_fine_renders else 1)
+            found[what, position] = expected.miss(seen, time, kept, blur, what.split()[0]) / most
     return found
 
 
