@@ -10,11 +10,13 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import time
 import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +32,9 @@ from .protocol import Clip, Framing, Placement, Purpose, Renderable, Shot
 
 PROBES = "probes"
 RENDERING = "rendering"  # A kind of work, in cells.
+# Seconds to render. Deflating halves a picture whose empty pixels are left out, but it would take
+# a large share of a quicker render's time.
+WORTH_DEFLATING = 0.25
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^ *from (\.+)(\S*) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -92,23 +97,32 @@ def _is_whole(path: Path) -> bool:
 
 
 def _read(path: Path) -> Picture:
+    picture = {}
     with zipfile.ZipFile(path) as archive:
-        return {
-            name.removesuffix(".npy"): np.load(archive.open(name)).astype(np.float32)
-            for name in archive.namelist()
-        }
+        for entry in (each for each in archive.namelist() if each.endswith(".where")):
+            name = entry.removesuffix(".where")
+            where, values = (
+                np.load(archive.open(f"{name}.{part}")) for part in ("where", "values")
+            )
+            picture[name] = np.zeros((*where.shape, *values.shape[1:]), np.float32)
+            picture[name][where] = values
+    return picture
 
 
-def _write(path: Path, picture: Picture, purpose: Purpose) -> None:
+def _write(path: Path, picture: Picture, purpose: Purpose, *, deflates: bool) -> None:
+    kind = zipfile.ZIP_DEFLATED if deflates else zipfile.ZIP_STORED
     draft = path.with_name(f"{uuid.uuid4().hex[:12]}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with zipfile.ZipFile(draft, "w", kind, compresslevel=1) as archive:
             for name, layer in picture.items():
                 # Half floats hold light well, but not depths or slow motion.
                 exact = purpose == Purpose.VELOCITY or name == "depth"
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                    np.save(file, layer.astype(np.float32 if exact else np.float16))
+                where = reduce(np.logical_or, np.moveaxis(np.atleast_3d(layer) != 0, 2, 0))
+                values = layer[where].astype(np.float32 if exact else np.float16)
+                for part, array in (("where", where), ("values", values)):
+                    with archive.open(f"{name}.{part}", "w", force_zip64=True) as file:
+                        np.save(file, array)
         move(draft, path)
     except OSError as error:
         raise FlipbookError(
@@ -156,9 +170,11 @@ class RenderCache:
         if any(shot.purpose == Purpose.CELL for shot in set(shots) - set(missing)):
             self.progress.note(f"Reusing {len(shots) - len(missing)} of {len(shots)} renders.")
         with self.progress.working(RENDERING, sum(map(self.footage.cost, missing))):
+            started = time.monotonic()
             for shot, picture in self.source.render(missing, framing) if missing else ():
-                _write(self._path(shot, framing), picture, shot.purpose)
-                self.rendered += 1
+                is_slow = time.monotonic() - started > WORTH_DEFLATING
+                _write(self._path(shot, framing), picture, shot.purpose, deflates=is_slow)
+                self.rendered, started = self.rendered + 1, time.monotonic()
 
     def expect(self, shots: Sequence[Shot], framing: Framing) -> None:
         """Count those of `shots` that are not kept into the time that is left."""

@@ -70,7 +70,9 @@ class Lattice:
             spacing *= 2 ** (1 / 4)
         most = max(MOST_TAPS, AFFORDABLE_RAYS / max(view.size))
         voxels_in_a_pixel = pixel / detail * refinement
-        rays = np.clip(RAYS_FOR_EACH_VOXEL * voxels_in_a_pixel, 0, max(voxels_in_a_pixel, 1))
+        rays = np.clip(
+            RAYS_FOR_EACH_VOXEL * voxels_in_a_pixel, 0, max(voxels_in_a_pixel / roughness, 1)
+        )
         rays = min(rays, most) / roughness
         step = STEP * max(detail / refinement, view.pixel / rays, spacing / 8)
         to_world = axes @ scaling(spacing, (first - 0.5) * spacing)

@@ -45,7 +45,7 @@ fn trace(origin: vec3f, way: vec3f, farthest: f32, aperture: f32) -> Traced {
     var start = max(min(span.x, span.y) * (1 - 2 * aperture), 0);
     loop {
         let whole = max(lattice.finest, aperture * start);
-        if start >= min(farthest, span.y + whole) { break; }
+        if start >= min(farthest, span.y + whole) || largest(traced.clear) < 1e-3 { break; }
         let level = min(floor(log2(whole / lattice.finest) + ROUNDING), lattice.top);
         let stretch = min(whole, farthest - start);
         let p = origin + way * (start + stretch / 2);

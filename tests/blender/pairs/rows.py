@@ -23,7 +23,7 @@ VALUES = {
     "fade_out": [None, 0.5],
     "feather": [None, 0.25],
     "sdf_threshold": [None, 0.3],
-    "sdf_spread": [None, 0.2],
+    "sdf_spread": [None, 0.1],
     "sdf_oversample": [None, 2],
     "passes": [None, "normal", "six-way,heat", "depth,emission"],
     "channels": [None, "color.a,motion.rg"],

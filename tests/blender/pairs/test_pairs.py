@@ -57,7 +57,6 @@ class Expected:
         self.is_fitted_to_steps = row["quality"] == "best" or (
             is_enlarged and row["quality"] != "draft"
         )
-        self.has_fine_renders = source.verb == "bake" and row["sdf"]
         self.answer = Answer(footage, row, times, period)
         span = footage.last - footage.first
         overlap = round(row["loop_overlap"] * span) * (span < PERIOD)
@@ -133,10 +132,7 @@ def misses_of(book, expected):
             is_traded = expected.is_fitted_to_steps or (jumps and not cell)
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
-            # A distance field's render has finer pixels than the cell, and its outline stays crisp.
-            finer = 0.4 if what == "shape" else 1 if share else 0.85
-            blur = texel * (finer if expected.has_fine_renders else 1)
-            found[what, position] = expected.miss(seen, time, kept, blur, what.split()[0]) / most
+            found[what, position] = expected.miss(seen, time, kept, texel, what.split()[0]) / most
     return found
 
 
