@@ -73,7 +73,7 @@ def first_that_works(adapters: list[Any], device: str) -> Gpu:
     faults = []
     for adapter in sorted((each for each in adapters if _is_wanted(each, device)), key=_rank):
         try:
-            if _draws_truly(gpu := Gpu(adapter.request_device_sync(), name_of(adapter))):
+            if _draws_truly(gpu := Gpu(adapter, name_of(adapter))):
                 return gpu
             faults.append(f" {name_of(adapter)}, draws a test wrongly.")
         except Exception as error:  # A driver can fail in any way.

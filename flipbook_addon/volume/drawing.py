@@ -13,7 +13,7 @@ from ..imaging import passes
 from ..imaging.arrays import Image, Picture, presence, scaled_size
 from ..imaging.color import with_alpha
 from ..spec.kinds import SIX_WAY, SIX_WAY_SKY
-from .gpu import LARGEST_BUFFER, Gpu
+from .gpu import LARGEST_BUFFER, Gpu, in_fours
 from .lattice import Lattice
 from .lighting import COLOR, Lighting
 from .matrices import moved
@@ -52,9 +52,8 @@ def _by_pixel(
     lattice, gpu, (width, height) = medium.lattice, medium.gpu, size
     near, far = (moved(lattice.inward, medium.view.plane(z)) for z in (-1, 1))
     for name, points in (("near", near), ("onward", far - near)):
-        given[name] = np.pad(
-            [*(points[1:] - points[0]) / np.c_[[*size]], points[0]], ((0, 0), (0, 1))
-        )
+        across, down = (points[1] - points[0]) / width, (points[2] - points[0]) / height
+        given[name] = in_fours(np.array([across, down, points[0]]))
     rows, bands = max(LARGEST_BUFFER // 2 // (16 * max(planes, 2) * width), 1), []
     for top in range(0, height, rows):
         count = min(rows, height - top)
@@ -79,7 +78,10 @@ def _march(
     size = view.size if has_edges or lattice.rays > 0.8 else scaled_size(view.size, lattice.rays)
     across = max(math.ceil(lattice.rays - 0.25), 2 if holdouts else 1)
     given = medium.solids(holdouts) | {"across": across, "stride": lattice.step / lattice.spacing}
-    given |= {"to_clip": view.to_clip @ lattice.to_world, "has_sky": bool(surfaces and surfaces[3])}
+    given |= {
+        "to_clip": view.to_clip @ lattice.to_world,
+        "has_sky": bool(surfaces and surfaces.has_sky),
+    }
     given["scatter"] = view.pixel / across > 0.7 * lattice.detail and across > 1
     steps = np.linalg.norm(lattice.nodes) * lattice.spacing / lattice.step
     lookups = across**2 * steps * (medium.program.lookups + 2 * planes)
@@ -126,7 +128,7 @@ def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
     suns = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
     given = lighting.sent_on(COLOR) | {"sun_count": len(suns), "lamp_count": len(lighting.points)}
     given["suns"] = medium.gpu.buffer(np.array(suns, np.float32)) if suns else None
-    given["sky"] = np.pad(medium.scene.sky, ((0, 0), (0, 1)))
+    given["sky"] = in_fours(medium.scene.sky)
     lookups = 500 + 2 * lattice.nodes.max() * (len(suns) + len(lighting.points))
     files = "lamps", "cones", "rays", "surfaces"
     planes = _by_pixel(medium, files, medium.view.size, 2, lookups, given, surfaces)

@@ -22,6 +22,18 @@ from ..imaging.arrays import Image
 KERNELS = Path(__file__).with_name("kernels")
 LONGEST_SIDE = 2048  # Of a texture.
 LARGEST_BUFFER = 2**27
+# WebGPU's defaults. A device is held to them, so that what works on one works on all.
+LIMITS = {
+    "max-texture-dimension-3d": LONGEST_SIDE,
+    "max-storage-buffer-binding-size": LARGEST_BUFFER,
+    "max-buffer-size": 2**28,
+    "max-uniform-buffer-binding-size": 2**16,
+    "max-sampled-textures-per-shader-stage": 16,
+    "max-storage-buffers-per-shader-stage": 8,
+    "max-storage-textures-per-shader-stage": 4,
+    "max-uniform-buffers-per-shader-stage": 12,
+    "max-compute-invocations-per-workgroup": 256,
+}
 # Lookups in one dispatch. Two slow cores take a quarter of the two seconds that Windows allows.
 MOST_LOOKUPS = 2**26
 FORMATS = {1: "r16float", 2: "rg16float", 4: "rgba16float"}
@@ -62,6 +74,11 @@ class _Pipeline(NamedTuple):
     floats: int
 
 
+def in_fours(rows: Image) -> Image:
+    """From (count, 3) to (count, 4), as WGSL spaces them."""
+    return np.pad(rows, ((0, 0), (0, 1)))
+
+
 @cache
 def _text(name: str) -> str:
     return (KERNELS / f"{name}.wgsl").read_text(encoding="utf-8")
@@ -91,8 +108,9 @@ def _binding(space: str, kind: str) -> dict[str, Any]:
 
 
 class Gpu:
-    def __init__(self, device: Any, name: str) -> None:
-        self.device, self.name = device, name
+    def __init__(self, adapter: Any, name: str) -> None:
+        self.device = device = adapter.request_device_sync(required_limits=LIMITS)
+        self.name = name
         self._pipelines: dict[Kernel, _Pipeline] = {}
         self._made: list[Any] = []
         smooth = {"mag_filter": "linear", "min_filter": "linear"}

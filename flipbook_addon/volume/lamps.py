@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .gpu import in_fours
 from .lattice import Lattice
 from .matrices import moved
 from .scene import Lamp
@@ -48,5 +49,5 @@ def points_of(lamp: Lamp, lattice: Lattice) -> Iterator[list[Any]]:
             (*place, max(sides.prod() / len(x) / math.pi, 0.25)),
             (*color / (math.pi * len(x)), lamp.casts_shadows),
             (*beam, (sides / counts).max()),
-            *np.pad(facing.T, ((0, 0), (0, 1))),
+            *in_fours(facing.T),
         ]

@@ -19,6 +19,7 @@ from .matrices import moved, scaling, shortest_step
 from .scene import INSIDE, View, Volume
 
 MOST_NODES = 2**23  # With every texture that light can need, they take 0.6 GiB.
+MOST_ACROSS = LONGEST_SIDE - 64  # Its coarse copies are rounded up.
 MARGIN = 2  # Empty nodes on each side.
 CELL = 4  # Nodes along the smallest block that is skipped when empty, as in common.wgsl.
 # These were set by hand, on the `cycles` benchmark's first effect.
@@ -65,15 +66,13 @@ class Lattice:
         while True:
             first = np.floor(ends.min(axis=0) / spacing + 1e-3) - MARGIN
             nodes = np.ceil(ends.max(axis=0) / spacing - 1e-3) + MARGIN + 1 - first
-            if nodes.prod() <= MOST_NODES and nodes.max() <= LONGEST_SIDE:
+            if nodes.prod() <= MOST_NODES and nodes.max() <= MOST_ACROSS:
                 break
             spacing *= 2 ** (1 / 4)
         most = max(MOST_TAPS, AFFORDABLE_RAYS / max(view.size))
         voxels_in_a_pixel = pixel / detail * refinement
-        rays = np.clip(
-            RAYS_FOR_EACH_VOXEL * voxels_in_a_pixel, 0, max(voxels_in_a_pixel / roughness, 1)
-        )
-        rays = min(rays, most) / roughness
+        enough = max(voxels_in_a_pixel / roughness, 1)
+        rays = min(RAYS_FOR_EACH_VOXEL * voxels_in_a_pixel, enough, most) / roughness
         step = STEP * max(detail / refinement, view.pixel / rays, spacing / 8)
         to_world = axes @ scaling(spacing, (first - 0.5) * spacing)
         taps = int(np.clip(math.ceil(spacing / detail / roughness / TAP_VOXELS), 1, MOST_TAPS))

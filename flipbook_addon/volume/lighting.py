@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..imaging.arrays import Image
-from .gpu import Texture
+from .gpu import Texture, in_fours
 from .lamps import points_of
 from .medium import Medium
 from .scene import SKY_WAYS, Sun
@@ -63,8 +63,8 @@ class Lighting:
         ways = self.lattice.turned(SKY_WAYS)
         g = scene.anisotropy
         weights = (1 + g * g - 2 * g * ways[:, 2:]) ** -1.5
-        given["sky_ways"] = np.pad(ways, ((0, 0), (0, 1)))
-        given["sky"] = np.pad(scene.sky * weights / weights.mean(), ((0, 0), (0, 1)))
+        given["sky_ways"] = in_fours(ways)
+        given["sky"] = in_fours(scene.sky * weights / weights.mean())
         given["lamps"] = self.gpu.buffer(np.array(self.points, "f4")) if self.points else None
         if self.points:
             self._gather({"lamp_shadows": self._lamp_shadows(), "lamp_count": len(self.points)})

@@ -204,7 +204,7 @@ def test_long_work_is_split_and_gives_the_same_picture(monkeypatch):
 
 
 def test_an_adapter_that_fails_or_draws_wrongly_is_passed_over(monkeypatch):
-    def broken():
+    def broken(required_limits):
         raise RuntimeError("Validation Error\n  Parent device is lost")
 
     def named(device, request):

@@ -71,17 +71,10 @@ class Voxels:
     def __init__(
         self, renderer: Renderer, footage: Footage, render: Render, device: str, progress: Progress
     ) -> None:
-        self.renderer, self.footage, self.progress, self._device = (
-            renderer,
-            footage,
-            progress,
-            device,
-        )
+        self.renderer, self.footage, self.progress = renderer, footage, progress
         self.render = replace(render, blur=render.blur and replace(render.blur, blur="scene"))
-        self.stage, self.painter = (
-            Stage(renderer, _frames(footage)),
-            Painter(adapters.chosen(device)),
-        )
+        self.stage, self._device = Stage(renderer, _frames(footage)), device
+        self.painter = Painter(adapters.chosen(device))
         # Smoke has no noise, so only the engine's own renders are denoised.
         self._denoises, self._is_engine_ready = renderer.scene.cycles.use_denoising, False
         Overrides().set(renderer.scene.cycles, use_denoising=False)
@@ -100,16 +93,12 @@ class Voxels:
         if not framing:
             return
         if self.render.blur:
-            renderer.limits, renderer.period = (
-                (self.footage.first, self.footage.last),
-                framing.period,
-            )
+            renderer.limits = self.footage.first, self.footage.last
+            renderer.period = framing.period
         for shot in sorted(set(shots) - rough):
             if shot.purpose == Purpose.VELOCITY:
-                yield (
-                    shot,
-                    self._motion(shot.time, framing.window, within(framing.size, VELOCITY_SIDE)),
-                )
+                size = within(framing.size, VELOCITY_SIDE)
+                yield shot, self._motion(shot.time, framing.window, size)
                 continue
             with Overrides() as overrides:
                 renderer.spend(overrides, SAMPLE_SHARES[shot.purpose])

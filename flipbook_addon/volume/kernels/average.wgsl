@@ -38,7 +38,11 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     var sum = vec4f();
     for (var tap = 0.0; tap < count; tap += 1) {
         let p = first + tap_at(tap, taps) * averaging.span;
-        if SENDS_ON { sum += sent_on(p); } else { sum += textureSampleLevel(source, smoothly, p / size, 0); }
+        if SENDS_ON {
+            sum += sent_on(p);
+        } else {
+            sum += textureSampleLevel(source, smoothly, p / size, 0);
+        }
     }
     if any(sum > vec4f(0)) {
         textureStore(means, vec3u(texel), min(sum / count, vec4f(LARGEST_HALF)));

@@ -21,7 +21,8 @@ struct Traced {
 // As if the copy had empty texels all around it.
 fn inside_share(p: vec3f, level: f32) -> f32 {
     let within = p - lattice.corner;
-    let sides = saturate(min(within, lattice.extent - within) / (lattice.finest * exp2(level)) + 0.5);
+    let texel = lattice.finest * exp2(level);
+    let sides = saturate(min(within, lattice.extent - within) / texel + 0.5);
     return sides.x * sides.y * sides.z;
 }
 
@@ -33,7 +34,8 @@ fn in_copy(copies: texture_3d<f32>, p: vec3f, level: f32) -> vec4f {
 fn is_near_medium(p: vec3f, level: f32) -> bool {
     var sum = vec4f();
     for (var corner = 0.0; corner < 8; corner += 1) {
-        sum += in_copy(pyramid, p + (2 * tap_at(corner, 2) - 1) * lattice.finest * exp2(level), level);
+        let aside = (2 * tap_at(corner, 2) - 1) * lattice.finest * exp2(level);
+        sum += in_copy(pyramid, p + aside, level);
     }
     return any(sum > vec4f(0));
 }

@@ -65,7 +65,9 @@ fn shows(medium: Medium) -> f32 {
 }
 
 // Values are held in range, which also takes care of infinities.
-fn shaded(extinction: vec3f, scattering: vec3f, emission: vec3f, strength: f32, way: vec3f) -> Medium {
+fn shaded(
+    extinction: vec3f, scattering: vec3f, emission: vec3f, strength: f32, way: vec3f,
+) -> Medium {
     let most = vec3f(LARGEST_HALF);
     var medium = Medium(
         clamp(extinction * strength, ZERO, most),

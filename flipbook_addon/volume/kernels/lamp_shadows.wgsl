@@ -16,7 +16,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let light = shining(lamp, p) + 1e-4 * lamp.color / (away * away + 1) + 1e-30;
         let aperture = clamp(lamp.width / (away + 1e-6), NARROW, WIDE);
         whole += light;
-        arrived += light * trace(p, unit(lamp.place - p), away * lamp.casts_shadows, aperture).clear;
+        let traced = trace(p, unit(lamp.place - p), away * lamp.casts_shadows, aperture);
+        arrived += light * traced.clear;
     }
     textureStore(new_light, vec3u(texel), packed(arrived / whole));
 }

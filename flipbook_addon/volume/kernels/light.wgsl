@@ -28,7 +28,8 @@ fn direct_at(p: vec3f, glance: Glance) -> vec3f {
     if SUN {
         let own = vec4f(p, 0) * sweep.sweep_axes;
         let texel = own - vec3f(sweep.sun_lean * (own.z - 0.5), 0);
-        light = glance.sun * unpacked(textureSampleLevel(sun_light, wrapping, texel / sweep.sweep_size, 0));
+        let stored = textureSampleLevel(sun_light, wrapping, texel / sweep.sweep_size, 0);
+        light = glance.sun * unpacked(stored);
     }
     if LAMPS { light += unpacked(fine(lamp_light, p)); }
     return light;

@@ -84,7 +84,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let aside = (pcg(key, 3).xyz - 0.5) * march.scatter;
         let ray = ray_through(pixel + tap_at(index, march.across).xy + aside.xy / march.across);
         let inside = span_in(lattice.nodes, ray.origin, ray.way);
-        let span = vec2f(max(inside.x, 0), min(min(inside.y, ray.length), reach(ray.origin, ray.way)));
+        let held_out = reach(ray.origin, ray.way);
+        let span = vec2f(max(inside.x, 0), min(min(inside.y, ray.length), held_out));
         // A pixel's rays sample different depths, so that thin layers make no bands.
         let offset = fract(index * 0.618 + aside.z);
         var surface = Surface();
@@ -96,7 +97,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         // The ray goes on past a surface, in the part of the pixel which that leaves.
         var clear = ONE;
         for (var leg = 0; leg <= i32(SURFACES); leg++) {
-            clear = march_part(ray, select(vec2f(cut, span.y), vec2f(span.x, cut), leg == 0), offset, clear);
+            let part = select(vec2f(cut, span.y), vec2f(span.x, cut), leg == 0);
+            clear = march_part(ray, part, offset, clear);
             let shares = select(vec2f(1, 0), vec2f(surface.cover, 1), march.has_sky > 0);
             through += clear * shares[leg];
             clear *= 1 - surface.cover;

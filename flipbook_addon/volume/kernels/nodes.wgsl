@@ -73,7 +73,8 @@ fn wave(
     var angle = 20 * select(bands, length(p * (1 - along)), has_rings == 1) + offset;
     if distortion != 0 {
         let octaves = Octaves(detail, roughness, 2);
-        angle += distortion * (2 * fractal(vec4f(p * detail_scale, 0), octaves, 0, 0, 3, FBM, 1) - 1);
+        let lumps = fractal(vec4f(p * detail_scale, 0), octaves, 0, 0, 3, FBM, 1);
+        angle += distortion * (2 * lumps - 1);
     }
     let turns = angle / (2 * PI);
     switch profile {

@@ -69,7 +69,8 @@ fn fractal(
     var weight = 1.0;
     var sums = vec2f();  // Of the octaves, and of their amplitudes.
     var value = f32(kind == MULTIFRACTAL);
-    for (var octave = 0.0; octave < select(detail, floor(detail), kind == RIDGED) + 1; octave += 1) {
+    let count = select(detail, floor(detail), kind == RIDGED) + 1;
+    for (var octave = 0.0; octave < count; octave += 1) {
         let n = perlin(p, dimensions);
         var next = value;
         if kind == FBM {
@@ -99,8 +100,8 @@ fn fractal(
 fn elsewhere(seed: i32, dimensions: i32) -> vec4f {
     let s = f32(seed);
     let x = chance(vec4f(s, 0, 0, 0), min(dimensions, 2));
-    let rest = vec3f(chance(vec4f(s, 1, 0, 0), 2), chance(vec4f(s, 2, 0, 0), 2), chance(vec4f(s, 3, 0, 0), 2));
-    return 100 + 100 * vec4f(x, rest);
+    let y = chance(vec4f(s, 1, 0, 0), 2);
+    return 100 + 100 * vec4f(x, y, chance(vec4f(s, 2, 0, 0), 2), chance(vec4f(s, 3, 0, 0), 2));
 }
 
 // One `channel` of its color. The first is its factor too.

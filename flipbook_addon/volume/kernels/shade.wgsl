@@ -24,7 +24,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let share = 1 / count;
     // Where thin things may lie between the taps, rays search every brick.
-    if shows(sum) * share < FAINTEST && (sum.volumes == 0 || shading.span < 2 * shading.taps) { return; }
+    let may_hide_some = sum.volumes > 0 && shading.span >= 2 * shading.taps;
+    if shows(sum) * share < FAINTEST && !may_hide_some { return; }
 
     let texel = vec3u(node);
     textureStore(new_glow, texel, vec4f(sum.emission, mean(sum.extinction)) * share);

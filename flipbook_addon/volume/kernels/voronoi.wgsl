@@ -34,7 +34,8 @@ fn site_color(cell: vec4f, c: Cells) -> vec3f {
     }
     let spare = vec4f(vec4i(0, 1, 2, 3) == vec4i(c.dimensions));
     let count = c.dimensions;
-    return vec3f(chance(cell, count), chance(cell + spare, count + 1), chance(cell + 2 * spare, count + 1));
+    let red = chance(cell, count);
+    return vec3f(red, chance(cell + spare, count + 1), chance(cell + 2 * spare, count + 1));
 }
 
 // From a cell's corner to its site.
@@ -43,7 +44,8 @@ fn site_in(cell: vec4f, c: Cells) -> vec4f {
     if c.uses_pcg == 1 {
         found = pcg(cell, c.dimensions);
     } else if c.dimensions == 4 {
-        found = vec4f(chance(cell, 4), chance(cell.wxyz, 4), chance(cell.zwxy, 4), chance(cell.yzwx, 4));
+        let first = vec2f(chance(cell, 4), chance(cell.wxyz, 4));
+        found = vec4f(first, chance(cell.zwxy, 4), chance(cell.yzwx, 4));
     }
     return found * saturate(c.randomness) * used_axes(c);
 }
@@ -54,7 +56,9 @@ fn measured(way: vec4f, c: Cells) -> f32 {
         case 0: { return length(d); }
         case 1: { return dot(d, vec4f(1)); }
         case 2: { return max(largest(d.xyz), d.w); }
-        default: { return pow(dot(pow(d + 1e-20, vec4f(c.exponent)), used_axes(c)), 1 / c.exponent); }
+        default: {
+            return pow(dot(pow(d + 1e-20, vec4f(c.exponent)), used_axes(c)), 1 / c.exponent);
+        }
     }
 }
 
@@ -117,7 +121,9 @@ fn to_edge(p: vec4f, c: Cells) -> f32 {
 }
 
 // `wanted` is 0 for its distance, 1 for its color and 2 for its position.
-fn voronoi(given: vec4f, scale: f32, octaves: Octaves, c: Cells, is_normalized: i32, wanted: i32) -> vec3f {
+fn voronoi(
+    given: vec4f, scale: f32, octaves: Octaves, c: Cells, is_normalized: i32, wanted: i32,
+) -> vec3f {
     let roughness = saturate(octaves.roughness);
     let detail = select(clamp(octaves.detail, 0, 15), 0, roughness == 0);
     let longest = 0.5 + 0.5 * saturate(c.randomness);
@@ -129,11 +135,16 @@ fn voronoi(given: vec4f, scale: f32, octaves: Octaves, c: Cells, is_normalized: 
     for (var octave = 0.0; octave < detail + 1; octave += 1) {
         let weight = amplitude * min(detail + 1 - octave, 1);
         if c.feature == TO_EDGE {
-            sum.distance = mix(sum.distance, min(sum.distance, to_edge(p * fineness, c) / fineness), weight);
+            let nearer = min(sum.distance, to_edge(p * fineness, c) / fineness);
+            sum.distance = mix(sum.distance, nearer, weight);
             most = mix(most, longest / fineness, weight);
         } else {
             var site: Site;
-            if c.feature == SMOOTH_F1 { site = smooth_site(p * fineness, c); } else { site = nearest_site(p * fineness, c); }
+            if c.feature == SMOOTH_F1 {
+                site = smooth_site(p * fineness, c);
+            } else {
+                site = nearest_site(p * fineness, c);
+            }
             sum.distance += site.distance * weight;
             sum.color += site.color * weight;
             sum.place = mix(sum.place, site.place / fineness, weight);
