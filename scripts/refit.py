@@ -11,17 +11,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 import numpy as np
 import toolchain  # noqa: F401  It puts the package on the path.
 
-from flipbook_addon.blender.nodes.lobes import LOBES, RIM_LOBES
-from flipbook_addon.spec.kinds import SIX_WAY_LINEAR_SHARE
+from flipbook_addon.blender.nodes.lobes import RIM_LOBES, RINGS, Ring, direction
+from flipbook_addon.spec.kinds import SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
 
 Array = Any
 COUNT = 20_000
+SKY_WEIGHT = 0.25  # A sky of 1 shows about four times as bright as an average sun of 1.
 
 
 def unit(vectors: Array) -> Array:
@@ -43,10 +43,20 @@ def shade(suns: Array) -> Array:
 PLUS, MINUS = (np.sqrt(shade(np.tile(sign * np.eye(3), (COUNT, 1, 1)))) for sign in (1, -1))
 
 
-def six_way(toward: Array, share: float = SIX_WAY_LINEAR_SHARE) -> Array:
+BALL = np.array([PLUS, MINUS])
+# The lobes must serve thin smoke too, which is as bright from behind as from the front.
+THINNESS = np.random.default_rng(1).random((COUNT, 1)) ** 2
+SMOKE = np.sqrt(BALL**2 * (1 - THINNESS) + 0.4 * THINNESS)
+# The maps are exact along the axes, so some suns are put there.
+ON_AXES = COUNT // 5
+AXES = np.resize(np.vstack([np.eye(3), -np.eye(3)]), (ON_AXES, 3))
+AIMED = np.vstack([unit(AXES + 0.02 * SUNS[:ON_AXES]), SUNS[ON_AXES:]])
+
+
+def six_way(toward: Array, share: float = SIX_WAY_LINEAR_SHARE, roots: Array = BALL) -> Array:
     """The mix of docs/format.md."""
     even, odd = toward**2, toward * (share + (1 - share) * np.abs(toward))
-    return (np.maximum(((even + odd) * PLUS + (even - odd) * MINUS).sum(axis=1), 0) / 2) ** 2
+    return (np.maximum(((even + odd) * roots[0] + (even - odd) * roots[1]).sum(axis=1), 0) / 2) ** 2
 
 
 def toon(suns: Array, toward: Array, flat: Array, end: Array) -> Array:
@@ -59,13 +69,40 @@ def mix_misses(values: Array) -> Array:
     return six_way(SUNS, values[0]) - shade(SUNS[:, None])[:, 0]
 
 
-def lobe_misses(values: Array) -> Array:
-    total = -six_way(SUNS)
-    for signs in filter(any, product((-1, 0, 1), repeat=3)):
-        flat, end, height, length = values.reshape(3, 4)[np.count_nonzero(signs) - 1]
-        toward = unit(np.array(signs, float))
-        total += height * six_way(length * toward) * toon(SUNS, toward, *np.radians([flat, end]))
-    return total
+def refracted(suns: Array, toward: Array, alpha: float) -> Array:
+    """Cycles' Beckmann refraction at a high index, which sends the view along its facets."""
+
+    def masking(cosine: Array) -> Array:
+        a = np.minimum(cosine / alpha / np.sqrt(np.maximum(1 - cosine**2, 1e-9)), 1.6)
+        return np.maximum((1 - 1.259 * a + 0.396 * a * a) / (3.535 * a + 2.181 * a * a), 0)
+
+    cosine = np.maximum(suns @ toward, 1e-3)
+    facets = np.exp((1 - cosine**-2) / alpha**2) / (alpha**2 * cosine**4)
+    seen = np.maximum(suns[:, 2], 0) / toward[2]
+    return facets * seen / (1 + masking(cosine) + masking(toward[2]))
+
+
+def ring_misses(values: Array) -> Array:
+    """Under the suns, and then under a world of one color, where no toon lobe sees behind."""
+    total, sky = -six_way(AIMED, roots=SMOKE), -SIX_WAY_SKY * (SMOKE**2).sum(axis=(0, 2))
+    for shipped, own in zip(RINGS, values.reshape(-1, 5), strict=True):
+        # A lobe's lean stays. One that is nearer the card's plane is lost in a slanting view.
+        ring = Ring(shipped.turns, *own)._replace(lean=shipped.lean)
+        for turn in ring.turns:
+            toward = np.array(direction(turn, ring.lean))
+            if ring.refracts:
+                lobe = refracted(AIMED, toward, ring.width / 100)
+            else:
+                lobe = toon(AIMED, toward, 0, math.radians(ring.width)) * (
+                    AIMED @ [0, 0, toward[2]] > 0
+                )
+            mixed = direction(
+                turn, ring.mixed_lean if ring.turns[1:] else ring.lean, ring.mixed_length
+            )
+            light = ring.height * six_way(np.array(mixed), roots=SMOKE)
+            seen = lobe[ON_AXES:].mean() * (ring.refracts or ring.lean < 90)
+            total, sky = total + light * lobe, sky + 4 * light * seen
+    return np.r_[total, SKY_WEIGHT * sky]
 
 
 def rim_misses(values: Array) -> Array:
@@ -83,11 +120,13 @@ def rim_misses(values: Array) -> Array:
 def fitted(misses: Callable[[Array], Array], values: Array) -> Array:
     """Levenberg and Marquardt's method, from `values`."""
     damping = 1e-2
-    for _ in range(12):
+    for _ in range(16):
         now = misses(values)
         slopes = np.array([misses(values + d) - now for d in 1e-4 * np.eye(len(values))]) / 1e-4
         normal = slopes @ slopes.T
-        moved = values - np.linalg.solve(normal + damping * np.diag(np.diag(normal)), slopes @ now)
+        moved = values - np.linalg.solve(
+            normal + damping * np.diag(np.diag(normal) + 1e-9), slopes @ now
+        )
         is_better = np.square(misses(moved)).sum() < np.square(now).sum()
         values, damping = (moved, damping / 3) if is_better else (values, damping * 10)
     return values
@@ -95,7 +134,7 @@ def fitted(misses: Callable[[Array], Array], values: Array) -> Array:
 
 FITS: dict[str, tuple[Callable[[Array], Array], Any]] = {
     "SIX_WAY_LINEAR_SHARE": (mix_misses, [SIX_WAY_LINEAR_SHARE]),
-    "LOBES": (lobe_misses, list(LOBES.values())),
+    "RINGS": (ring_misses, [ring[1:] for ring in RINGS]),
     "RIM_LOBES": (rim_misses, list(RIM_LOBES.values())),
 }
 

@@ -10,15 +10,19 @@ import numpy as np
 from ..files.spool import Spool
 from ..files.textures import Texture
 from ..imaging import motion as motions
+from ..imaging.alpha import is_thick_smoke
 from ..imaging.arrays import Image, LazyImage, Store, blank, resize, size_of
+from ..imaging.color import premultiply
 from ..imaging.fit_color import Anchor, fitting_size
 from ..imaging.grid import Grid
 from ..imaging.mips import last_clean_level
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
-from ..imaging.texels import encode_frame
+from ..imaging.passes import refitted
+from ..imaging.texels import decode_color, encode_frame
 from ..imaging.window import visible
 from ..progress import Progress
+from ..spec import report
 from ..spec.job import Encoding, Job
 from ..spec.kinds import LETTERS
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
@@ -45,15 +49,17 @@ def assemble(
     encoding, field = job.encoding, job.finish.sdf
     most_exact = 4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
     with Spool(halved_past=most_exact) as own:
-        color, anchors, layers = _fill_cells(
-            timeline, encoding, own, store if job.shared_name else own, progress
-        )
-        atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
+        layer_store = store if job.shared_name else own
+        color, anchors, layers = _fill_cells(timeline, encoding, own, layer_store, progress)
+        layers = replace(layers, own_light=job.members[0].render.own_light)
         if plan.is_played:
             fitted = fit_playback(timeline, screen, color, anchors, layers, own, progress)
         else:
             still = Motion([blank(encoding.motion_size(plan.cell), 2)], dual=False)
             fitted = Fitted(Texture(color, "color", encoding), still, None)
+        if anchors and layers.own_light:
+            layers = _with_fitted_fire(layers, color, fitted.color.texels, layer_store)
+        atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
 
     manifest = Manifest(
         name,
@@ -63,13 +69,14 @@ def assemble(
         times=plan.times if plan.is_played else [shutter.length for shutter in plan.shutters],
         ladder=not plan.is_played,
         period=plan.cycle.period if plan.cycle else None,
+        dissolve=plan.cycle.overlap if plan.cycle else None,
         window=list(plan.window),
         windows=[list(window) for window in plan.windows] if plan.windows else None,
         cutout=fitted.cutout,
         frame_size=plan.placement.frame_size,
         pivot=plan.placement.pivot,
         aspect=footage.aspect * plan.window.width / plan.window.height,
-        color=ColorEntry("", encoding.alpha),
+        color=ColorEntry("", encoding.alpha, job.finish.fire_opacity, encoding.may_premultiply),
         motion=MotionEntry("", encoding.motion_layout, 0),
         mips=last_clean_level(plan.cell),
         sdf=SdfEntry("", field.sdf_spread, job.finish.fades) if field else None,
@@ -80,6 +87,18 @@ def assemble(
     book = described(manifest, atlases | {"color": fitted.color.texels}, fitted.motion, layers)
     # That one may have been compressed already, to be measured.
     return replace(book, textures=book.textures | {"color": fitted.color})
+
+
+def _with_fitted_fire(layers: Layers, color: Image, fitted: Image, store: Store) -> Layers:
+    """Make a lit card's fire as sharp as the color atlas that was `fitted` from `color`."""
+
+    def refit(index: int) -> dict[str, LazyImage]:
+        cell, name = layers.cells[index], layers.own_light
+        frames = [decode_color(layers.grid.cell(atlas, index).copy()) for atlas in (color, fitted)]
+        frames = [premultiply(each) if layers.encoding.straight else each for each in frames]
+        return cell | {name: store(refitted(cell[name](), *frames))}
+
+    return replace(layers, cells=parallel_map(refit, range(len(layers.cells))))
 
 
 def described(
@@ -105,6 +124,7 @@ def _fill_cells(
     plan, shots, grid = timeline.plan, timeline.shots, Grid(*timeline.plan.grid)
     atlas = grid.new_atlas(plan.cell, np.zeros(4, encoding.file_format.texel_type))
     anchors: dict[int, Anchor] = {}
+    count, endings = len(plan.times), list[str]()
     cuts: list[set[str]] = [set() for _ in shots.cells]
 
     def fill(index: int) -> tuple[bool, dict[str, LazyImage]]:
@@ -117,16 +137,17 @@ def _fill_cells(
             size = fitting_size(size_of(picture["color"]), plan.cell)
             larger = resize(picture["color"], size) if shots.schedule.fits_texels else frame
             anchors[index] = Anchor(store(larger), shots.is_true(index))
+        if index == count - 1 and plan.is_played and not plan.cycle and is_thick_smoke(frame):
+            endings.append(report.ENDS_THICK)
         return bool(visible(frame).any()), {
             name: layer_store(layer) for name, layer in layers.items()
         }
 
-    count = len(plan.times)
     filled = parallel_map(fill, range(count), progress.stage("Filling cells", count))
     if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(shots.footage)
     notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times)]
-    for note in filter(None, [] if timeline.finish.feather else notes):
+    for note in filter(None, [*([] if timeline.finish.feather else notes), *endings]):
         progress.note(note)
     layers = Layers([layers for _, layers in filled], plan.cell, grid, encoding)
     return atlas, [anchors[index] for index in sorted(anchors)], layers

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..imaging.arrays import Image, Size, brightest, size_of
+from ..imaging.cycle import eased
 from ..imaging.window import Window
 from ..spec.job import Finish
 from .plan import Plan
@@ -16,11 +17,6 @@ SIDES = ("left", "top", "right", "bottom")
 # Where a cut starts to show: this alpha over a light scene, or this light over a dark one. Each
 # changes the screen by about 10 of its 255 levels.
 PLAIN_ALPHA, PLAIN_LIGHT = 0.1, 0.013
-
-
-def eased(shares: Image | float) -> Image:
-    shares = np.clip(shares, 0, 1)
-    return shares * shares * (3 - 2 * shares)
 
 
 def opacity(plan: Plan, finish: Finish, time: float, size: Size) -> Image:

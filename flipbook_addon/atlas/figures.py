@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..imaging.arrays import Image, look_up, mix, presence, resize, size_of
-from ..imaging.color import with_alpha
+from ..imaging.arrays import Image, look_up, mix, resize, size_of
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import Cells, decibels, on_screen, play, screen_error
@@ -51,9 +50,7 @@ def measure(
         return None
 
     def truth(check: Check) -> Image:
-        frame = screen.picture(shots.checks[check])["color"]
-        # Straight alpha cannot hold fire as it is, and no layout is to blame for that.
-        return with_alpha(frame, presence(frame)) if book.cells.straight else frame
+        return screen.picture(shots.checks[check])["color"]
 
     def place(check: Check) -> Window:
         shown = plan.place(*check).placed_in(plan.window)
@@ -85,6 +82,7 @@ def measure(
     return {
         **_in_decibels(pairs.mean(axis=0)),
         "like_cells": round(gain * len(plan.times)),
+        "blur_share": round(min(float(floor / max(played, 1e-12)), 1), 2),
         "size": list(screen.plan.detail),
         "held_out": shots.held_out,
         "frames": len(checks),

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from ..imaging import cycle
 from ..imaging.arrays import shrunk
+from ..imaging.parallel import parallel_map
 from ..sources.protocol import FrameSource, Purpose, Shot
 from ..spec.job import Layout
+
+MOST_SHORTENING = 0.4  # The share of its length that a loop may give up for a better match.
+# In a steady drift, moments differ by as much as they are apart. Over 1, the longest wins there.
+LENGTH_WORTH = 1.25
+MOST_RENDERS, MOST_READS = 64, 160  # Of the frames that are compared.
 
 
 @dataclass(frozen=True)
 class Cycle:
+    start: float
     period: float
     overlap: float = 0  # Frames at the start that are blended with those at the end.
     bridged: bool = False  # The source has nothing between its last frame and its first.
@@ -22,7 +32,7 @@ def find_cycle(source: FrameSource, layout: Layout) -> Cycle:
     first, last, spacing, count = footage.first, footage.last, footage.spacing, footage.frame_count
     period = last - first + spacing
     if count < 4:
-        return Cycle(period, bridged=True)
+        return Cycle(first, period, bridged=True)
     places = [0, 1, 2, count - 3, count - 2, count - 1]
     if footage.has_later_frames:
         places.append(count)
@@ -31,12 +41,47 @@ def find_cycle(source: FrameSource, layout: Layout) -> Cycle:
     frames = [shrunk(clip(shot)["color"], 128) for shot in shots]
     opening, closing, beyond = frames[:3], frames[3:6], frames[6:]
     if cycle.is_repeat(closing[-1], opening):
-        return Cycle(last - first)
+        return Cycle(first, last - first)
     if beyond and cycle.is_repeat(beyond[0], opening):
-        return Cycle(period)
+        return Cycle(first, period)
     # A source that goes on to something else after its range is not a cycle, however alike.
     stops = not beyond or cycle.is_repeat(beyond[0], closing[::-1]) or not beyond[0].any()
     if stops and cycle.is_smooth(opening, closing):
-        return Cycle(period, bridged=True)
-    overlap = layout.overlap_steps(count - 1) * spacing
-    return Cycle(last - first - overlap, overlap)
+        return Cycle(first, period, bridged=True)
+    overlap = layout.overlap_steps(count - 1)
+    # A film's frames keep their numbers, so it uses them all.
+    start, length = 0, count - 1 - overlap
+    if layout.output == "flipbook":
+        start, length = _best_match(source, overlap)
+    return Cycle(first + start * spacing, length * spacing, overlap * spacing)
+
+
+def _best_match(source: FrameSource, overlap: int) -> tuple[int, int]:
+    """The start and the length, in frames of the source, of the loop whose ends are most alike."""
+    footage = source.footage
+    longest = footage.frame_count - 1 - overlap
+    stride = math.ceil(footage.frame_count / (MOST_RENDERS if footage.is_costly else MOST_READS))
+    spare, span = int(MOST_SHORTENING * longest / stride), overlap // stride + 1
+    if not spare:
+        return 0, longest
+    steps = stride * np.arange(spare + span)
+    ends = [
+        [Shot.at(footage.first + place * footage.spacing, Purpose.PROBE) for place in places]
+        for places in (steps, longest - stride * spare + steps)
+    ]
+    clip = source.load(sorted({*ends[0], *ends[1]}))
+    apart = cycle.unlikeness(
+        *(parallel_map(lambda shot: shrunk(clip(shot)["color"], 96), each) for each in ends)
+    )
+    # Both moments show most in the middle of the dissolve.
+    weights = np.hanning(span + 2)[1:-1]
+
+    def length(cuts: tuple[int, int]) -> int:
+        return longest - stride * sum(cuts)
+
+    def cost(cuts: tuple[int, int]) -> float:
+        mismatch = np.diagonal(apart[cuts[0] :, spare - cuts[1] :])[:span] @ weights
+        return float(mismatch / length(cuts) ** LENGTH_WORTH)
+
+    best = min(((a, b) for a in range(spare + 1) for b in range(spare + 1 - a)), key=cost)
+    return stride * best[0], length(best)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from ..imaging.arrays import Image, LazyImage, Size, extend, resize
 from ..imaging.color import unpremultiply, with_alpha
 from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
+from ..imaging.playback import decibels
+from ..imaging.ramp import Ramp, tally
 from ..imaging.texels import encode_frame, normalized, quantize
 from ..spec.job import Encoding
-from ..spec.kinds import SIX_WAY
+from ..spec.kinds import COLORS, GLOW, SIX_WAY
 from ..spec.manifest import PassEntry
 
 SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not widen a range.
+RAMP_HOLDS = 33  # Decibels over the flame in every cell. Set by eye, in Godot at night.
+OWN_LIGHTS = "emission", GLOW
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Layers:
     grid: Grid
     encoding: Encoding
     keeps_depth: bool = False  # Floats then hold depth as it is, and not as a share of its range.
+    own_light: str = ""  # The layer that a lit card shows as its fire.
 
     def atlases(
         self, advance: Callable[[], None] = lambda: None
@@ -41,14 +46,36 @@ class Layers:
             spare = (0.5, 0.5, 1, 0) if kind == "normal" else (0,) * 4
             atlases[kind] = self._atlas(self.encoder(kind, entry), spare)
             advance()
+        if SIX_WAY[1] in entries:
+            self._add_fire(atlases, entries)
         return atlases, entries
+
+    def _add_fire(self, atlases: dict[str, Image], entries: dict[str, PassEntry]) -> None:
+        """Store the glow as a mask and a ramp, and as colors too if those would miss."""
+        ramp = Ramp.fitted(parallel_map(lambda cell: tally(cell[GLOW]()), self.cells))
+        if not ramp:
+            return
+
+        def fill(index: int) -> tuple[float, int]:
+            light = self.cells[index][GLOW]()
+            stored = self._data(ramp.mask(light))
+            self.grid.cell(atlases[SIX_WAY[1]], index)[..., 3] = stored
+            return ramp.miss(light, normalized(stored))
+
+        errors, counts = np.transpose(parallel_map(fill, range(len(self.cells))))
+        # A few stray pixels in a nearly empty cell are not worth a texture.
+        worst = (errors / np.maximum(counts, counts.max() / 4)).max()
+        entries[SIX_WAY[1]] = replace(entries[SIX_WAY[1]], ramp=ramp.stops.tolist())
+        if decibels(worst) < RAMP_HOLDS or self._peak(GLOW) > 1.001:
+            entries[GLOW] = self.entry(GLOW, "")
+            atlases[GLOW] = self._atlas(self.encoder(GLOW, entries[GLOW]), (0, 0, 0, 1))
 
     def entry(self, kind: str, file: str) -> PassEntry:
         """Measure what a pass's stored values must stand for."""
         if kind == "normal":
             return PassEntry(file, green=self.encoding.normal_green)
-        if kind == "emission":
-            top = 1 if self._floats else max(self._peak("emission"), 1)
+        if kind in OWN_LIGHTS:
+            top = 1 if self._floats else max(self._peak(kind), 1)
             return PassEntry(file, [0, top], srgb=not self._floats)
         if kind == "albedo":
             return PassEntry(file, srgb=not self._floats)
@@ -75,15 +102,16 @@ class Layers:
                 return self._data(_normal(layer, entry.green))
             if kind == "heat":
                 return self._data(_heat(layer, entry.color[0]))
-            if kind in ("emission", "albedo"):
-                scale = np.array([1 / high] * 3 + [1], np.float32)
-                return encode_frame(
-                    layer * scale, self.encoding.file_format.texel_type, straight=True
-                )
+            if kind in COLORS:
+                light = layer * np.array([1 / high] * 3 + [1], np.float32)
+                # Dim light is kept in the color. Compression would break up a tiny alpha.
+                if kind == self.own_light:
+                    light = with_alpha(light, np.ones(1))
+                return encode_frame(light, self.encoding.file_format.texel_type, straight=True)
             values = passes.denoised(layer) if kind in SIX_WAY else _straight(layer)
             scaled, last = (values - np.float32(low)) / np.float32(high - low), values[..., 3]
             if kind == SIX_WAY[1]:
-                last = passes.gray(cell["glow"]()) / max(float(np.mean(entry.color)), 1e-6)
+                last = passes.gray(cell[GLOW]()) / max(float(np.mean(entry.color)), 1e-6)
             is_share = kind == "depth" and (low, high) != (0, 1)
             return self._data(with_alpha(scaled.clip(0, 1) if is_share else scaled, last))
 
@@ -140,8 +168,8 @@ class Layers:
         top = max(1e-3, *(self._range(name, 0.002)[1] for name in SIX_WAY))
         if kind == SIX_WAY[0]:
             return PassEntry(file, [0, top], color=self._hue("six_way_sum").tolist())
-        peak = max(parallel_map(lambda cell: float(passes.gray(cell["glow"]()).max()), self.cells))
-        return PassEntry(file, [0, top], color=(self._hue("glow") * peak).tolist())
+        peak = max(parallel_map(lambda cell: float(passes.gray(cell[GLOW]()).max()), self.cells))
+        return PassEntry(file, [0, top], color=(self._hue(GLOW) * peak).tolist())
 
 
 def _normal(layer: Image, green: str) -> Image:

@@ -23,14 +23,16 @@ from .plan import VIEWING_SIDE, Plan, mean_step
 from .survey import take_survey
 
 
-def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
-    footage, loop = source.footage, find_cycle(source, layout) if layout.loop else None
+def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cycle | None) -> Plan:
+    footage = source.footage
+    if loop and loop.overlap:
+        footage = replace(footage, first=loop.start, last=loop.start + loop.period + loop.overlap)
     span = loop.period if loop else footage.last - footage.first
     surveyed: Sequence[float] = ()
     if isinstance(cells := layout.cells, Cells) and not layout.may_vary:
         times, follows = _even_times(footage, span, math.prod(cells.grid), loop), False
     else:
-        survey = take_survey(source, has_subframes, _viewing_side(footage, layout))
+        survey = take_survey(source, footage, has_subframes, _viewing_side(footage, layout))
         layout, cells, knots, follows, _ = Budget(survey, footage, span, has_subframes).best(layout)
         # Whole frames that were surveyed cost nothing more to look at.
         times, surveyed = knots[:-1] if loop else knots, () if footage.is_costly else survey.times
@@ -51,18 +53,18 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
     return _with_in_betweens(plan, source) if footage.is_costly else plan
 
 
-def _sequence(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
+def _sequence(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cycle | None) -> Plan:
     """One cell for each frame, which shows all of it."""
     cells = layout.cells
     assert isinstance(cells, Cells)
-    footage, loop = source.footage, find_cycle(source, layout) if layout.loop else None
+    footage = source.footage
     every = _even_times(footage, loop.period if loop else footage.last - footage.first, None, loop)
     times = [time for time in every if layout.frames[0] <= round(time) <= layout.frames[1]]
     shutters = _shutters(times, footage, layout)
     return Plan(*cells, cells.size, shutters, has_subframes, cycle=loop)
 
 
-def _ladder(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
+def _ladder(source: FrameSource, layout: Layout, has_subframes: bool, _: Cycle | None) -> Plan:
     """Every cell shows one moment. The shutter opens wider in each, up to the whole range."""
     footage, cells = source.footage, layout.cells
     assert isinstance(cells, Cells) and layout.blur
@@ -82,11 +84,13 @@ def _ladder(source: FrameSource, layout: Layout, has_subframes: bool) -> Plan:
 PLANNERS = {"flipbook": _flipbook, "sequence": _sequence, "ladder": _ladder}
 
 
-def make_plan(source: FrameSource, layout: Layout) -> Plan:
+def make_plan(source: FrameSource, layout: Layout, loop: Cycle | None = None) -> Plan:
+    """`loop` is given where another view of the same motion has settled it."""
     if (has_subframes := source.footage.has_subframes) is None:
         has_subframes = _moves_between_frames(source)
     with explained_if_empty(source):
-        return PLANNERS[layout.output](source, layout, has_subframes)
+        loop = loop or (find_cycle(source, layout) if layout.loop else None)
+        return PLANNERS[layout.output](source, layout, has_subframes, loop)
 
 
 def _even_times(
@@ -118,7 +122,7 @@ def _with_in_betweens(plan: Plan, source: FrameSource) -> Plan:
         times = (footage.first + places * footage.spacing).tolist()
     counts = count_in_betweens(source, times, plan.steps)
     if counts and plan.cycle and plan.cycle.overlap:  # Probes show nothing of the blend.
-        blended = sum(time < footage.first + plan.cycle.overlap for time in times)
+        blended = sum(time < plan.cycle.start + plan.cycle.overlap for time in times)
         counts[:blended] = [MOST_IN_BETWEENS] * blended
     return replace(plan, in_betweens=counts)
 

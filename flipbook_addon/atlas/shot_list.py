@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..imaging.cycle import Dissolve
 from ..sources.protocol import Footage, Framing, Purpose, Shot
 from .plan import Plan
 from .schedule import Schedule
@@ -87,7 +88,7 @@ class ShotList:
         loop = self.plan.cycle
         assert loop
         frames = round(knot / (ALIGNMENT_KNOTS - 1) * loop.overlap / self.footage.spacing)
-        time = self.footage.first + frames * self.footage.spacing
+        time = loop.start + frames * self.footage.spacing
         return Shot.at(time + loop.period, Purpose.PROBE), Shot.at(time, Purpose.PROBE)
 
     def _shots(self, moments: Iterable[Moment]) -> Iterator[Shot]:
@@ -102,12 +103,15 @@ class ShotList:
 
     def _moment(self, time: float, purpose: Purpose, cell: int) -> Moment:
         """It has the blur of `cell`."""
-        first, loop, shutter = self.footage.first, self.plan.cycle, self.plan.shutters[cell]
+        loop, shutter = self.plan.cycle, self.plan.shutters[cell]
+        first = loop.start if loop else self.footage.first
 
         def looped(time: float) -> Looped:
             early = Shot.at(time, purpose, shutter)
             if not loop or not loop.overlap or time >= first + loop.overlap:
                 return Looped(early)
+            if self.footage.blends_volumes:
+                return Looped(early._replace(dissolve=Dissolve(first, loop.overlap, loop.period)))
             late = Shot.at(time + loop.period, purpose, shutter)
             progress = (time - first) / loop.overlap
             return Looped(early, late, progress) if progress > 0 else Looped(late)
@@ -131,7 +135,7 @@ class ShotList:
         fitted = {share: self._in_step(step, share, Purpose.FIT) for share in shares}
         loop = self.plan.cycle
         if not footage.has_velocity or (
-            loop and (start < footage.first + loop.overlap or (loop.bridged and end > footage.last))
+            loop and (start < loop.start + loop.overlap or (loop.bridged and end > footage.last))
         ):
             return StepShots(fitted, [])
         times = np.linspace(start, end, min(math.ceil((end - start) / 2), MOST_VELOCITY_HOPS) + 1)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Image, Size, Store, presence, resize, size_of, within
-from ..imaging.color import with_alpha
+from ..imaging.arrays import Image, Store, presence, resize, size_of, within
 from ..imaging.distance import distance_layer, with_field
 from ..imaging.fit_color import MAGNIFICATION, Anchor
 from ..imaging.flow import FlowPair
@@ -53,19 +52,14 @@ def gather(
     schedule, cell, given = timeline.shots.schedule, timeline.plan.cell, timeline.fitted(step)
     size = schedule.vector_size(cell, motion_size := encoding.motion_size(cell))
 
-    def truth(frame: Image, size: Size) -> Image:
-        frame = resize(frame, size)
-        # Straight alpha cannot hold fire as it is, and the vectors are not to blame for that.
-        return with_alpha(frame, presence(frame)) if encoding.straight else frame
-
     if schedule.fits_color:
         ends = [anchors[index % len(anchors)].frame() for index in (step, step + 1)]
         size = within(size_of(ends[0]), max(MAGNIFICATION * max(size), *motion_size))
-        first, last = (truth(end, size) for end in ends)
+        first, last = (resize(end, size) for end in ends)
     else:
         first, last = (resize(cells.premultiplied(image), size) for image in cells.of_step(step))
     shares = [0, *given, 1]
-    true = [truth(frame, size) for frame in given.values()]
+    true = [resize(frame, size) for frame in given.values()]
     inner = zip(true, timeline.shots.steps[step].fitted.values(), strict=True)
     frames = [first, *(_as_followed(frame, timeline, moment.time) for frame, moment in inner), last]
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
@@ -101,11 +95,7 @@ def gather(
                 frame = flow.morph(*frame_pair, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), store(frame)))
 
-    whole = [
-        Sample(share, store(truth(frame, size_of(frame))))
-        for share, frame in given.items()
-        if schedule.fits_color
-    ]
+    whole = [Sample(share, store(frame)) for share, frame in given.items() if schedule.fits_color]
     evidence = fitted[len(true) // 2 :][:1]
     if evidence and timeline.finish.sdf:
         evidence = [Sample(evidence[0].share, store(true[len(true) // 2]))]

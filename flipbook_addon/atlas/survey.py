@@ -83,9 +83,10 @@ def _times(footage: Footage, has_subframes: bool) -> list[float]:
     return [footage.first + place * footage.spacing for place in range(0, frames, stride)]
 
 
-def take_survey(source: FrameSource, has_subframes: bool, viewing_side: int) -> Survey:
-    """`viewing_side` is the most pixels that the effect is taken to span on screen."""
-    footage = source.footage
+def take_survey(
+    source: FrameSource, footage: Footage, has_subframes: bool, viewing_side: int
+) -> Survey:
+    """Over the range of `footage`. The effect is taken to span at most `viewing_side` pixels."""
     shots = [Shot.at(time, Purpose.PROBE) for time in _times(footage, has_subframes)]
     times, probes = [shot.time for shot in shots], source.load(shots)
     extents = parallel_map(lambda shot: extent_of(probes(shot), footage), shots)

@@ -10,21 +10,22 @@ import numpy as np
 
 from ..imaging import cycle, flow
 from ..imaging.arrays import Field, Image, Picture, mix, resize, size_of, weighted, within
-from ..imaging.color import no_brighter_than_white
+from ..imaging.color import no_brighter_than_white, with_fire_opacity
 from ..imaging.distance import distance_layer, with_opacity
 from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
 from ..imaging.parallel import parallel_map
 from ..imaging.shutter import with_echo
 from ..imaging.window import cut, resampled
-from ..sources.protocol import Clip, Purpose, Shot
+from ..sources.protocol import UNVIEWED, Clip, Purpose, Shot
 from ..spec.job import Blur, Finish
+from ..spec.kinds import GLOW
 from . import edges
 from .plan import Plan
 from .shot_list import ALIGNMENT_KNOTS, Looped, Moment, ShotList
 from .whole_frames import WholeFrames, morphed
 
-LIGHT = ("color", "emission", "glow")  # The layers that an echo can add to.
+LIGHT = ("color", "emission", GLOW)  # The layers that hold light.
 
 
 class Timeline:
@@ -77,6 +78,7 @@ class Timeline:
             picture = {k: _echoed(k, layer, previous[k], finish) for k, layer in picture.items()}
         if not finish.keeps_light:
             picture = picture | {"color": no_brighter_than_white(picture["color"])}
+        picture = picture | {"color": with_fire_opacity(picture["color"], finish.fire_opacity)}
         if not finish.fades:
             return picture
         kept = edges.opacity(self.plan, finish, moment.time, size_of(picture["color"]))
@@ -94,9 +96,11 @@ class Timeline:
 
     def _layers(self, shot: Shot) -> Picture:
         picture, field = dict(self.clip(shot)), self.finish.sdf
-        light, mask = picture.pop("light", None), picture.pop("mask", None)
-        if light is not None and self.finish.keeps_light:
-            picture["color"] = light
+        mask = picture.pop("mask", None)
+        for name in LIGHT:
+            light = picture.pop(UNVIEWED + name, None)
+            if light is not None and self.finish.keeps_light:
+                picture[name] = light
         if shot.purpose != Purpose.CELL:
             return {"color": picture["color"]}
         if field and mask is not None:
@@ -114,7 +118,7 @@ class Timeline:
             return self._shot(early)
         knot, part = divmod(progress * (ALIGNMENT_KNOTS - 1), 1)
         motion = mix(self._alignment(int(knot)), self._alignment(int(knot) + 1), part)
-        return morphed(self._shot(late), self._shot(early), motion, float(edges.eased(progress)))
+        return morphed(self._shot(late), self._shot(early), motion, float(cycle.eased(progress)))
 
     def _find_alignment(self, knot: int) -> Field:
         probes = (self.clip(shot)["color"] for shot in self.shots.aligning(knot))

@@ -39,7 +39,8 @@ def _frame(index: int, like: Shot, footage: Footage, plan: Plan) -> Shot:
     """A source that has subframes gives its frames blurred already."""
     place = index % round(plan.own_period / footage.spacing) if plan.own_period else index
     shutter = like.shutter if plan.has_subframes else None
-    return Shot.at(footage.first + place * footage.spacing, like.purpose, shutter)
+    frame = Shot.at(footage.first + place * footage.spacing, like.purpose, shutter)
+    return frame._replace(dissolve=like.dissolve)
 
 
 def frames_under(shot: Shot, footage: Footage, plan: Plan) -> list[Shot]:

@@ -13,6 +13,7 @@ from bpy.types import Context
 from ..spec.names import DEFAULT_OUT, name_from
 from ..spec.options import AUTO, Option
 from ..spec.settings import OPTIONS, Settings
+from ..spec.surroundings import SURROUNDINGS
 from .nodes import card, inspecting
 
 TYPES: Any = bpy.types
@@ -129,7 +130,16 @@ def _choose_playback(book: Any, choice: int) -> None:
     book.loop = bool(choice)
 
 
-# The last two store nothing. They show stored ones in the artist's terms.
+def _fire_look(book: Any) -> float:
+    asked = {k: getattr(book, k) for k in ("alpha", "fire_opacity") if book.is_property_set(k)}
+    return Settings().changed(**asked).fire_look
+
+
+def _choose_fire_look(book: Any, opacity: float) -> None:
+    book.fire_opacity = opacity
+
+
+# The last three store nothing. They show stored ones in the artist's terms.
 FlipbookSettings.__annotations__ = {
     **STORED,
     "atlas_choice": props.EnumProperty(
@@ -152,6 +162,17 @@ FlipbookSettings.__annotations__ = {
         ],
         get=lambda book: int(book.loop),
         set=_choose_playback,
+        options=set(),
+    ),
+    "fire_look": props.FloatProperty(
+        name=OPTIONS["fire_opacity"].label,
+        description=OPTIONS["fire_opacity"].tooltip,
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        get=_fire_look,
+        set=_choose_fire_look,
         options=set(),
     ),
 }
@@ -185,9 +206,24 @@ SceneFlipbooks.__annotations__ = {
     # The rest are used in the preview scene only.
     "background": props.EnumProperty(
         name="Background",
-        description="Choose what is behind the card",
-        items=[(name, name.title(), "") for name in inspecting.BACKGROUNDS],
+        description="Choose what is behind the card, and the light that goes with it",
+        items=[(name, around.label, "") for name, around in SURROUNDINGS.items()],
         update=_restyle,
+        options=set(),
+    ),
+    "is_lit": props.BoolProperty(
+        name="Lit",
+        description="Show the lit card that the game's ready scene has, and not the unlit one",
+        default=True,
+        update=_restyle,
+        options=set(),
+    ),
+    "sun": props.FloatVectorProperty(
+        name="Sun",
+        description="Drag to move the sun. Drag past the ball's edge to put it behind the card",
+        subtype="DIRECTION",
+        get=lambda stored: card.sun_direction(stored.id_data),
+        set=lambda stored, direction: card.turn_sun(stored.id_data, direction),
         options=set(),
     ),
     "view": props.EnumProperty(

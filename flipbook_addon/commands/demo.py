@@ -9,11 +9,13 @@ from typing import Any
 import bpy
 
 from ..blender.nodes.card import preview_scene
+from ..blender.nodes.inspecting import world_of
 from ..progress import Progress
 from ..scratch import scratch_folder
 from ..sources.scene.opening import SceneFile
 from ..spec.manifest import Manifest
 from ..spec.settings import Settings
+from ..spec.surroundings import SURROUNDINGS
 from .examples import explosion, fire, splash
 from .requests import Demo
 from .scene_files import Wanted
@@ -25,12 +27,14 @@ EXAMPLES = {"explosion": explosion, "splash": splash, "fire": fire}
 def _write_preview(path: Path, manifest: Manifest) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     empty: Any = bpy.context.scene
-    preview_scene(manifest, path.parent)
+    preview_scene(manifest, path.parent).world = world_of(SURROUNDINGS["DARK"])
     bpy.data.scenes.remove(empty)
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":
-                area.spaces[0].shading.type = "MATERIAL"  # type: ignore[attr-defined]
+                shading = area.spaces[0].shading  # type: ignore[attr-defined]
+                shading.type = "MATERIAL"
+                shading.use_scene_lights = shading.use_scene_world = True
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
 
 

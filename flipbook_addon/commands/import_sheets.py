@@ -81,6 +81,7 @@ def _color_texels(path: Path, source: ImageSource, settings: Settings) -> Image:
 def import_sheets(request: Import, progress: Progress) -> None:
     color, motion, out, settings = request.color, request.motion, request.out, request.settings
     grid = _grid(color, motion, settings)
+    settings = replace(settings, alpha=settings.alpha.replace(AUTO, "straight"))
     if settings.alpha == "premultiplied" and "source_alpha" not in settings.asked:
         settings = settings.changed(source_alpha="premultiplied")
     source = open_images(color, reading(replace(settings, sheet_grid=grid)))

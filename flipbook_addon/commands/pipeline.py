@@ -86,7 +86,11 @@ class Pipeline:
         is_chosen = not isinstance(member.layout.cells, Cells)
         atlas = first.cells.atlas if is_chosen else member.layout.atlas
         layouts = [replace(each.layout, cells=first.cells, atlas=atlas) for each in others]
-        return with_one_window([first, *map(make_plan, more, layouts)], source.footage, layouts[0])
+        plans, views = [first], self.job.as_set.views if self.job.as_set else 1
+        for each, layout in zip(more, layouts, strict=True):
+            # A card changes its view as the camera moves, so they must all loop alike.
+            plans.append(make_plan(each, layout, plans[-1].cycle if len(plans) % views else None))
+        return with_one_window(plans, source.footage, layouts[0])
 
     def shot_lists(self, plans: Sequence[Plan]) -> list[ShotList]:
         found = []

@@ -14,6 +14,8 @@ from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination, Record, protected
 from ..files.transaction import Parcel
 from ..imaging.arrays import size_of
+from ..imaging.color import premultiply
+from ..imaging.texels import decode_color, encode_color
 from ..spec import sets
 from ..spec.formats import format_of
 from ..spec.job import Job
@@ -41,12 +43,21 @@ def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) ->
     return spelled(texture_name(name_from(manifest.name), kind, suffix))
 
 
+def _premultiplies(manifest: Manifest) -> bool:
+    """An engine's compression breaks a glow into blocks, if a tiny straight alpha carries it."""
+    found, color = format_of(manifest.color.file), manifest.color
+    is_final = found.is_compressed or found.keeps_scene_light
+    return color.may_premultiply and color.alpha == "straight" and not is_final
+
+
 def _for_engine(
     manifest: Manifest, engine: str, stored: Mapping[str, Stored]
 ) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
     copy = manifest.with_files(lambda kind, _: _texture_name(manifest, kind, stored[kind], engine))
     copy = replace(copy, name=ENGINES[engine].spelled(name_from(manifest.name)))
+    if _premultiplies(manifest):
+        copy = replace(copy, color=ColorEntry(copy.color.file, "premultiplied", copy.fire_opacity))
     files = ENGINES[engine].files(copy, stored) | curves.files(copy)
     return copy, files | {"README.txt": values.readme(engine, copy)}
 
@@ -114,7 +125,9 @@ def _copy_textures(
         pixels = read_texture(original := folder / entry.file)
         stored[kind] = Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
         target = scratch / _texture_name(manifest, kind, stored[kind], engine)
-        if target.suffix == original.suffix.lower():
+        if kind == "color" and _premultiplies(manifest):
+            write_texture(target, encode_color(premultiply(decode_color(pixels)), pixels.dtype))
+        elif target.suffix == original.suffix.lower():
             shutil.copyfile(original, target)
         else:
             write_texture(target, pixels)

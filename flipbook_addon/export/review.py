@@ -14,16 +14,21 @@ import numpy as np
 from ..files.atomic import check_ours, sealed_parcel
 from ..files.images import read_texture
 from ..files.transaction import Parcel
+from ..imaging.alpha import is_thick_smoke
 from ..imaging.arrays import Image, LazyImage, size_of
+from ..imaging.color import premultiply
+from ..imaging.grid import Grid
 from ..imaging.texels import decode_color, encode_frame, normalized
 from ..spec import report
 from ..spec.manifest import Manifest
 from ..spec.names import name_from
+from ..spec.surroundings import SUN, SURROUNDINGS
 from .engines import web
-from .engines.templates import filled, seconds, source
+from .engines.templates import drawn, filled, is_srgb, seconds, source
 from .values import typed_values
 
 SIGNATURE = '<meta name="generator" content="Flipbook">'
+SCRIPTS = "time", "tables", "players", "controls"  # Each uses those before it.
 # Bounds on the true frames, which keep the page small enough to send.
 TRUE_PIXELS, TRUE_SIDE, MOST_TRUE_FRAMES = 6_000_000, 384, 256
 
@@ -39,13 +44,25 @@ def _packed(pixels: Image) -> str:
     return base64.b64encode(zlib.compress(pixels.tobytes())).decode()
 
 
-def _embedded(path: Path, kind: str) -> dict[str, object]:
+def _embedded(pixels: Image, *, srgb: bool) -> dict[str, object]:
     """Raw texels, since browsers alter the alpha, color and depth of the images they decode."""
-    pixels = read_texture(path)
     if floats := pixels.dtype != np.uint8:
-        pixels = (decode_color if kind == "color" else normalized)(pixels).astype("<f2")
+        pixels = (decode_color if srgb else normalized)(pixels).astype("<f2")
     width, height = size_of(pixels)
-    return {"width": width, "height": height, "floats": floats, "data": _packed(pixels)}
+    return {
+        "width": width,
+        "height": height,
+        "floats": floats,
+        "srgb": srgb,
+        "data": _packed(pixels),
+    }
+
+
+def _ends_thick(manifest: Manifest, color: Image) -> bool:
+    last = Grid(manifest.columns, manifest.rows).cell(color, len(manifest.times) - 1)
+    frame = decode_color(np.ascontiguousarray(last))
+    frame = premultiply(frame) if manifest.color.alpha == "straight" else frame
+    return not (manifest.period or manifest.ladder) and is_thick_smoke(frame)
 
 
 def _true_frames(truth: Mapping[float, LazyImage]) -> dict[str, object] | None:
@@ -65,6 +82,9 @@ def parcel(
 
 
 def _page(manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage]) -> bytes:
+    files = drawn(manifest, lit=True)
+    atlases = {kind: read_texture(folder / file) for kind, file in files.items() if kind != "heat"}
+    notes = [report.ENDS_THICK] * _ends_thick(manifest, atlases["color"])
     bake = {
         "aspect": manifest.aspect or 1,
         "steps": manifest.steps,
@@ -74,17 +94,24 @@ def _page(manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage]) ->
         "knots": manifest.knots,
         "seconds": seconds(manifest),
         "strength": manifest.motion.strength,
-        "summary": report.summary(manifest),
+        "summary": [*report.summary(manifest), *notes],
+        "loops": bool(manifest.period),
+        "dissolve": manifest.dissolve or 0,
+        "lighting": manifest.lighting and {"startsLit": manifest.starts_lit, "sun": SUN},
+        "fireOpacity": manifest.fire_opacity,
+        "surroundings": [each._asdict() for each in SURROUNDINGS.values()],
         "errors": (manifest.quality or {}).get("steps", []),
         "worst": (manifest.quality or {}).get("worst_step"),
         "truth": _true_frames(truth),
         "values": typed_values(manifest),
         "playback": web.playback(manifest),
-        "textures": {k: _embedded(folder / file, k) for k, file in manifest.played().items()},
+        "textures": {
+            k: _embedded(atlas, srgb=is_srgb(manifest, k)) for k, atlas in atlases.items()
+        },
     }
     values = {
         "title": html.escape(manifest.name),
         "bake": json.dumps(bake).replace("<", "\\u003c"),
-        "script": source("review.js"),
+        "script": "\n".join(source(f"review_{part}.js") for part in SCRIPTS),
     }
     return filled("review.html", values).encode(errors="replace")

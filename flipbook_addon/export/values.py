@@ -2,14 +2,46 @@
 
 from __future__ import annotations
 
-from ..spec.kinds import is_compressible
+from collections.abc import Sequence
+
+from ..spec.kinds import GLOW, SIX_WAY, is_compressible
 from ..spec.manifest import Manifest
 from ..spec.sets import SetList
 from .curves import curves_name
 from .engines import ENGINES
-from .engines.templates import seconds, take_seconds
+from .engines.templates import LIT_BY, seconds, take_seconds
 
-ANY_ENGINE = "Any Engine"
+ANY_ENGINE, LIGHT_MAPS = "Any Engine", "Light Maps"
+HOLDS = {
+    SIX_WAY[0]: ("Positive map", "light from the right, top and back, and the smoke's opacity"),
+    SIX_WAY[1]: ("Negative map", "light from the left, bottom and front, and the fire's mask"),
+    GLOW: ("Glow", "the fire's colors, which the ramp would not hold. Use it in place of the mask"),
+    "normal": ("Normal", "the surface's direction"),
+    "albedo": ("Albedo", "the color with no light on it"),
+    "emission": ("Emission", "the effect's own light. Multiply it by its alpha"),
+}
+
+
+def _numbers(values: Sequence[float]) -> str:
+    return ", ".join(f"{value:.4g}" for value in values)
+
+
+def _light_maps(manifest: Manifest) -> dict[str, str]:
+    passes, rows = manifest.passes, {}
+    for kind in filter(passes.__contains__, LIT_BY[manifest.lighting]):
+        (label, holds), entry = HOLDS[kind], passes[kind]
+        rows[label] = f"{entry.file}, with sRGB {'on' if entry.srgb else 'off'}: {holds}"
+        if entry.range[1] != 1:
+            rows[f"{label} scale"] = f"{entry.range[1]:.4g} times its RGB"
+    if manifest.lighting == "normal":
+        return rows | {"Normal's green": passes["normal"].green}
+    rows["Smoke color"] = f"{_numbers(passes[SIX_WAY[0]].color)} in linear light"
+    if stops := manifest.fire_ramp:
+        colors = ("#" + bytes(round(255 * part) for part in stop).hex() for stop in stops)
+        return rows | {"Fire ramp": f"{', '.join(colors)} in sRGB, evenly spaced along the mask"}
+    if max(fire := passes[SIX_WAY[1]].color) > 1e-3:
+        rows["Fire color"] = f"{_numbers(fire)} in linear light, times the mask"
+    return rows
 
 
 def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
@@ -45,6 +77,10 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
         }
     if m.sdf and m.sdf.fades:
         tables[ANY_ENGINE]["Fade"] = "Multiply the result by the distance field's green"
+    if m.lighting:
+        tables[LIGHT_MAPS] = _light_maps(m)
+        if m.lit_fire_hides:
+            tables[LIGHT_MAPS]["Fire opacity"] = f"{m.fire_opacity:.4g}"
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
         limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
@@ -59,7 +95,9 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
 def readme(name: str, manifest: Manifest) -> str:
     engine, tables = ENGINES[name], typed_values(manifest)
     lines = [*engine.steps(manifest), "", "The shaders and scripts here are CC0."]
-    for title in [ANY_ENGINE, engine.stock.title] if engine.stock else [ANY_ENGINE]:
+    for title in filter(
+        tables.__contains__, (ANY_ENGINE, LIGHT_MAPS, engine.stock.title if engine.stock else "")
+    ):
         lines += ["", title, *(f"  {label}: {value}" for label, value in tables[title].items())]
     return "\n".join(lines) + "\n"
 

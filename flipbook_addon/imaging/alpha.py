@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .arrays import Image, brightest, extend, weighted
+from .arrays import Image, brightest, extend, presence, weighted
 from .color import premultiply, with_alpha
 
 BLACK = 0.002  # Linear light that a JPEG's noise stays under.
@@ -68,6 +68,13 @@ def as_frame(image: Image, alpha: str) -> Image:
         lost = (cover == 0) | (brightest(image) >= 1)
         return with_alpha(frame + weighted(glow, (1 - cover) * lost), cover)
     return frame
+
+
+def is_thick_smoke(frame: Image) -> bool:
+    """Whether much of the frame shows, with a soft edge. A solid thing has only a thin rim."""
+    cover = presence(frame)
+    soft, thick = ((cover > 0.02) & (cover < 0.9)).astype(np.uint8), (cover > 0.3).mean()
+    return bool(thick > 0.02 and cv2.erode(soft, np.ones((3, 3))).mean() > 0.15 * thick)
 
 
 def is_pixel_art(images: Sequence[Image]) -> bool:

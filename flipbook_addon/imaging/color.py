@@ -44,6 +44,13 @@ def unpremultiply(frame: Image, alpha: Image) -> Image:
     return with_alpha(extend(color, (alpha >= FAINTEST).astype(np.float32)), alpha)
 
 
+def with_fire_opacity(frame: Image, opacity: float) -> Image:
+    """Let light that has too little alpha hide that share of what it would need to."""
+    alpha = frame[..., 3]
+    lacking = np.maximum(np.minimum(brightest(frame), 1) - alpha, 0)
+    return with_alpha(frame, alpha + np.float32(opacity) * lacking) if opacity else frame
+
+
 def to_straight(frame: Image, ceiling: float = 1.0) -> Image:
     """Straight alpha that looks the same over black. `ceiling` is the largest storable color.
 

@@ -3,11 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from .arrays import Field, Image, blur, mix, size_of
 from .flow import stencil, track
+
+
+class Dissolve(NamedTuple):
+    """From `start`, for `overlap` frames, a loop turns from what is `period` later into itself."""
+
+    start: float
+    overlap: float
+    period: float
+
+    def share(self, time: float) -> float:
+        """How much of the moment is its own, and not the later one's."""
+        return float(eased((time - self.start) / self.overlap))
+
+
+def eased(shares: Image | float) -> Image:
+    shares = np.clip(shares, 0, 1)
+    return shares * shares * (3 - 2 * shares)
+
+
+def unlikeness(first: Sequence[Image], second: Sequence[Image]) -> Image:
+    """Return (first, second), from 0 for the same frame to 1 for two with nothing in common.
+
+    It is a share of what they show, so that two empty frames are no match.
+    """
+    # The root weighs thin smoke about as a screen does.
+    early, late = ([np.sqrt(blur(f, 0.8).clip(0, 1)) for f in each] for each in (first, second))
+    apart = np.array([[cv2.norm(a, b, cv2.NORM_L1) for b in late] for a in early])
+    whole = np.add.outer([a.sum() for a in early], [b.sum() for b in late])
+    return (apart + 1e-3) / (whole + 1e-3)
 
 
 def difference(first: Image, second: Image, softness: float = 0.8) -> float:

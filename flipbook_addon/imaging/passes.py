@@ -51,6 +51,14 @@ def heat_layer(glow: Image, color: Image) -> Image:
     return with_alpha(cv2.merge([own, np.maximum(whole, own), np.zeros_like(own)]), presence(color))
 
 
+def refitted(glow: Image, color: Image, fitted: Image) -> Image:
+    """Give the fire its share of the change that a fit made from `color` to `fitted`."""
+    own, whole = (blur(gray(light), 1) for light in (glow, color))
+    share = np.clip(own / np.maximum(whole, np.float32(1e-6)), 0, 1)
+    light = np.clip(glow + weighted(fitted - color, share), 0, max(glow.max(), 1))
+    return with_alpha(light, glow[..., 3])
+
+
 def normal_of_lights(lit: Sequence[Image]) -> Image:
     """Return (height, width, 3): the direction that a volume looks brightest from.
 

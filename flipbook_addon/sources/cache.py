@@ -202,14 +202,17 @@ class RenderCache:
         if shot.purpose == Purpose.PROBE or not framing:
             return self.folder / PROBES / f"{shot.purpose}_{shot.time:.5f}.npz"
         folder = self.folder / View(framing.size, framing.window, framing.holds_all).name
+        stem = f"{shot.purpose}_{shot.time:.5f}"
+        if shot.dissolve:
+            stem += f"_{short_hash(list(map(float, shot.dissolve)), digits=8)}"
         if not (shutter := shot.shutter).length:
-            return folder / f"{shot.purpose}_{shutter.moment:.5f}.npz"
+            return folder / f"{stem}.npz"
         # Where it reaches past the range, a source may hold the shutter inside or wrap it around.
         ends = self.footage.first, self.footage.last
         is_inside = ends[0] <= shutter.span[0] and shutter.span[1] <= ends[1]
         exposure = f"{shutter.length:.5f}", shutter.position, shutter.shape
         tag = short_hash(exposure, is_inside or (ends, framing.period), digits=8)
-        return folder / f"{shot.purpose}_{shutter.moment:.5f}_{tag}.npz"
+        return folder / f"{stem}_{tag}.npz"
 
     def _folders_that_serve(self, framing: Framing | None) -> list[Path]:
         """From the finest down, since the finer is resampled with less loss."""

@@ -14,6 +14,9 @@ from ..imaging.arrays import Picture, Size
 from ..imaging.shutter import Shutter
 from ..imaging.window import Window
 
+# Before a layer's name, for its copy in the scene's own light. It is there only if that differs.
+UNVIEWED = "unviewed "
+
 
 class Purpose(StrEnum):
     """Why a frame is wanted, which decides how much a render of it may cost."""
@@ -44,6 +47,7 @@ class Shot(NamedTuple):
     length: float = 0  # How long its shutter is open, in frames.
     position: str = "center"
     shape: str = "box"
+    dissolve: tuple[float, ...] = ()  # A loop's Dissolve, for a source that blends its volumes.
 
     @classmethod
     def at(cls, time: float, purpose: Purpose, shutter: Shutter | None = None) -> Shot:
@@ -86,6 +90,7 @@ class Footage:
     spacing: float = 1  # From one frame's number to the next.
     has_subframes: bool | None = False  # None if only probes can tell.
     has_velocity: bool = False
+    blends_volumes: bool = False  # It can dissolve a loop's end into its start before shading.
     has_later_frames: bool = False  # It goes on past `last`.
     has_finer_detail: bool = False  # It can be drawn at any size, and not only enlarged.
     is_costly: bool = False  # Each frame is a render, so a draft goes without those it can.

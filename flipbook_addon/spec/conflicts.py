@@ -30,6 +30,11 @@ def check_settings(settings: Settings) -> None:
         raise UsageError(f"A {output} has no views, actions or seeds. Turn those off.")
     if settings.motion_bits == "16" and not file_format.deep_type:
         raise UsageError(f"{file_format.label} has no 16-bit vectors. Use PNG or EXR.")
+    if settings.alpha == "straight" and settings.fire_opacity < 1:
+        raise UsageError(
+            "Straight alpha cannot hold fire that lets light through. Set --alpha to auto, or"
+            " --fire-opacity to 1."
+        )
     if output == "sequence":
         if settings.atlas:
             raise UsageError("A sequence has no atlas. Set its frames' size with --cell.")

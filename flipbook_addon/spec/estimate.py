@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .job import Cells, Encoding, Job, Layout
-from .kinds import is_compressible, motion_grid
+from .kinds import GLOW, is_compressible, motion_grid
 
 
 def _texel_bytes(kind: str, encoding: Encoding) -> int:
@@ -20,7 +20,9 @@ def _memory(job: Job, cells: Cells) -> str:
     encoding = job.encoding
     tiles = math.prod(motion_grid(cells.grid, encoding.motion_layout))
     motion = tiles * math.prod(encoding.motion_size(cells.size)) * _texel_bytes("motion", encoding)
-    others = sum(_texel_bytes(k, encoding) for k in encoding.file_names("") if k != "motion")
+    others = sum(
+        _texel_bytes(k, encoding) for k in encoding.file_names("").keys() - {"motion", GLOW}
+    )
     total = len(job.members) * (motion + others * math.prod(cells.atlas))
     return f"Texture Memory: {total / 2**20:.3g} MiB"
 

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import FlipbookError
+from .kinds import ALPHA_MODES
 from .manifest import PassEntry
 
 SUFFIX = ".frames.json"
@@ -37,7 +38,7 @@ def read_frame_list(path: Path) -> FrameList:
     try:
         data = json.loads(path.read_bytes())
         passes = {kind: PassEntry(**entry) for kind, entry in data.get("passes", {}).items()}
-        if not data["fps"] > 0 or data.get("alpha") not in (None, "straight", "premultiplied"):
+        if not data["fps"] > 0 or data.get("alpha") not in (None, *ALPHA_MODES):
             raise ValueError("its frame rate or alpha is impossible")
         return FrameList(data["fps"], data.get("alpha"), passes, dict(data["files"]))
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .formats import FORMATS, Format
-from .kinds import PLAYED, SIX_WAY
+from .kinds import GLOW, PLAYED, SIX_WAY
 from .names import texture_name
 from .options import Pair
 
@@ -78,6 +78,7 @@ class Render:
     supersample: int
     sdf_oversample: int | None  # None needs no mask.
     passes: tuple[str, ...]
+    own_light: str  # The layer, if any, that is shown as the color is: composited, and viewed.
     blur: Blur | None
     jitter: Jitter | None
     angle: float  # Of the view around the pivot, in radians.
@@ -153,6 +154,7 @@ class Finish:
     fade_in: float
     fade_out: float
     feather: float
+    fire_opacity: float
     sdf: DistanceField | None
     keeps_light: bool  # The scene's own, above white too.
 
@@ -167,6 +169,7 @@ class Encoding:
 
     format: str
     alpha: str
+    may_premultiply: bool  # Whether an engine's copy may, since nobody asked for straight alpha.
     motion_layout: str
     motion_scale: float
     motion_bits: str
@@ -195,8 +198,9 @@ class Encoding:
         return width, height
 
     def file_names(self, name: str) -> dict[str, str]:
-        """By kind."""
+        """By kind, of every texture that there may be."""
         kinds = [*plain_kinds(self.pass_kinds, self.has_field), *["packed"] * bool(self.channels)]
+        kinds += [GLOW] * (SIX_WAY[0] in kinds)
         return {kind: texture_name(name, kind, self.file_format.suffix) for kind in kinds}
 
 

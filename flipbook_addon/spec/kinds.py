@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from .options import Pair
 
@@ -17,7 +18,10 @@ PASSES = {
 }
 AOV = "aov:"
 LETTERS = "rgba"
-COLORS = ("color", "emission", "albedo")  # Stored as sRGB, where the rest are data.
+GLOW = "glow"  # A six-way card's fire. It has a texture only if no ramp holds its colors.
+COLORS = ("color", "emission", "albedo", GLOW)  # Stored as sRGB, where the rest are data.
+ALPHA_MODES = ("straight", "premultiplied")
+RAMP_STOPS = 8  # As many as a gradient has in Unity.
 SIX_WAY = ("six_way_positive", "six_way_negative")
 # A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
 SIX_WAY_SKY = 4 / 6
@@ -37,6 +41,11 @@ def listed_passes(text: str) -> list[str]:
     words = filter(None, (word.strip() for word in text.split(",")))
     names = (ours.get(re.sub("[-_]", "", w.lower()), AOV + w.removeprefix(AOV)) for w in words)
     return list(dict.fromkeys(names))
+
+
+def own_light_of(pass_names: Collection[str]) -> str:
+    """The layer that a card which is lit by these passes shows as its fire, if there is one."""
+    return GLOW if "six-way" in pass_names else "emission" if "normal" in pass_names else ""
 
 
 def motion_grid(grid: Pair, layout: str) -> Pair:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
-from .kinds import PLAYED, SIX_WAY
+from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
-FORMAT = 3
+FORMAT = 4
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
     "sdf",
@@ -28,6 +28,7 @@ OPTIONAL_KEYS = (
     "pivot",
     "variants",
     "recipe",
+    "dissolve",
 )
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
@@ -38,6 +39,8 @@ LIST_KEYS = ("times", "window")
 class ColorEntry:
     file: str
     alpha: str
+    fire_opacity: float | None = None  # The look that its alpha has, if it was baked with one.
+    may_premultiply: bool = False  # In an engine's copy.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class PassEntry:
     srgb: bool = False
     green: str = "up"  # Of a normal.
     color: list[float] = field(default_factory=lambda: [1.0, 1.0, 1.0])  # Of six-way's grays.
+    ramp: list[list[float]] | None = None  # Evenly spaced sRGB colors, which its alpha picks among.
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,7 @@ class Manifest:
     motion: MotionEntry
     fps: float = 24.0
     period: float | None = None
+    dissolve: float | None = None  # For how long, from its start, a loop is blended with its end.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
     cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
@@ -217,6 +222,21 @@ class Manifest:
         return self.lighting == "six-way" or (self.lighting == "normal" and "albedo" in self.passes)
 
     @property
+    def fire_opacity(self) -> float:
+        """That which the color's alpha has. Straight alpha always has all of it."""
+        baked = self.color.fire_opacity
+        return float(self.color.alpha == "straight") if baked is None else baked
+
+    @property
+    def lit_fire_hides(self) -> bool:
+        """Whether a lit card's fire has that opacity too. With none baked, it only adds light."""
+        return self.color.fire_opacity is not None
+
+    @property
+    def fire_ramp(self) -> list[list[float]] | None:
+        return self.passes[SIX_WAY[1]].ramp if self.lighting == "six-way" else None
+
+    @property
     def varies(self) -> bool:
         """Whether its cells have their own times or windows."""
         return bool(self.windows) or not self.is_even
@@ -224,6 +244,8 @@ class Manifest:
     @property
     def format(self) -> int:
         """The earliest format whose readers play this rightly."""
+        if self.fire_ramp:
+            return 4
         if (self.sdf and self.sdf.fades) or (self.variants and self.variants.lengths):
             return 3
         return 2 if self.varies else 1
@@ -409,7 +431,13 @@ def _validate(manifest: Manifest) -> None:
             for kind, e in m.passes.items()
         ),
         "'files' is not a table": isinstance(m.files, dict),
-        "the alpha mode is unknown": m.color.alpha in OPTIONS["alpha"].choices,
+        "the alpha mode is unknown": m.color.alpha in ALPHA_MODES,
+        "'fire_opacity' is not from 0 to 1": 0 <= m.fire_opacity <= 1,
+        f"a ramp is not {RAMP_STOPS} colors from 0 to 1": not m.fire_ramp
+        or [sum(0 <= n <= 1 for n in stop) for stop in m.fire_ramp]
+        == [3] * RAMP_STOPS
+        == list(map(len, m.fire_ramp)),
+        "'dissolve' is not a part of a loop": 0 <= (m.dissolve or 0) <= (m.period or 0),
         "the motion layout is unknown": m.motion.layout in OPTIONS["motion_layout"].choices,
     }
     for problem, holds in rules.items():

@@ -2,14 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from .job import Cells, Layout
 from .manifest import Manifest
 from .sets import SetList
 
 MOST_GAIN = 8  # No flipbook is said to be worth more than this many times its cells.
+# The least decibels for each. They were set by eye, on smoke and fire at the size of the figure.
+GRADES = {
+    40: "very good: it is hard to tell from the true frames, even when paused",
+    35: "good: few will see a difference while it plays",
+    30: "fair: it looks softer than the true frames",
+    -math.inf: "poor: players will see blur or ghosts",
+}
+GOOD_ENOUGH = 35
+ENDS_THICK = (
+    "The effect is still thick on its last frame, so it will vanish at once in the game. Set Fade"
+    " Out to about 0.3, or give it more frames."
+)
+
+
+def verdict(quality: Mapping[str, Any]) -> str:
+    """Whether the figure is good, and what to change if it is not."""
+    said = f"That is {next(w for least, w in GRADES.items() if quality['played'] >= least)}."
+    if quality["played"] >= GOOD_ENOUGH:
+        return said
+    if quality.get("blur_share", 0) >= 0.5:
+        return (
+            f"{said} The cells are too small for its detail, so raise Cell Size or Atlas Size. If"
+            " the render is noisy, give it more samples."
+        )
+    return f"{said} Most is lost between the cells, so use a larger grid, or set Timing to Auto."
+
+
+def of_dissolve(manifest: Manifest) -> list[str]:
+    if not (manifest.dissolve and manifest.period):
+        return []
+    first, end = manifest.times[0], manifest.times[0] + manifest.dissolve
+    cell = sum(time < end - 1e-6 for time in manifest.times) % len(manifest.times)
+    return [
+        f"The loop starts at frame {first:g} and is {manifest.period:g} frames long. From cell 0 to"
+        f" cell {cell}, frames {first + manifest.period:g} to {end + manifest.period:g} dissolve"
+        f" into frames {first:g} to {end:g}."
+    ]
 
 
 def worth(manifest: Manifest) -> str:
@@ -38,7 +77,8 @@ def summary(manifest: Manifest) -> list[str]:
     if manifest.ladder:
         return [f"Its blur rises from none to {manifest.times[-1]:g} frames of motion."]
     if not quality:
-        return ["Playback was not measured: the source has no frames between the cells."]
+        unmeasured = "Playback was not measured: the source has no frames between the cells."
+        return [*of_dissolve(manifest), unmeasured]
     figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
     frames = "1 frame" if quality["frames"] == 1 else f"{quality['frames']} frames"
     basis = (
@@ -53,11 +93,11 @@ def summary(manifest: Manifest) -> list[str]:
         f"Worst step: cell {step} to {following} (frame {round(manifest.times[step], 2):.9g} to"
         f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
     )
-    lines = [f"{figures}, {basis}", worst]
+    lines = [f"{figures}, {basis}", verdict(quality), worst]
     if worth(manifest):
         cells = len(manifest.times)
         lines.insert(0, f"Its {cells} cells play as well as a cross-fade with {worth(manifest)}.")
-    return lines
+    return [*of_dissolve(manifest), *lines]
 
 
 def savings(manifest: Manifest) -> list[str]:

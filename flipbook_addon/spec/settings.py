@@ -137,14 +137,23 @@ class Settings:
         },
     )
     alpha: str = option(
-        "straight",
+        "auto",
         "Alpha",
         "Choose how color and alpha are stored",
         "Textures",
         choices={
             "straight": "Store color apart from alpha, for ordinary alpha blending",
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
+            "auto": "Premultiply for our engine exports, and for fire that lets light through",
         },
+    )
+    fire_opacity: float = option(
+        1.0,
+        "Fire Opacity",
+        "Set how much fire hides what is behind it. At 0 it only adds light, and pales over a"
+        " bright sky",
+        "Textures",
+        limits=(0, 1),
     )
     format: str = option(
         "png",
@@ -652,8 +661,16 @@ class Settings:
     def recipe(self) -> str:
         """A hash of what was chosen, which tells the panel whether a result is out of date."""
         chosen = {k: v for k, each in OPTIONS.items() if (v := getattr(self, k)) != each.default}
+        if self.alpha == "premultiplied" and self.fire_look:
+            chosen["fire_opacity"] = self.fire_look
         flags = as_flags({k: v for k, v in sorted(chosen.items()) if k not in OUTSIDE_THE_RECIPE})
         return hashlib.sha256(ascii([flags, self.pass_names]).encode()).hexdigest()[:16]
+
+    @property
+    def fire_look(self) -> float:
+        """The fire's opacity. Premultiplied alpha by itself keeps fire exactly as it was drawn."""
+        is_exact = self.alpha == "premultiplied" and "fire_opacity" not in self.asked
+        return 0.0 if is_exact else self.fire_opacity
 
     @property
     def is_set(self) -> bool:

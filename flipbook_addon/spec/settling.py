@@ -30,7 +30,7 @@ from .job import (
     kinds_of,
     plain_kinds,
 )
-from .kinds import AOV, LETTERS
+from .kinds import AOV, LETTERS, own_light_of
 from .names import checked_name
 from .options import AUTO, Pair, listed
 from .settings import SMALLEST_CELL, Settings
@@ -101,12 +101,18 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
         turned = replace(render, angle=math.tau * place.view / settings.views)
         return Member(name, Simulation(place.action, actions, place.seed), turned, own)
 
-    field = _part(DistanceField, settings) if settings.sdf else None
+    finish = _part(
+        Finish,
+        settings,
+        sdf=_part(DistanceField, settings) if settings.sdf else None,
+        keeps_light=FORMATS[settings.format].keeps_scene_light,
+        fire_opacity=settings.fire_look,
+    )
     job = Job(
         name,
         tuple(map(member, names, every)),
         shape if settings.is_set else None,
-        _part(Finish, settings, sdf=field, keeps_light=FORMATS[settings.format].keeps_scene_light),
+        finish,
         settings.quality,
         _encoding(settings),
         _part(Outputs, settings, folder=folder.absolute()),
@@ -126,7 +132,7 @@ def _for_its_output(settings: Settings) -> Settings:
         settings = replace(settings, crop=one_window, timing="even")
     if settings.output == "sequence":
         # Every program that reads an EXR takes it to be premultiplied.
-        by_custom = FORMATS[settings.format].keeps_scene_light and "alpha" not in settings.asked
+        by_custom = FORMATS[settings.format].keeps_scene_light and settings.alpha == AUTO
         alpha = "premultiplied" if by_custom else settings.alpha
         settings = replace(settings, alpha=alpha, crop="none", timing="even")
     if not settings.is_set:
@@ -149,6 +155,7 @@ def _render(settings: Settings) -> Render:
         keeps_sky=settings.output == "sequence",
         sdf_oversample=settings.sdf_oversample if settings.sdf else None,
         passes=tuple(settings.pass_names),
+        own_light="" if settings.output == "sequence" else own_light_of(settings.pass_names),
         blur=_blur(settings),
         jitter=None if settings.jitter == "none" else jitter,
         angle=0,
@@ -224,9 +231,14 @@ def packed_channels(settings: Settings) -> tuple[tuple[str, int], ...]:
 
 def _encoding(settings: Settings) -> Encoding:
     is_budgeted = settings.atlas or settings.grid == AUTO
+    # A distance field can grow its shape only where there is color past the edge.
+    is_ours = settings.alpha == AUTO and not settings.sdf
+    is_premultiplied = settings.fire_opacity < 1 or (is_ours and settings.engine != "none")
     return _part(
         Encoding,
         settings,
+        alpha=settings.alpha.replace(AUTO, "premultiplied" if is_premultiplied else "straight"),
+        may_premultiply=is_ours and not is_premultiplied,
         motion_block=_block(settings) if is_budgeted else FORMATS[settings.format].block,
         pass_kinds=kinds_of(settings.pass_names),
         has_field=settings.sdf,

@@ -91,6 +91,7 @@ def _shutter(column: Any, book: Any) -> None:
 DRAWERS = {
     **{"passes": _passes, "actions": _actions, "channels": _channels, "shutter": _shutter},
     **{"atlas": _atlas, "grid": _grid, "cell": _cell, "loop": _loop},
+    "fire_opacity": lambda column, book: column.prop(book, "fire_look"),
 }
 
 

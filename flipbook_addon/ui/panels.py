@@ -13,13 +13,12 @@ import bpy.utils.previews
 from bpy.types import Context
 
 from ..blender import checks, properties
-from ..blender.nodes.material import suns
+from ..blender.nodes import card
 from ..errors import FlipbookError
 from ..export.engines import stock_limit
 from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
-from ..spec.kinds import SIX_WAY
 from ..spec.settings import Settings
 from . import job, paths
 from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_export
@@ -144,8 +143,12 @@ class FLIPBOOK_PT_main(Sidebar):
             layout.prop(chosen, "slow_motion", slider=True)
             if not paths.true_frames_of(paths.result_of(context)):
                 paragraph(layout, context, "Bake it here to see the true frames too.", "INFO")
-        elif lamps := suns(context.scene):
-            layout.column().prop(lamps[0], "rotation_euler", text="Sun")
+        elif any(card.LIT in item for item in card.cards_in(context.scene)):
+            row = layout.split(factor=0.5)
+            row.prop(chosen, "is_lit")
+            ball = row.column()
+            ball.active = chosen.is_lit
+            ball.prop(chosen, "sun", text="")
 
     def _draw_estimate(self, context: Any, scene: Any, book: Any) -> None:
         try:
@@ -198,12 +201,9 @@ class FLIPBOOK_PT_result(Sidebar):
         column.scale_y = 0.8
         for line in report.brief(manifest):
             column.label(text=line)
+        if manifest.quality:
+            paragraph(layout, context, report.verdict(manifest.quality))
         layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
-        row = layout.row(align=True)
-        for variant, kind in (("lit", "normal"), ("six-way", SIX_WAY[0])):
-            if kind in manifest.passes:
-                text = f"Preview {variant.title()}"
-                row.operator("flipbook.preview", text=text, icon="LIGHT_SUN").variant = variant
 
 
 class FLIPBOOK_MT_members(bpy.types.Menu):

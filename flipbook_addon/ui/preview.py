@@ -69,7 +69,7 @@ def _in_view(context: Context, across: float, down: float) -> Matrix:
     return Matrix.LocRotScale(center, eye.view_rotation, ((edge - center).length,) * 3)
 
 
-def _show(context: Context, variant: str = "blended", *, compare: bool = False) -> None:
+def _show(context: Context, variant: str = "", *, compare: bool = False) -> None:
     path, source, view = paths.result_of(context), paths.scene_of(context), _view(context)
     place, truth = card.FACING_FRONT, paths.true_frames_of(path) if compare else None
     if view:
@@ -88,6 +88,7 @@ def _show(context: Context, variant: str = "blended", *, compare: bool = False) 
     manifest = read_complete(path)
     scene = card.preview_scene(manifest, path.parent, place, variant, compare=compare, truth=truth)
     scene.flipbook.baked_scene = source
+    scene.flipbook.is_lit |= bool(variant)
     inspecting.restyle(scene)
     if compare:
         card.set_speed(scene, scene.flipbook.slow_motion)
@@ -120,7 +121,7 @@ class FLIPBOOK_OT_preview(Operator):
     def run(self, context: Context) -> None:
         if self.member >= 0:
             paths.scene_of(context).flipbook.member = self.member
-        _show(context, self.variant)
+        _show(context, self.variant if self.properties.is_property_set("variant") else "")
 
 
 class FLIPBOOK_OT_compare(Operator):

@@ -47,8 +47,14 @@ def sky():
     g.feed(g.tree.nodes["Background"].inputs[0], color)
 
 
+def flat_world():
+    """Blender's usual kind, which Cycles does not sample as a light."""
+    world = bpy.context.scene.world = bpy.data.worlds.new("Flat")
+    compat.node_tree(world).nodes["Background"].inputs[0].default_value = (0.6, 0.6, 0.6, 1)
+
+
 LIGHTS = {"side": lambda: sun_from((1, 0, 0), 8), "behind": lambda: sun_from((-1, 1, -1), 8)}
-LIGHTS |= {"lamp": lamp, "sky": sky}
+LIGHTS |= {"lamp": lamp, "sky": sky, "flat": flat_world}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +71,8 @@ def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path,
     assert dark[..., :3].max() < 0.003 and dark[16, 16, 3] > 0.9
     for name, add_light in LIGHTS.items():
         scores[name] = round(likeness(shown(add_light), true_smoke(tmp_path, add_light)), 1)
-    assert min(scores.values()) > 26 and scores["side"] > 31, scores
+    assert min(scores.values()) > 26 and min(scores["side"], scores["flat"]) > 31, scores
+    print("SCORES", scores)
 
 
 @pytest.mark.parametrize("engine", scenes.ENGINES)

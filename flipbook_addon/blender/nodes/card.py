@@ -7,20 +7,23 @@ leaves the baked scene untouched, and plays at full speed however heavy that one
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Material, Scene
-from mathutils import Euler, Matrix
+from mathutils import Matrix, Vector
 
 from ...spec.manifest import Manifest, card_shape, read_complete
+from ...spec.surroundings import SUN
 from .. import compat
 from .graph import KEY, Graph, find
-from .material import flipbook_material, group_node, new_material, suns
+from .material import flipbook_material, group_node, material_for, new_material, suns
 from .player import player_group
 
 SCENE_KEY = "preview"
+LIT, UNLIT = "flipbook_lit", "flipbook_unlit"  # The two materials of a card that can be lit.
 COMPARED = {"No Blending": (False, 0), "Cross-Fade": (True, 0), "Motion Vectors": (True, 1)}
 FACING_FRONT = Matrix.Rotation(math.pi / 2, 4, "X")
 
@@ -57,23 +60,39 @@ def _emptied_scene() -> Any:
     return scene
 
 
-def _place(scene: Scene, data: Any, material: Material, matrix: Matrix) -> None:
+def _place(scene: Scene, data: Any, material: Material, matrix: Matrix) -> Any:
     item = bpy.data.objects.new(data.name, data)
     item[KEY], item.matrix_world = "card", matrix
     data.materials.append(material)
     scene.collection.objects.link(item)
+    return item
 
 
-def _add_sun(scene: Scene, place: Matrix) -> None:
+def cards_in(scene: Any) -> list[Any]:
+    return [item for item in scene.objects if KEY in item and item.type == "MESH"]
+
+
+def _add_sun(scene: Scene) -> None:
     """The preview's own sun. It stays from one preview to the next, as the artist turned it."""
     if not suns(scene):
         light: Any = bpy.data.lights.new("Flipbook Sun", "SUN")
         light.energy = math.pi
-        sun = bpy.data.objects.new(light.name, light)
-        sun.rotation_euler = (
-            place.to_quaternion() @ Euler((-0.7, 0.9, 0)).to_quaternion()
-        ).to_euler()
-        scene.collection.objects.link(sun)
+        scene.collection.objects.link(bpy.data.objects.new(light.name, light))
+        turn_sun(scene, SUN)
+
+
+def sun_direction(scene: Any) -> tuple[float, ...]:
+    """In the card's space: right, up and toward the viewer."""
+    for sun, card in zip(suns(scene), cards_in(scene), strict=False):
+        turn = card.matrix_world.to_quaternion().inverted() @ sun.rotation_euler.to_quaternion()
+        return tuple(turn @ Vector((0, 0, 1)))
+    return SUN
+
+
+def turn_sun(scene: Any, direction: Sequence[float]) -> None:
+    for sun, card in zip(suns(scene)[:1], cards_in(scene), strict=False):
+        toward = card.matrix_world.to_quaternion() @ Vector(direction)
+        sun.rotation_euler = toward.to_track_quat("Z", "Y").to_euler()
 
 
 def _label_material() -> Any:
@@ -98,21 +117,25 @@ def preview_scene(
     manifest: Manifest,
     folder: Path,
     place: Matrix = FACING_FRONT,
-    variant: str = "blended",
+    variant: str = "",
     *,
     compare: bool = False,
     truth: Path | None = None,
 ) -> Any:
     """Fill the preview scene with one card, or with several that compare the ways to blend.
 
+    With no `variant`, the card is the one that an engine's ready scene has.
     `truth` is the manifest of the true frames, which then get a card too.
     """
     scene, aspect = _emptied_scene(), manifest.aspect or 1
     if not compare:
+        lit = "six-way" if manifest.lighting == "six-way" else "lit"
+        variant = variant or (lit if manifest.starts_lit else "blended")
         player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
-        _place(scene, card_mesh(manifest.name, aspect), material, place)
+        item = _place(scene, card_mesh(manifest.name, aspect), material, place)
         if variant in ("lit", "six-way"):
-            _add_sun(scene, place)
+            item[LIT], item[UNLIT] = material, material_for(player, manifest.name)
+            _add_sun(scene)
     else:
         player, ink = player_group(manifest, folder), _label_material()
         cards = {label: (player, *how) for label, how in COMPARED.items()}
@@ -136,12 +159,9 @@ def preview_scene(
 
 def fit_to(scene: Any, manifest: Manifest) -> None:
     """Give the cards and the timeline the flipbook's shape and length."""
-    for item in scene.objects:
-        if KEY in item and item.type == "MESH":
-            for vertex, corner in zip(
-                item.data.vertices, _corners(manifest.aspect or 1), strict=False
-            ):
-                vertex.co = corner
+    for item in cards_in(scene):
+        for vertex, corner in zip(item.data.vertices, _corners(manifest.aspect or 1), strict=False):
+            vertex.co = corner
     scene.render.fps = max(round(manifest.fps), 1)
     scene.render.fps_base = scene.render.fps / manifest.fps
     length = manifest.period - 1 if manifest.period else manifest.times[-1] - manifest.times[0]

@@ -1,35 +1,36 @@
-"""Ways to look at the preview's cards: on a background, outlined, or as alpha or vectors."""
+"""Ways to look at the preview's cards: lit, on a background, outlined, or as alpha or vectors."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import bpy
 
+from ...spec.surroundings import SURROUNDINGS, Surroundings
 from .. import compat
+from .card import LIT, UNLIT, cards_in
 from .graph import KEY, Graph, Value, find
-from .material import group_node
+from .material import group_node, suns
 
 COPY_KEY, WORLD_KEY = "compare", "preview"
-BACKGROUNDS = {"DARK": (0.03, 0.03), "LIGHT": (0.7, 0.7), "BLACK": (0, 0), "CHECKER": (0.12, 0.3)}
 VIEWS = {
     "COLOR": "Show what the game draws",
     "ALPHA": "Show how much of the background it hides",
     "VECTORS": "Show the motion texture: red is right, and green is up",
 }
-AMBIENT = 0.15  # On lit cards, whatever the background.
 OUTLINE_WIDTH, OUTLINE_COLOR = 0.006, (1, 0.45, 0.05, 1)
 
 
-def _world(grays: tuple[float, float]) -> Any:
+def world_of(around: Surroundings) -> Any:
     world = find(bpy.data.worlds, WORLD_KEY) or bpy.data.worlds.new("Flipbook Preview")
     world[KEY], g = WORLD_KEY, Graph(compat.node_tree(world))
     g.tree.nodes.clear()
-    colors = {f"Color{n}": (gray, gray, gray, 1) for n, gray in enumerate(grays, start=1)}
+    colors = {"Color1": (*around.backdrop, 1), "Color2": (*(around.squares or around.backdrop), 1)}
     on_screen = {"Vector": g.node("TexCoord").outputs["Window"], "Scale": 24}
     squares = g.node("TexChecker", inputs=colors | on_screen).outputs["Color"]
     is_seen = g.node("LightPath").outputs["Is Camera Ray"]
-    color = g.mix("RGBA", is_seen, (*[AMBIENT] * 3, 1), squares)
+    color = g.mix("RGBA", is_seen, (*around.ambient, 1), squares)
     g.node("OutputWorld", inputs={0: g.node("Background", inputs={0: color}).outputs[0]})
     g.arrange()
     return world
@@ -63,8 +64,12 @@ def _altered(original: Any, view: str, *, outlines: bool) -> Any:
 def restyle(scene: Any) -> None:
     """Follow the preview's own settings. A card's mesh keeps the real material."""
     chosen = scene.flipbook
-    scene.world = _world(BACKGROUNDS[chosen.background])
-    for item in (item for item in scene.objects if KEY in item and item.type == "MESH"):
+    scene.world = world_of(around := SURROUNDINGS[chosen.background])
+    for sun in suns(scene)[:1]:
+        sun.data.energy = math.pi * around.sun
+    for item in cards_in(scene):
+        if material := item.get(LIT if chosen.is_lit else UNLIT):
+            item.data.materials[0] = material
         slot, is_plain = item.material_slots[0], chosen.view == "COLOR" and not chosen.outlines
         slot.link = "OBJECT"
         if earlier := slot.material:

@@ -7,16 +7,16 @@ positive texture's channels are.
 from __future__ import annotations
 
 import math
-from itertools import product
 from typing import Any
 
 from ...spec.kinds import SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
 from .graph import COLOR, FLOAT, VECTOR, Graph, Port, Value, shared_group
-from .lobes import LOBES, RIM_LOBES
+from .lobes import RIM_LOBES, RINGS, direction
 from .looks import in_world
 
 MAPS = {"Positive": VECTOR, "Negative": VECTOR}
 SHADER = Port("Shader")
+HIGH_INDEX = 100
 SUN = {
     "Sun Direction": Port("Vector", (0.6, -0.5, 0.6), "Point toward the sun, in the world"),
     "Sun Color": Port("Color", (1, 1, 1, 1)),
@@ -51,17 +51,15 @@ def mixed(g: Graph, given: Any) -> dict[str, Value]:
     return {"Light": g.math("MULTIPLY", g.math("MULTIPLY", twice, twice), 0.25)}
 
 
-def _mix(g: Graph, given: Any, direction: Value) -> Value:
-    return g.group(mixed(), inputs={k: given[k] for k in MAPS} | {"Direction": direction})[0]
+def _mix(g: Graph, given: Any, toward: Value) -> Value:
+    return g.group(mixed(), inputs={k: given[k] for k in MAPS} | {"Direction": toward})[0]
 
 
-def _under(g: Graph, given: Any, direction: Value, direct: Value, ambient: Value) -> Value:
+def _under(g: Graph, given: Any, toward: Value, direct: Value, ambient: Value) -> Value:
     """The light under one lamp and a sky, each given as a white wall would show it."""
     both = g.vector("ADD", given["Positive"], given["Negative"])
     sky = g.vector("DOT_PRODUCT", both, SIX_WAY_SKY, label="From All Around")
-    return g.vector(
-        "MULTIPLY_ADD", ambient, sky, g.vector("SCALE", direct, _mix(g, given, direction))
-    )
+    return g.vector("MULTIPLY_ADD", ambient, sky, g.vector("SCALE", direct, _mix(g, given, toward)))
 
 
 @shared_group("Flipbook Six-Way Sun", {**MAPS, **SUN}, {"Light": COLOR})
@@ -74,12 +72,12 @@ def under_own_sun(g: Graph, given: Any) -> dict[str, Value]:
     return {"Light": _under(g, given, local, direct, given["Ambient"])}
 
 
-def _lobe(g: Graph, color: Value, toward: Value, flat: float, end: Value) -> Value:
-    """Show the scene's light from one direction. It falls off between two angles, in radians."""
+def _lobe(g: Graph, color: Value, toward: Value, end: Value) -> Value:
+    """Show the scene's light from one direction. It falls to nothing at `end`, in radians."""
     # A toon lobe is divided by its cone's solid angle, where a diffuse one is by pi.
     tint = g.vector("SCALE", color, g.math("MULTIPLY_ADD", g.math("COSINE", end), -2, 2))
-    smooth = g.math("MULTIPLY_ADD", end, 2 / math.pi, -2 * flat / math.pi)
-    inputs = {"Color": tint, "Size": 2 * flat / math.pi, "Smooth": smooth, "Normal": toward}
+    smooth = g.math("MULTIPLY", end, 2 / math.pi)
+    inputs = {"Color": tint, "Size": 0, "Smooth": smooth, "Normal": toward}
     return g.node("BsdfToon", inputs=inputs).outputs[0]
 
 
@@ -91,20 +89,31 @@ def _together(g: Graph, lobes: list[Value]) -> dict[str, Value]:
     return {"Shader": whole}
 
 
-@shared_group("Flipbook Six-Way Cycles", {**MAPS, "Color": COLOR}, {"Shader": SHADER})
+def _lobe_behind(g: Graph, color: Value, toward: Value, alpha: float, index: Value) -> Value:
+    """Cycles follows no toon lobe through the card, and samples no world of one color as a light.
+
+    It does follow a refraction, and at a high index that leaves along the normal.
+    """
+    inputs = {"Color": color, "Roughness": math.sqrt(alpha), "IOR": index}
+    inputs["Normal"] = g.vector("SCALE", toward, -1)
+    return g.node("BsdfRefraction", inputs=inputs, distribution="BECKMANN").outputs[0]
+
+
+@shared_group("Flipbook Six-Way Lobes", {**MAPS, "Color": COLOR}, {"Shader": SHADER})
 def in_cycles(g: Graph, given: Any) -> dict[str, Value]:
-    """Shade the six-way pass by the scene's light, gathered from 26 directions."""
-    axes, lobes = _axes(g), []
-    for signs in filter(any, product((-1, 0, 1), repeat=3)):
-        count = sum(map(abs, signs))
-        flat, end, height, length = LOBES[count]
-        direction = tuple(length * sign / math.sqrt(count) for sign in signs)
+    """Shade the six-way pass by the scene's light, gathered from all around."""
+    axes, lobes, is_back = _axes(g), [], g.node("NewGeometry").outputs["Backfacing"]
+    index = g.mix("FLOAT", is_back, HIGH_INDEX, 1 / HIGH_INDEX, "From Either Side")
+    for ring, turn in ((each, turn) for each in RINGS for turn in each.turns):
         toward: Value = (0, 0, 0)
-        for axis, part in zip(axes, direction, strict=True):
-            toward = g.vector("MULTIPLY_ADD", axis, part, toward) if part else toward
-        light = g.math("MULTIPLY", _mix(g, given, direction), height)
-        color = g.vector("SCALE", given["Color"], light)
-        lobes.append(_lobe(g, color, toward, math.radians(flat), math.radians(end)))
+        for axis, part in zip(axes, direction(turn, ring.lean), strict=True):
+            toward = g.vector("MULTIPLY_ADD", axis, part, toward) if abs(part) > 1e-6 else toward
+        light = _mix(g, given, direction(turn, ring.mixed_lean, ring.mixed_length))
+        color = g.vector("SCALE", given["Color"], g.math("MULTIPLY", light, ring.height))
+        if ring.refracts:
+            lobes.append(_lobe_behind(g, color, toward, ring.width / 100, index))
+        else:
+            lobes.append(_lobe(g, color, toward, math.radians(ring.width)))
     return _together(g, lobes)
 
 
@@ -123,7 +132,7 @@ def backlight(g: Graph, given: Any) -> dict[str, Value]:
         ahead = g.vector("MULTIPLY_ADD", aside, math.cos(turn), g.vector("SCALE", front, -0.005))
         for way in sorted({turn, -turn}):
             toward = g.vector("MULTIPLY_ADD", across, math.sin(way), ahead)
-            lobes.append(_lobe(g, tint, toward, 0, end))
+            lobes.append(_lobe(g, tint, toward, end))
     return _together(g, lobes)
 
 
@@ -144,12 +153,12 @@ def in_eevee(g: Graph, given: Any) -> dict[str, Value]:
         differences.append(g.vector("SUBTRACT", plus, minus))
         total = g.vector("ADD", g.vector("ADD", plus, minus), total)
     grays = (g.vector("DOT_PRODUCT", difference, 1) for difference in differences)
-    direction, direct = g.vector("NORMALIZE", g.join(*grays), label="Toward the Light"), (0, 0, 0)
-    for difference, part in zip(differences, g.split(direction), strict=True):
+    toward, direct = g.vector("NORMALIZE", g.join(*grays), label="Toward the Light"), (0, 0, 0)
+    for difference, part in zip(differences, g.split(toward), strict=True):
         direct = g.vector("MULTIPLY_ADD", difference, part, direct)
-    spread = g.vector("DOT_PRODUCT", g.vector("ABSOLUTE", direction), 1)
+    spread = g.vector("DOT_PRODUCT", g.vector("ABSOLUTE", toward), 1)
     rest = g.vector("SUBTRACT", total, g.vector("SCALE", direct, spread))
     ambient = g.vector("SCALE", g.vector("MAXIMUM", rest, 0), 1 / 6, label="Sky")
-    light = _under(g, given, direction, g.vector("MAXIMUM", direct, 0), ambient)
+    light = _under(g, given, toward, g.vector("MAXIMUM", direct, 0), ambient)
     glow = g.node("Emission", inputs={"Color": g.vector("MULTIPLY", light, given["Color"])})
     return {"Shader": glow.outputs[0]}

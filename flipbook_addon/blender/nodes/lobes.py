@@ -1,9 +1,48 @@
-"""The shapes of the toon lobes that light a card in Cycles. `scripts/refit.py` refits them."""
+"""The shapes of the lobes that light a card in Cycles. `scripts/refit.py` refits them."""
 
-# For a lobe toward a cube's face, edge or corner: the degrees at which it starts to fall and is
-# gone, its height, and the length of its direction in the mix. These were fitted to the exact mix
-# under random suns. A length under 1 adds back the contrast that overlapping lobes lose.
-LOBES = {1: (3, 48, 1.234, 0.943), 2: (1.5, 42, 1.795, 0.81), 3: (6, 36.5, 1.259, 0.819)}
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+
+class Ring(NamedTuple):
+    """Like lobes around the view's axis. Angles are in degrees, and from the viewer."""
+
+    turns: tuple[float, ...]  # Around that axis, from the right.
+    lean: float  # Of the lobe.
+    width: float  # Where a toon lobe is gone. For a refraction, 100 times its Beckmann alpha.
+    height: float
+    mixed_lean: float  # Of the direction that the six lights are mixed for.
+    mixed_length: float  # Of that direction. A shorter one gives more contrast.
+
+    @property
+    def refracts(self) -> bool:
+        """The others are toon lobes, which see only the side of the card that they lean to."""
+        return self.lean > 100
+
+
+def direction(turn: float, lean: float, length: float = 1) -> tuple[float, float, float]:
+    """Right, up and away from the viewer."""
+    turn, lean = math.radians(turn), math.radians(lean)
+    across = length * math.sin(lean)
+    return across * math.cos(turn), across * math.sin(turn), -length * math.cos(lean)
+
+
+SIDES, CORNERS = (0, 90, 180, 270), (45, 135, 225, 315)
+ALL_ROUND = tuple(22.5 * step for step in range(16))
+# These were fitted to the exact mix under random suns, and under a world of one color.
+RINGS = (
+    Ring((0,), 0, 49.0, 0.934, 0, 1.027),
+    Ring(SIDES, 43.4, 43.1, 0.915, 39.5, 0.894),
+    Ring(CORNERS, 46, 39.1, 0.867, 51.7, 0.916),
+    Ring(SIDES, 82.8, 51.8, 0.931, 85.8, 1.051),
+    Ring(CORNERS, 83.6, 42.1, 1.262, 81.9, 0.897),
+    Ring(ALL_ROUND, 91, 29.4, 0.961, 93.4, 0.928),
+    Ring(CORNERS, 115, 42.3, 0.126, 119.8, 1.033),
+    Ring(SIDES, 115, 41.8, 0.127, 120.6, 1.027),
+    Ring((0,), 180, 60.9, 0.264, 180, 1.126),
+)
 # For a lobe on the card's horizon: its turn to either side of the normal, then its radius and its
 # height, each as a slope and an offset over how far the normal leans. All are in radians, and were
 # fitted to a backlit diffuse ball.

@@ -1,12 +1,15 @@
-"""Shared groups that turn a flipbook's other atlases into light: its edge, and its heat."""
+"""Shared groups that turn a flipbook's other atlases into light: its edge, and its fire."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from mathutils import Color
+
 from . import shapes
 from .graph import COLOR, FLOAT, VECTOR, Graph, Port, Value, shared_group
 
+MOST_STOPS = 29  # A Color Ramp holds 32. With these, every fourth is one of the fire's own.
 EDGE = {
     "Softness": Port(
         "Float", 0.0, "Widen the edge past a pixel, by this share of the spread", (0, 2)
@@ -54,6 +57,40 @@ def edge(g: Graph, given: Any) -> dict[str, Value]:
     light = g.vector("MULTIPLY_ADD", given["Outline Color"], line, light, label="Outline")
     light = g.vector("MULTIPLY_ADD", given["Glow Color"], halo, light, label="Glow")
     return {"Color": light, "Alpha": alpha}
+
+
+@shared_group(
+    "Flipbook Fire Opacity",
+    {"Light": COLOR, "Alpha": FLOAT, "Baked": FLOAT, "Wanted": FLOAT},
+    {"Alpha": FLOAT},
+)
+def fire_alpha(g: Graph, given: Any) -> dict[str, Value]:
+    """Change how much the fire hides, from the opacity that its alpha was baked with."""
+    red, green, blue = g.split(given["Light"])
+    bright = g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue, label="Brightness", clamp=True)
+    lacking = g.math("SUBTRACT", bright, given["Alpha"], clamp=True)
+    known = g.math(
+        "MINIMUM", g.math("DIVIDE", lacking, g.math("SUBTRACT", 1, given["Baked"])), bright
+    )
+    # Fire that was baked opaque has lost its own alpha, and is told from smoke by its brightness.
+    share = g.math("DIVIDE", bright, g.math("MAXIMUM", given["Alpha"], bright))
+    guessed = g.math("MULTIPLY", bright, g.math("POWER", share, 4))
+    fire = g.mix("FLOAT", g.math("LESS_THAN", given["Baked"], 0.9), guessed, known, "Fire")
+    change = g.math("SUBTRACT", given["Wanted"], given["Baked"], label="Change")
+    return {"Alpha": g.math("MULTIPLY_ADD", change, fire, given["Alpha"], clamp=True)}
+
+
+def fire_of(g: Graph, mask: Value, stops: list[list[float]]) -> Value:
+    """The light that a ramp of sRGB `stops` gives for a mask."""
+    node = g.node("ValToRGB", "Fire", {0: mask})
+    elements, last = node.color_ramp.elements, MOST_STOPS - 1
+    # A Color Ramp mixes linear light, so it takes more stops to follow the same curve.
+    for index in range(1, MOST_STOPS):
+        element = elements[1] if index == 1 else elements.new(index / last)
+        first, share = divmod(min(index / last, 0.99999) * (len(stops) - 1), 1)
+        color: Any = Color(stops[int(first)]) * (1 - share) + Color(stops[int(first) + 1]) * share
+        element.position, element.color = index / last, (*color.from_srgb_to_scene_linear(), 1)
+    return node.outputs["Color"]
 
 
 def in_world(g: Graph, stored: Value, label: str = "") -> Value:

@@ -39,6 +39,9 @@ def _paint(g: Graph, shown: Any) -> tuple[Socket, Socket]:
 
 def _lit(g: Graph, shown: Any) -> Socket:
     color, alpha = _paint(g, shown)
+    if "Fire Alpha" in shown:  # The fire hides more, and the paint stays as it is.
+        color = g.vector("SCALE", color, g.math("DIVIDE", alpha, shown["Fire Alpha"]))
+        alpha = shown["Fire Alpha"]
     surface = g.node("BsdfDiffuse", inputs={"Color": color})
     if "Normal" in shown:
         g.feed(surface.inputs["Normal"], shown["Normal"])
@@ -111,11 +114,14 @@ def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended"
     """Return the flipbook's material. If the file has it already, only the group is rebuilt."""
     if variant == "six-way" and SIX_WAY[0] not in manifest.passes:
         raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with that pass on.")
-    player = player_group(manifest, folder)
+    return material_for(player_group(manifest, folder), manifest.name, variant)
+
+
+def material_for(player: Any, name: str, variant: str = "blended") -> Any:
     key = f"{variant}/{player[KEY]}"
     if not (material := find(bpy.data.materials, key)):
         suffix = "" if variant == "blended" else f" {variant.title()}"
-        material = new_material(manifest.name + suffix, player, variant)
+        material = new_material(name + suffix, player, variant)
         material[KEY] = key
     return material
 

@@ -11,9 +11,9 @@ from typing import Any
 import bpy
 
 from ...errors import FlipbookError
-from ...spec.kinds import AOV, COLORS, SIX_WAY, motion_grid
+from ...spec.kinds import COLORS, GLOW, SIX_WAY, motion_grid
 from ...spec.manifest import SUFFIX, Manifest
-from . import common, edits, follow, lighting, looks
+from . import common, edits, follow, lighting, looks, outputs
 from .graph import (
     COLOR,
     FLOAT,
@@ -27,36 +27,13 @@ from .graph import (
     merge_shared_groups,
     new_group,
 )
+from .outputs import FIRE
 
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
 CARD, STANDS = "flipbook_card", "flipbook_stands"
 FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
+HIDES = "Set how much fire hides what is behind it; at 0 it only adds light"
 VARIANT = "Show this member of the set; -1 picks one for each object or instance"
-
-
-def _output_name(kind: str) -> str:
-    return f"{kind.removeprefix(AOV)} AOV" if kind.startswith(AOV) else kind.title()
-
-
-def _outputs(manifest: Manifest) -> dict[str, Port]:
-    ports = {"Color": Port("Color", tooltip="Multiplied by alpha"), "Alpha": FLOAT}
-    ports["Cell UV"] = Port("Vector", tooltip="From 0 to 1 across the cell that shows")
-    ports["Vectors"] = Port("Color", tooltip="The motion texture, as it is stored")
-    if manifest.sdf:
-        ports["Distance"] = Port("Float", tooltip="In cell widths, and negative inside")
-    for kind in manifest.passes:
-        if kind == SIX_WAY[0]:
-            ports["Six-Way"] = Port("Color", tooltip="Its glow, and the light of its own sun")
-            ports["Six-Way Alpha"] = FLOAT
-            ports["Six-Way Color"] = Port("Color", tooltip="What the scene's lights fall on")
-            ports |= {"Six-Way Positive": VECTOR, "Six-Way Negative": VECTOR}
-        elif kind == "albedo":
-            ports |= {"Albedo": COLOR, "Albedo Alpha": FLOAT}
-        elif kind not in SIX_WAY:
-            ports[_output_name(kind)] = {"normal": VECTOR, "depth": FLOAT, "heat": FLOAT}.get(
-                kind, COLOR
-            )
-    return ports
 
 
 def _inputs(manifest: Manifest) -> dict[str, Port]:
@@ -85,7 +62,11 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
         "Tint": Port("Color", (1, 1, 1, 1), "Multiply the color"),
         "Emission Strength": Port("Float", 1.0, "Brighten the color", (0, 1e6)),
         "Opacity": Port("Float", 1.0, "Fade the flipbook, or mask it with a Distance Fill", unit),
-        **(looks.EDGE if manifest.sdf else {}),
+        **(
+            looks.EDGE
+            if manifest.sdf
+            else {FIRE: Port("Float", manifest.fire_opacity, HIDES, unit)}
+        ),
         **(looks.RAMP if "heat" in manifest.passes else {}),
         **(lights | lighting.SUN if SIX_WAY[0] in manifest.passes else {}),
     }
@@ -209,87 +190,13 @@ def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value])
     ]
 
 
-def _tinted(g: Graph, given: Any, light: Value) -> Value:
-    light = g.vector("MULTIPLY", light, given["Tint"], label="Tint")
-    return g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
-
-
-def _recolored(
-    g: Graph, given: Any, shown: dict[str, Any], light: Value, *, is_fire: bool
-) -> Value:
-    """Unless it `is_fire`, only the share of `light` that the fire gives off is changed."""
-    if "heat" not in shown:
-        return light
-    heat, share, _ = g.split(shown["heat"]["Color"], "Heat and Share")
-    inputs = {"Light": light, "Heat": heat, "Share": 1 if is_fire else share}
-    return g.group(looks.recolored(), inputs=inputs | {k: given[k] for k in looks.RAMP})[0]
-
-
-def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
-    light, alpha, more = shown["color"]["Color"], shown["color"]["Alpha"], {}
-    light = _recolored(g, given, shown, light, is_fire=False)
-    straight = manifest.color.alpha == "straight"
-    if manifest.sdf:
-        if not straight:
-            red, green, blue = g.split(light)
-            cover = g.math("MAXIMUM", g.math("MAXIMUM", red, green), blue, clamp=True)
-            cover = g.math("MAXIMUM", cover, alpha)
-            light = g.vector("DIVIDE", light, cover, label="Unpremultiply")
-        (field, kept, _), spread = g.split(shown["sdf"]["Color"]), manifest.sdf.spread
-        inputs = {"Field": field, "Spread": spread, "Color": _tinted(g, given, light)}
-        cut = g.group(looks.edge(), inputs=inputs | {k: given[k] for k in ("UV", *looks.EDGE)})
-        light, alpha = cut["Color"], cut["Alpha"]
-        if manifest.sdf.fades:
-            light = g.vector("SCALE", light, kept, label="Baked Fade")
-            alpha = g.math("MULTIPLY", alpha, kept)
-        more["Distance"] = g.math("MULTIPLY_ADD", field, -2 * spread, spread, label="Distance")
-    elif straight:
-        light = _tinted(g, given, g.vector("SCALE", light, alpha, label="Premultiply"))
-    else:
-        light = _tinted(g, given, light)
-    light = g.vector("SCALE", light, given["Opacity"], label="Fade")
-    return {"Color": light, "Alpha": g.math("MULTIPLY", alpha, given["Opacity"]), **more}
-
-
-def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> dict[str, Value]:
-    values, found = {}, {}
-    for kind, entry in manifest.passes.items():
-        low, high = entry.range
-        values[kind] = value = shown[kind]["Color"]
-        if (low, high) != (0, 1):
-            values[kind] = value = g.vector("MULTIPLY_ADD", value, high - low, low, label="Range")
-        if kind == "normal" and entry.green == "down":
-            value = g.vector("MULTIPLY_ADD", value, (1, -1, 1), (0, 1, 0), label="Green Up")
-        if kind == "normal":
-            value = looks.in_world(g, value)
-        elif kind == "heat":
-            value = g.split(value)[0]
-        elif kind == "albedo":
-            value = g.vector("MULTIPLY", value, given["Tint"], label="Tint")
-            found["Albedo Alpha"] = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
-        elif kind == "emission":
-            value = _recolored(g, given, shown, value, is_fire=True)
-            cover = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
-            value = _tinted(g, given, g.vector("SCALE", value, cover, label="Premultiply"))
-        if kind not in SIX_WAY:
-            found[_output_name(kind)] = value
-    if SIX_WAY[0] in values:
-        inputs = dict(zip(("Positive", "Negative"), map(values.get, SIX_WAY), strict=True))
-        found |= {f"Six-Way {side}": value for side, value in inputs.items()}
-        lit = g.group(lighting.under_own_sun(), inputs=inputs | {k: given[k] for k in lighting.SUN})
-        smoke, glow = (
-            g.vector("SCALE", manifest.passes[kind].color, shown[kind]["Alpha"], label=label)
-            for kind, label in zip(SIX_WAY, ("Smoke", "Glow"), strict=True)
-        )
-        glow = _recolored(g, given, shown, glow, is_fire=True)
-        light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit["Light"], smoke, glow))
-        share = g.math("MULTIPLY", given["Opacity"], given["Scene Lights"])
-        found["Six-Way Color"] = g.vector(
-            "SCALE", g.vector("MULTIPLY", smoke, given["Tint"]), share
-        )
-        found["Six-Way"] = g.vector("SCALE", light, given["Opacity"], label="Fade")
-        found["Six-Way Alpha"] = g.math("MULTIPLY", shown[SIX_WAY[0]]["Alpha"], given["Opacity"])
-    return found
+def _follow_fire_opacity(tree: Any, earlier: float | None, baked: float) -> None:
+    """Give a new bake's value to the nodes of this group where the artist has not set their own."""
+    trees = [*(each.node_tree for each in bpy.data.materials), *bpy.data.node_groups]
+    for node in (node for each in trees if each and not each.library for node in each.nodes):
+        socket = node.inputs.get(FIRE) if getattr(node, "node_tree", None) == tree else None
+        if socket and earlier in (None, socket.default_value):
+            socket.default_value = baked
 
 
 def existing_player(manifest: Manifest, folder: Path) -> Any:
@@ -351,19 +258,25 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
         moving = {"UV": given["UV"], "Blend": blend, "Strength": strength}
         moved = g.group(common.warp(), inputs=moving | {"Motion": leaving, "Next Motion": arriving})
 
-        def played(atlas: Any, label: str) -> Any:
+        shown = {}
+        for kind, atlas in atlases.items():
+            label = outputs.name_of(kind)
             first = g.group(atlas, label, {"UV": moved["UV"], "Cell": cells[0]})
             second = g.group(atlas, f"Next {label}", {"UV": moved["Next UV"], "Cell": cells[1]})
-            return common.mixed(g, f"Blend {label}", blend, first, second)
-
-        shown = {kind: played(atlas, _output_name(kind)) for kind, atlas in atlases.items()}
+            shown[kind] = common.mixed(g, f"Blend {label}", blend, first, second)
+            if kind == SIX_WAY[1] and (stops := manifest.fire_ramp) and GLOW not in atlases:
+                # Each cell is colored before they are mixed, so that a fading flame keeps its hue.
+                fire, later = (looks.fire_of(g, each["Alpha"], stops) for each in (first, second))
+                shown["ramp"] = {"Color": g.mix("RGBA", blend, fire, later, "Blend Fire")}
         stored = {"Cell UV": given["UV"], "Vectors": g.mix("VECTOR", blend, leaving, arriving)}
-        return _light(g, given, manifest, shown) | _passes(g, given, manifest, shown) | stored
+        return outputs.values(g, given, manifest, shown) | stored
 
     tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
     tree[FRAMES], tree[LOOPS] = manifest.length, bool(manifest.period)
-    fill_group(tree, _inputs(manifest), _outputs(manifest), body)
+    earlier = getattr(tree.interface.items_tree.get(FIRE), "default_value", None)
+    fill_group(tree, _inputs(manifest), outputs.ports_of(manifest), body)
+    _follow_fire_opacity(tree, earlier, manifest.fire_opacity)
     tree.interface.items_tree["UV"].hide_value = True
     return edits.seal(tree)

@@ -1,4 +1,4 @@
-"""Godot's own sprite animation, which shows whole cells and needs no shader."""
+"""Godot's own sprite animation, which shows whole cells."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ from itertools import pairwise
 
 from .engine import Part
 from .godot_text import external, sections
-from .templates import Files, seconds
-
-PREMULTIPLIED = 4  # A CanvasItemMaterial's blend mode.
+from .templates import Files, filled, seconds
 
 
 def _cell(part: Part) -> tuple[float, float]:
@@ -59,8 +57,11 @@ def _sprite(frames: str, first: Part) -> str:
     ]
     resources = [external("SpriteFrames", frames, "frames")]
     if first.manifest.color.alpha != "straight":
-        blend = f'[sub_resource type="CanvasItemMaterial" id="blend"]\nblend_mode = {PREMULTIPLIED}'
-        resources.append(blend)
+        code = json.dumps(filled("godot_sprite.gdshader", {}), ensure_ascii=False)
+        resources.append(f'[sub_resource type="Shader" id="shader"]\ncode = {code}')
+        resources.append(
+            '[sub_resource type="ShaderMaterial" id="blend"]\nshader = SubResource("shader")'
+        )
         lines.append('material = SubResource("blend")')
     return sections("[gd_scene format=3]", *resources, "\n".join(lines))
 

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from ...spec.formats import format_of
-from ...spec.kinds import SIX_WAY
+from ...spec.kinds import GLOW, SIX_WAY
 from ...spec.manifest import Manifest
 from ...spec.sets import SetList
 from ...spec.settings import OPTIONS
@@ -17,10 +17,10 @@ from . import hlsl
 
 Files = dict[str, str]  # Text, by file name.
 LIGHTINGS = ("", "normal", "six-way")  # Shaders know each by its place.
-LIT_BY = {"": (), "normal": ("normal", "albedo", "emission"), "six-way": SIX_WAY}
+LIT_BY = {"": (), "normal": ("normal", "albedo", "emission"), "six-way": (*SIX_WAY, GLOW)}
 # What the HLSL calls each texture.
 HLSL_NAMES = {"color": "Atlas", "motion": "Motion", "sdf": "Field", "normal": "Normals"}
-HLSL_NAMES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative"}
+HLSL_NAMES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative", GLOW: "Flames"}
 HLSL_NAMES |= {kind: kind.title() for kind in ("albedo", "emission", "heat")}
 # Of the card's longer side: how far from a surface, and from the camera, it starts to fade.
 SOFT_SHARE, NEAR_SHARE = 0.1, 0.4  # Set by eye.
@@ -89,7 +89,10 @@ def _number(value: float) -> str:
 
 def _passes(manifest: Manifest) -> dict[str, str]:
     passes = manifest.passes
-    values = {kind: str(int(kind in passes)) for kind in ("albedo", "emission", "heat")}
+    values = {kind: str(int(kind in passes)) for kind in ("albedo", "emission", "heat", GLOW)}
+    values |= {
+        f"{k}_range": _number(passes[k].range[1] if k in passes else 1) for k in ("emission", GLOW)
+    }
     smoke = glow = [0.0] * 3
     if manifest.lighting == "six-way":
         positive, negative = (passes[kind] for kind in SIX_WAY)
@@ -99,7 +102,8 @@ def _passes(manifest: Manifest) -> dict[str, str]:
         "smoke_color": ", ".join(map(_number, smoke)),
         "glow_color": ", ".join(map(_number, glow)),
         "green": "-1.0" if "normal" in passes and passes["normal"].green == "down" else "1.0",
-        "emission_range": _number(passes["emission"].range[1] if "emission" in passes else 1),
+        "has_ramp": str(int(bool(manifest.fire_ramp))),
+        "lit_fire_hides": str(int(manifest.lit_fire_hides and not manifest.sdf)),
     }
 
 
@@ -116,6 +120,7 @@ def constants(manifest: Manifest) -> dict[str, str]:
         "strength": manifest.motion.strength,
         "spread": manifest.sdf.spread if manifest.sdf else 0.125,
         "seconds": seconds(manifest),
+        "fire_opacity": manifest.fire_opacity,
         "aspect": manifest.aspect or 1,
         **{f"card_{name}": value for name, value in card._asdict().items()},
         "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
@@ -154,8 +159,17 @@ def _tables(manifest: Manifest) -> dict[str, str]:
     }
 
 
+def _fire_ramp(manifest: Manifest) -> str:
+    if not (stops := manifest.fire_ramp) or GLOW in manifest.passes:
+        return ""
+    colors = ", ".join(f"vec3({', '.join(map(_number, stop))})" for stop in stops)
+    return filled("fire_ramp.glsl", {"stops": colors, "stop_count": str(len(stops))})
+
+
 def glsl_values(manifest: Manifest, **changes: str) -> dict[str, str]:
-    values = constants(manifest) | {"atlas_parameters": ""} | changes
+    values = (
+        constants(manifest) | {"atlas_parameters": "", "fire_ramp": _fire_ramp(manifest)} | changes
+    )
     template = "follow.glsl" if manifest.varies else "follow_even.glsl"
     values["follow"] = filled(template, values | _tables(manifest))
     values["follow"] += "\n" + filled("variant.glsl", values)

@@ -26,7 +26,7 @@ from .templates import (
 CENTIMETERS = 100
 LICENSE = "// For a Custom node. Written by Flipbook. CC0: use it in any game, with no credit."
 # A material's name says which inputs it has, since a re-import changes only its code.
-NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission")
+NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission", "glow")
 
 
 def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:

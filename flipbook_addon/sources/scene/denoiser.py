@@ -28,8 +28,8 @@ GUIDES = {"Albedo": "Denoising Albedo", "Normal": "Denoising Normal"}
 
 def prepare(
     renderer: Renderer, overrides: Overrides, purpose: Purpose, *, is_sum: bool
-) -> Callable[[Picture], Picture]:
-    """Set up one shot's renders, and return what finishes its picture.
+) -> Callable[[Picture, str], Image]:
+    """Set up one shot's renders, and return what finishes the named layer of its picture.
 
     `is_sum` says that the picture adds up several exposures, or finer pixels.
     """
@@ -40,14 +40,15 @@ def prepare(
     by_cycles = is_on and purpose == Purpose.CELL and not is_sum
     overrides.set(cycles, use_denoising=by_cycles)
     if not is_on or purpose == Purpose.FIT:  # The fit averages noise away.
-        return lambda picture: picture
+        return lambda picture, name: picture[name]
     # Guides are four fifths of the cost, and a check frame does well enough without them.
     if purpose == Purpose.CELL and is_sum:
         overrides.set(layer, denoising_store_passes=True)
 
-    def finish(picture: Picture) -> Picture:
-        light = picture["color"] if by_cycles else _denoised_color(renderer, picture)
-        return picture | {"color": _denoised_alpha(renderer, light)}
+    def finish(picture: Picture, name: str) -> Image:
+        is_done = by_cycles and name == "color"
+        light = picture[name] if is_done else _denoised_color(renderer, picture, name)
+        return _denoised_alpha(renderer, light)
 
     return finish
 
@@ -59,9 +60,9 @@ def guides(passes: dict[str, Image]) -> Picture:
     return {name: with_alpha(np.nan_to_num(passes[name]), alpha) for name in found}
 
 
-def _denoised_color(renderer: Renderer, picture: Picture) -> Image:
+def _denoised_color(renderer: Renderer, picture: Picture, layer: str) -> Image:
     inputs = {socket: picture[name] for socket, name in GUIDES.items() if name in picture}
-    color = picture["color"]
+    color = picture[layer]
     return finite(with_alpha(_filtered(renderer, Image=color, **inputs), color[..., 3]))
 
 

@@ -14,7 +14,7 @@ from ...imaging.arrays import Picture, Size, presence, resize, scaled_size, with
 from ...imaging.color import with_alpha
 from ...imaging.window import Window
 from ...spec.job import Render
-from ..protocol import SAMPLE_SHARES, Framing, Purpose, Shot
+from ..protocol import SAMPLE_SHARES, UNVIEWED, Framing, Purpose, Shot
 from . import compositor, denoiser, velocity, view
 from .exposure import Camera, RenderExposure
 from .overrides import Overrides
@@ -27,8 +27,8 @@ VELOCITY_SIDE = 128
 FEWEST_EEVEE_SAMPLES = 16
 FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a highlight.
 MOST_FINENESS = 4
-# The layers that hold colors, and have not been through the view transform.
-SCENE_COLORS = {"light", "albedo", "emission", "glow", "six_way_sum"}
+# The passes that hold colors.
+SCENE_COLORS = {"albedo", "emission", "glow", "six_way_sum"}
 
 
 def render_shots(
@@ -74,7 +74,7 @@ def finished_shot(
     render: Render,
     render_exposure: RenderExposure,
 ) -> Picture:
-    """Besides any passes, give `color` as it is displayed and `light` as the scene has it."""
+    """Besides any passes, give the color as it is displayed, and as the scene has it."""
     fewest = FEWEST_SAMPLES if renderer.is_cycles else FEWEST_EEVEE_SAMPLES
     fineness, shutter = _fineness(renderer, shot, framing, render), shot.shutter
     size = scaled_size(framing.size, fineness)
@@ -93,20 +93,29 @@ def finished_shot(
         )
     if shutter.length:  # The compositor and the view may be animated.
         renderer.go_to(renderer.usable(shutter.moment))
-    if renderer.compositor:
-        layers["color"] = renderer.composited(denoised(layers), framing.window)
+    names = ["color"]
+    if render.own_light in layers:
+        names += [render.own_light] * bool(layers[render.own_light][..., :3].any())
     picture = {name: resize(layer, framing.size) for name, layer in layers.items()}
-    light = picture["color"] if renderer.compositor else denoised(picture)["color"]
-
     aids = (*denoiser.GUIDES.values(), compositor.INPUT)
-    picture = {name: layer for name, layer in picture.items() if not name.startswith(aids)}
+    finished = {name: layer for name, layer in picture.items() if not name.startswith(aids)}
+    # A lit card's fire is to look as it does in the color, so it goes the same way. A compositor
+    # that reads other passes would add the lamps' light to it.
+    for name in names:
+        if renderer.compositor and (name == "color" or renderer.compositor.reads_only_color):
+            fine = layers | {"color": denoised(layers, name)}
+            layers[name] = renderer.composited(fine, framing.window)
+            light = resize(layers[name], framing.size)
+        else:
+            light = denoised(picture, name)
+        finished[name] = renderer.displayed(light)
+        light = with_alpha(light * renderer.exposure, light[..., 3])
+        if not np.allclose(light, finished[name], atol=1e-4):
+            finished[UNVIEWED + name] = view.in_rec709(finite(light))
     if render.sdf_oversample and shot.purpose == Purpose.CELL:
-        picture["mask"] = presence(renderer.displayed(layers["color"]))
-    picture["color"] = renderer.displayed(light)
-    light = with_alpha(light * renderer.exposure, light[..., 3])
-    if not np.allclose(light, picture["color"], atol=1e-4):
-        picture["light"] = finite(light)
-    return picture | {name: view.in_rec709(picture[name]) for name in SCENE_COLORS & set(picture)}
+        finished["mask"] = presence(renderer.displayed(layers["color"]))
+    unviewed = SCENE_COLORS.intersection(finished) - set(names)
+    return finished | {name: view.in_rec709(finished[name]) for name in unviewed}
 
 
 def _velocity(renderer: Renderer, time: float, window: Window, size: Size) -> Picture:

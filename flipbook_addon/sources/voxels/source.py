@@ -13,6 +13,7 @@ from bpy.types import Scene
 
 from ...errors import FlipbookError
 from ...imaging.arrays import Picture, Size, within
+from ...imaging.cycle import Dissolve
 from ...imaging.shutter import Shutter
 from ...imaging.window import Window
 from ...progress import Progress
@@ -27,7 +28,7 @@ from ..scene.renderer import Renderer
 from ..scene.shots import VELOCITY_SIDE, finished_shot
 from . import refusals, surfaces, walls
 from .simulations import simulations_in
-from .stage import Stage
+from .stage import Looped, Stage
 
 EMPTY_ADVICE = (
     "Check that the camera sees the smoke in this frame range, that its simulation has a cache, and"
@@ -60,6 +61,7 @@ class Voxels:
             footage,
             has_subframes=all(carried) if carried else footage.has_subframes,
             has_velocity=bool(carried) and all(carried),
+            blends_volumes=bool(carried),
             empty_advice=EMPTY_ADVICE,
             fixed_cost=0.5,
         )
@@ -103,6 +105,8 @@ class Voxels:
             with Overrides() as overrides:
                 renderer.spend(overrides, SAMPLE_SHARES[shot.purpose])
                 exposure = partial(self._exposure, purpose=shot.purpose)
+                if shot.dissolve:
+                    exposure = partial(self._dissolved, shot=shot)
                 picture = finished_shot(renderer, shot, framing, self.render, exposure)
             yield shot, picture
 
@@ -130,9 +134,26 @@ class Voxels:
                 " update its driver, or choose another with --device."
             ) from error
 
-    def _exposure(self, time: float, window: Window, size: Size, purpose: Purpose) -> Picture:
+    def _dissolved(self, time: float, window: Window, size: Size, shot: Shot) -> Picture:
+        """The smoke is blended before it is shaded. Whatever else moves is faded over it."""
+        looped = Looped(dissolve := Dissolve(*shot.dissolve), time)
+        share = 1 if self.stage.is_still else dissolve.share(time)
+        total: Picture = {}
+        for moment, weight in ((time, share), (time + dissolve.period, 1 - share)):
+            found = self._exposure(moment, window, size, shot.purpose, looped) if weight else {}
+            total |= {k: total.get(k, 0) + np.float32(weight) * v for k, v in found.items()}
+        return total
+
+    def _exposure(
+        self,
+        time: float,
+        window: Window,
+        size: Size,
+        purpose: Purpose,
+        looped: Looped | None = None,
+    ) -> Picture:
         names, renderer = self.render.passes if purpose == Purpose.CELL else (), self.renderer
-        (scene, view, cast), rendered = self.stage.at(time, window, size), None
+        (scene, view, cast), rendered = self.stage.at(time, window, size, looped), None
         if surfaces.are_needed(renderer, cast):
             self._ready_the_engine()
             with surfaces.without_volumes(renderer, cast) as overrides:

@@ -13,23 +13,28 @@ import numpy as np
 
 from ...blender import compat
 from ...imaging.arrays import Image, Size
+from ...imaging.cycle import Dissolve
 from ...imaging.window import Window
-from ...volume.flow import Flow
 from ...volume.matrices import scaling
 from ...volume.scene import Lamp, Scene, Sun, View, Volume
 from ...volume.solids import NODES_ACROSS, Solid
 from ..scene import dependencies, geometry, inspection
 from ..scene.renderer import Renderer
 from . import refusals
+from .frames import Frames
 from .materials import Material
 from .shapes import Kept, Shape, grids_of
-from .simulations import Simulation, WholeFrame, first_material, simulations_in
+from .simulations import first_material, simulations_in
 from .surroundings import Sky, light_of
 
-WHOLE_FRAME = 1e-3  # A moment this near to a frame is that frame.
-KEPT_BYTES = 256 << 20  # Of whole frames, which probes, cells and checks each come back to.
 MOST_CASTERS, MOST_SHAPES = 64, 32  # The largest meshes shadow the smoke.
-STILL = Flow.of([])
+
+
+class Looped(NamedTuple):
+    """A moment of a loop's dissolve, which the simulations show in place of the scene's own."""
+
+    dissolve: Dissolve
+    time: float
 
 
 class Mesh(NamedTuple):
@@ -67,38 +72,14 @@ class Stage:
         self.renderer, self.scene, self._range = renderer, renderer.scene, frames
         self.simulations = {each.item: each for each in simulations_in(self.scene)}
         self._shown = set(dependencies.shown(self.scene))
-        self._is_still = dependencies.only_smoke_moves(self.scene, set(self.simulations))
+        self.is_still = dependencies.only_smoke_moves(self.scene, set(self.simulations))
         self._sky, self._kept = Sky(self.scene, renderer.scratch), Kept()
-        self._frames: dict[tuple[Simulation, int], WholeFrame] = {}
+        self.frames = Frames(self.go_to, self._kept, len(self.simulations))
 
     def go_to(self, time: float) -> None:
         """A gas domain reads its cache again on each change of frame, even to the same one."""
         if abs(self.scene.frame_current_final - time) > 1e-5:
             self.renderer.go_to(time)
-
-    def whole_frame(self, simulation: Simulation, frame: int) -> WholeFrame:
-        """It may leave the scene on that frame."""
-        key = simulation, frame * simulation.moves
-        if not (found := self._frames.pop(key, None)):
-            sizes = [each.nbytes for each in self._frames.values()]
-            while sum(sizes) > KEPT_BYTES and len(sizes) >= 2 * len(self.simulations):
-                del self._frames[next(iter(self._frames))], sizes[0]
-            self.go_to(frame)
-            found = simulation.present()
-        self._frames[key] = found
-        return found
-
-    def _simulated(self, simulation: Simulation, time: float, needs_flow: bool) -> dict[str, Any]:
-        """Its fields of a Volume. They have one form at every moment, and so one program."""
-        frame, share = math.floor(time + WHOLE_FRAME), (time + WHOLE_FRAME) % 1 - WHOLE_FRAME
-        is_between = share >= WHOLE_FRAME and simulation.moves
-        frames = [self.whole_frame(simulation, frame + n) for n in range(1 + is_between)]
-        flow = STILL if simulation.has_velocity else None
-        if flow and (is_between or needs_flow):
-            key = simulation, frame, is_between
-            flow = self._kept.get(key, lambda: Flow.of([w for f in frames for w in f.ways()]))
-        late = frames[-1].grids if simulation.moves else ()
-        return {"early": frames[0].grids, "late": late, "share": share * is_between, "flow": flow}
 
     def _instances(self) -> Iterator[tuple[Any, Any, Any]]:
         """Each thing that renders, its matrix, and its object in the scene. It is soon invalid."""
@@ -114,11 +95,15 @@ class Stage:
             if not is_hidden:
                 yield item, each.matrix_world.copy(), owner
 
-    def cast(self, time: float, *, needs_flow: bool = False) -> Cast:
+    def cast(self, time: float, looped: Looped | None = None, *, needs_flow: bool = False) -> Cast:
         """It leaves the scene as it is at `time`, but for its simulations."""
         self._kept.next_moment()
-        simulated = {k: self._simulated(s, time, needs_flow) for k, s in self.simulations.items()}
-        if not self._is_still:
+        dissolve, moment = looped or (None, time)
+        simulated = {
+            item: self.frames.at(each, moment, dissolve, needs_flow=needs_flow)
+            for item, each in self.simulations.items()
+        }
+        if not self.is_still:
             self.go_to(time)
         cast, made = Cast(), dict[Any, Any]()
         for item, matrix, owner in self._instances():
@@ -197,10 +182,16 @@ class Stage:
         return solids
 
     def at(
-        self, time: float, window: Window, size: Size, *, needs_flow: bool = False
+        self,
+        time: float,
+        window: Window,
+        size: Size,
+        looped: Looped | None = None,
+        *,
+        needs_flow: bool = False,
     ) -> tuple[Scene, View, Cast]:
         middle, cycles = self._bounds.mean(axis=0), self.scene.cycles
-        cast = self.cast(time, needs_flow=needs_flow)
+        cast = self.cast(time, looped, needs_flow=needs_flow)
         lens = geometry.Lens.of(bpy.context.evaluated_depsgraph_get(), self.renderer.aspect, window)
         focus = max(float(np.linalg.norm(middle - lens.to_world[:3, 3])), 1e-3)
         largest = sorted(cast.casters, key=lambda mesh: -mesh.size)[:MOST_CASTERS]

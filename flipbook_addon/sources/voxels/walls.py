@@ -38,7 +38,7 @@ def notes(stage: Stage, footage: Footage) -> list[str]:
     found: dict[str, str] = {}
     for files in (each for each in stage.simulations.values() if isinstance(each, Files)):
         for frame in sorted(set(late_frames(footage))):
-            grids = [g for g in stage.whole_frame(files, frame).grids if files.main in g.names]
+            grids = [g for g in stage.frames.whole(files, frame).grids if files.main in g.names]
             to_world, name = np.array(evaluated(files.item).matrix_world), files.item.name
             sides = (_reached_by(g, g.names.index(files.main), to_world) for g in grids)
             if name not in found and (side := next(filter(None, sides), "")):

@@ -124,6 +124,16 @@ vec4 flipbook_premultiplied(Flipbook book, vec4 color) {
     return book.straight ? vec4(color.rgb * color.a, color.a) : color;
 }
 
+// The alpha of a premultiplied color, whose fire has the opacity `baked`, at the opacity `wanted`.
+// Fire that was baked opaque has lost its own alpha, and is told from smoke by its brightness.
+float flipbook_fire_alpha(vec4 color, float baked, float wanted) {
+    float bright = min(max(color.r, max(color.g, color.b)), 1.0);
+    float share = bright / max(max(color.a, bright), 0.000001);
+    float known = clamp((bright - color.a) / max(1.0 - baked, 0.1), 0.0, bright);
+    float guessed = bright * share * share * share * share;
+    return clamp(color.a + (wanted - baked) * (baked < 0.9 ? known : guessed), 0.0, 1.0);
+}
+
 // Use this in place of flipbook_premultiplied with a distance field. `field` is its played red.
 vec4 flipbook_cut(Flipbook book, vec4 color, float field, float reach, vec2 uv, FlipbookEdge edge) {
     float cover = clamp(max(max(color.r, color.g), max(color.b, color.a)), 0.000001, 1.0);

@@ -12,6 +12,8 @@ uniform int variant = -1;
 #endif
 uniform vec4 tint : source_color = vec4(1.0);
 uniform float emission_strength = 1.0;
+// At 0, fire only adds light. At 1, it hides what is behind it.
+uniform float fire_opacity : hint_range(0.0, 1.0) = @fire_opacity@;
 
 group_uniforms Heat;
 uniform float recolor : hint_range(0.0, 1.0) = 0.0;
@@ -73,7 +75,7 @@ FlipbookSurface surface_at(vec2 card, float at, float member, vec4 modulation, b
     FlipbookEdge edge = FlipbookEdge(
         softness, thickness, outline, as_linear(outline_color), glow, as_linear(glow_color));
     FlipbookRamp ramp = FlipbookRamp(recolor, as_linear(cool_color), as_linear(warm_color), as_linear(hot_color));
-    FlipbookSurface shown = flipbook_surface(book, card, at, member, edge, ramp, @srgb@ && works_in_srgb(), lit);
+    FlipbookSurface shown = flipbook_surface(book, card, at, member, edge, ramp, fire_opacity, @srgb@ && works_in_srgb(), lit);
     float kept = tint.a * modulation.a;
     vec3 tinted = as_linear(tint.rgb) * as_linear(modulation.rgb) * kept;
     shown.color *= vec4(tinted * emission_strength, kept);

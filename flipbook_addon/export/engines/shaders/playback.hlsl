@@ -1,5 +1,7 @@
 // This returns a premultiplied float4. It is given UV, Phase, Atlas and Motion, each texture with
-// its sampler. Phase runs from 0 to 1 over the animation.
+// its sampler. Phase runs from 0 to 1 over the animation. FireOpacity is from 0, where fire only
+// adds light, to 1. Under 0, it is as it was baked.
+float fire = FireOpacity < 0.0 ? @fire_opacity@ : FireOpacity;
 Flipbook book = {float2(@columns@, @rows@), @cells@, @strength@, @motion_layout@, @loops@, @straight@};
 FlipbookEdge edge = (FlipbookEdge)0;
 FlipbookRamp ramp = (FlipbookRamp)0;
@@ -20,7 +22,7 @@ member = floor(Member + 0.5);
 #endif
 FlipbookSurface shown = flipbook_surface(
     @atlas_arguments@
-    book, float2(UV.x, @v_is_up@ ? 1.0 - UV.y : UV.y), Phase, member, edge, ramp, false, @lighting@ > 0);
+    book, float2(UV.x, @v_is_up@ ? 1.0 - UV.y : UV.y), Phase, member, edge, ramp, fire, false, @lighting@ > 0);
 #if @lighting@
 // It is lit, so it returns only the effect's own light. Paint is what shows under an ambient light
 // of 1, and Bump is a normal in the card's tangent space. With six-way maps, Plus is the share of

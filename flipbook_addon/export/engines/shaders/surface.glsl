@@ -1,9 +1,12 @@
 @follow@
 
+@fire_ramp@
+
 // With `lit`, the surface is for the game's lights to shade. Without, its color is all of it.
+// `fire` is how much the fire hides what is behind it, from 0 to 1.
 FlipbookSurface flipbook_surface(
         @atlas_parameters@Flipbook book, vec2 card, float progress, float member, FlipbookEdge edge, FlipbookRamp ramp,
-        bool decode, bool lit) {
+        float fire, bool decode, bool lit) {
     vec4 followed = flipbook_follow(card, progress);
     FlipbookMoment moment = flipbook_moment_from(book, motion_atlas, followed.xy, followed.z, member * @variant_cells@);
     vec4 color = flipbook_play(book, color_atlas, moment, decode);
@@ -12,6 +15,7 @@ FlipbookSurface flipbook_surface(
     color = flipbook_cut(book, color, field.x, @spread@, followed.xy, edge) * (@field_fades@ ? field.y : 1.0);
 #else
     color = flipbook_premultiplied(book, color);
+    color.a = fire == @fire_opacity@ ? color.a : flipbook_fire_alpha(color, @fire_opacity@, fire);
 #endif
     FlipbookSurface shown = FlipbookSurface(color, vec3(0.0), vec3(0.0), vec3(0.0));
 #if @lighting@ == 2
@@ -21,7 +25,16 @@ FlipbookSurface flipbook_surface(
         // A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
         float sky = max(dot(plus.rgb + minus.rgb, vec3(4.0 / 6.0)), 0.0001);
         float alpha = @has_field@ ? color.a : plus.a;
+#if @glow@
+        shown.color = vec4(flipbook_play(book, glow_atlas, moment, decode).rgb * @glow_range@, alpha);
+#elif @has_ramp@
+        // Each cell is colored before they are mixed, so that a fading flame keeps its hue.
+        float first = flipbook_read(six_way_negative_atlas, book.grid, moment.cells.x, moment.uv, moment.slopes).a;
+        float second = flipbook_read(six_way_negative_atlas, book.grid, moment.cells.y, moment.next_uv, moment.slopes).a;
+        shown.color = vec4(mix(flipbook_fire(first), flipbook_fire(second), moment.blend), alpha);
+#else
         shown.color = vec4(vec3(@glow_color@) * minus.a, alpha);
+#endif
         shown.paint = vec3(@smoke_color@) * sky * alpha;
         shown.positive = plus.rgb / sky;
         shown.negative = minus.rgb / sky;
@@ -42,6 +55,9 @@ FlipbookSurface flipbook_surface(
         shown.color.rgb = given.rgb * given.a * @emission_range@;
 #endif
     }
+#endif
+#if @lit_fire_hides@
+    shown.color.a = lit ? flipbook_fire_alpha(shown.color, 0.0, fire) : shown.color.a;
 #endif
 #if @heat@
     vec2 heat = flipbook_play(book, heat_atlas, moment, false).rg;

@@ -45,6 +45,8 @@ export async function loadFlipbook({ lit = false } = {}) {
     chance: 0,
     tint: new THREE.Color(1, 1, 1),
     fade: 1,
+    // At 0, fire only adds light. At 1, it hides what is behind it.
+    fireOpacity: @fire_opacity@,
     billboard: false,
     upright: false,
     hasBakedMesh: false,

@@ -3,7 +3,7 @@
 
 @playback@
 
-uniform float phase, fade, softness, thickness, outline, glow, recolor, softDistance, nearDistance;
+uniform float phase, fade, fireOpacity, softness, thickness, outline, glow, recolor, softDistance, nearDistance;
 uniform vec3 tint, outlineColor, glowColor, coolColor, warmColor, hotColor, backdrop;
 uniform float fogDensity, fogNear, fogFar;
 uniform vec3 fogColor;
@@ -51,10 +51,10 @@ void main() {
   FlipbookEdge edge = FlipbookEdge(softness, thickness, outline, outlineColor, glow, glowColor);
   FlipbookRamp ramp = FlipbookRamp(recolor, coolColor, warmColor, hotColor);
   #ifdef LIT
-    FlipbookSurface shown = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, false, true);
+    FlipbookSurface shown = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, fireOpacity, false, true);
     vec4 color = shown.color + vec4(lightOn(shown), 0.0);
   #else
-    vec4 color = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, false, false).color;
+    vec4 color = flipbook_surface(BAKED, cardUV, phase, shownMember, edge, ramp, fireOpacity, false, false).color;
   #endif
   color *= vec4(tint, 1.0) * keptOfIt();
   bool encodes = linearToOutputTexel(vec4(0.5)).r > 0.6;

@@ -10,6 +10,7 @@ float4 PlayFlipbook_@identifier@(
     Texture2D Field, SamplerState FieldSampler, float2 UV, float Phase,
     float4 Edge, float3 OutlineColor, float3 GlowColor@member_parameter@)
 {
+    float FireOpacity = -1.0;
     @playback@
 }
 

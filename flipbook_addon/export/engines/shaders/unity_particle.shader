@@ -11,6 +11,7 @@ Shader "Flipbook/@shader_name@"
         [Enum(Time, 0, Phase, 1, Particle Age, 2)] _Timing ("Timing", Float) = 2
         _Phase ("Phase", Range(0, 1)) = 0
         _Speed ("Speed", Float) = 1
+        _FireOpacity ("Fire Opacity", Range(0, 1)) = @fire_opacity@
         _Variant ("Variant of a Shared Atlas, or -1 for Any", Float) = -1
         _SoftDistance ("Soft Distance", Float) = @soft_distance@
         _NearDistance ("Near Distance", Float) = @near_distance@
@@ -48,7 +49,7 @@ Shader "Flipbook/@shader_name@"
 
             CBUFFER_START(UnityPerMaterial)
                 float4 _Tint, _Edge, _OutlineColor, _GlowColor, _CoolColor, _WarmColor, _HotColor;
-                float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _Recolor, _Card, _Variant, _Chance;
+                float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _FireOpacity, _Recolor, _Card, _Variant, _Chance;
             CBUFFER_END
 
             struct Attributes { float4 position : POSITION; float4 color : COLOR; float4 uvAgeAndChance : TEXCOORD0; };
@@ -59,7 +60,7 @@ Shader "Flipbook/@shader_name@"
             float4 Draw(
                 @parameters@
                 float2 UV, float Phase, float Member, float4 Edge, float3 OutlineColor, float3 GlowColor,
-                float Recolor, float4 CoolColor, float4 WarmColor, float4 HotColor,
+                float FireOpacity, float Recolor, float4 CoolColor, float4 WarmColor, float4 HotColor,
                 inout float3 Paint, inout float3 Bump, inout float3 Plus, inout float3 Minus)
             {
                 @playback@
@@ -147,7 +148,7 @@ Shader "Flipbook/@shader_name@"
                 float4 color = Draw(
                     @arguments@
                     input.uvPhaseAndMember.xy, input.uvPhaseAndMember.z, input.uvPhaseAndMember.w, _Edge, _OutlineColor.rgb, _GlowColor.rgb,
-                    _Recolor, _CoolColor, _WarmColor, _HotColor, paint, bump, plus, minus);
+                    _FireOpacity, _Recolor, _CoolColor, _WarmColor, _HotColor, paint, bump, plus, minus);
                 #if @lighting@
                 color.rgb += paint * LightOn(input, bump, plus, minus);
                 #endif

@@ -1,4 +1,4 @@
-// Upload color, albedo and emission as sRGB, and no texture flipped.
+// Upload color, albedo, emission and glow as sRGB, and no texture flipped.
 const Flipbook BAKED = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @motion_layout@, @loops@, @straight@);
 
 @samplers@
@@ -8,7 +8,7 @@ const Flipbook BAKED = Flipbook(vec2(@columns@, @rows@), @cells@, @strength@, @m
 // One member of a shared atlas with no light on it, premultiplied and linear.
 vec4 flipbook_draw_member(Flipbook book, vec2 card, float phase, float member, FlipbookEdge edge) {
     FlipbookRamp none = FlipbookRamp(0.0, vec3(0.0), vec3(0.0), vec3(0.0));
-    return flipbook_surface(book, card, phase, member, edge, none, false, false).color;
+    return flipbook_surface(book, card, phase, member, edge, none, @fire_opacity@, false, false).color;
 }
 
 // The same for a flipbook that has an atlas of its own.
