@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from benchmark_baselines import plain_flow_packer, with_plain_flow
+from benchmark_fire import CAMPFIRE, QUICK_SMOKE, ghosting
 from benchmark_smoke import drawn_smoke, simulated_smoke
 from books import png
 from drawn import flags
@@ -261,6 +262,30 @@ def six_way() -> None:
     print(blender_script(SIX_WAY_LIKENESS).split("likeness")[1].strip())
 
 
+def loop() -> None:
+    """Two simulated fires of 96 frames, looped, against a cut at their very ends."""
+
+    def frames(folder: str) -> list[Any]:
+        return [load_frame(path) for path in sorted(Path(folder, "case_frames").iterdir())]
+
+    for name, code in (("campfire", CAMPFIRE), ("Quick Smoke", QUICK_SMOKE)):
+        blend, options = scene(code), {"loop": True, "cell": "192x256", "quality": "draft"}
+        flipbook("bake", blend, renderer="voxel", output="sequence", cell="192x256", out="true")
+        flipbook("pack", "true/case_frames", output="sequence", out=name, **options)
+        true, plain = frames("true"), frames(name)
+        print(f"{name}, cut at its ends: {ghosting(plain, true, 0, len(true) - 1 - len(plain))}")
+        flipbook("pack", "true/case_frames", grid="12x8", crop="none", **options)
+        for way in ("in 2D", "in 3D"):
+            if way == "in 3D":
+                flipbook("bake", blend, renderer="voxel", grid="2x1", crop="none", **options)
+                grid = f"{result().data['period']:g}x1"
+                flipbook("bake", blend, renderer="voxel", grid=grid, crop="none", **options)
+            book = result()
+            cells = [book.cell(index) for index in range(len(book.times))]
+            found = ghosting(cells, true, round(book.times[0]) - 1, round(book.data["dissolve"]))
+            print(f"{name}, best match {way}: {found}", flush=True)
+
+
 def large() -> None:
     """2,500 frames into an 8192 px atlas, against 157 frames into one a sixteenth of the size."""
     usual = flipbook("pack", drawn_smoke(157, 256), grid="8x8")
@@ -288,7 +313,7 @@ def enable() -> None:
 
 CASES: dict[str, Callable[[], None]] = {
     case.__name__: case
-    for case in (quality, budget, pack, bake, eevee, blur, jitter, six_way, large, enable)
+    for case in (quality, budget, pack, bake, eevee, blur, jitter, six_way, loop, large, enable)
 }
 
 if __name__ == "__main__":

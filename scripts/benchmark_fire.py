@@ -1,13 +1,13 @@
-"""A simulated campfire for the benchmarks, and how much of it a loop's dissolve washes out."""
+"""Simulated fires for the benchmarks, and how much of them a loop's dissolve washes out."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from outside import blender_script
-from reference import Book, composite, load_frame
+from reference import composite
 
 # The fire demo, but small and fed to the end, under Blender's usual view transform.
 CAMPFIRE = """
@@ -20,13 +20,16 @@ flow = fuel.modifiers[0].flow_settings
 flow.velocity_normal, flow.velocity_coord, flow.fuel_amount = 0.5, (0, 0, 1), 1.3
 domain = bpy.data.objects["Domain"].modifiers[0].domain_settings
 domain.use_dissolve_smoke, domain.dissolve_speed, domain.flame_smoke = True, 8, 0.5
-scenes.save(Path.cwd(), "campfire")
 """
 
 
-def campfire() -> Path:
-    blender_script(CAMPFIRE)
-    return Path("campfire.blend")
+QUICK_SMOKE = """
+bpy.ops.wm.read_homefile(use_factory_startup=True)
+bpy.ops.object.quick_smoke(style="FIRE")
+scene, bpy.context.object.modifiers[0].domain_settings.resolution_max = bpy.context.scene, 48
+scene.frame_end, scene.objects["Cube"].hide_render = 96, True
+scene.render.resolution_x, scene.render.resolution_y = 192, 256
+"""
 
 
 def _vividness(frame: Any) -> Any:
@@ -35,21 +38,19 @@ def _vividness(frame: Any) -> Any:
     return np.array([sum(np.square(np.diff(shown, axis=n)).mean() for n in (0, 1)), shown.var()])
 
 
-def ghosting(book: Book, frames: Path) -> str:
-    """What the middle half of the dissolve lacks of the two true frames that each cell is from.
+def ghosting(looped: Sequence[Any], true: Sequence[Any], start: int, overlap: int) -> str:
+    """What the middle half of a dissolve lacks of the two true frames that each of its own is from.
 
-    The cells must be the size of the files in `frames`, which are numbered from 1.
+    `looped` has one frame for each of the source's, from `true[start]` on.
     """
-    files, data, shares = sorted(frames.glob("*.png")), book.data, []
-    for index, time in enumerate(book.times):
-        part = (time - book.times[0]) / data["dissolve"]
-        if 0.25 <= part <= 0.75:
-            ends = (files[round(time + later) - 1] for later in (data["period"], 0))
-            late, early = (_vividness(load_frame(path)) for path in ends)
-            true = late + (early - late) * part * part * (3 - 2 * part)
-            shares.append(np.sqrt(_vividness(book.cell(index)) / true))
+    shares = []
+    for index in range(math.ceil(overlap / 4), 3 * overlap // 4 + 1):
+        late, early = (_vividness(true[start + index + later]) for later in (len(looped), 0))
+        part = index / overlap
+        usual = late + (early - late) * part * part * (3 - 2 * part)
+        shares.append(np.sqrt(_vividness(looped[index]) / usual))
     sharpness, contrast = 1 - np.mean(shares, axis=0)
     return (
-        f"from frame {book.times[0]:g}, {data['period']:g} long: it loses {sharpness:.0%} of its"
-        f" sharpness and {contrast:.0%} of its contrast"
+        f"{len(looped)} frames from {start + 1}, losing {sharpness:.0%} of their sharpness and"
+        f" {contrast:.0%} of their contrast"
     )

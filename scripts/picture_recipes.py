@@ -70,6 +70,14 @@ def day_and_night() -> None:
     cv2.imwrite(str(PICTURES / "day_and_night.png"), picture)
 
 
+def fire_opacity() -> None:
+    book, frames = demo("fire"), {}
+    for opacity in (1, 0.5, 0):
+        card = book.styled(5, (240, 320), (1, 1, 1), fire_opacity=opacity)
+        frames[f"Fire opacity {opacity}"] = card + (1 - card[..., 3:]) * (0.24, 0.49, 0.89, 1)
+    cv2.imwrite(str(PICTURES / "fire_opacity.png"), captioned(frames))
+
+
 def panel() -> None:
     demo()
     blend = Path("flipbooks/explosion.blend").rename("explosion.blend")
@@ -106,6 +114,6 @@ def blur_modes() -> None:
 
 if __name__ == "__main__":
     PICTURES.mkdir(exist_ok=True)
-    for recipe in (slow_motion, distance_field, day_and_night, panel, blur_modes):
+    for recipe in (slow_motion, distance_field, day_and_night, fire_opacity, panel, blur_modes):
         if recipe.__name__ in sys.argv[1:] or not sys.argv[1:]:
             recipe()

@@ -21,7 +21,7 @@ from flipbook_addon.spec.kinds import SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
 
 Array = Any
 COUNT = 20_000
-SKY_WEIGHT = 0.25  # A sky of 1 shows about four times as bright as an average sun of 1.
+SKY_WEIGHT = 0.06  # A sky of 1 is four times as bright as an average sun, and its errors show less.
 
 
 def unit(vectors: Array) -> Array:
@@ -45,10 +45,10 @@ PLUS, MINUS = (np.sqrt(shade(np.tile(sign * np.eye(3), (COUNT, 1, 1)))) for sign
 
 BALL = np.array([PLUS, MINUS])
 # The lobes must serve thin smoke too, which is as bright from behind as from the front.
-THINNESS = np.random.default_rng(1).random((COUNT, 1)) ** 2
+THINNESS = np.random.default_rng(1).random((COUNT, 1)) ** 4
 SMOKE = np.sqrt(BALL**2 * (1 - THINNESS) + 0.4 * THINNESS)
 # The maps are exact along the axes, so some suns are put there.
-ON_AXES = COUNT // 5
+ON_AXES = COUNT // 10
 AXES = np.resize(np.vstack([np.eye(3), -np.eye(3)]), (ON_AXES, 3))
 AIMED = np.vstack([unit(AXES + 0.02 * SUNS[:ON_AXES]), SUNS[ON_AXES:]])
 

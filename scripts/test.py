@@ -119,7 +119,8 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
     return [(command, _with_extension(scratch) | found)]
 
 
-# The longest come first, since two run at a time.
+AT_ONCE = 3  # Each often waits for a program to start, so two would leave two cores a third idle.
+# The longest come first.
 SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
     each.__name__: each for each in (blender, programs, pairs, arrays, checks)
 }
@@ -149,7 +150,7 @@ def main(words: list[str]) -> int:
                 print(f"---- {name}\n{result.stdout}", flush=True)
             return not result.returncode
 
-        with ThreadPoolExecutor(2 if len(names) > 1 else 1) as pool:
+        with ThreadPoolExecutor(AT_ONCE if len(names) > 1 else 1) as pool:
             results = list(pool.map(passes, steps))
     failed = {name for (name, _), passed in zip(steps, results, strict=True) if not passed}
     print(f"Failed: {', '.join(sorted(failed))}" if failed else "All passed.")

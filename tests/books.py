@@ -101,7 +101,9 @@ PASSES = {
     "normal": {"green": "down"},
     "albedo": {"srgb": True},
     "emission": {"srgb": True, "range": [0, 0.4]},
+    "glow": {"srgb": True, "range": [0, 0.8]},
 }
+FIRE_RAMP = [[min(n / 4, 1), (n / 7) ** 2, 0.3 * (n % 2)] for n in range(8)]
 EDGE = {"softness": 0.2, "thickness": -0.15, "outline": 0.3, "glow": 0.5}
 SUN = 0.6, -0.4, 0.7
 # Each style's passes, its material's settings, and its sun.
@@ -110,7 +112,13 @@ STYLES = {
     "recolored": (("heat",), {"recolor": 0.7}, None),
     "six_way": (("six_way_positive", "six_way_negative", "heat"), {"recolor": 0.7}, SUN),
     "normal": (("normal", "albedo", "emission"), {}, SUN),
+    "ramp": (("six_way_positive", "six_way_negative"), {"fire_opacity": 0.6}, SUN),
+    "glow": (("six_way_positive", "six_way_negative", "glow"), {}, SUN),
+    "fire_raised": ((), {"fire_opacity": 0.9}, None),
+    "fire_lowered": ((), {"fire_opacity": 0.2}, None),
 }
+# The fire's opacity, in those that were baked with one. The rest are as an earlier release's are.
+BAKED_FIRE = {"normal": 1, "ramp": 1, "glow": 0.8, "fire_raised": 0.25, "fire_lowered": 1}
 STYLED_AT = 2.4
 
 
@@ -127,6 +135,12 @@ def styled_book(folder, style):
             kind
         ]
         write_png(folder / passes[kind]["file"], texels)
+    if style in ("ramp", "glow"):
+        passes["six_way_negative"]["ramp"], book.data["format"] = FIRE_RAMP, 4
+    if style in BAKED_FIRE:
+        book.data["color"] |= {"fire_opacity": BAKED_FIRE[style]}
+    if style == "fire_raised":
+        book.data["color"]["alpha"] = "premultiplied"
     book.path.write_text(json.dumps(book.data | {"passes": passes}))
     book = Book(book.path)
     return book, book.styled(STYLED_AT, (64, 64), sun, **settings)

@@ -59,6 +59,12 @@ def likeness(first, second):
     return psnr(*([composite(frames, gray) for gray in (0.03, 0.7)] for frames in (first, second)))
 
 
+def flame_likeness(shown, frame, gray):
+    """Of a picture on screen and a premultiplied frame over `gray`, where the frame has light."""
+    there = composite(frame, 0).max(axis=2) > 0.02
+    return psnr(shown[there], composite(frame, gray)[there])
+
+
 def centroid(weight):
     """(x, y) in pixels from the top left corner."""
     rows, columns = np.indices(weight.shape) + 0.5
@@ -146,7 +152,7 @@ class Book:
         stored = self.sample(self.motion, tile, self.uv() if uv is None else uv, clamp, rows)
         return (2 * stored[..., 2 * second :][..., :2] - 1) * self.strength * (1, -1)
 
-    def mixed(self, atlas, position, uv, clamp=True, moving=True):
+    def mixed(self, atlas, position, uv, clamp=True, moving=True, each=lambda texels: texels):
         loops = self.data["period"]
         position = position % self.steps if loops else np.clip(position, 0, self.steps)
         cell = min(int(position), self.steps - 1)
@@ -156,8 +162,8 @@ class Book:
         cell, following, dual = start + cell, start + following, self.layout == "dual"
         out = self.vectors(cell, uv, clamp) * moving
         back = self.vectors(cell if dual else following, uv, clamp, back=dual) * moving
-        first = self.sample(atlas, cell, uv - t * out, clamp)
-        return (1 - t) * first + t * self.sample(atlas, following, uv + (1 - t) * back, clamp)
+        first = each(self.sample(atlas, cell, uv - t * out, clamp))
+        return (1 - t) * first + t * each(self.sample(atlas, following, uv + (1 - t) * back, clamp))
 
     def cell(self, position, size=None, uv=None, **how):
         """The whole cell at `position`, in cells from the first: premultiplied."""
@@ -219,16 +225,40 @@ class Book:
         even, odd = away**2, away * (0.8 + 0.2 * np.abs(away))
         roots = np.sqrt(plus[..., :3]) @ (even + odd) + np.sqrt(minus[..., :3]) @ (even - odd)
         smoke = (np.maximum(roots, 0) / 2)[..., None] ** 2 * passes["six_way_positive"]["color"]
-        own, alpha = minus[..., 3:] * passes["six_way_negative"]["color"], plus[..., 3:]
-        return own, np.dstack([smoke * alpha, alpha])
+        return self.fire(position, size), np.dstack([smoke * plus[..., 3:], plus[..., 3]])
 
-    def styled(self, position, size, sun=None, recolor=0, **edge):
+    def fire(self, position, size):
+        """The light of a six-way card's own."""
+        entry = self.data["passes"]["six_way_negative"]
+        if "glow" in self.data["passes"]:
+            return self.values("glow", position, size)[..., :3]
+
+        def colored(texels):
+            if not entry.get("ramp"):
+                return texels[..., 3:] * entry["color"]
+            places = np.linspace(0, 1, len(entry["ramp"]))
+            channels = (np.interp(texels[..., 3], places, c) for c in np.transpose(entry["ramp"]))
+            return decode_srgb(np.dstack(list(channels)))
+
+        return self.mixed(self.texture(entry["file"]), position, self.uv(size), each=colored)
+
+    def styled(self, position, size, sun=None, recolor=0, fire_opacity=None, **edge):
         """The cell, premultiplied, as a material with these settings shows it."""
         if sun:
             own, rest = self.lit(position, size, sun)
         else:
             image = self.edged(position, size, **edge) if edge else self.cell(position, size)
             own, rest = image[..., :3], image * (0, 0, 0, 1)
+        baked = self.data["color"].get("fire_opacity")
+        if baked is not None:
+            alpha, bright = rest[..., 3], own.max(axis=2).clip(0, 1)
+            fire = np.minimum(
+                (bright - alpha).clip(0) / (1 if sun else max(1 - baked, 0.1)), bright
+            )
+            if baked >= 0.9 and not sun:
+                fire = bright * (bright / np.maximum(alpha, bright).clip(1e-6)) ** 4
+            wanted = baked if fire_opacity is None else fire_opacity
+            rest[..., 3] += (wanted - (0 if sun else baked)) * fire
         if recolor:
             heat, share = self.values("heat", position, size).transpose(2, 0, 1)[:2]
             hue = np.dstack([np.interp(heat, (0, 0.5, 1), part) for part in np.transpose(RAMP)])

@@ -156,6 +156,16 @@ def puff_material(density=0.25, emission=None):
     return shader(build, "Volume")
 
 
+def flames(*colors):
+    """Balls of light with no smoke, side by side, that rise. Their cores are far above white."""
+    scene = stage(last=2, samples=16)
+    for index, color in enumerate(colors):
+        item = shape("cube", 2, puff_material(0.3, color))
+        item.scale, across = (14, 14, 22), 30 * (index - (len(colors) - 1) / 2)
+        animate(item, "location", lambda frame, across=across: (across, 0, 3 * frame - 4))
+    return scene
+
+
 def cloud(last=2, samples=128):
     """A lumpy puff of smoke, 32 px across."""
 

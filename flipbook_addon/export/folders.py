@@ -13,6 +13,7 @@ from ..errors import UsageError
 from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination, Record, protected
 from ..files.transaction import Parcel
+from ..imaging.alpha import carries_glow
 from ..imaging.arrays import size_of
 from ..imaging.color import premultiply
 from ..imaging.texels import decode_color, encode_color
@@ -43,11 +44,15 @@ def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) ->
     return spelled(texture_name(name_from(manifest.name), kind, suffix))
 
 
-def _premultiplies(manifest: Manifest) -> bool:
-    """An engine's compression breaks a glow into blocks, if a tiny straight alpha carries it."""
+def _gains_by_premultiplying(manifest: Manifest, folder: Path) -> bool:
+    """An engine's compression breaks a glow into blocks, if a tiny straight alpha carries it.
+
+    Anything else stays as it is, since its texels were fitted to play with straight alpha.
+    """
     found, color = format_of(manifest.color.file), manifest.color
-    is_final = found.is_compressed or found.keeps_scene_light
-    return color.may_premultiply and color.alpha == "straight" and not is_final
+    if not color.may_premultiply or found.is_compressed or found.keeps_scene_light:
+        return False
+    return carries_glow(decode_color(read_texture(folder / color.file)))
 
 
 def _for_engine(
@@ -56,8 +61,6 @@ def _for_engine(
     """The manifest of the engine's own copy, and its text files."""
     copy = manifest.with_files(lambda kind, _: _texture_name(manifest, kind, stored[kind], engine))
     copy = replace(copy, name=ENGINES[engine].spelled(name_from(manifest.name)))
-    if _premultiplies(manifest):
-        copy = replace(copy, color=ColorEntry(copy.color.file, "premultiplied", copy.fire_opacity))
     files = ENGINES[engine].files(copy, stored) | curves.files(copy)
     return copy, files | {"README.txt": values.readme(engine, copy)}
 
@@ -117,7 +120,7 @@ def _parcel(place: Destination, record: Record, files: Files, scratch: Path) -> 
 
 
 def _copy_textures(
-    manifest: Manifest, folder: Path, engine: str, scratch: Path
+    manifest: Manifest, folder: Path, engine: str, scratch: Path, *, premultiplies: bool
 ) -> dict[str, Stored]:
     stored = {}
     for kind, entry in manifest.entries().items():
@@ -125,7 +128,7 @@ def _copy_textures(
         pixels = read_texture(original := folder / entry.file)
         stored[kind] = Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
         target = scratch / _texture_name(manifest, kind, stored[kind], engine)
-        if kind == "color" and _premultiplies(manifest):
+        if kind == "color" and premultiplies:
             write_texture(target, encode_color(premultiply(decode_color(pixels)), pixels.dtype))
         elif target.suffix == original.suffix.lower():
             shutil.copyfile(original, target)
@@ -143,9 +146,14 @@ def parcels(
 ) -> tuple[Path, list[Parcel]]:
     """Return the engine's folder, and what fills it. Each book comes with its textures' folder."""
     parts, found = [], []
+    # A set's members are drawn by one sprite, so they are all stored alike.
+    premultiplies = any(_gains_by_premultiplying(*book) for book in books)
     for index, (manifest, folder) in enumerate(books):
         (own := scratch / str(index)).mkdir()
-        stored = _copy_textures(manifest, folder, engine, own)
+        stored = _copy_textures(manifest, folder, engine, own, premultiplies=premultiplies)
+        if premultiplies:
+            color = ColorEntry(manifest.color.file, "premultiplied", manifest.fire_opacity)
+            manifest = replace(manifest, color=color)
         copy, files = _for_engine(manifest, engine, stored)
         originals = protected(folder / file for file in manifest.textures())
         place = _destination(out, copy, engine, record.name if record else None, originals)

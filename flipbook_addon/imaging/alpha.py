@@ -70,6 +70,13 @@ def as_frame(image: Image, alpha: str) -> Image:
     return frame
 
 
+def carries_glow(straight: Image) -> bool:
+    """Whether linear, straight RGBA has areas of full color under a small alpha, as fire does."""
+    is_dim = (straight[..., 3] > 0) & (straight[..., 3] < 0.2) & (brightest(straight) > 0.7)
+    inside = cv2.erode(is_dim.astype(np.uint8), np.ones((3, 3)))
+    return bool(inside.sum() > 0.02 * np.count_nonzero(straight[..., 3]))
+
+
 def is_thick_smoke(frame: Image) -> bool:
     """Whether much of the frame shows, with a soft edge. A solid thing has only a thin rim."""
     cover = presence(frame)

@@ -65,8 +65,11 @@ def _dealt_again(first: Image, second: Image, share: np.float32) -> Image:
     there = np.flatnonzero(mean)
     if not there.size or min(first.min(), second.min()) < 0:
         return mean
-    some = there[:: len(there) // SAMPLES * 2 + 1]
-    ranks = np.linspace(0, len(some) - 1, QUANTILES).astype(int)
+    is_own = np.pad(np.ones((SIDE,) * 3, bool), (0, 1))  # The far faces are the neighbors' too.
+    some = np.flatnonzero((mean != 0) & is_own)
+    some = some[:: len(some) // SAMPLES * 2 + 1]
+    # They are closest together among the high values, which are few and matter most.
+    ranks = ((1 - np.linspace(1, 0, QUANTILES) ** 2) * (len(some) - 1)).astype(int)
     known, early, late = (
         np.r_[0, np.sort(each.ravel()[some])[ranks], each.max()] for each in (mean, first, second)
     )

@@ -31,3 +31,15 @@ def test_an_animation_that_does_not_cycle_is_made_to(tmp_path):
     assert moves[-1] == pytest.approx(0.25 * 30 / 16, abs=0.1)
     # A plain dissolve would leave two half-transparent crescents, some 300 pixels in all.
     assert max(((alpha > 0.15) & (alpha < 0.85)).sum() for alpha in alphas) < 170
+
+
+def test_the_two_moments_that_match_are_found(tmp_path):
+    def flickering(n):
+        """It takes 10 frames to light, and then repeats every 28."""
+        return disc(32 + 14 * np.sin(n * np.pi / 14), 32, min(2 + n, 12), turn=n * np.pi / 14)
+
+    source = write_sequence(tmp_path / "in", [flickering(n) for n in range(52)], first=0)
+    book = pack(source, tmp_path, grid="7x4", crop="none", loop=True)
+    assert (book.data["period"], book.data["dissolve"]) == (28, 13) and book.times[0] >= 8
+    assert min(likeness(book.cell(n), flickering(book.times[n] + 28)) for n in range(28)) > 45
+    assert f"starts at frame {book.times[0]:g} and is 28 frames long" in book.report

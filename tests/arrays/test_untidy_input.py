@@ -154,8 +154,8 @@ def test_too_many_frames_are_refused(tmp_path, monkeypatch):
 
 def test_a_manifest_from_a_newer_format(clean, tmp_path):
     path = tmp_path / "fx.flipbook.json"
-    path.write_text(json.dumps(clean.data | {"format": 4}))
-    assert f"{path} is format 4" in refusal("export", path, engine="godot")
+    path.write_text(json.dumps(clean.data | {"format": 5}))
+    assert f"{path} is format 5" in refusal("export", path, engine="godot")
     assert "in the way" in refusal("pack", clean.path.parent / "in", out=tmp_path, **OPTIONS)
 
 

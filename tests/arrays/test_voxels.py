@@ -8,8 +8,10 @@ from volumes import cube_of, grid_of, radii
 
 from flipbook_addon.errors import FlipbookError
 from flipbook_addon.volume import uploads
+from flipbook_addon.volume.blending import blended
 from flipbook_addon.volume.bricks import Bricks
 from flipbook_addon.volume.flow import Flow, Ways, fitted_speed
+from flipbook_addon.volume.matrices import scaling
 
 
 @settings(max_examples=15)
@@ -51,3 +53,33 @@ def test_the_largest_grid_fits_the_budget_with_its_fire_but_not_with_more():
     uploads.check_budget(300e6 / 512, 2, "Smoke")
     with pytest.raises(FlipbookError, match=r"Smoke would take 3\.2 GiB"):
         uploads.check_budget(300e6 / 512, 3, "Smoke")
+
+
+@pytest.mark.parametrize("shift", [(0, 0, 0), (3, -9, 8)])
+def test_two_flames_blend_into_one_as_hot_and_as_large(shift):
+    def flame(center):
+        return np.maximum(1 - np.linalg.norm(np.indices((40,) * 3).T - center, axis=3).T / 10, 0)
+
+    first = Bricks.of_dense(np.eye(4), [("flame", flame((15, 20, 20)))])
+    # The same place, as an adaptive domain of another size would have it.
+    second = Bricks.of_dense(
+        scaling(1, np.array(shift)), [("flame", flame(np.subtract((23, 20, 20), shift) + 0.0))]
+    )
+    points = np.indices((40,) * 3).reshape(3, -1).T
+    for share, end in ((0, first), (1, second)):
+        (grid,) = blended([first], [second], share)
+        assert grid.at(points) == pytest.approx(end.at(points), abs=0.02)
+    (middle,) = blended([first], [second], 0.5)
+    values, ends = middle.at(points), [each.at(points) for each in (first, second)]
+    for heat in (0.1, 0.4, 0.7):
+        assert (values > heat).sum() == pytest.approx((ends[0] > heat).sum(), rel=0.1)
+    assert np.mean(ends, axis=0).max() < 0.7 and values.max() > 0.95
+    assert np.average(points[:, 0], weights=values) == pytest.approx(19, abs=0.3)
+
+
+def test_grids_with_unlike_voxels_are_only_mixed():
+    coarse, fine = (
+        Bricks.of_dense(scaling(size), [("smoke", np.ones((8,) * 3))]) for size in (2, 1)
+    )
+    found = [grid.at(np.full((1, 3), 3.0))[0] for grid in blended([coarse], [fine], 0.25)]
+    assert found == pytest.approx([0.75, 0.25])

@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 import scenes
 from books import STYLED_AT, STYLES, styled_book
-from cards import appended, card_stage, on_card, show
+from cards import appended, card_stage, group_inputs, on_card, show
 from drawn import command, export
-from reference import likeness
+from features import add_glare
+from reference import composite, flame_likeness, likeness
 from scenes import bake, light_of, shape, stage, sun_from
 
 from flipbook_addon.blender import compat
+from flipbook_addon.blender.nodes.material import flipbook_material
+from flipbook_addon.spec.manifest import read_manifest
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +75,6 @@ def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path,
     for name, add_light in LIGHTS.items():
         scores[name] = round(likeness(shown(add_light), true_smoke(tmp_path, add_light)), 1)
     assert min(scores.values()) > 26 and min(scores["side"], scores["flat"]) > 31, scores
-    print("SCORES", scores)
 
 
 @pytest.mark.parametrize("engine", scenes.ENGINES)
@@ -159,11 +161,11 @@ def test_passes_and_exr_are_rec709_whatever_the_working_space(tmp_path):
 @pytest.mark.parametrize("style", STYLES)
 def test_light_outline_glow_and_recolor_match_the_player(tmp_path, style):
     (book, truth), (_, settings, sun) = styled_book(tmp_path, style), STYLES[style]
-    variant = {"six_way": {"variant": "six-way"}, "normal": {"variant": "lit"}}.get(style, {})
-    inputs = show(book, **variant)
+    variant = "blended" if not sun else "lit" if style == "normal" else "six-way"
+    inputs = show(book, variant=variant)
     for name, value in settings.items():
-        inputs[name.title()].default_value = value
-    if style == "six_way":
+        inputs[name.replace("_", " ").title()].default_value = value
+    if variant == "six-way":
         inputs["Sun Direction"].default_value = sun[0], -sun[2], sun[1]
         inputs["Sun Strength"].default_value = math.pi
     elif sun:
@@ -171,3 +173,79 @@ def test_light_outline_glow_and_recolor_match_the_player(tmp_path, style):
     bpy.context.scene.cycles.samples = 64
     image = scenes.light_of(book.times[0] + 2 * STYLED_AT, tmp_path)
     assert likeness(image, truth) > 38
+
+
+@pytest.mark.parametrize("engine", scenes.ENGINES)
+@pytest.mark.parametrize(
+    "colors", [[(1, 0.2, 0.03)], [(0.1, 1, 0.2), (0.2, 0.1, 1)]], ids=["ramp", "glow"]
+)
+def test_a_smokeless_fire_is_the_same_lit_and_unlit(tmp_path, colors, engine):
+    scene = scenes.flames(*colors)
+    scene.view_settings.view_transform, scene.view_settings.exposure = "AgX", 0.5
+    add_glare(scene, Threshold=0.5)
+    book = bake(tmp_path, grid="2x1", passes="six-way", texels="fitted", cell=32)
+    assert (book.data["format"], "glow" in book.data["passes"]) == (4, len(colors) > 1)
+    show(book, engine, variant="six-way")
+    sun_from((1, 1, 1), math.pi)
+    shown, unlit = light_of(1.4, tmp_path), book.cell(0.4, (64, 64))
+    assert min(flame_likeness(composite(shown, gray), unlit, gray) for gray in (0, 0.7)) > 30
+
+
+def test_a_lit_cards_fire_is_as_the_artist_saw_it_with_normals_too(tmp_path):
+    scenes.flames((1, 0.2, 0.03)).view_settings.view_transform = "AgX"
+    book = bake(tmp_path, grid="2x1", passes="normal", cell=32)
+    inputs = show(book, variant="lit", size=32)
+    bpy.context.scene.cycles.samples = 64
+    assert flame_likeness(composite(light_of(1, tmp_path), 0.7), book.cell(0), 0.7) > 30
+    inputs["Fire Opacity"].default_value = 0
+    assert light_of(1, tmp_path)[..., 3].max() < 0.02
+
+
+def test_the_preview_is_the_lit_card_and_follows_its_controls(tmp_path):
+    scenes.cloud(samples=32)
+    scenes.save(tmp_path)
+    settings = bpy.context.scene.flipbook.active
+    settings.grid, settings.cell, settings.quality, settings.passes = (
+        (2, 1),
+        (24, 24),
+        "draft",
+        "six-way",
+    )
+    assert bpy.ops.flipbook.bake() == bpy.ops.flipbook.preview() == {"FINISHED"}
+    preview = bpy.data.scenes["Flipbook Preview"]
+    preview.render.engine, preview.cycles.samples, preview.cycles.use_denoising = (
+        "CYCLES",
+        32,
+        False,
+    )
+    preview.render.resolution_x = preview.render.resolution_y = 24
+    preview.camera = bpy.data.objects.new("Eye", bpy.data.cameras.new("Eye"))
+    preview.camera.data.type, preview.camera.data.ortho_scale = "ORTHO", 2
+    preview.camera.location.y, preview.camera.rotation_euler.x = -1, math.pi / 2
+    preview.collection.objects.link(preview.camera)
+
+    def seen(**chosen):
+        for name, value in chosen.items():
+            setattr(preview.flipbook, name, value)
+        with bpy.context.temp_override(scene=preview, view_layer=preview.view_layers[0]):
+            return light_of(1, tmp_path)[..., :3]
+
+    right, left = (seen(background="BLACK", sun=(way, 0, 0)) for way in (1, -1))
+    assert (
+        right[:, 12:].sum() > 1.2 * left[:, 12:].sum() and right[:, :12].sum() < left[:, :12].sum()
+    )
+    assert preview.flipbook.sun[:] == pytest.approx((-1, 0, 0), abs=1e-3)
+    assert seen(background="NIGHT").mean() < 0.02
+    assert seen(background="SKY")[0, 0] == pytest.approx([0.24, 0.49, 0.89], abs=0.02)
+    assert seen(is_lit=False)[12, 12].max() < 0.1 < seen(is_lit=True)[12, 12].min()
+
+
+def test_fire_opacity_follows_a_new_bake_unless_the_artist_set_it(tmp_path):
+    book, _ = styled_book(tmp_path, "fire_raised")
+    inputs = show(book)
+    for own, baked, expected in ((None, 0.5, 0.5), (0.1, 0.75, 0.1)):
+        inputs["Fire Opacity"].default_value = own or inputs["Fire Opacity"].default_value
+        book.data["color"]["fire_opacity"] = baked
+        book.path.write_text(json.dumps(book.data))
+        inputs = group_inputs(flipbook_material(read_manifest(book.path), tmp_path))
+        assert inputs["Fire Opacity"].default_value == pytest.approx(expected)

@@ -256,3 +256,25 @@ def test_a_cache_with_adaptive_domain_and_noise_is_put_back_in_place(tmp_path):
         "'config' folder"
         in scenes.refusal("bake", tmp_path / "adaptive/data/fluid_data_0001.vdb")[0]
     )
+
+
+@pytest.mark.parametrize("has_velocity", [False, True])
+def test_a_loop_blends_its_volumes_and_leaves_no_ghost(tmp_path, has_velocity):
+    places = np.indices((40, 24, 24)).T
+    for frame in range(9):
+        heat = np.maximum(1 - np.linalg.norm(places - (15 + frame, 12, 12), axis=3).T / 9, 0)
+        ways = {"velocity": np.ones((*heat.shape, 3)) * (1, 0, 0)} if has_velocity else {}
+        write_vdb(tmp_path / f"f_{frame:04}.vdb", density=heat, flame=heat, **ways)
+    options = {"grid": "8x1", "cell": 48, "loop": True, "loop_overlap": 0.5, "crop": "none"}
+    code, events = scenes.run("bake", tmp_path / "f_0000.vdb", format="exr", up="z", **options)
+    assert code == 0, events[-1]
+    book = Book(events[-1]["manifest"])
+    light = [book.cell(n)[..., 0] for n in range(8)]
+    assert (book.data["period"], book.data["dissolve"]) == (4, 4)
+    assert [each.max() for each in light] == pytest.approx([light[0].max()] * 8, rel=0.12)
+    assert [each.sum() for each in light] == pytest.approx([light[0].sum()] * 8, rel=0.12)
+    # It starts as frame 4. Halfway it is between frames 2 and 6, which is the same place.
+    across = [centroid(each)[0] for each in light]
+    assert (
+        across[4] == pytest.approx(across[0], abs=0.3) and across[2] > across[0] + 0.2 > across[6]
+    )

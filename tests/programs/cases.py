@@ -17,6 +17,7 @@ CASES = {
 }
 # Right, up and toward the viewer. The energy is in suns under which a white wall shows as 1.
 SUNS, SUN_ENERGY = [(1, 0, 0), (-1, 0, 0), (1, 1, 1), (-1, 1, -1), (0.3, 0.8, 0.5)], 2
+FIRES = "flame", "two_flames"  # A ramp holds the first one's colors, and not the second's.
 POSITIONS = (0, 2.5, 3, 5.75, 7, 7.5)
 
 

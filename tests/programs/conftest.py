@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from browser import chromium
+from cases import FIRES
 from outside import blender_script, install_extension
 from reference import Book
 
@@ -29,4 +30,6 @@ def game_bakes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bakes")
     search = f"import sys; sys.path.append({str(Path(__file__).parent)!r})"
     blender_script(f"{search}; import game_scenes; game_scenes.bake_all(Path({str(folder)!r}))")
-    return {name: Book(folder / f"{name}.flipbook.json") for name in ("smoke", "ball", "post")}
+    return {
+        name: Book(folder / f"{name}.flipbook.json") for name in ("smoke", "ball", "post", *FIRES)
+    }

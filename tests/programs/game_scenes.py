@@ -6,7 +6,7 @@ import bpy
 import cards
 import numpy as np
 import scenes
-from cases import SUN_ENERGY, SUNS
+from cases import FIRES, SUN_ENERGY, SUNS
 
 
 def campfire():
@@ -28,6 +28,9 @@ def bake_all(folder):
     scenes.stage(last=2, width=7).camera.location = (1, -10, 2)
     scenes.shape("square", 2, scenes.glowing(), (0, 0, 1)).scale.x = 0.5
     scenes.bake(folder, name="post", crop="auto", **options)
+    for name, colors in zip(FIRES, ([(1, 0.2, 0.03)], [(0.1, 1, 0.2), (0.2, 0.1, 1)]), strict=True):
+        scenes.flames(*colors).view_settings.view_transform = "AgX"
+        scenes.bake(folder, name=name, grid="2x1", passes="six-way", engine="web", out=folder)
 
     for name, book, variant in (("smoke", smoke, "six-way"), ("ball", ball, "lit")):
         shown = []

@@ -6,12 +6,12 @@ import re
 
 import numpy as np
 import pytest
-from books import EDGE, STYLED_AT, STYLES, banded, styled_book
+from books import BAKED_FIRE, EDGE, STYLED_AT, STYLES, banded, styled_book
 from browser import page_of, pixels
-from cases import CASES, POSITIONS, SIZE, SUNS, book_for
+from cases import CASES, FIRES, POSITIONS, SIZE, SUNS, book_for
 from drawn import export
 from outside import run
-from reference import RAMP, composite, decode_srgb, load, psnr
+from reference import RAMP, composite, decode_srgb, flame_likeness, load, psnr
 
 from flipbook_addon.export.engines.templates import HLSL_NAMES
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.linux
 INPUTS = """
 Texture2D _Atlas, _Motion, _Field;
 SamplerState sampler_Atlas, sampler_Motion, sampler_Field;
-static float Member = 2;
+static float Member = 2, FireOpacity = -1;
 """
 MAIN = """
 float4 main(float4 place : TEXCOORD0) : SV_Target {
@@ -125,14 +125,17 @@ def particle_shader(folder, has_field, pattern="*.shader"):
     (shader,) = folder.glob(pattern)
     program = urp_program(shader)
     compiled(folder, program, "vert", "Vertex")
-    # With no values for the material's properties, they stay at zero.
+    # With no values for the material's other properties, they stay at zero.
+    fire = re.search(r"_FireOpacity .* = (.*)", shader.read_text(encoding="utf-8"))[1]
     constant = program.replace("CBUFFER_START(UnityPerMaterial)", "static")
     constant = constant.replace("float _Timing", "static float _Timing").replace(
         " CBUFFER_END\n", ""
     )
     return (
         "static float Member = 2;"
-        + constant
+        + constant.replace(
+            "_FireOpacity, _Recolor, _Card", f"_FireOpacity = {fire}, _Recolor, _Card"
+        )
         + """
         float4 draw(float2 uv, float phase) {
             Varyings input = { (float4)0, (float4)1, float4(uv, phase, Member), float4(uv, 0, 0) };
@@ -254,6 +257,13 @@ def test_unitys_lit_shader_matches_the_blender_material(browser, game_bakes, cas
     assert psnr(image, composite(truth, 0.3)) > 35
 
 
+@pytest.mark.parametrize("case", FIRES)
+def test_a_smokeless_fire_is_the_same_lit_and_unlit(browser, game_bakes, case):
+    folder = export(book := game_bakes[case], "unity")
+    (image,) = drawn(browser, folder, particle_shader(folder, False, "*_lit.shader"), book, [0.4])
+    assert flame_likeness(image, book.cell(0.4, (SIZE, SIZE)), 0.3) > 33
+
+
 def settings_as_hlsl(style):
     edge = ", ".join(str(EDGE[key]) for key in ("softness", "thickness", "outline", "glow"))
     ramp = zip(("CoolColor", "WarmColor", "HotColor"), RAMP, strict=True)
@@ -262,6 +272,7 @@ def settings_as_hlsl(style):
         "OutlineColor": "(float4)0",
         "GlowColor": "(float4)1",
         "Recolor": STYLES[style][1].get("recolor", 0),
+        "FireOpacity": STYLES[style][1].get("fire_opacity", BAKED_FIRE.get(style, 1)),
         **{name: f"float4{(*color, 1)}" for name, color in ramp},
     }
 
@@ -289,12 +300,13 @@ def test_unreals_light_outline_glow_and_recolor_match_the_player(
     folder, light = export(book, "unreal"), 0
     if style == "normal":  # Unreal lights it by Bump, whose Y points down.
         light = f"saturate(dot(Bump, normalize(float3{sun[0], -sun[1], sun[2]})))"
-    if style == "six_way":  # On an axis, the mix is one of the six.
-        light, truth = "Minus.y", book.styled(STYLED_AT, (SIZE, SIZE), (0, -1, 0), recolor=0.7)
+    elif sun:  # On an axis, the mix is one of the six.
+        light = "Minus.y"
+        truth = book.styled(STYLED_AT, (SIZE, SIZE), (0, -1, 0), **STYLES[style][1])
     names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in HLSL_NAMES.values())
     given = "".join(f"{name} = {value};" for name, value in settings_as_hlsl(style).items())
     code = f"""{definitions}{names}
-        static float Recolor; static float3 Paint, Bump, Plus, Minus;
+        static float Recolor, FireOpacity = -1; static float3 Paint, Bump, Plus, Minus;
         static float4 Edge, OutlineColor, GlowColor, CoolColor, WarmColor, HotColor;
         float4 Custom(float2 UV, float Phase) {{
         {(folder / f"{style}_custom_node{'_lit' * bool(sun)}.hlsl").read_text()}

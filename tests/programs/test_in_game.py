@@ -6,9 +6,9 @@ A shot is a dictionary that both stages read. Lengths in it are shares of `span`
 import numpy as np
 import pytest
 from books import STYLED_AT, STYLES, noise_book, styled_book
-from cases import SUN_ENERGY, SUNS
+from cases import FIRES, SUN_ENERGY, SUNS
 from godot_project import RENDERERS, make_project, render
-from reference import composite, psnr
+from reference import composite, flame_likeness, psnr
 from three_stage import drawn_by_three
 
 pytestmark = pytest.mark.linux
@@ -23,6 +23,8 @@ SHOTS = {
         for case in ("smoke", "ball")
         for direction in SUNS
     },
+    **{(case, 0): (case, {"phase": 0.4, "gray": 0}) for case in FIRES},
+    **{(case, 0.7): (case, DAY | {"phase": 0.4, "gray": 0.7}) for case in FIRES},
     "night": ("smoke", {}),
     "blue": ("smoke", {"set": {"recolor": 1}}),
     "ambient": ("smoke", {"ambient": 0.5}),
@@ -94,6 +96,14 @@ def test_the_lit_side_follows_the_sun_as_in_blender(seen, game_bakes, case):
 @pytest.mark.parametrize("style", STYLES)
 def test_light_outline_glow_and_recolor_match_the_player(seen, tmp_path, style):
     assert psnr(seen[style], composite(styled_book(tmp_path, style)[1], GRAY)) > 38
+
+
+@pytest.mark.parametrize("gray", [0, 0.7])
+@pytest.mark.parametrize("case", FIRES)
+def test_a_smokeless_fire_is_the_same_lit_and_unlit(seen, game_bakes, case, gray):
+    book = game_bakes[case]
+    assert ("glow" in book.data["passes"]) == (case == "two_flames")
+    assert flame_likeness(seen[case, gray], book.cell(0.4), gray) > 30
 
 
 def test_smoke_is_dark_at_night_while_fire_glows_in_any_color(seen):

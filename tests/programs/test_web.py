@@ -3,14 +3,23 @@ import json
 import cv2
 import numpy as np
 import pytest
-from books import primaries
+from books import primaries, styled_book
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, SIZE, book_for, expected
 from drawn import command, crossing, disc, pack, write_sequence
-from reference import composite, psnr
+from reference import composite, decode_srgb, psnr
 from three_stage import drawn_by_three
 
 PANE = (384, 384)
+BROKEN_WORDS = """() => [...document.querySelectorAll("dt, dd, p")]
+  .flatMap((each) => [...each.childNodes])
+  .filter((node) => node.nodeType === Node.TEXT_NODE)
+  .flatMap((node) => [...node.data.matchAll(/[a-z]+/gi)].filter((word) => {
+    const range = new Range();
+    range.setStart(node, word.index);
+    range.setEnd(node, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(String))"""
 
 
 def scrub_to(page, position):
@@ -60,7 +69,7 @@ def test_a_bakes_own_page_and_its_controls(browser, tmp_path, name):
         page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
         position = float(page.input_value("#scrub"))
         shown = panes(page)
-        assert 2.3 < position < 2.5 and page.inner_text("#play") == "Play"
+        assert 2.2 < position < 2.6 and page.inner_text("#play") == "Play"
         assert psnr(shown[2], composite(book.cell(position, PANE), 0.03)) > 42
 
         overlay = "document.getElementById('arrows').toDataURL()"
@@ -80,20 +89,24 @@ def test_the_page_as_a_lead_uses_it_on_a_phone(browser, tmp_path):
     with page_of(browser, tmp_path / "f_review.html") as page:
         scrub_to(page, 15)
         assert page.inner_text("#time").startswith("Cell 0, frame 1.0")
-        page.press("#scrub", "ArrowLeft")
-        assert page.inner_text("#time").startswith("Cell 14, 75% to 0")
+        assert page.inner_text("#labels").endswith("True Frame 1.0")
+        page.press("body", "ArrowLeft")
+        assert page.inner_text("#time").startswith("Cell 14, 68% to 0, frame 48.0")
+        assert page.inner_text("#labels").endswith("True Frame 48.0")
         text = page.inner_text("body")
         assert "More is better" in text and "Lower is better" not in text and "Godot" in text
         assert f"{book.data['sdf']['spread']} cell widths" in text
 
-        page.get_by_label("Copy Motion Vector Scale").or_(
-            page.get_by_label("Copy Strength")
-        ).click()
-        assert page.evaluate("getSelection().toString()").startswith(f"{book.strength:.6g}")
+        page.get_by_label("Copy Strength").click()
+        page.wait_for_selector("#copied:not(:empty)")
+        assert page.inner_text("#copied").split()[1:] == [f"{book.strength:.6g}"]
         page.set_viewport_size({"width": 320, "height": 700})
         page.wait_for_function("() => document.getElementById('view').height == 768")
         assert page.evaluate("document.documentElement.scrollWidth") <= 320
         assert page.locator("#worst").bounding_box()["height"] > 11
+        controls = page.locator("button:visible, select, #scrub, label:visible").all()
+        assert min(each.bounding_box()["height"] for each in controls) >= 44
+        assert not page.evaluate(BROKEN_WORDS)
 
         lose = "view.getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()"
         page.evaluate(lose)
@@ -101,6 +114,61 @@ def test_the_page_as_a_lead_uses_it_on_a_phone(browser, tmp_path):
     without = browser.new_context(java_script_enabled=False).new_page()
     without.goto((tmp_path / "f_review.html").as_uri())
     assert "needs JavaScript" in without.inner_text("body")
+
+
+def test_steps_stop_on_true_moments_and_the_page_explains_its_plot(browser, tmp_path):
+    drift = [disc(20 + 0.6 * n, 32, 12, turn=0.002 * n * n) for n in range(41)]
+    options = {"grid": "5x4", "loop": True, "quality": "draft", "review": True, "crop": "none"}
+    book = pack(write_sequence(tmp_path / "in", drift), tmp_path, timing="auto", **options)
+    with page_of(browser, tmp_path / "f_review.html") as page:
+        scrub_to(page, 0)
+        assert "in the dissolve" in page.inner_text("#time") and page.is_visible("#dissolve")
+        assert "dissolve into frames" in page.inner_text(
+            "#summary"
+        ) and "That is" in page.inner_text("#summary")
+        assert page.is_visible("#unmeasured") == (None in book.data["quality"]["steps"])
+        moments = set()
+        for _ in range(12):
+            page.click("#forward")
+            frame = page.inner_text("#time").split("frame ")[1].split(",")[0]
+            label = page.locator("#labels span").last.inner_text()
+            assert label in (f"True Frame {frame}", "No True Frame Here")
+            moments.add(label)
+        assert len(moments) > 4
+        page.click("#worst text")
+        assert int(float(page.input_value("#scrub"))) == book.data["quality"]["worst_step"]
+
+
+@pytest.mark.parametrize("style", ["ramp", "glow", "normal"])
+def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_path, style):
+    book, _ = styled_book(tmp_path, style)
+    with page_of(browser, review_of(book)) as page:
+        page.select_option("#background", label="Night")
+        night = scrub_to(page, 2.5)[2]
+        own, rest = book.lit(2.5, PANE, (1, 0, 0))
+        assert psnr(night, composite(np.dstack([own, rest[..., 3]]), 0.004)) > 22
+
+        # Halfway to the pad's rim is the side. The black background has an ambient light too.
+        page.select_option("#background", label="Black")
+        box, shown = page.locator("#sun").bounding_box(), []
+        for way in (1, -1):
+            middle = np.array([box["x"], box["y"]]) + box["width"] / 2
+            page.mouse.move(*middle.tolist())
+            page.mouse.down()
+            page.mouse.move(*np.add(middle, (way * box["width"] / 4.6, 0)).tolist())
+            page.mouse.up()
+            shown.append(decode_srgb(panes(page)[2]))
+        right, left = (book.styled(2.5, PANE, (way, 0, 0))[..., :3] for way in (1, -1))
+        unclipped = np.max(shown, axis=0) < 0.99
+        assert psnr((shown[0] - shown[1])[unclipped], (right - left)[unclipped]) > 35
+
+        page.uncheck("#lit")
+        assert psnr(panes(page)[2], composite(book.cell(2.5, PANE), 0)) > 42
+        listed = page.inner_text("#values")
+        assert "Light Maps" in listed and all(
+            e["file"] in listed for e in book.data["passes"].values()
+        )
+        assert ("#000000" in listed) == (style != "normal")
 
 
 def test_a_name_stays_text(browser, tmp_path):

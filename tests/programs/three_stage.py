@@ -52,7 +52,7 @@ window.draw = async ({ span = 1, eye = [0, 0, 2], target = [0, 0, 0], ...shot })
     renderer.setRenderTarget(null);
     uniforms.sceneDepth.value = opaque.depthTexture;
   }
-  for (const [name, value] of Object.entries(shot.set ?? {})) uniforms[name].value = value;
+  for (const [name, value] of Object.entries(shot.set ?? {})) uniforms[name.replace("_o", "O")].value = value;
   uniforms.backdrop.value = gray(shot.gray);
   if (shot.wait) effect.update(shot.wait / 240);
   else uniforms.phase.value = shot.phase;

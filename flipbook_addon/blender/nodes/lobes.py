@@ -33,15 +33,15 @@ SIDES, CORNERS = (0, 90, 180, 270), (45, 135, 225, 315)
 ALL_ROUND = tuple(22.5 * step for step in range(16))
 # These were fitted to the exact mix under random suns, and under a world of one color.
 RINGS = (
-    Ring((0,), 0, 49.0, 0.934, 0, 1.027),
-    Ring(SIDES, 43.4, 43.1, 0.915, 39.5, 0.894),
-    Ring(CORNERS, 46, 39.1, 0.867, 51.7, 0.916),
-    Ring(SIDES, 82.8, 51.8, 0.931, 85.8, 1.051),
-    Ring(CORNERS, 83.6, 42.1, 1.262, 81.9, 0.897),
-    Ring(ALL_ROUND, 91, 29.4, 0.961, 93.4, 0.928),
-    Ring(CORNERS, 115, 42.3, 0.126, 119.8, 1.033),
-    Ring(SIDES, 115, 41.8, 0.127, 120.6, 1.027),
-    Ring((0,), 180, 60.9, 0.264, 180, 1.126),
+    Ring((0,), 0, 47.0, 0.978, 0, 1.019),
+    Ring(SIDES, 43.4, 41.0, 1.331, 41.3, 0.792),
+    Ring(CORNERS, 46, 39.0, 1.029, 48.5, 0.891),
+    Ring(SIDES, 82.8, 50.3, 0.982, 84.4, 1.030),
+    Ring(CORNERS, 83.6, 41.3, 1.671, 85.3, 0.824),
+    Ring(ALL_ROUND, 91, 38.4, 0.841, 93.1, 0.894),
+    Ring(CORNERS, 115, 50.3, 0.220, 130.8, 0.860),
+    Ring(SIDES, 115, 51.9, 0.198, 128.7, 0.920),
+    Ring((0,), 180, 53.0, 0.320, 180, 0.991),
 )
 # For a lobe on the card's horizon: its turn to either side of the normal, then its radius and its
 # height, each as a slope and an offset over how far the normal leans. All are in radians, and were

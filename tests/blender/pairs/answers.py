@@ -47,22 +47,20 @@ class Footage:
 class Answer:
     """The frames of one flipbook, given its `times` and `period` and the row's options."""
 
-    def __init__(self, footage, row, times, period):
+    def __init__(self, footage, row, times, period, overlap):
         self.footage, self.row, self.times, self.period = footage, row, times, period
         self.interval = (times[-1] - times[0]) / (len(times) - 1)
         self.is_ladder = row["output"] == "ladder"
-        self.overlap = footage.last - footage.first - period if period else 0
+        self.overlap = overlap
         self.unfaded = cache(self._unfaded)
 
     def is_blended(self, time):
         """Whether a loop's end is dissolved into its start here. Only the very first is known."""
         echoed = [time - self.interval] * (self.row["echo"] != "none")
-        return any(
-            1e-6 < self._wrapped(t) - self.footage.first < self.overlap for t in [time, *echoed]
-        )
+        return any(1e-6 < self._wrapped(t) - self.times[0] < self.overlap for t in [time, *echoed])
 
     def _wrapped(self, time):
-        first = self.footage.first
+        first = self.times[0] if self.overlap else self.footage.first
         return first + (time - first) % self.period if self.period else time
 
     def _sharp(self, time):
@@ -86,8 +84,8 @@ class Answer:
         return peak + trail * (1 - presence(peak))[..., None] + self.footage.still
 
     def _blurred(self, time):
-        if self.overlap and abs(self._wrapped(time) - self.footage.first) < 1e-6:
-            time = self.footage.first + self.period
+        if self.overlap and abs(self._wrapped(time) - self.times[0]) < 1e-6:
+            time = self.times[0] + self.period
         elif self.overlap:
             time = self._wrapped(time)
         degrees = self.row["shutter"] * (self.row["blur"] != "none")

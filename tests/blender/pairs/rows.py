@@ -14,6 +14,7 @@ VALUES = {
     "cell": ["32", "40x24"],
     "frames": [None, "2-12"],
     "loop_overlap": [None, 0.4],
+    "fire_opacity": [None, 0.5],
     "motion_scale": [None, 1],
     "views": [None, 2],
     "actions": [None, "Whole,Part"],
@@ -69,6 +70,7 @@ REFUSED = [
     ),
     ({"output": "sequence", "format": "dds"}, "or DDS"),
     *(({"format": f, "motion_bits": "16"}, "no 16-bit vectors") for f in ("tga", "dds")),
+    ({"alpha": "straight", "fire_opacity": ON}, "cannot hold fire"),
     ({"format": "exr", "engine": "web"}, "cannot load EXR"),
     ({"motion_layout": "stagger", "channels": ON}, "cannot share a texture"),
     ({"actions": ON, "frames": ON}, "its own range"),
@@ -77,7 +79,7 @@ REFUSED = [
 NEEDS = {"sheet_margin": "sheet_grid", "sheet_spacing": "sheet_grid"}
 NEEDS |= {"turn_lights": "views", "shared_atlas": "views"}
 # About how many times as long an option, or one value of it, makes a bake take.
-COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", ("quality", "best")], 2)
+COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", ("quality", "best")], 2)
 COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "supersample": 1.3}
 
 

@@ -38,7 +38,13 @@ def source_of(tmp_path_factory):
 def settled(given):
     """Every option's value, as Python has it."""
     row = {name: option.default for name, option in OPTIONS.items()}
-    return row | {k: OPTIONS[k].accept(v) for k, v in given.items() if v is not None}
+    row |= {k: OPTIONS[k].accept(v) for k, v in given.items() if v is not None}
+    is_for_us = row["engine"] != "none" and not row["sdf"]
+    is_exr_film = (row["output"], row["format"]) == ("sequence", "exr")
+    premultiplies = is_for_us or is_exr_film or row["fire_opacity"] < 1
+    return row | {
+        "stored": row["alpha"].replace("auto", "premultiplied" if premultiplies else "straight")
+    }
 
 
 def carried_out(source, given, folder):
@@ -57,11 +63,14 @@ class Expected:
         self.is_fitted_to_steps = row["quality"] == "best" or (
             is_enlarged and row["quality"] != "draft"
         )
-        self.answer = Answer(footage, row, times, period)
         span = footage.last - footage.first
-        overlap = round(row["loop_overlap"] * span) * (span < PERIOD)
+        overlap = round(row["loop_overlap"] * span) * (span < PERIOD) * row["loop"]
+        self.answer = Answer(footage, row, times, period, overlap if period else 0)
         if row["output"] == "ladder":
             assert times == pytest.approx(np.linspace(0, span, len(times))) and not period
+        elif overlap and row["output"] == "flipbook":  # It may drop frames for a better match.
+            assert footage.first <= times[0] <= footage.last - overlap - period
+            assert period >= 0.6 * (span - overlap)
         elif row["loop"]:
             assert (times[0], period) == (footage.first, span - overlap)
         else:
@@ -125,7 +134,7 @@ def misses_of(book, expected):
         pictures = {"color": book.cell(position, fine)}
         if "sdf" in book.data:
             pictures["shape"] = book.cut_out(position, fine)
-        for kind in book.data.get("passes", {}).keys() - {"six_way_negative", "emission"}:
+        for kind in book.data.get("passes", {}).keys() - {"six_way_negative", "emission", "glow"}:
             pictures[f"pass {kind}"] = book.values(kind, position, fine)
         for what, picture in pictures.items():
             # A fit gives up some of a cell for the frames around it, most of all at a jump.
@@ -138,7 +147,7 @@ def misses_of(book, expected):
 
 def check_flipbook(book, source, row, footage):
     data, expected = book.data, Expected(source, row, footage, book.times, book.data["period"])
-    assert (data["color"]["alpha"], book.layout) == (row["alpha"], row["motion_layout"])
+    assert (data["color"]["alpha"], book.layout) == (row["stored"], row["motion_layout"])
     assert ("sdf" in data, data["ladder"]) == (row["sdf"], row["output"] == "ladder")
     assert bool(data.get("passes")) == bool(row["passes"])
     for key, value in source.placement(row).items():
@@ -166,7 +175,7 @@ def check_sequence(folder, source, row):
         frame = load(path)
         if row["format"] != "exr":
             frame[..., :3] = decode_srgb(frame[..., :3])
-        if row["alpha"] == "straight":
+        if row["stored"] == "straight":
             frame[..., :3] *= frame[..., 3:]
         seen = cv2.resize(frame, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
         if not expected.answer.is_blended(time):

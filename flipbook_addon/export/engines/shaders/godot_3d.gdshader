@@ -114,7 +114,9 @@ void fragment() {
     // The blend is made exact with no light and with half of one, and is near it elsewhere.
     vec3 rest = shown.color.rgb + (1.0 - shown.color.a) * flipbook_from_srgb(backdrop);
     vec3 dark = flipbook_to_srgb(rest) - backdrop;
-    vec3 bright = flipbook_to_srgb(rest + 0.5 * shown.paint) - backdrop;
+    vec3 half_lit = rest + 0.5 * shown.paint;
+    // Clipped at white, it would leave smoke too dark beside a bright fire.
+    vec3 bright = max(flipbook_to_srgb(half_lit), 1.055 * pow(half_lit, vec3(1.0 / 2.4)) - 0.055) - backdrop;
     vec3 brightest = flipbook_to_srgb(rest + 1.5 * shown.paint) - backdrop;
     vec3 least = max(brightest / (1.001 - backdrop), -dark / (backdrop + 0.001));
     float weight = flipbook_for_srgb_target(shown.color, backdrop).a;
