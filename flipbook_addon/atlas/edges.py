@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..imaging.arrays import Image, Size, brightest, size_of
-from ..imaging.cycle import eased
+from ..imaging.dissolve import eased
 from ..imaging.window import Window
 from ..spec.job import Finish
 from .plan import Plan

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.cycle import Dissolve
+from ..imaging.dissolve import Dissolve
 from ..sources.protocol import Footage, Framing, Purpose, Shot
 from .plan import Plan
 from .schedule import Schedule

@@ -11,6 +11,7 @@ import numpy as np
 from ..imaging import cycle, flow
 from ..imaging.arrays import Field, Image, Picture, mix, resize, size_of, weighted, within
 from ..imaging.color import no_brighter_than_white, with_fire_opacity
+from ..imaging.dissolve import eased
 from ..imaging.distance import distance_layer, with_opacity
 from ..imaging.fit_color import fitting_size
 from ..imaging.flow import FlowPair
@@ -118,7 +119,7 @@ class Timeline:
             return self._shot(early)
         knot, part = divmod(progress * (ALIGNMENT_KNOTS - 1), 1)
         motion = mix(self._alignment(int(knot)), self._alignment(int(knot) + 1), part)
-        return morphed(self._shot(late), self._shot(early), motion, float(cycle.eased(progress)))
+        return morphed(self._shot(late), self._shot(early), motion, float(eased(progress)))
 
     def _find_alignment(self, knot: int) -> Field:
         probes = (self.clip(shot)["color"] for shot in self.shots.aligning(knot))

@@ -3,30 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from .arrays import Field, Image, blur, mix, size_of
 from .flow import stencil, track
-
-
-class Dissolve(NamedTuple):
-    """From `start`, for `overlap` frames, a loop turns from what is `period` later into itself."""
-
-    start: float
-    overlap: float
-    period: float
-
-    def share(self, time: float) -> float:
-        """How much of the moment is its own, and not the later one's."""
-        return float(eased((time - self.start) / self.overlap))
-
-
-def eased(shares: Image | float) -> Image:
-    shares = np.clip(shares, 0, 1)
-    return shares * shares * (3 - 2 * shares)
 
 
 def unlikeness(first: Sequence[Image], second: Sequence[Image]) -> Image:

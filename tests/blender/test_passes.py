@@ -145,8 +145,7 @@ def test_six_way_and_emission_in_eevee(tmp_path):
     positive, negative = (book.values(f"six_way_{k}", 0) for k in ("positive", "negative"))
     for found, truth in ((positive[..., 0], X), (negative[..., 1], -Y), (negative[..., 2], TOWARD)):
         assert np.abs(found - np.maximum(truth / 24, 0))[INSIDE].mean() < 0.03
-    glow = book.data["passes"]["six_way_negative"]["color"]
-    assert negative[6, 58, 3] * np.array(glow) == pytest.approx([2, 0, 0], abs=0.02)
+    assert book.fire(0, (64, 64))[6, 58] == pytest.approx([1, 0, 0], abs=0.02)  # As displayed.
     assert book.values("emission", 0)[6, 58] == pytest.approx([2, 0, 0, 1], abs=0.02)
     show(book, "eevee", variant="six-way")
     follow_sun(bpy.data.materials["scene Six-Way"], sun_from((0, 1, 0), math.pi))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ...imaging.cycle import Dissolve
+from ...imaging.dissolve import Dissolve
 from ...volume.blending import blended
 from ...volume.flow import Flow
 from .shapes import Kept

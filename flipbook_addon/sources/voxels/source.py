@@ -13,7 +13,7 @@ from bpy.types import Scene
 
 from ...errors import FlipbookError
 from ...imaging.arrays import Picture, Size, within
-from ...imaging.cycle import Dissolve
+from ...imaging.dissolve import Dissolve
 from ...imaging.shutter import Shutter
 from ...imaging.window import Window
 from ...progress import Progress

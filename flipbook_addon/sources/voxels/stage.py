@@ -13,7 +13,7 @@ import numpy as np
 
 from ...blender import compat
 from ...imaging.arrays import Image, Size
-from ...imaging.cycle import Dissolve
+from ...imaging.dissolve import Dissolve
 from ...imaging.window import Window
 from ...volume.matrices import scaling
 from ...volume.scene import Lamp, Scene, Sun, View, Volume
