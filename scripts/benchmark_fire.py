@@ -29,6 +29,7 @@ bpy.ops.object.quick_smoke(style="FIRE")
 scene, bpy.context.object.modifiers[0].domain_settings.resolution_max = bpy.context.scene, 48
 scene.frame_end, scene.objects["Cube"].hide_render = 96, True
 scene.render.resolution_x, scene.render.resolution_y = 192, 256
+scene.render.film_transparent = True
 """
 
 

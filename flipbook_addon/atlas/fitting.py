@@ -12,7 +12,6 @@ from ..imaging import fit, fit_color
 from ..imaging import motion as motions
 from ..imaging.arrays import Image, LazyImage, Store, size_of, within
 from ..imaging.cutout import cutout
-from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
@@ -22,7 +21,7 @@ from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
 from .figures import Playback, measure
 from .passes import Layers
-from .steps import gather
+from .steps import as_followed, gather
 from .timeline import Timeline
 
 
@@ -67,7 +66,7 @@ def fit_playback(
 
         def with_its_field(index: int) -> LazyImage:
             frame = averaged.premultiplied(averaged.images[index]())
-            return store(with_field(frame, layers.cells[index]["sdf"]()))
+            return store(as_followed(frame, timeline, plan.times[index]))
 
         images = parallel_map(with_its_field, range(len(plan.times)))
         followed = replace(cells, images=images, straight=False)

@@ -30,8 +30,12 @@ class Step(NamedTuple):
     evidence: list[Sample]  # The true frame nearest its middle, to tell if the vectors do harm.
 
 
-def _as_followed(frame: Image, timeline: Timeline, time: float) -> Image:
-    """What the vectors have to follow in a true frame."""
+def as_followed(frame: Image, timeline: Timeline, time: float) -> Image:
+    """What the vectors have to follow in a cell or a true frame.
+
+    A cell's stored field is from a finer image, whose edge lies elsewhere unless the threshold is a
+    half. Following that one would make the shape swell between the cells.
+    """
     if not (field := timeline.finish.sdf):
         return frame
     # A fade leaves the edge where it is.
@@ -61,7 +65,7 @@ def gather(
     shares = [0, *given, 1]
     true = [resize(frame, size) for frame in given.values()]
     inner = zip(true, timeline.shots.steps[step].fitted.values(), strict=True)
-    frames = [first, *(_as_followed(frame, timeline, moment.time) for frame, moment in inner), last]
+    frames = [first, *(as_followed(frame, timeline, moment.time) for frame, moment in inner), last]
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
