@@ -33,15 +33,17 @@ SIDES, CORNERS = (0, 90, 180, 270), (45, 135, 225, 315)
 ALL_ROUND = tuple(22.5 * step for step in range(16))
 # These were fitted to the exact mix under random suns, and under a world of one color.
 RINGS = (
-    Ring((0,), 0, 47.0, 0.978, 0, 1.019),
-    Ring(SIDES, 43.4, 41.0, 1.331, 41.3, 0.792),
-    Ring(CORNERS, 46, 39.0, 1.029, 48.5, 0.891),
-    Ring(SIDES, 82.8, 50.3, 0.982, 84.4, 1.030),
-    Ring(CORNERS, 83.6, 41.3, 1.671, 85.3, 0.824),
-    Ring(ALL_ROUND, 91, 38.4, 0.841, 93.1, 0.894),
-    Ring(CORNERS, 115, 50.3, 0.220, 130.8, 0.860),
-    Ring(SIDES, 115, 51.9, 0.198, 128.7, 0.920),
-    Ring((0,), 180, 53.0, 0.320, 180, 0.991),
+    Ring((0,), 0, 46.9, 0.979, 0, 1.019),
+    Ring(SIDES, 43.4, 40.9, 1.327, 41.3, 0.794),
+    Ring(CORNERS, 46, 38.8, 1.034, 48.5, 0.890),
+    Ring(SIDES, 82.8, 50.2, 0.984, 84.4, 1.030),
+    Ring(CORNERS, 83.6, 41.3, 1.666, 85.2, 0.826),
+    Ring(ALL_ROUND, 91, 36.7, 0.836, 94.6, 0.914),
+    Ring(CORNERS, 115, 38.2, 0.129, 125, 0.912),
+    Ring(SIDES, 115, 41.1, 0.134, 124.4, 0.953),
+    Ring(CORNERS, 145, 36.0, 0.073, 147.3, 0.955),
+    Ring(SIDES, 145, 36.8, 0.100, 152.8, 0.820),
+    Ring((0,), 180, 42.5, 0.137, 180, 0.996),
 )
 # For a lobe on the card's horizon: its turn to either side of the normal, then its radius and its
 # height, each as a slope and an offset over how far the normal leans. All are in radians, and were
