@@ -30,7 +30,7 @@ from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
 WANTS_CFFI, CFFI_ANSWER = "wants-cffi", "cffi.txt"  # The first ends in its Python's version.
-BUNDLED = ("cv2", "ispc_texcomp", "filelock", "wgpu")
+BUNDLED = ("cv2", "ispc_texcomp", "astc_encoder", "archspec", "filelock", "wgpu")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
 TAIL_BYTES = 4096

@@ -40,6 +40,8 @@ class _Results(_Event, total=False):
     manifests: list[str]
     set: str
     quality: dict[str, Any] | None
+    memory: int
+    disk: int
     rendered: int
     engine_folder: str
     review: str

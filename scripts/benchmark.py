@@ -50,4 +50,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["voxels"]:
         debian_root.provide_vulkan()
         sys.exit(run_in_scratch(["-m", "benchmark_voxels", *sys.argv[2:]], [MITSUBA]))
-    sys.exit(run_in_scratch(["-m", "benchmark_cases", *sys.argv[1:]]))
+    sys.exit(run_in_scratch(["-m", "benchmark_cases", *sys.argv[1:]], ["texture2ddecoder"]))

@@ -19,6 +19,7 @@ from benchmark_fire import CAMPFIRE, QUICK_SMOKE, ghosting
 from benchmark_smoke import drawn_smoke, simulated_smoke
 from books import png
 from drawn import flags
+from gpu_reader import memory_taken, shipped
 from outside import FLIPBOOK, blender, blender_script, install_extension, run
 from reference import Book, composite, likeness, load_frame
 
@@ -168,6 +169,24 @@ def budget() -> None:
             print(f"{label}, {way}: {played:.1f} dB (told {told}), {grid}, {cost.seconds:.1f} s")
 
 
+def memory() -> None:
+    """The same two in 128 KB, scored after another encoder has compressed them."""
+    varying = {"timing": "auto", "crop": "follow", "alpha": "premultiplied"}
+    ways: dict[str, dict[str, Any]] = {
+        "uncompressed": {"atlas": 140, "grid": "auto"},
+        "atlas of 280": {"atlas": 280, "grid": "auto", "engine": "godot"},
+        **{each: {"memory": "128KB", "platform": each} for each in ("desktop", "mobile")},
+    }
+    for label, given, truth in effects(256, 16):
+        for name, options in ways.items():
+            cost, book = flipbook("pack", given, **options, **varying), result()
+            chosen = (
+                f"{book.columns}x{book.rows}, {book.data['gpu']}, {memory_taken(book) >> 10} KB"
+            )
+            played = score(shipped(book), truth)
+            print(f"{label}, {name}: {played:.1f} dB, {chosen}, {cost.seconds:.1f} s")
+
+
 BULLET = """
 scene = scenes.stage(last=2, samples=32)
 scene.render.resolution_x = scene.render.resolution_y = 128
@@ -313,7 +332,20 @@ def enable() -> None:
 
 CASES: dict[str, Callable[[], None]] = {
     case.__name__: case
-    for case in (quality, budget, pack, bake, eevee, blur, jitter, six_way, loop, large, enable)
+    for case in (
+        quality,
+        budget,
+        memory,
+        pack,
+        bake,
+        eevee,
+        blur,
+        jitter,
+        six_way,
+        loop,
+        large,
+        enable,
+    )
 }
 
 if __name__ == "__main__":

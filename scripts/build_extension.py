@@ -17,6 +17,7 @@ import toolchain
 
 # Each OpenCV takes NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
 OTHER_WHEELS = ["ispc-texcomp==1.0.1", "filelock==4.7.0", "wgpu==0.33.0", "pycparser==3.12"]
+OTHER_WHEELS += ["astc-encoder-py==0.1.12", "archspec==0.2.7"]
 WHEELS = ["opencv-python-headless==4.12.0.88", *OTHER_WHEELS]
 MACOS_WHEELS = ["opencv-python-headless==4.10.0.84", *OTHER_WHEELS]  # Later ones need macOS 13.
 MACOS_WHEELS += ["rubicon-objc==0.5.7"]  # wgpu imports it there.

@@ -13,4 +13,4 @@ from benchmark import run_in_scratch
 
 if __name__ == "__main__":
     debian_root.provide_programs(test.PROGRAMS)
-    sys.exit(run_in_scratch(["-m", "picture_recipes", *sys.argv[1:]]))
+    sys.exit(run_in_scratch(["-m", "picture_recipes", *sys.argv[1:]], ["texture2ddecoder"]))

@@ -31,6 +31,7 @@ OLDEST = [
     "OpenImageIO==3.0.*",
     "pytest",
     "hypothesis",
+    "texture2ddecoder",
 ]
 NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
 PROGRAMS = {

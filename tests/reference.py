@@ -96,7 +96,7 @@ class Book:
         self.variant = 0  # Of a shared atlas, the one to play.
 
     def texture(self, name, srgb=False):
-        values = load(self.path.parent / name)
+        values = load(self.path.parent / name.replace(".ktx2", ".png"))
         srgb = srgb and not name.endswith(".exr")
         return np.dstack([decode_srgb(values[..., :3]), values[..., 3]]) if srgb else values
 

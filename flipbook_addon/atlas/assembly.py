@@ -51,12 +51,16 @@ def assemble(
     with Spool(halved_past=most_exact) as own:
         layer_store = store if job.shared_name else own
         color, anchors, layers = _fill_cells(timeline, encoding, own, layer_store, progress)
-        layers = replace(layers, own_light=job.members[0].render.own_light)
+        layers = replace(
+            layers,
+            own_light=job.members[0].render.own_light,
+            is_tight=bool(job.members[0].layout.allowance),
+        )
         if plan.is_played:
             fitted = fit_playback(timeline, screen, color, anchors, layers, own, progress)
         else:
-            still = Motion([blank(encoding.motion_size(plan.cell), 2)], dual=False)
-            fitted = Fitted(Texture(color, "color", encoding), still, None)
+            still = Motion([blank(encoding.motion_size(plan.cells), 2)], dual=False)
+            fitted = Fitted(Texture.of(color, "color", encoding), still, None)
         if anchors and layers.own_light:
             layers = _with_fitted_fire(layers, color, fitted.color.texels, layer_store)
         atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
@@ -113,8 +117,14 @@ def described(
         packed = PackedEntry("", [f"{kind}.{LETTERS[c]}" for kind, c in encoding.channels])
     manifest = replace(manifest, motion=replace(manifest.motion, strength=strength), packed=packed)
     names = encoding.file_names(manifest.name)
-    found = {kind: Texture(atlas, kind, encoding) for kind, atlas in atlases.items()}
-    return Flipbook(manifest.with_files(lambda kind, _: names[kind]), found, motion, layers)
+    found = {kind: Texture.of(atlas, kind, encoding) for kind, atlas in atlases.items()}
+    manifest = replace(
+        manifest.with_files(lambda kind, _: names[kind]),
+        gpu={kind: texture.gpu_format for kind, texture in found.items()},
+        memory=sum(texture.memory for texture in found.values()),
+        fallbacks={k: v for k, v in encoding.fallback_names(manifest.name).items() if k in found},
+    )
+    return Flipbook(manifest, found, motion, layers)
 
 
 def _fill_cells(

@@ -1,196 +1,196 @@
-"""Spend a texture where it lowers the error most: on which grid, which times and which windows."""
+"""Spend a budget of texels or of bytes where it lowers the error most, and no more than shows."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from bisect import bisect
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from ..errors import UsageError
-from ..imaging.arrays import Image
-from ..imaging.fit_color import MAGNIFICATION
-from ..imaging.playback import decibels
-from ..imaging.window import WHOLE
-from ..sources.protocol import Footage
-from ..spec.job import Cells, Layout
+from ..files import blocks
+from ..imaging.arrays import Size, resize
+from ..imaging.color import premultiply
+from ..imaging.playback import decibels, on_screen, screen_error
+from ..imaging.texels import decode_color, encode_frame
+from ..spec import gpu
+from ..spec.job import Allowance, Cells, Layout, Storage
 from ..spec.options import Pair
-from ..spec.settings import MOST_VARYING_CELLS, SMALLEST_CELL
-from .crop import least_gutter, may_stretch
-from .survey import DRIFT_LEFT, Survey
+from ..spec.settings import LARGEST_ATLAS, MOST_VARYING_CELLS, SMALLEST_CELL
+from .forecast import Choice, Forecast
+from .survey import SAMPLE_SIDE
 
-# None of these was fitted. They were set by hand, and the `budget` benchmark checks a change.
+# These were set by hand, and the `budget` and `memory` benchmarks check a change.
 ATLASES = (256, 512, 1024, 2048, 4096)
-GOOD_DECIBELS = 38  # With no atlas given, the smallest is taken that should reach this.
+GOOD_DECIBELS = 38  # With no budget given, the smallest atlas is taken that should reach this.
 NEAR_DECIBELS = 0.5  # Where none does, the smallest that is this near the best.
-MOST_ACROSS = 16
-WORTH_A_FORMAT = 0.97  # Format 2 must cut the error to this share, since fewer players play it.
-LONGEST_STEP = 4  # Times the mean.
-# Moving a window moves all that is in it, and one vector must serve the steps on both sides.
-# Each step's error grows by this much for each unit of that kink, in cell sizes.
-KINK_COST = 12
-# Texels of 4 to 3 pass for square. Those of 2 to 1 must play 1 dB better, and of 3 to 1, 2 dB.
-FREE_STRETCH, STRETCH_POWER = 4 / 3, 0.6
+ENOUGH_DECIBELS = 45  # A budget is left unspent past this.
+UNSEEN_DECIBELS = 0.05  # And where it would gain less than this.
+THRIFT = 0.7  # Each try at spending less takes this share of the one before.
+MOST_ACROSS, USUAL_MOTION_SCALE = 16, 0.25
+CODEC_LEFT = 0.6  # The share of compression's error that still shows once a cell is enlarged.
 
 
-def cell_count(footage: Footage, span: float, wanted: int | None, *, loop: bool) -> int:
-    """How many cells there are for `span`: those `wanted`, or with None one for each frame."""
-    frames = max(round(span / footage.spacing), 2) if loop else footage.frame_count
-    if wanted is None:
-        return frames
-    return min(wanted, frames, footage.most_cells) if footage.most_cells else wanted
+def best(forecast: Forecast, layout: Layout) -> Choice:
+    """Settle whichever of the sizes, the formats, the timing and the crop were left to us."""
+    if layout.allowance:
+        return _thrifty(_Spender(forecast, layout, layout.allowance).best)
+    if isinstance(layout.cells, Cells):
+        return forecast.choice(layout, layout.cells, math.prod(layout.cells.grid))
+    if atlas := layout.atlas:
+        found = _thrifty(partial(_best_in_atlas, forecast, layout, atlas))
+        return found._replace(layout=layout)
+    every = [_best_in_atlas(forecast, layout, (side, side)) for side in ATLASES]
+    wanted = min(GOOD_DECIBELS, max(decibels(each.error) for each in every) - NEAR_DECIBELS)
+    return next(each for each in every if decibels(each.error) >= wanted)
 
 
-@dataclass(frozen=True)
-class _Timing:
-    knots: Image
-    drift: float
-    is_even: bool
+def _thrifty(best_for: Callable[[float], Choice]) -> Choice:
+    """`best_for` is given the share of the budget that it may spend."""
+    found, share = best_for(1), THRIFT
+    enough = min(ENOUGH_DECIBELS, decibels(found.error) - UNSEEN_DECIBELS)
+    with suppress(UsageError):  # No cells fit in so little.
+        while decibels((less := best_for(share)).error) >= enough:
+            found = found if less.cells == found.cells else less._replace(is_thrifty=True)
+            share *= THRIFT
+    return found
 
 
-class Choice(NamedTuple):
-    layout: Layout  # With the atlas that was chosen.
-    cells: Cells
-    knots: list[float]  # Each cell's time, and then a loop's end.
-    follows: bool
-    error: float
+def _grids(forecast: Forecast, layout: Layout) -> list[Pair]:
+    most = MOST_VARYING_CELLS if forecast.has_subframes else max(forecast.frames(layout), 2)
+    sides = [
+        n
+        for n in range(1, MOST_ACROSS + 1)
+        if n.bit_count() == 1 or not layout.target.needs_powers_of_two
+    ]
+    grids = (
+        (a, b) for a in sides for b in sides if 2 <= a * b <= most and max(a, b) <= 3 * min(a, b)
+    )
+    return sorted(grids, key=math.prod)
 
 
-@dataclass(frozen=True)
-class Budget:
-    survey: Survey
-    footage: Footage
-    span: float  # From the first cell to the last, or once around a loop.
-    has_subframes: bool
-    _timings: dict[int, _Timing] = field(default_factory=dict)  # By the count of steps.
+def _least(forecast: Forecast, choices: list[Choice]) -> Choice:
+    return min(choices, key=lambda choice: choice.error * forecast.shape_cost(choice))
 
-    def best(self, layout: Layout) -> Choice:
-        """Settle whichever of the grid, the atlas, the timing and the crop were left to us."""
-        if isinstance(layout.cells, Cells):
-            return self._choice(layout, layout.cells, math.prod(layout.cells.grid))
-        if layout.atlas:
-            return self._best_grid(layout, layout.atlas)
-        found = [self._best_grid(layout, (side, side)) for side in ATLASES]
-        wanted = min(GOOD_DECIBELS, max(decibels(each.error) for each in found) - NEAR_DECIBELS)
-        return next(each for each in found if decibels(each.error) >= wanted)
 
-    def _best_grid(self, layout: Layout, atlas: Pair) -> Choice:
-        most = MOST_VARYING_CELLS if self.has_subframes else max(self._frames(layout), 2)
-        sides, layout = range(1, MOST_ACROSS + 1), replace(layout, atlas=atlas)
-        grids = [(a, b) for a in sides for b in sides if 2 <= a * b <= most]
-        options = (
-            Cells.filling(atlas, grid, layout.block) for grid in sorted(grids, key=math.prod)
+def _best_in_atlas(forecast: Forecast, layout: Layout, atlas: Pair, share: float = 1) -> Choice:
+    width, height = (round(side * math.sqrt(share)) for side in atlas)
+    layout = replace(layout, atlas=(width, height))
+    options = (
+        Cells.filling((width, height), grid, layout.target) for grid in _grids(forecast, layout)
+    )
+    choices = [
+        forecast.choice(layout, cells, count)
+        for cells in options
+        if min(cells.size) >= SMALLEST_CELL
+        for count in forecast.counts(layout, cells.grid)
+    ]
+    if not choices:
+        raise UsageError(
+            f"No grid has cells of {SMALLEST_CELL} px or more in {width} x {height} px."
+            " Use a larger atlas, or share it among fewer members."
         )
-        choices = [
-            self._choice(layout, cells, count)
-            for cells in options
-            if min(cells.size) >= SMALLEST_CELL and max(cells.grid) <= 3 * min(cells.grid)
-            for count in self._counts(layout, cells.grid)
-        ]
-        if not choices:
+    return _least(forecast, choices)
+
+
+class _Spender:
+    """Chooses the cells and their storage for an allowance of bytes."""
+
+    def __init__(self, forecast: Forecast, layout: Layout, allowance: Allowance) -> None:
+        self.forecast, self.layout, self.allowance = forecast, layout, allowance
+        self._codec_error = cache(self._measure_codec)
+        self._shape = forecast.held(layout) * (forecast.footage.aspect, 1)
+
+    def best(self, share: float) -> Choice:
+        """The grid and the storage are chosen in turn, since every pair would take too long."""
+        allowed, storages = self.allowance.size * share, self.allowance.storages
+        grids = [self.allowance.grid] if self.allowance.grid else _grids(self.forecast, self.layout)
+        usual = min(storages[::-1], key=lambda each: abs(each.motion_scale - USUAL_MOTION_SCALE))
+        found = self._among(grids, [usual], allowed) or self._among(grids[:1], storages, allowed)
+        if not found:
             raise UsageError(
-                f"No grid has cells of {SMALLEST_CELL} px or more in {atlas[0]} x {atlas[1]} px."
-                " Use a larger atlas, or share it among fewer members."
+                f"No cells fit in {gpu.size_text(allowed)}. Raise --memory or --atlas."
             )
-        return min(choices, key=lambda choice: choice.error * self._shape_cost(choice))
+        for _ in range(2):
+            found = self._among([found.cells.grid], storages, allowed) or found
+            assert found.storage
+            count = math.prod(found.cells.grid)
+            near = [grid for grid in grids if count / 2 <= math.prod(grid) <= 2 * count]
+            found = self._among(near, [found.storage], allowed) or found
+        return found
 
-    def _shape_cost(self, choice: Choice) -> float:
-        """Stretched texels turn round sparks into dashes, which a squared error hardly counts."""
-        texels = self._texels(choice.layout, choice.cells.size, self._held(choice.layout))
-        across, down = texels / (self.footage.aspect, 1)
-        return max(max(across / down, down / across) / FREE_STRETCH, 1) ** STRETCH_POWER
+    def _among(self, grids: list[Pair], storages: list[Storage], allowed: float) -> Choice | None:
+        choices = [
+            self._compressed(self.forecast.choice(self.layout, cells, count, storage))
+            for storage in storages
+            for grid in grids
+            if (cells := self._largest(grid, storage, allowed))
+            for count in (
+                [math.prod(grid)]
+                if self.allowance.grid
+                else self.forecast.counts(self.layout, grid)
+            )
+        ]
+        return _least(self.forecast, choices) if choices else None
 
-    def _counts(self, layout: Layout, grid: Pair) -> list[int]:
-        """How many cells to try. Part of a row may go unused, if the rest then fall on frames."""
-        count, frames = math.prod(grid), self._frames(layout)
-        if self.has_subframes or layout.loop:
-            return [count]
-        fewer = range(max(count - grid[0] + 1, 2), count)
-        return [count, *(n for n in fewer if (frames - 1) % (n - 1) == 0)]
+    def _largest(self, grid: Pair, storage: Storage, allowed: float) -> Cells | None:
+        """The largest cells that fit, about in the effect's shape."""
+        layout, stacked = self.layout, self.allowance.members if self.allowance.is_shared else 1
+        most = Cells.filling(
+            layout.atlas or (LARGEST_ATLAS, LARGEST_ATLAS // stacked), grid, layout.target
+        ).size
 
-    def _frames(self, layout: Layout) -> int:
-        return cell_count(self.footage, self.span, None, loop=layout.loop)
+        def cells(width: float, height: float) -> Cells:
+            sides = map(layout.target.side_within, map(min, (width, height), most), grid)
+            return Cells(grid, (max(next(sides), 1), max(next(sides), 1)))
 
-    def _choice(self, layout: Layout, cells: Cells, count: int) -> Choice:
-        count = max(cell_count(self.footage, self.span, count, loop=layout.loop), 2)
-        steps = count if layout.loop else count - 1
-        if steps not in self._timings:
-            self._timings[steps] = self._timing(steps, may_vary=layout.timing == "auto")
-        timing, follows = self._timings[steps], False
-        blur = self.survey.blur_error(self._texels(layout, cells.size, self._held(layout)))
-        error = timing.drift + blur
-        if layout.crop == "follow" and not (layout.loop or layout.sdf_spread):
-            following = self._following_error(layout, cells.size, timing.knots, timing.drift)
-            margin = WORTH_A_FORMAT if timing.is_even else 1
-            follows = following < error * margin and not self.footage.is_pixel_art
-            error = following if follows else error
-        return Choice(layout, cells, timing.knots.tolist(), follows, error)
+        def longest(cells_of: Callable[[int], Cells], start: int) -> Cells:
+            lengths = range(start, max(most) + 1)
+            end = bisect(
+                lengths, allowed, key=lambda n: self.allowance.taken_by(cells_of(n), storage)
+            )
+            return cells_of(start + end - 1)
 
-    def _timing(self, steps: int, *, may_vary: bool) -> _Timing:
-        knots = self.footage.first + np.linspace(0, self.span, steps + 1)
-        even = _Timing(knots, self._drift(knots), is_even=True)
-        if not may_vary or (paced := self._paced(steps)) is None:
-            return even
-        uneven = _Timing(paced, self._drift(paced), is_even=False)
-        return uneven if uneven.drift < even.drift * WORTH_A_FORMAT else even
+        across, down = self._shape / self._shape.max()
+        width, height = longest(lambda n: cells(n * across, n * down), SMALLEST_CELL).size
+        # Both sides were rounded down, which may leave room to lengthen one.
+        if width / across < height / down:
+            found = longest(lambda n: cells(n, height), width)
+        else:
+            found = longest(lambda n: cells(width, n), height)
+        fits = (
+            min(found.size) >= SMALLEST_CELL and self.allowance.taken_by(found, storage) <= allowed
+        )
+        return found if fits else None
 
-    def _drift(self, knots: Image) -> float:
-        error = self.survey.drift_error(knots)
-        if self.has_subframes:
-            return error
-        # A cell between two frames is drawn from them, and the fit leaves some of that error.
-        spacing = self.footage.spacing
-        part = (knots - self.footage.first) / spacing % 1
-        drawn = self.survey.drift_at(knots, np.full(len(knots), spacing))
-        return error + DRIFT_LEFT * float(np.mean(drawn * 4 * part * (1 - part)))
+    def _compressed(self, choice: Choice) -> Choice:
+        assert choice.storage
+        name = replace(self.allowance.encoding, storage=choice.storage).gpu_format(
+            "color", choice.cells.atlas
+        )
+        if not gpu.is_compressed(name):
+            return choice
+        # It is measured at the nearest power of two, and falls about as the cell's side grows.
+        side = math.sqrt(math.prod(choice.cells.size))
+        measured = min(2 ** round(math.log2(side)), SAMPLE_SIDE)
+        return choice._replace(
+            error=choice.error + self._codec_error(name, measured) * measured / side
+        )
 
-    def _paced(self, steps: int) -> Image | None:
-        """Times whose steps each add about as much error, or None if there is no room to choose."""
-        first, spacing = self.footage.first, self.footage.spacing
-        frames = round(self.span / spacing)
-        if not self.has_subframes and steps >= frames:
-            return None
-        edges = first + np.linspace(0, self.span, 257)
-        centers = (edges[1:] + edges[:-1]) / 2
-        # A step's error grows about as its length to the power 1.5. The sum is then least where
-        # cells are as dense as that error to the power 1 / 2.5.
-        density = self.survey.drift_at(centers, np.full(len(centers), self.span / steps)) ** 0.4
-        density = np.maximum(density, density.mean() / LONGEST_STEP)
-        if not self.has_subframes:
-            for _ in range(8):  # Cells can be no closer than frames.
-                density = np.minimum(density, density.mean() * frames / steps)
-        total = np.concatenate([[0], np.cumsum(density)])
-        knots = np.interp(np.linspace(0, total[-1], steps + 1), total, edges)
-        if self.has_subframes:
-            return knots
-        ranks = np.arange(steps + 1)
-        slack = np.maximum.accumulate(np.round((knots - first) / spacing) - ranks)
-        return first + (np.clip(slack, 0, frames - steps) + ranks) * spacing
-
-    def _texels(self, layout: Layout, cell: Pair, sizes: Image) -> Image:
-        """How many texels would span a frame, for cells that hold content of (..., 2) `sizes`."""
-        gutter = 0 if layout.crop == "none" else least_gutter(cell, layout)
-        texels = np.array(cell) * (1 - 2 * gutter) / sizes
-        if layout.crop == "none" or may_stretch(self.footage, layout):
-            return texels
-        shape = np.array([self.footage.aspect, 1])
-        return (texels / shape).min(axis=-1, keepdims=True) * shape
-
-    def _held(self, layout: Layout) -> Image:
-        """Return (2,): the width and height of what one window for all cells must hold."""
-        held = WHOLE if layout.crop == "none" else self.survey.content
-        return np.array([held.width, held.height])
-
-    def _following_error(self, layout: Layout, cell: Pair, knots: Image, drift: float) -> float:
-        survey, padded = self.survey, np.pad(knots, 1, "edge")
-        held = map(survey.extent_between, padded[:-2], padded[2:])
-        edges = np.array([extent or survey.content for extent in held])
-        sizes = edges[:, 2:] - edges[:, :2]
-        if self.footage.is_costly:
-            whole = np.array([survey.content.width, survey.content.height])
-            sizes = np.maximum(sizes, whole / MAGNIFICATION)
-        shown = np.transpose([np.interp(survey.blur_times, knots, side) for side in sizes.T])
-        kinks = np.abs(np.diff(edges, 2, axis=0)) / np.tile(sizes[1:-1], 2)
-        kink = float(kinks.mean()) if kinks.size else 0
-        return drift * (1 + KINK_COST * kink) + survey.blur_error(self._texels(layout, cell, shown))
+    def _measure_codec(self, name: str, side: int) -> float:
+        """What compression adds to the error of cells that are about `side` texels across."""
+        straight, samples = self.allowance.encoding.straight, self.forecast.survey.samples
+        width, height = np.maximum(
+            np.rint(side * self._shape / math.sqrt(self._shape.prod())), 1
+        ).astype(int)
+        size: Size = int(width), int(height)
+        plain = encode_frame(
+            np.vstack([resize(each, size) for each in samples]), np.uint8, straight=straight
+        )
+        before, after = (decode_color(each) for each in (plain, blocks.as_played(plain, name)))
+        before, after = (premultiply(each) if straight else each for each in (before, after))
+        return CODEC_LEFT * screen_error(after, on_screen(before))

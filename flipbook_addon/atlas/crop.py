@@ -36,7 +36,7 @@ class Sighting:
 
 def may_stretch(footage: Footage, layout: Layout) -> bool:
     """Whether texels need not be square. Distances and pixel art are measured in texels."""
-    is_free = layout.atlas or layout.crop == "follow"
+    is_free = layout.is_budgeted or layout.crop == "follow"
     return bool(is_free) and not (layout.sdf_spread or footage.is_pixel_art)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..files.textures import Texture
 from ..imaging import fit, fit_color
 from ..imaging import motion as motions
-from ..imaging.arrays import Image, LazyImage, Store, size_of, within
+from ..imaging.arrays import Image, LazyImage, Store, blank, size_of, within
 from ..imaging.cutout import cutout
 from ..imaging.fit_color import Anchor
 from ..imaging.motion import Motion
@@ -19,10 +19,13 @@ from ..imaging.playback import Cells
 from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
+from ..spec import gpu
 from .figures import Playback, measure
 from .passes import Layers
 from .steps import as_followed, gather
 from .timeline import Timeline
+
+MOST_TEXELS_FOR_EXACT = 400**2  # The exact color fit takes four times as long, for 0.15 dB.
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def fit_playback(
     `screen` gives the frames to measure on.
     """
     plan, schedule, encoding = timeline.plan, timeline.shots.schedule, layers.encoding
-    grid, layout, size = layers.grid, encoding.motion_layout, encoding.motion_size(plan.cell)
+    grid, layout, size = layers.grid, encoding.motion_layout, encoding.motion_size(plan.cells)
 
     def cells_of(atlas: Image) -> Cells:
         def read(index: int) -> LazyImage:
@@ -58,7 +61,7 @@ def fit_playback(
 
     def as_stored(motion: Motion) -> Motion:
         atlas, strength = motions.encode(motion, grid, layout, encoding.motion_type)
-        played = Texture(atlas, "motion", encoding).as_played()
+        played = Texture.of(atlas, "motion", encoding).as_played()
         return motions.decode(played, strength, grid, layout, len(plan.times))
 
     cells = followed = averaged = cells_of(color)
@@ -79,11 +82,14 @@ def fit_playback(
     del steps
     motion = motions.from_flows(flow_pairs, len(plan.times), dual=layout == "dual")
     limit = motions.reach_limit(size, plan.gutter) if plan.gutter else None
+    if not (has_vectors := bool(encoding.storage.motion_scale)):
+        limit = blank(size, 2)
     if limit is not None:
         motion = motions.confined(motion, limit)
-    advance = progress.stage("Fitting vectors", fit.cost(levels := schedule.levels))
     full = schedule.vector_size(plan.cell, size)
-    motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
+    if has_vectors:
+        advance = progress.stage("Fitting vectors", fit.cost(levels := schedule.levels))
+        motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
     if schedule.fits_texels:
         images = parallel_map(
             lambda index: store(fit_color.fit_alone(averaged, index, anchors[index].frame())),
@@ -91,13 +97,15 @@ def fit_playback(
             progress.stage("Fitting texels", len(anchors)),
         )
         cells = replace(cells, images=images)
-    if finest := schedule.enlarged_level:
+    if has_vectors and (finest := schedule.enlarged_level):
         advance = progress.stage("Fitting vectors to the enlarged cells", finest.rounds)
         full = within(size_of(anchors[0].frame()), max(fit_color.MAGNIFICATION * max(full), *size))
         motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
     if schedule.fits_color:
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
-        exact = schedule.is_exhaustive
+        # Compressed vectors are rough, and the opposite warp is then a poor way back.
+        is_worth_it = encoding.is_compressed and color[..., 0].size <= MOST_TEXELS_FOR_EXACT
+        exact = schedule.is_exhaustive or is_worth_it
         samples = samples if exact else true  # This frees the room of the drawn ones.
         cells = fit_color.fit_color(
             cells, as_stored(motion), anchors, samples, store, advance, exact=exact
@@ -109,8 +117,8 @@ def fit_playback(
         cells = cells_of(color)
 
     advance = progress.stage("Measuring playback", 1)
-    texture = Texture(color, "color", encoding)
-    if encoding.file_format.is_compressed:
+    texture = Texture.of(color, "color", encoding)
+    if gpu.is_compressed(texture.gpu_format):
         cells = cells_of(texture.as_played())
     motion, errors = without_harm(cells, motion, evidence, as_stored)
     places = [plan.place(index) for index in range(len(plan.times))]

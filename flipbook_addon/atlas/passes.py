@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,7 @@ class Layers:
     encoding: Encoding
     keeps_depth: bool = False  # Floats then hold depth as it is, and not as a share of its range.
     own_light: str = ""  # The layer that a lit card shows as its fire.
+    is_tight: bool = False  # Under a memory budget, the light maps must make room for a glow.
 
     def atlases(
         self, advance: Callable[[], None] = lambda: None
@@ -69,6 +71,19 @@ class Layers:
         if decibels(worst) < RAMP_HOLDS or self._peak(GLOW) > 1.001:
             entries[GLOW] = self.entry(GLOW, "")
             atlases[GLOW] = self._atlas(self.encoder(GLOW, entries[GLOW]), (0, 0, 0, 1))
+            atlases |= {kind: self._halved(atlases[kind]) for kind in SIX_WAY if self.is_tight}
+
+    def _halved(self, atlas: Image) -> Image:
+        """With a little under half as many texels, since mips and blocks round its bytes up."""
+        grid, within = self.grid, self.encoding.target.side_within
+        width = within(0.68 * self.size[0], grid.columns)
+        size = width, within(0.46 * math.prod(self.size) / width, grid.rows)
+        small = grid.new_atlas(size, np.zeros(4, atlas.dtype))
+        for index in range(len(grid)):
+            grid.cell(small, index)[:] = self._data(
+                resize(normalized(grid.cell(atlas, index)), size)
+            )
+        return small
 
     def entry(self, kind: str, file: str) -> PassEntry:
         """Measure what a pass's stored values must stand for."""

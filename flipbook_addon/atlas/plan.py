@@ -14,7 +14,7 @@ from ..imaging.arrays import Size, scaled_size
 from ..imaging.shutter import Shutter
 from ..imaging.window import WHOLE, Window, on_pixels
 from ..sources.protocol import Footage, Framing, Placement
-from ..spec.job import Cells
+from ..spec.job import Cells, Storage
 from ..spec.options import Pair
 from .loops import Cycle
 
@@ -42,6 +42,8 @@ class Plan:
     in_betweens: list[int] | None = None  # The most frames that each step is worth rendering.
     content: Window = WHOLE  # What the effect covers, if that was looked for.
     placement: Placement = field(default_factory=Placement)
+    storage: Storage | None = None  # If a memory budget chose it.
+    is_thrifty: bool = False  # It leaves some of its budget, since more would not show.
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Plan:
@@ -49,6 +51,7 @@ class Plan:
         parts: dict[str, Any] = {
             **{name: tuple(data[name]) for name in ("grid", "cell", "detail")},
             "cycle": data["cycle"] and Cycle(**data["cycle"]),
+            "storage": data["storage"] and Storage(*data["storage"]),
             "shutters": [Shutter(**each) for each in data["shutters"]],
             **{name: Window(*data[name]) for name in ("window", "content")},
             "placement": Placement(**data["placement"]),

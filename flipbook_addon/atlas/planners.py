@@ -13,10 +13,11 @@ from ..imaging import cycle
 from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
-from ..spec.job import Cells, Layout
-from . import crop, schedule
-from .budget import Budget, cell_count
+from ..spec.job import Cells, Layout, Storage
+from ..spec.settings import LARGEST_ATLAS
+from . import budget, crop, schedule
 from .emptiness import explained_if_empty
+from .forecast import Forecast, cell_count
 from .in_betweens import MOST_IN_BETWEENS, count_in_betweens
 from .loops import Cycle, find_cycle
 from .plan import VIEWING_SIDE, Plan, mean_step
@@ -29,15 +30,24 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cy
         footage = replace(footage, first=loop.start, last=loop.start + loop.period + loop.overlap)
     span = loop.period if loop else footage.last - footage.first
     surveyed: Sequence[float] = ()
+    storage, is_thrifty = None, False
     if isinstance(cells := layout.cells, Cells) and not layout.may_vary:
         times, follows = _even_times(footage, span, math.prod(cells.grid), loop), False
     else:
-        survey = take_survey(source, footage, has_subframes, _viewing_side(footage, layout))
-        layout, cells, knots, follows, _ = Budget(survey, footage, span, has_subframes).best(layout)
+        survey = take_survey(
+            source,
+            footage,
+            has_subframes,
+            _viewing_side(footage, layout),
+            has_gutter=layout.crop != "none",
+        )
+        choice = budget.best(Forecast(survey, footage, span, has_subframes), layout)
+        layout, cells, knots, follows, _, storage, is_thrifty = choice
         # Whole frames that were surveyed cost nothing more to look at.
         times, surveyed = knots[:-1] if loop else knots, () if footage.is_costly else survey.times
     shutters = _shutters(times, footage, layout)
     plan = Plan(*cells, cells.size, shutters, has_subframes, True, loop, placement=source.place())
+    plan = replace(plan, storage=storage, is_thrifty=is_thrifty)
     seen = None
     if layout.crop != "none":
         held = [*_times_to_hold(times, plan, footage), *surveyed]
@@ -129,8 +139,12 @@ def _with_in_betweens(plan: Plan, source: FrameSource) -> Plan:
 
 def _viewing_side(footage: Footage, layout: Layout) -> int:
     """How large the effect is taken to be on screen, if its source has that much detail."""
-    if layout.atlas:
-        side = min(max(layout.atlas) // 2, 4 * VIEWING_SIDE)
+    across = max(layout.atlas or [0])
+    if allowance := layout.allowance:  # About the side of the color atlas that it pays for.
+        each = allowance.taken_by(Cells((4, 4), (64, 64)), Storage(budget.USUAL_MOTION_SCALE))
+        across = min(round(256 * math.sqrt(allowance.size / each)), across or LARGEST_ATLAS)
+    if across:
+        side = min(across // 2, 4 * VIEWING_SIDE)
         return side if footage.is_costly else max(side, VIEWING_SIDE)
     return (
         MAGNIFICATION * max(layout.cells.size) if isinstance(layout.cells, Cells) else VIEWING_SIDE

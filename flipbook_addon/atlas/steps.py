@@ -54,7 +54,7 @@ def gather(
 ) -> Step:
     """`cells` have any distance field mixed in."""
     schedule, cell, given = timeline.shots.schedule, timeline.plan.cell, timeline.fitted(step)
-    size = schedule.vector_size(cell, motion_size := encoding.motion_size(cell))
+    size = schedule.vector_size(cell, motion_size := encoding.motion_size(timeline.plan.cells))
 
     if schedule.fits_color:
         ends = [anchors[index % len(anchors)].frame() for index in (step, step + 1)]

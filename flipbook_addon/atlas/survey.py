@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Image, Size, resize, scaled_size, size_of, within
+from ..imaging.arrays import Image, mix, resize, scaled_size, shrunk, size_of, within
 from ..imaging.color import no_brighter_than_white
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import on_screen, screen_error
@@ -23,7 +23,7 @@ from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
 from .crop import extent_of
 from .emptiness import EmptyFlipbook
 
-THUMBNAIL_SIDE = 96
+THUMBNAIL_SIDE, SAMPLE_SIDE = 96, 192
 STRIDES = (2, 4, 8, 16)  # Gaps that are tried, in survey frames.
 SHRINKS = (1, 1.5, 2.5, 4, 8, 16)
 # The shares of each measured part that are left after the fits, over a whole step.
@@ -38,10 +38,16 @@ class Survey:
     extents: list[Window | None]  # At each of those times.
     content: Window
     drift: Image  # (strides, times): the error halfway across a gap that is centered there.
+    fade: Image  # The same for a plain cross-fade.
     gaps: Image  # (strides,), in frames.
     blur_times: list[float]
     blur: Image  # (blur_times, 2, SHRINKS): the error of shrinking across, or down.
     pixels: Image  # (2,): across and down a whole frame, at the size that `blur` was measured at.
+    samples: list[Image]  # The frames at `blur_times`, no larger than SAMPLE_SIDE.
+
+    @property
+    def without_vectors(self) -> Survey:
+        return replace(self, drift=self.fade)
 
     def drift_at(self, centers: Image, gaps: Image) -> Image:
         """The error halfway across each gap. Past the measured ones, it follows their trend."""
@@ -84,7 +90,12 @@ def _times(footage: Footage, has_subframes: bool) -> list[float]:
 
 
 def take_survey(
-    source: FrameSource, footage: Footage, has_subframes: bool, viewing_side: int
+    source: FrameSource,
+    footage: Footage,
+    has_subframes: bool,
+    viewing_side: int,
+    *,
+    has_gutter: bool,
 ) -> Survey:
     """Over the range of `footage`. The effect is taken to span at most `viewing_side` pixels."""
     shots = [Shot.at(time, Purpose.PROBE) for time in _times(footage, has_subframes)]
@@ -104,18 +115,23 @@ def take_survey(
         lambda s: no_brighter_than_white(cut(probes(s)["color"], content, small)), shots
     )
     strides = [stride for stride in STRIDES if stride < len(times)]
-    drift = [_drift(thumbnails, stride) for stride in strides] or [np.zeros(len(times))]
+    errors = [_drift(thumbnails, stride) for stride in strides] or [np.zeros((2, len(times)))]
+    drift, fade = np.swapaxes(errors, 0, 1)
 
     count = 3 if footage.is_costly else 6
     blur_times = sorted({times[int((k + 0.5) * len(times) / count)] for k in range(count)})
     sharp = [Shot.at(time, Purpose.CHECK) for time in blur_times]
     clip = source.load(sharp, Framing(content, size))
-    blur = parallel_map(lambda shot: _blur(no_brighter_than_white(clip(shot)["color"])), sharp)
+    frames = parallel_map(lambda shot: no_brighter_than_white(clip(shot)["color"]), sharp)
+    blur = np.array(
+        parallel_map(
+            lambda n: _blur(frames[n], n * 0.618 % 1, has_gutter=has_gutter), range(len(frames))
+        )
+    )
+    samples = [shrunk(frame, SAMPLE_SIDE) for frame in frames]
     gaps = np.array(strides or STRIDES[:1]) * (times[1] - times[0])
     pixels = np.array(size) / (content.width, content.height)
-    return Survey(
-        times, extents, content, np.array(drift), gaps, blur_times, np.array(blur), pixels
-    )
+    return Survey(times, extents, content, drift, fade, gaps, blur_times, blur, pixels, samples)
 
 
 def drift_between(first: Image, middle: Image, last: Image, share: float = 0.5) -> float:
@@ -126,23 +142,34 @@ def drift_between(first: Image, middle: Image, last: Image, share: float = 0.5) 
 
 
 def _drift(frames: Sequence[Image], stride: int) -> Image:
-    """Return (frames,): the error of drawing each from those half a `stride` before and after."""
+    """Return (2, frames): the error of drawing each from those half a `stride` before and after.
+
+    The first is along their motion, and the second by a cross-fade.
+    """
     half = stride // 2
 
-    def error(middle: int) -> float:
-        return drift_between(frames[middle - half], frames[middle], frames[middle + half])
+    def errors(middle: int) -> tuple[float, float]:
+        first, true, last = frames[middle - half], frames[middle], frames[middle + half]
+        return drift_between(first, true, last), screen_error(
+            mix(first, last, 0.5), on_screen(true)
+        )
 
     middles = sorted({*range(half, len(frames) - half, stride), len(frames) - 1 - half})
-    return np.interp(range(len(frames)), middles, parallel_map(error, middles))
+    found = np.transpose(parallel_map(errors, middles))
+    return np.array([np.interp(range(len(frames)), middles, each) for each in found])
 
 
-def _blur(frame: Image) -> list[list[float]]:
-    (width, height), truth = size_of(frame), on_screen(frame)
+def _blur(content: Image, phase: float, *, has_gutter: bool) -> list[list[float]]:
+    """An edge that stands still blurs by where it falls between texels, so `phase` moves them."""
+    # Where the frame cuts the effect off, a gutter makes that a hard edge, which blurs too.
+    margin = has_gutter * (max(content.shape) // 16 + 1)
+    frame = np.pad(content, ((margin, margin), (margin, margin), (0, 0)))
+    size, truth = size_of(frame), on_screen(frame)
 
-    def error(size: Size) -> float:
-        return screen_error(resize(frame, (max(size[0], 1), max(size[1], 1))), truth)
+    def error(side: int, shrink: float) -> float:
+        shift, small = min(round(phase * shrink), margin), list(size)
+        small[side] = max(round(size[side] / shrink), 1)
+        blurred = resize(resize(np.roll(frame, shift, 1 - side), (small[0], small[1])), size)
+        return screen_error(np.roll(blurred, -shift, 1 - side), truth) * frame.size / content.size
 
-    return [
-        [error((round(width / shrink), height)) for shrink in SHRINKS],
-        [error((width, round(height / shrink))) for shrink in SHRINKS],
-    ]
+    return [[error(side, shrink) for shrink in SHRINKS] for side in (0, 1)]

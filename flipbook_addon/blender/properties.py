@@ -20,6 +20,7 @@ TYPES: Any = bpy.types
 # What an option that can be left out shows while it is off.
 PLACEHOLDERS = {"atlas": (1024, 1024), "frames": (1, 48), "sheet_grid": (8, 8)}
 ATLAS_SIDES, CUSTOM = (256, 512, 1024, 2048, 4096), "CUSTOM"
+MEMORIES = ("64KB", "128KB", "256KB", "512KB", "1MB", "2MB", "4MB", "8MB", "16MB")
 # A preset holds how a flipbook is made, and not what it is made from.
 OF_ONE_SOURCE = ("name", "frames", "actions", "view_layer", "device")
 IN_PRESETS = [
@@ -89,6 +90,7 @@ STORED = {
         description="Set the cell's height instead of following the camera's frame",
         options=set(),
     ),
+    "shows_custom_memory": props.BoolProperty(options={"HIDDEN"}),
     "shows_custom_atlas": props.BoolProperty(options={"HIDDEN"}),
     "source": props.StringProperty(
         name="Source",
@@ -126,6 +128,19 @@ def _choose_atlas(book: Any, choice: int) -> None:
         book.use_auto_grid = bool(choice)
 
 
+def _memory_choice(book: Any) -> int:
+    if book.shows_custom_memory or (book.memory and book.memory not in MEMORIES):
+        return 1
+    return 2 + MEMORIES.index(book.memory) if book.memory else 0
+
+
+def _choose_memory(book: Any, choice: int) -> None:
+    book.memory = ["", book.memory or "384KB", *MEMORIES][choice]
+    book.shows_custom_memory = choice == 1
+    if not book.is_property_set("grid"):
+        book.use_auto_grid = bool(choice) or book.use_atlas
+
+
 def _choose_playback(book: Any, choice: int) -> None:
     book.loop = bool(choice)
 
@@ -139,7 +154,7 @@ def _choose_fire_look(book: Any, opacity: float) -> None:
     book.fire_opacity = opacity
 
 
-# The last three store nothing. They show stored ones in the artist's terms.
+# The last four store nothing. They show stored ones in the artist's terms.
 FlipbookSettings.__annotations__ = {
     **STORED,
     "atlas_choice": props.EnumProperty(
@@ -152,6 +167,18 @@ FlipbookSettings.__annotations__ = {
         ],
         get=_atlas_choice,
         set=_choose_atlas,
+        options=set(),
+    ),
+    "memory_choice": props.EnumProperty(
+        name="Memory",
+        description="Choose the most GPU memory for all the textures, with their mips",
+        items=[
+            ("NONE", "No Budget", "Set the sizes yourself", 0),
+            *((size, f"{size[:-2]} {size[-2:]}", "", 2 + n) for n, size in enumerate(MEMORIES)),
+            (CUSTOM, "Custom", "Type a size", 1),
+        ],
+        get=_memory_choice,
+        set=_choose_memory,
         options=set(),
     ),
     "playback": props.EnumProperty(

@@ -13,6 +13,7 @@ from ..imaging.arrays import LazyImage
 from ..progress import Done, Progress
 from ..scratch import scratch_folder
 from ..spec import sets
+from ..spec.gpu import size_text
 from ..spec.job import Outputs
 from ..spec.manifest import Manifest, read_complete
 from .requests import Export
@@ -33,10 +34,14 @@ def publish_with_exports(
     with scratch_folder() as scratch:
         if outputs.engine != "none":
             textures = [(book.manifest, book.folder) for book in books]
-            folder, found = folders.parcels(
+            folder, found, memory = folders.parcels(
                 textures, record, outputs.folder, outputs.engine, scratch
             )
             done["engine_folder"], parcels, written = str(folder), parcels + found, [folder]
+            if memory != sum(book.manifest.memory for book in books):
+                done["notes"].append(
+                    f"The {outputs.engine} export takes {size_text(memory)} of GPU memory."
+                )
             if (first := members[0].manifest).lighting and not first.starts_lit:
                 done["notes"].append(
                     f"The card of {first.name} is unlit, since it has no albedo pass and its color"

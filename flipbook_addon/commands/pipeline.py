@@ -26,7 +26,7 @@ from ..imaging.parallel import parallel_map
 from ..progress import Done, Progress
 from ..scratch import check_room, scratch_folder
 from ..sources.protocol import FrameSource
-from ..spec import conflicts, frame_list, report, sets
+from ..spec import conflicts, estimate, frame_list, report, sets
 from ..spec.job import Cells, Job
 from ..spec.manifest import SUFFIX, Manifest
 from . import film, true_frames
@@ -65,15 +65,16 @@ class Pipeline:
         if self._film:
             return self._film.check(self.sources[0].footage)
         for name in job.flipbook_names:
-            self._destination(name).check([*job.encoding.file_names(name).values(), *self.extras])
+            names = job.encoding.file_names(name), job.encoding.fallback_names(name)
+            self._destination(name).check([*names[0].values(), *names[1].values(), *self.extras])
         for member in job.members if job.outputs.review else ():
             review.page_path(job.outputs.folder, member.name)
         if job.as_set:
             self._destination(job.name, sets.SUFFIX).check([])
         if job.outputs.engine != "none":
             folders.check(job)
-        if limit := stock_limit(job):
-            self.progress.note(limit)
+        for note in filter(None, (stock_limit(job), estimate.uncompressed_note(job))):
+            self.progress.note(note)
         return None
 
     def plan(self) -> list[Plan]:
@@ -85,7 +86,9 @@ class Pipeline:
         conflicts.check_cells(self.job, first.cells)
         is_chosen = not isinstance(member.layout.cells, Cells)
         atlas = first.cells.atlas if is_chosen else member.layout.atlas
-        layouts = [replace(each.layout, cells=first.cells, atlas=atlas) for each in others]
+        layouts = [
+            replace(each.layout, cells=first.cells, atlas=atlas, allowance=None) for each in others
+        ]
         plans, views = [first], self.job.as_set.views if self.job.as_set else 1
         for each, layout in zip(more, layouts, strict=True):
             # A card changes its view as the camera moves, so they must all loop alike.
@@ -101,6 +104,12 @@ class Pipeline:
 
     def make(self, lists: Sequence[ShotList]) -> Done:
         """No file is replaced until every member is made."""
+        if storage := lists[0].plan.storage:
+            encoding = replace(self.job.encoding, storage=storage)
+            return replace(self, job=replace(self.job, encoding=encoding))._make(lists)
+        return self._make(lists)
+
+    def _make(self, lists: Sequence[ShotList]) -> Done:
         job = self.job
         for shots in lists:
             if shots.plan.is_played:
@@ -154,8 +163,10 @@ class Pipeline:
             entries,
             self.progress.stage("Writing", len(entries)),
         )
+        for kind, file in book.manifest.fallbacks.items():
+            book.textures[kind].write(folder / file)
         for name, write in self.extras.items():
-            write(folder / name, book.manifest)
+            write(folder / name, book.manifest.with_fallbacks())
         return Built(book.manifest, folder)
 
     def _publish(self, built: Sequence[Built], scratch: Path, plan: Plan) -> Done:
@@ -171,7 +182,13 @@ class Pipeline:
             parcels.append(listing.parcel(record, Path(tempfile.mkdtemp(dir=scratch))))
         notes = sets.left_behind(listing.manifest, record) if record else []
 
-        done = publish_with_exports(parcels, built, record, job.outputs)
+        on_disk = sum(
+            (b.folder / file).stat().st_size for b in built for file in b.manifest.textures()
+        )
+        sizes = report.of_sizes(books, on_disk, job, is_thrifty=plan.is_thrifty)
+        readable = [each._replace(manifest=each.manifest.with_fallbacks()) for each in built]
+        done = publish_with_exports(parcels, readable, record, job.outputs)
+        done["memory"], done["disk"] = sum(book.memory for book in books), on_disk
         for book, path, color in zip(built, paths, colors, strict=True):
             if self.truth_cache and len(book.truth) > 1:
                 true_frames.keep(book, path, color, self.truth_cache)
@@ -179,10 +196,10 @@ class Pipeline:
         done["manifest"], done["notes"] = str(paths[0]), done["notes"] + notes
         if record:
             done["set"], done["manifests"] = str(listing.manifest), list(map(str, paths))
-            lines = [*report.of_set(listing.manifest, books[:count], record), *exports]
+            lines = [*report.of_set(listing.manifest, books[:count], record), *exports, *sizes]
         else:
             done["quality"] = books[0].quality
             said = report.of_flipbook(books[0], plan.cells, job.members[0].layout)
-            lines = [f"Wrote {paths[0]}", *exports, *said]
+            lines = [f"Wrote {paths[0]}", *exports, *said, *sizes]
         done["message"] = "\n".join(lines)
         return done

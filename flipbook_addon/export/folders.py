@@ -7,18 +7,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import UsageError
 from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination, Record, protected
+from ..files.textures import Texture
 from ..files.transaction import Parcel
 from ..imaging.alpha import carries_glow
-from ..imaging.arrays import size_of
+from ..imaging.arrays import Size, size_of
 from ..imaging.color import premultiply
 from ..imaging.texels import decode_color, encode_color
 from ..spec import sets
 from ..spec.formats import format_of
+from ..spec.gpu import ASTC, Target, bytes_of
 from ..spec.job import Job
 from ..spec.manifest import SUFFIX, ColorEntry, Manifest, MotionEntry, PassEntry
 from ..spec.names import name_from, texture_name
@@ -44,6 +44,18 @@ def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) ->
     return spelled(texture_name(name_from(manifest.name), kind, suffix))
 
 
+def _stored(manifest: Manifest, kind: str, size: Size, texel_type: str, engine: str) -> Stored:
+    """It keeps the format that it was baked for, if the engine has that."""
+    layout, wanted = manifest.motion.layout, manifest.gpu.get(kind, "")
+    formats = {
+        platform: Target(engine, platform).format_for(kind, size, texel_type, layout, wanted)
+        for platform in ("desktop", "mobile")
+    }
+    return Stored(
+        size, texel_type, formats, "mobile" if set(manifest.gpu.values()) & set(ASTC) else "desktop"
+    )
+
+
 def _gains_by_premultiplying(manifest: Manifest, folder: Path) -> bool:
     """An engine's compression breaks a glow into blocks, if a tiny straight alpha carries it.
 
@@ -60,7 +72,12 @@ def _for_engine(
 ) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
     copy = manifest.with_files(lambda kind, _: _texture_name(manifest, kind, stored[kind], engine))
-    copy = replace(copy, name=ENGINES[engine].spelled(name_from(manifest.name)))
+    copy = replace(
+        copy,
+        name=ENGINES[engine].spelled(name_from(manifest.name)),
+        gpu={kind: each.gpu for kind, each in stored.items()},
+        memory=sum(bytes_of(each.gpu, each.size) for each in stored.values()),
+    )
     files = ENGINES[engine].files(copy, stored) | curves.files(copy)
     return copy, files | {"README.txt": values.readme(engine, copy)}
 
@@ -102,7 +119,7 @@ def check(job: Job) -> None:
             motion=MotionEntry(names.pop("motion"), encoding.motion_layout, 0),
             passes={kind: PassEntry(file) for kind, file in names.items()},
         )
-        stored = dict.fromkeys(sketch.entries(), Stored((1, 1), is_deep=False, is_float=False))
+        stored = {kind: _stored(sketch, kind, (1, 1), "uint8", engine) for kind in sketch.entries()}
         copy, files = _for_engine(sketch, engine, stored)
         place = _destination(out, copy, engine, job.name if job.as_set else None, frozenset())
         place.check([*copy.textures(), *files])
@@ -126,14 +143,20 @@ def _copy_textures(
     for kind, entry in manifest.entries().items():
         # Reading each one whole also keeps a damaged file from being passed on.
         pixels = read_texture(original := folder / entry.file)
-        stored[kind] = Stored(size_of(pixels), pixels.dtype != np.uint8, pixels.dtype.kind == "f")
+        texel_type = "float16" if pixels.dtype.kind == "f" else pixels.dtype.name
+        stored[kind] = _stored(manifest, kind, size_of(pixels), texel_type, engine)
         target = scratch / _texture_name(manifest, kind, stored[kind], engine)
         if kind == "color" and premultiplies:
-            write_texture(target, encode_color(premultiply(decode_color(pixels)), pixels.dtype))
+            write_texture(
+                target, pixels := encode_color(premultiply(decode_color(pixels)), pixels.dtype)
+            )
         elif target.suffix == original.suffix.lower():
             shutil.copyfile(original, target)
         else:
             write_texture(target, pixels)
+        straight = manifest.color.alpha == "straight" and not premultiplies
+        for file, gpu_format in ENGINES[engine].precompressed(target.name, stored[kind]).items():
+            Texture(pixels, kind, gpu_format, straight=straight).write(scratch / file)
     return stored
 
 
@@ -143,8 +166,11 @@ def parcels(
     out: Path,
     engine: str,
     scratch: Path,
-) -> tuple[Path, list[Parcel]]:
-    """Return the engine's folder, and what fills it. Each book comes with its textures' folder."""
+) -> tuple[Path, list[Parcel], int]:
+    """Return the engine's folder, what fills it, and the GPU memory that it takes there.
+
+    Each book comes with its textures' folder.
+    """
     parts, found = [], []
     # A set's members are drawn by one sprite, so they are all stored alike.
     premultiplies = any(_gains_by_premultiplying(*book) for book in books)
@@ -159,6 +185,7 @@ def parcels(
         place = _destination(out, copy, engine, record.name if record else None, originals)
         parts.append(Part("", place.folder.name, copy, stored))
         found.append(_parcel(place, copy, files, own))
+    memory = sum(part.manifest.memory for part in parts)
     if record:
         names = [part.path(part.manifest.name + SUFFIX) for part in parts]
         parts = [part._replace(label=k) for part, k in zip(parts, record.labels, strict=False)]
@@ -172,4 +199,4 @@ def parcels(
         place, files = _set_files(listed, parts, out, engine)
         (own := scratch / "set").mkdir()
         found.append(_parcel(place, listed, files, own))
-    return place.folder, found
+    return place.folder, found, memory

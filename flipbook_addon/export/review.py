@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..files import blocks
 from ..files.atomic import check_ours, sealed_parcel
 from ..files.images import read_texture
 from ..files.transaction import Parcel
@@ -20,6 +21,8 @@ from ..imaging.color import premultiply
 from ..imaging.grid import Grid
 from ..imaging.texels import decode_color, encode_frame, normalized
 from ..spec import report
+from ..spec.formats import format_of
+from ..spec.gpu import ASTC
 from ..spec.manifest import Manifest
 from ..spec.names import name_from
 from ..spec.surroundings import SUN, SURROUNDINGS
@@ -84,6 +87,13 @@ def parcel(
 def _page(manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage]) -> bytes:
     files = drawn(manifest, lit=True)
     atlases = {kind: read_texture(folder / file) for kind, file in files.items() if kind != "heat"}
+    for kind, name in manifest.gpu.items():  # Show what the engine's compression will leave.
+        if (
+            kind in atlases
+            and name in ("bc5", "bc7", *ASTC)
+            and not format_of(files[kind]).is_compressed
+        ):
+            atlases[kind] = blocks.as_played(atlases[kind], name)
     notes = [report.ENDS_THICK] * _ends_thick(manifest, atlases["color"])
     bake = {
         "aspect": manifest.aspect or 1,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..spec.kinds import GLOW, SIX_WAY, is_compressible
+from ..spec.gpu import size_text, title_of
+from ..spec.kinds import GLOW, SIX_WAY
 from ..spec.manifest import Manifest
 from ..spec.sets import SetList
 from .curves import curves_name
@@ -49,7 +50,7 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
     # Stock players blend the grid's last cell into its first, so spare cells break a loop.
     end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1
     # BC5 keeps only red and green, and the other layouts hold vectors in blue and alpha too.
-    compression = " or BC5" if is_compressible("motion", m.motion.layout) else ""
+    compression = " or BC5" if m.motion.layout == "single" else ""
     tables = {
         ANY_ENGINE: {
             "Grid": f"{m.columns} x {m.rows}, with {len(m.times)} cells used",
@@ -63,6 +64,9 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
             "Motion texture": f"sRGB off, bilinear, uncompressed{compression}",
         }
     }
+    if m.gpu:
+        formats = ", ".join(f"{kind} {title_of(name)}" for kind, name in m.gpu.items())
+        tables[ANY_ENGINE]["GPU memory"] = f"{size_text(m.memory)} with mips: {formats}"
     if m.variants:
         tables[ANY_ENGINE]["Variants"] = (
             f"{m.variant_count}. Add {m.variant_cells} cells to the frame for each"

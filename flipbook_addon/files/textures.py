@@ -1,38 +1,61 @@
-"""One atlas, as a file of the chosen format."""
+"""One atlas: as a GPU will have it, and as a file."""
 
 from __future__ import annotations
 
 from functools import cached_property
 from pathlib import Path
 
-from ..imaging.arrays import Image
+from ..imaging.arrays import Image, size_of
+from ..spec import gpu
+from ..spec.formats import format_of
 from ..spec.job import Encoding
 from ..spec.kinds import COLORS
-from . import dds
+from . import blocks, dds, ktx2
 from .images import write_texture
 
 
 class Texture:
     """`texels` is (height, width, channels), as stored before any compression."""
 
-    def __init__(self, texels: Image, kind: str, encoding: Encoding) -> None:
-        self.texels, is_compressed = texels, encoding.file_format.is_compressed
-        self._encoding = dds.encoding_of(kind, encoding.motion_layout) if is_compressed else None
-        self._straight = encoding.straight if kind == "color" else kind in COLORS
+    def __init__(self, texels: Image, kind: str, gpu_format: str, *, straight: bool) -> None:
+        """`straight` is the color's alpha mode."""
+        self.texels, self.gpu_format, self._srgb = texels, gpu_format, kind in COLORS
+        self._premultiplied = kind == "color" and not straight
+
+    @classmethod
+    def of(cls, texels: Image, kind: str, encoding: Encoding) -> Texture:
+        return cls(
+            texels, kind, encoding.gpu_format(kind, size_of(texels)), straight=encoding.straight
+        )
+
+    @property
+    def memory(self) -> int:
+        return gpu.bytes_of(self.gpu_format, size_of(self.texels))
 
     @cached_property
     def _blocks(self) -> bytes:
-        assert self._encoding
-        return dds.compress(self.texels, self._encoding)
+        return blocks.compress(self.texels, self.gpu_format)
 
     def as_played(self) -> Image:
         """The stored values that a GPU will read."""
-        if not self._encoding:
+        if not gpu.is_compressed(self.gpu_format):
             return self.texels
-        return dds.decompress(self._blocks, self.texels, self._encoding)
+        return blocks.decompress(self._blocks, size_of(self.texels), self.gpu_format)
 
     def write(self, path: Path) -> None:
-        if self._encoding:
-            dds.write(path, self._blocks, self.texels, self._encoding, straight=self._straight)
-        else:
-            write_texture(path, self.texels)
+        """Its suffix gives the file's format."""
+        if not format_of(path).is_compressed:
+            return write_texture(path, self.texels)
+        name, size, straight = (
+            self.gpu_format,
+            size_of(self.texels),
+            self._srgb and not self._premultiplied,
+        )
+        levels = blocks.with_mips(
+            self.texels, name, srgb=self._srgb, straight=straight, first=self._blocks
+        )
+        if path.suffix == ".dds":
+            return dds.write(path, levels, size, name, srgb=self._srgb)
+        return ktx2.write(
+            path, levels, size, name, srgb=self._srgb, premultiplied=self._premultiplied
+        )

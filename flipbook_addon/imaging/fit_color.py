@@ -43,6 +43,10 @@ MAGNIFICATION = 2  # A frame more than this many times the cell's size adds litt
 # Set by hand, for the decibels that each second buys in the `budget` benchmark.
 ROUNDS = 4
 PACE, MOMENTUM = 1.5, 0.35
+# Premultiplied alpha is fitted as how much it darkens a light scene. Fitted by itself, it would
+# spread further than the color at a bright edge, and leave a dark fringe.
+_TO_SHADE = np.vstack([np.eye(4)[:3], [-1 / 3, -1 / 3, -1 / 3, LIGHT]]).astype(np.float32)
+_FROM_SHADE = np.linalg.inv(_TO_SHADE)
 
 
 @dataclass(frozen=True)
@@ -75,8 +79,8 @@ def fit_alone(cells: Cells, index: int, frame: Image) -> Image:
     weight = _importance(truth, cells.straight)
     mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
     for _ in range(ROUNDS):
-        slope = _gathered(weight * (truth - resize(now, size_of(truth))), cell)
-        now, before = _moved(now, before, slope, mass, bounds), now
+        slope = _gathered(weight * _miss(truth, resize(now, size_of(truth)), cells), cell)
+        now, before = _moved(cells, now, before, slope, mass, bounds), now
     return now
 
 
@@ -84,9 +88,16 @@ def _as_stored(frame: Image, cells: Cells) -> Image:
     return to_straight(frame, cells.ceiling) if cells.straight else frame
 
 
-def _moved(now: Image, before: Image, slope: Image, mass: Image, bounds: Image) -> Image:
+def _miss(truth: Image, played: Image, cells: Cells) -> Image:
+    return truth - played if cells.straight else cv2.transform(truth - played, _TO_SHADE)
+
+
+def _moved(
+    cells: Cells, now: Image, before: Image, slope: Image, mass: Image, bounds: Image
+) -> Image:
     change = np.float32(PACE) * slope / (mass + np.float32(1e-3))
-    return np.clip(now + change + np.float32(MOMENTUM) * (now - before), bounds[0], bounds[1])
+    stored = change if cells.straight else cv2.transform(change, _FROM_SHADE)
+    return np.clip(now + stored + np.float32(MOMENTUM) * (now - before), bounds[0], bounds[1])
 
 
 def fit_color(
@@ -118,7 +129,7 @@ def fit_color(
 
         def of_step(step: int) -> list[LazyImage]:
             ends = [images[step](), images[(step + 1) % count]()] if images else None
-            totals = _carried_back(ends, motion, step, between[step], size, exact)
+            totals = _carried_back(cells, ends, motion, step, between[step], size, exact)
             return [store(_gathered(total, cell)) for total in totals]
 
         steps = parallel_map(of_step, range(len(between)))
@@ -126,7 +137,7 @@ def fit_color(
         def of_cell(index: int) -> LazyImage:
             total = own[index].weight()
             if images:
-                total = total * (own[index].truth() - resize(images[index](), size))
+                total = total * _miss(own[index].truth(), resize(images[index](), size), cells)
             sides = enumerate((index, (index - 1) % count))
             parts = (steps[step][end]() for end, step in sides if step < len(steps))
             return store(sum(parts, _gathered(total, cell)))
@@ -139,7 +150,7 @@ def fit_color(
     current = earlier = list(cells.images)
     for _ in range(ROUNDS):
         parts = zip(current, earlier, summed(current), masses, bounds, strict=True)
-        moved = parallel_map(lambda each: store(_moved(*(part() for part in each))), parts)
+        moved = parallel_map(lambda each: store(_moved(cells, *(part() for part in each))), parts)
         current, earlier = moved, current
     return replace(cells, images=current)
 
@@ -149,15 +160,16 @@ def _importance(truth: Image, straight: bool) -> Image:
     alpha = np.ascontiguousarray(truth[..., 3])
     light = np.maximum(weighted(truth, alpha) if straight else truth, 0)
     over_dark = 1 / (light + (DARK * (1 - alpha) + np.float32(0.005))[..., None])
-    if not straight:
-        return with_alpha(over_dark, np.ones_like(alpha))
-    # Straight alpha brings its color in as well as hiding the backdrop.
     over_light = 1 / (light + (LIGHT * (1 - alpha) + np.float32(0.005))[..., None])
+    if not straight:
+        return with_alpha(over_dark, over_light[..., :3].mean(axis=2))
+    # Straight alpha brings its color in as well as hiding the backdrop.
     shows = (truth - DARK) ** 2 * over_dark + (truth - LIGHT) ** 2 * over_light
     return with_alpha(weighted(over_dark, alpha**2), shows[..., :3].mean(axis=2))
 
 
 def _carried_back(
+    cells: Cells,
     ends: Sequence[Image] | None,
     motion: Motion,
     step: int,
@@ -178,7 +190,7 @@ def _carried_back(
         if ends:
             first, second = (read(ends[end], end, end - share) for end in (0, 1))
             played = cv2.addWeighted(first, 1 - share, second, share, 0)
-            residual = residual * (target.truth() - played)
+            residual = residual * _miss(target.truth(), played, cells)
         for end, part in enumerate((1 - share, share)):
             if exact:
                 carried = _splat(residual, cv2.scaleAdd(vectors[end], end - share, here))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..spec.kinds import motion_grid
+from ..spec.manifest import WEAKEST_STRENGTH
 from .arrays import (
     Field,
     Image,
@@ -29,7 +30,6 @@ from .texels import normalized, quantize
 
 # Motion under a hundredth of a texel is rounding error; normalizing would blow it up.
 STILL = 0.01
-WEAKEST_STRENGTH = 1e-4
 GREEN_UP = np.array([1, -1], np.float32)
 
 

@@ -6,12 +6,14 @@ import math
 
 from ..errors import FlipbookError, UsageError
 from .formats import FORMATS
-from .job import Cells, Job
+from .gpu import BLOCK, size_text
+from .job import Allowance, Cells, Job
 from .names import repeated
 from .options import AUTO, Pair, listed
 from .settings import LARGEST_ATLAS, MOST_CELLS, MOST_VARYING_CELLS, SMALLEST_CELL, Settings
 
 MOST_MEMBERS = 1024
+LEAST_USEFUL_CELL = 32
 
 
 def check_range(first: float, last: float, settings: Settings) -> None:
@@ -26,6 +28,10 @@ def check_settings(settings: Settings) -> None:
     output, file_format = settings.output, FORMATS[settings.format]
     if output != "flipbook" and settings.grid == AUTO:
         raise UsageError(f"A {output} has no playback to choose a grid by. Set --grid.")
+    if output != "flipbook" and settings.memory:
+        raise UsageError(f"A {output} has no playback to spend memory on. Leave out --memory.")
+    if settings.format == "dds" and settings.platform == "mobile":
+        raise UsageError("DDS cannot hold a phone's formats. Set --format to ktx2 or png.")
     if output != "flipbook" and settings.is_set:
         raise UsageError(f"A {output} has no views, actions or seeds. Turn those off.")
     if settings.motion_bits == "16" and not file_format.deep_type:
@@ -41,7 +47,9 @@ def check_settings(settings: Settings) -> None:
         if settings.sdf or settings.channels:
             raise UsageError("A sequence has no distance field or packed channels. Turn those off.")
         if settings.engine != "none" or settings.review or file_format.is_compressed:
-            raise UsageError("A sequence has no engine files, review page or DDS. Turn those off.")
+            raise UsageError(
+                "A sequence has no engine files, review page, KTX2 or DDS. Turn those off."
+            )
     count = max(len(listed(settings.actions)), 1) * settings.seeds * settings.views
     if count > MOST_MEMBERS:
         raise UsageError(
@@ -75,13 +83,17 @@ def check_job(job: Job) -> None:
             "Some of the actions cycle and some do not, so they cannot share an atlas. Bake"
             " the two kinds as two sets, or turn off Shared Atlas."
         )
-    if isinstance(layout.cells, Cells) and layout.output != "sequence":
-        if layout.may_vary and math.prod(layout.cells.grid) > MOST_VARYING_CELLS:
+    cells = layout.cells
+    if layout.allowance:
+        _check_allowance(layout.allowance)
+        cells = Cells(layout.allowance.grid or (2, 2), (LEAST_USEFUL_CELL,) * 2)
+    if isinstance(cells, Cells) and layout.output != "sequence":
+        if layout.may_vary and math.prod(cells.grid) > MOST_VARYING_CELLS:
             raise UsageError(
                 f"--timing auto and --crop follow take at most {MOST_VARYING_CELLS} cells."
                 " Use a smaller grid."
             )
-        check_cells(job, layout.cells)
+        check_cells(job, cells)
 
 
 def check_cells(job: Job, cells: Cells) -> None:
@@ -100,16 +112,27 @@ def check_cells(job: Job, cells: Cells) -> None:
         )
     if columns * rows < 2 or math.prod(whole.grid) > MOST_CELLS:
         raise UsageError(f"A flipbook has 2 to {MOST_CELLS} cells. Change the grid.")
-    if (fitting := storable(cells, job.encoding.file_format.block)) != size:
+    if job.encoding.file_format.is_compressed and (fitting := storable(cells)) != size:
         raise UsageError(
-            "A DDS atlas's sides must divide by 4. Use a cell of {}x{}.".format(*fitting)
+            "A compressed atlas's sides must divide by 4. Use a cell of {}x{}.".format(*fitting)
         )
 
 
-def storable(cells: Cells, block: int) -> Pair:
+def _check_allowance(allowance: Allowance) -> None:
+    side = LEAST_USEFUL_CELL
+    cells = Cells(allowance.grid or (2, 2), (side, side))
+    least = min(allowance.taken_by(cells, storage) for storage in allowance.storages)
+    if allowance.size < least:
+        raise UsageError(
+            f"{size_text(allowance.size)} is too little memory for anything useful. Set --memory to"
+            f" at least {size_text(least)}, which holds {math.prod(cells.grid)} cells of {side} px."
+        )
+
+
+def storable(cells: Cells) -> Pair:
     """The cells' size, rounded up where their atlas would not divide into blocks."""
     width, height = (
-        math.ceil(side / block) * block if side * count % block else side
+        math.ceil(side / BLOCK) * BLOCK if side * count % BLOCK else side
         for side, count in zip(cells.size, cells.grid, strict=True)
     )
     return width, height

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import PurePath
 
-GPU_BLOCK = 4  # Compressed textures come in squares of this many texels a side.
-
 
 @dataclass(frozen=True)
 class Format:
@@ -16,16 +14,12 @@ class Format:
     texel_type: str = "uint8"  # NumPy's name for what a channel holds.
     deep_type: str | None = None  # The same for vectors of 16 bits, if it can hold those.
     is_compressed: bool = False  # In blocks, for the GPU, and with mips.
+    has_fallback: bool = False  # A PNG beside it, for what cannot read it, as Blender cannot.
 
     @property
     def keeps_scene_light(self) -> bool:
         """Whether it holds linear light, above 1 too, and so needs no view transform."""
         return self.texel_type == "float16"
-
-    @property
-    def block(self) -> int:
-        """What an atlas's sides must divide by."""
-        return GPU_BLOCK if self.is_compressed else 1
 
 
 FORMATS = {
@@ -44,6 +38,13 @@ FORMATS = {
         "Write BC7 color and BC5 vectors with mips, ready for the GPU",
         ".dds",
         is_compressed=True,
+    ),
+    "ktx2": Format(
+        "KTX2",
+        "Write the platform's compressed format with mips, and a PNG to fall back on",
+        ".ktx2",
+        is_compressed=True,
+        has_fallback=True,
     ),
 }
 TEXTURE_SUFFIXES = {each.suffix for each in FORMATS.values()}

@@ -6,16 +6,18 @@ hashes of these parts, so a new option joins a key by joining its part.
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from .formats import FORMATS, Format
-from .kinds import GLOW, PLAYED, SIX_WAY
+from .gpu import BLOCK, Target, bytes_of, plain_format
+from .kinds import GLOW, PLAYED, SIX_WAY, motion_grid
 from .names import texture_name
 from .options import Pair
+
+SMALLEST_MOTION = 4  # Texels across a cell's vectors.
 
 
 @dataclass(frozen=True)
@@ -94,13 +96,17 @@ class Cells(NamedTuple):
         return self.grid[0] * self.size[0], self.grid[1] * self.size[1]
 
     @classmethod
-    def filling(cls, atlas: Pair, grid: Pair, block: int) -> Cells:
-        """The largest that fit, and make an atlas whose sides divide by `block`."""
-        steps = (block // math.gcd(block, count) for count in grid)
-        width, height = (
-            a // n // step * step for a, n, step in zip(atlas, grid, steps, strict=True)
-        )
+    def filling(cls, atlas: Pair, grid: Pair, target: Target) -> Cells:
+        """The largest that fit, and make an atlas that compresses."""
+        width, height = (target.side_within(a / n, n) for a, n in zip(atlas, grid, strict=True))
         return cls(grid, (width, height))
+
+
+class Storage(NamedTuple):
+    """What a memory budget chooses besides the cells. An empty format is the platform's usual."""
+
+    motion_scale: float
+    color_format: str = ""  # Of the passes too.
 
 
 class Unplanned(Enum):
@@ -118,8 +124,9 @@ class Layout:
     loop: bool
     loop_overlap: float
     cells: Cells | Unplanned
-    atlas: Pair | None  # The budget, if there is one.
-    block: int  # What an atlas's sides should divide by.
+    atlas: Pair | None  # The budget in texels, if there is one.
+    allowance: Allowance | None  # The budget in bytes, if there is one.
+    target: Target
     crop: str
     timing: str
     texels: str
@@ -128,6 +135,10 @@ class Layout:
     has_echo: bool
     sdf_spread: float | None
     sees_neighbors: bool  # Whether a shutter or an echo may look outside `frames`.
+
+    @property
+    def is_budgeted(self) -> bool:
+        return bool(self.atlas or self.allowance)
 
     @property
     def may_vary(self) -> bool:
@@ -171,9 +182,10 @@ class Encoding:
     alpha: str
     may_premultiply: bool  # Whether an engine's copy may, since nobody asked for straight alpha.
     motion_layout: str
-    motion_scale: float
     motion_bits: str
-    motion_block: int  # What a motion cell's sides must divide by.
+    target: Target
+    is_compressed: bool  # Whether it is known to be, by its files or its engine.
+    storage: Storage
     normal_green: str
     pass_kinds: tuple[str, ...]
     has_field: bool
@@ -192,16 +204,70 @@ class Encoding:
         deep = self.file_format.deep_type if self.motion_bits == "16" else None
         return deep or self.file_format.texel_type
 
-    def motion_size(self, cell: Pair) -> Pair:
-        block = self.motion_block
-        width, height = (max(round(side * self.motion_scale / block) * block, 4) for side in cell)
+    def motion_size(self, cells: Cells) -> Pair:
+        """With no vectors, each cell keeps one texel at rest, so that every player still works."""
+        if not (scale := self.storage.motion_scale):
+            return 1, 1
+        sides = [max(side * scale, SMALLEST_MOTION) for side in cells.size]
+        if not any(side % BLOCK for side in cells.atlas):
+            sides = [
+                *map(self.target.side_near, sides, motion_grid(cells.grid, self.motion_layout))
+            ]
+        width, height = map(round, sides)
         return width, height
+
+    def gpu_format(self, kind: str, size: Pair) -> str:
+        texel_type = self.motion_type if kind == "motion" else self.file_format.texel_type
+        if not self.is_compressed:
+            return plain_format(kind, texel_type)
+        wanted = self.storage.color_format
+        return self.target.format_for(kind, size, texel_type, self.motion_layout, wanted)
+
+    def memory_of(self, cells: Cells, members: int, *, is_shared: bool) -> int:
+        """Bytes on the GPU for a whole job. A glow is not known of yet."""
+        shared = self._memory_of_one(cells, members) if is_shared else 0
+        return members * self._memory_of_one(cells, 1) + shared
+
+    def _memory_of_one(self, cells: Cells, stacked: int) -> int:
+        grid = cells.grid[0], cells.grid[1] * stacked
+        motion = Cells(motion_grid(grid, self.motion_layout), self.motion_size(cells)).atlas
+        sizes = dict.fromkeys(self.kinds, Cells(grid, cells.size).atlas) | {"motion": motion}
+        return sum(bytes_of(self.gpu_format(kind, size), size) for kind, size in sizes.items())
+
+    @property
+    def kinds(self) -> list[str]:
+        """Of the textures that there are sure to be."""
+        return [*plain_kinds(self.pass_kinds, self.has_field), *["packed"] * bool(self.channels)]
 
     def file_names(self, name: str) -> dict[str, str]:
         """By kind, of every texture that there may be."""
-        kinds = [*plain_kinds(self.pass_kinds, self.has_field), *["packed"] * bool(self.channels)]
-        kinds += [GLOW] * (SIX_WAY[0] in kinds)
+        kinds = self.kinds + [GLOW] * (SIX_WAY[0] in self.pass_kinds)
         return {kind: texture_name(name, kind, self.file_format.suffix) for kind in kinds}
+
+    def fallback_names(self, name: str) -> dict[str, str]:
+        kinds = self.file_names(name) if self.file_format.has_fallback else ()
+        return {kind: texture_name(name, kind, ".png") for kind in kinds}
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The GPU memory that all of a job's textures may take."""
+
+    size: int  # In bytes.
+    encoding: Encoding
+    members: int
+    is_shared: bool  # Whether one more atlas holds them all.
+    grid: Pair | None  # If it was asked for.
+    motion_scales: tuple[float, ...]  # To choose among.
+
+    def taken_by(self, cells: Cells, storage: Storage) -> int:
+        encoding = replace(self.encoding, storage=storage)
+        return encoding.memory_of(cells, self.members, is_shared=self.is_shared)
+
+    @property
+    def storages(self) -> list[Storage]:
+        colors = self.encoding.target.colors
+        return [Storage(scale, color) for color in colors for scale in self.motion_scales]
 
 
 def plain_kinds(passes: tuple[str, ...], has_field: bool) -> list[str]:

@@ -57,5 +57,5 @@ def motion_grid(grid: Pair, layout: str) -> Pair:
 def is_compressible(kind: str, layout: str) -> bool:
     """Block compression has no mode that keeps four unrelated channels, or fine steps."""
     if kind == "motion":
-        return layout == "single"
+        return layout != "stagger"
     return kind in (*COLORS, "normal", "heat", *SIX_WAY)

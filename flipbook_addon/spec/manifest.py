@@ -17,6 +17,7 @@ from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 4
+WEAKEST_STRENGTH = 1e-4  # That of vectors which are all at rest.
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
     "sdf",
@@ -29,6 +30,9 @@ OPTIONAL_KEYS = (
     "variants",
     "recipe",
     "dissolve",
+    "gpu",
+    "memory",
+    "fallbacks",
 )
 SUFFIX = ".flipbook.json"
 NUMBER_KEYS = ("format", "columns", "rows", "fps", "period", "aspect", "mips", "strength", "spread")
@@ -126,6 +130,9 @@ class Manifest:
     passes: dict[str, PassEntry] = field(default_factory=dict)
     packed: PackedEntry | None = None
     variants: Variants | None = None
+    gpu: dict[str, str] = field(default_factory=dict)  # By kind, the format that it is meant for.
+    memory: int = 0  # Of all its textures in those formats, with mips, in bytes.
+    fallbacks: dict[str, str] = field(default_factory=dict)  # By kind, the PNG beside a KTX2.
     quality: dict[str, Any] | None = None
     recipe: str = ""  # Of the settings that it was made with.
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
@@ -222,6 +229,14 @@ class Manifest:
         return self.lighting == "six-way" or (self.lighting == "normal" and "albedo" in self.passes)
 
     @property
+    def has_vectors(self) -> bool:
+        return self.motion.strength > WEAKEST_STRENGTH
+
+    @property
+    def is_compressed(self) -> bool:
+        return not self.gpu.get("color", "rgba").startswith("rgba")
+
+    @property
     def fire_opacity(self) -> float:
         """That which the color's alpha has. Straight alpha always has all of it."""
         baked = self.color.fire_opacity
@@ -259,13 +274,18 @@ class Manifest:
         return {kind: entry.file for kind, entry in self.entries().items() if kind in PLAYED}
 
     def textures(self) -> list[str]:
-        return [entry.file for entry in self.entries().values()]
+        return [*(entry.file for entry in self.entries().values()), *self.fallbacks.values()]
+
+    def with_fallbacks(self) -> Manifest:
+        """The same flipbook, in files that Blender and every engine's importer can read."""
+        return replace(self, fallbacks={}).with_files(lambda k, file: self.fallbacks.get(k, file))
 
     def with_files(self, file_for: Callable[[str, str], str]) -> Manifest:
         """The same flipbook with other texture files. `file_for` is given a kind and its file."""
         new = {k: replace(e, file=file_for(k, e.file)) for k, e in self.entries().items()}
         passes = {kind: new.pop(kind) for kind in self.passes}
-        return replace(self, passes=passes, **new)
+        fallbacks = {kind: file_for(kind, file) for kind, file in self.fallbacks.items()}
+        return replace(self, passes=passes, fallbacks=fallbacks, **new)
 
     def to_json(self) -> str:
         data = {k: v for k, v in asdict(self).items() if v or k not in OPTIONAL_KEYS}
@@ -323,14 +343,14 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def read_complete(path: Path) -> Manifest:
-    """Read a manifest whose textures are all there."""
+    """Read a manifest whose textures are all there, with those in it that anything can read."""
     manifest = read_manifest(path)
     for name in manifest.textures():
         if not (path.parent / name).is_file():
             raise FlipbookError(
                 f"{path.parent / name} is missing. Keep a flipbook's textures beside its manifest."
             )
-    return manifest
+    return manifest.with_fallbacks()
 
 
 def _check_types(data: Any, within: str = "") -> None:
@@ -430,6 +450,8 @@ def _validate(manifest: Manifest) -> None:
             kind not in ENTRIES and (len(e.range), len(e.color)) == (2, 3)
             for kind, e in m.passes.items()
         ),
+        "'gpu' or 'memory' is not as a bake writes it": type(m.memory) is int
+        and all(isinstance(name, str) for name in m.gpu.values()),
         "'files' is not a table": isinstance(m.files, dict),
         "the alpha mode is unknown": m.color.alpha in ALPHA_MODES,
         "'fire_opacity' is not from 0 to 1": 0 <= m.fire_opacity <= 1,

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .job import Cells, Layout
+from . import gpu
+from .job import Cells, Job, Layout
 from .manifest import Manifest
 from .sets import SetList
 
@@ -33,10 +34,13 @@ def verdict(quality: Mapping[str, Any]) -> str:
         return said
     if quality.get("blur_share", 0) >= 0.5:
         return (
-            f"{said} The cells are too small for its detail, so raise Cell Size or Atlas Size. If"
+            f"{said} The cells are too small for its detail, so raise Cell Size or the budget. If"
             " the render is noisy, give it more samples."
         )
-    return f"{said} Most is lost between the cells, so use a larger grid, or set Timing to Auto."
+    return (
+        f"{said} Most is lost between the cells, so use a larger grid or budget, or set Timing to"
+        " Auto."
+    )
 
 
 def of_dissolve(manifest: Manifest) -> list[str]:
@@ -93,7 +97,11 @@ def summary(manifest: Manifest) -> list[str]:
         f"Worst step: cell {step} to {following} (frame {round(manifest.times[step], 2):.9g} to"
         f" {round(manifest.times[following], 2):.9g}), {quality['steps'][step]['played']:.1f} dB."
     )
-    lines = [f"{figures}, {basis}", verdict(quality), worst]
+    lines = [
+        f"{figures}{' after compression' * manifest.is_compressed}, {basis}",
+        verdict(quality),
+        worst,
+    ]
     if worth(manifest):
         cells = len(manifest.times)
         lines.insert(0, f"Its {cells} cells play as well as a cross-fade with {worth(manifest)}.")
@@ -116,6 +124,29 @@ def of_flipbook(manifest: Manifest, cells: Cells, layout: Layout) -> list[str]:
     lines = ["The atlas is {} x {} px: {}x{} cells of {} x {}.".format(*sizes)]
     is_chosen = layout.atlas or layout.cells != cells
     return [*(lines if is_chosen else []), *savings(manifest), *summary(manifest)]
+
+
+def formats_of(manifest: Manifest) -> str:
+    color, motion = (gpu.title_of(manifest.gpu[kind]) for kind in ("color", "motion"))
+    return f"{color} color and " + (f"{motion} vectors" if manifest.has_vectors else "no vectors")
+
+
+def of_sizes(books: Sequence[Manifest], on_disk: int, job: Job, *, is_thrifty: bool) -> list[str]:
+    memory, layout = sum(book.memory for book in books), job.members[0].layout
+    how = f"with {formats_of(books[0])}" if job.encoding.is_compressed else "uncompressed"
+    lines = [
+        f"It takes {gpu.size_text(memory)} of GPU memory, {how}, and"
+        f" {gpu.size_text(on_disk)} on disk."
+    ]
+    if is_thrifty and layout.allowance:
+        spare = gpu.size_text(layout.allowance.size - memory)
+        lines.append(f"That saves {spare} of the budget, since more would not look better.")
+    elif is_thrifty and layout.atlas:
+        spare = "{} x {} px".format(*layout.atlas)
+        lines.append(
+            f"The atlas is smaller than the {spare} allowed, since more would not look better."
+        )
+    return lines
 
 
 def of_set(path: Path, members: Sequence[Manifest], record: SetList) -> list[str]:

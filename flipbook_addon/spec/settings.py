@@ -37,6 +37,22 @@ class Settings:
             "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
         },
     )
+    platform: str = option(
+        "desktop",
+        "Platform",
+        "Choose the GPUs that the textures are compressed for",
+        choices={
+            "desktop": "Compress with BC7 and BC5, for PCs and consoles",
+            "mobile": "Compress with ASTC, for phones, tablets and standalone headsets",
+            "web": "Compress so that both kinds of GPU need the same memory",
+        },
+    )
+    memory: str = option(
+        "",
+        "Memory",
+        "Set the most GPU memory for all the textures with their mips, such as 256KB or 2MB. The"
+        " sizes, the grid and the compression follow",
+    )
     atlas: Pair | None = option(
         None,
         "Atlas Size",
@@ -188,9 +204,9 @@ class Settings:
     motion_scale: float = option(
         0.5,
         "Motion Scale",
-        "Set the motion texture's size, as a share of the color atlas's",
+        "Set the motion texture's size, as a share of the color atlas's; 0 leaves the vectors out",
         "Textures",
-        limits=(0.05, 1),
+        limits=(0, 1),
     )
     motion_bits: str = option(
         "8",
@@ -694,8 +710,8 @@ class Settings:
         ]
         if "shared_atlas" in given and self.shared_atlas and not self.is_set:
             notes.append("--shared-atlas has no effect without --views, --actions or --seeds.")
-        if "cell" in given and (self.atlas or self.grid == AUTO):
-            notes.append("--cell has no effect with --atlas or --grid auto.")
+        if "cell" in given and (self.memory or self.atlas or self.grid == AUTO):
+            notes.append("--cell has no effect with --memory, --atlas or --grid auto.")
         return notes
 
 

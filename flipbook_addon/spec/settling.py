@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..errors import UsageError
 from . import conflicts, sets
-from .formats import FORMATS, GPU_BLOCK
+from .formats import FORMATS
+from .gpu import Target, parse_size
 from .job import (
+    Allowance,
     Blur,
     Cells,
     DistanceField,
@@ -26,6 +28,7 @@ from .job import (
     Render,
     SetShape,
     Simulation,
+    Storage,
     Unplanned,
     kinds_of,
     plain_kinds,
@@ -36,6 +39,7 @@ from .options import AUTO, Pair, listed
 from .settings import SMALLEST_CELL, Settings
 
 Part = TypeVar("Part")
+MOTION_SCALES = (0, 0.125, 0.18, 0.25, 0.35, 0.5)  # For a memory budget. In a tie, the first wins.
 
 
 class Source(NamedTuple):
@@ -91,7 +95,7 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
     names = [checked_name("_".join(filter(None, [name, each.label]))) for each in every]
     conflicts.check_names(names, shared)
 
-    layout, render = _layout(settings, source, len(every) if shared else 1), _render(settings)
+    layout, render = _layout(settings, source, len(every)), _render(settings)
 
     def member(name: str, place: sets.Place) -> Member:
         own = layout
@@ -163,25 +167,31 @@ def _render(settings: Settings) -> Render:
     )
 
 
-def _block(settings: Settings) -> int:
-    """An engine compresses its copy, whatever the format is."""
-    return FORMATS[settings.format].block if settings.engine == "none" else GPU_BLOCK
+def _target(settings: Settings) -> Target:
+    return Target(settings.engine, settings.platform)
 
 
-def _layout(settings: Settings, source: Source, sharers: int) -> Layout:
-    """`sharers` is how many members one atlas must hold."""
+def _allowance(settings: Settings, members: int) -> Allowance | None:
+    if not settings.memory:
+        return None
+    scales = (settings.motion_scale,) if "motion_scale" in settings.asked else MOTION_SCALES
+    size, grid = parse_size(settings.memory), _if_asked(settings, "grid")
+    return Allowance(size, _encoding(settings), members, settings.shared_atlas, grid, scales)
+
+
+def _layout(settings: Settings, source: Source, members: int) -> Layout:
+    sharers = members if settings.shared_atlas else 1
     if atlas := settings.atlas:
         atlas = atlas[0], max((atlas[1] or atlas[0]) // sharers, 1)
     cells: Cells | Unplanned = Unplanned.CELLS
-    if settings.grid != AUTO and atlas:
-        cells = Cells.filling(atlas, settings.grid, _block(settings))
-    elif settings.grid != AUTO:
+    if settings.grid != AUTO and not settings.memory:
         cells = Cells(settings.grid, _cell(settings, settings.grid, source))
+        cells = Cells.filling(atlas, settings.grid, _target(settings)) if atlas else cells
     # A film's frames must see their neighbors, so that a part of it can be rendered again.
     is_timed = settings.blur != "none" or settings.echo != "none"
     is_open_ended = settings.output == "sequence" and is_timed and not settings.loop
     # Fitting needs larger renders, which are worth their time only to save texture.
-    is_worth_it = source.is_stored or atlas or settings.grid == AUTO or settings.crop == "follow"
+    is_worth_it = source.is_stored or atlas or cells == Unplanned.CELLS or settings.crop == "follow"
     return _part(
         Layout,
         settings,
@@ -189,7 +199,8 @@ def _layout(settings: Settings, source: Source, sharers: int) -> Layout:
         frames=settings.frames or source.frames,
         cells=cells,
         atlas=atlas,
-        block=_block(settings),
+        allowance=_allowance(settings, members),
+        target=_target(settings),
         blur=_blur(settings),
         has_echo=settings.echo != "none",
         sdf_spread=settings.sdf_spread if settings.sdf else None,
@@ -207,7 +218,14 @@ def _cell(settings: Settings, grid: Pair, source: Source) -> Pair:
     if source.is_stored and not is_asked and max(source.resolution) < side:
         size = source.resolution
     width, height = (max(round(each), SMALLEST_CELL) for each in size)
-    return conflicts.storable(Cells(grid, (width, height)), FORMATS[settings.format].block)
+    # The shorter side is ours to choose, unless texels must be square or the source's own.
+    if settings.output != "sequence" and not settings.sdf and (width, height) != source.resolution:
+        near = _target(settings).side_near
+        width, height = (
+            s if s == side else near(s, n) for s, n in zip((width, height), grid, strict=True)
+        )
+    is_compressed = FORMATS[settings.format].is_compressed
+    return conflicts.storable(Cells(grid, (width, height))) if is_compressed else (width, height)
 
 
 def packed_channels(settings: Settings) -> tuple[tuple[str, int], ...]:
@@ -230,7 +248,7 @@ def packed_channels(settings: Settings) -> tuple[tuple[str, int], ...]:
 
 
 def _encoding(settings: Settings) -> Encoding:
-    is_budgeted = settings.atlas or settings.grid == AUTO
+    is_bound = settings.engine != "none" or settings.memory or settings.platform != "desktop"
     # A distance field can grow its shape only where there is color past the edge.
     is_ours = settings.alpha == AUTO and not settings.sdf
     is_premultiplied = settings.fire_opacity < 1 or (is_ours and settings.engine != "none")
@@ -239,7 +257,9 @@ def _encoding(settings: Settings) -> Encoding:
         settings,
         alpha=settings.alpha.replace(AUTO, "premultiplied" if is_premultiplied else "straight"),
         may_premultiply=is_ours and not is_premultiplied,
-        motion_block=_block(settings) if is_budgeted else FORMATS[settings.format].block,
+        target=_target(settings),
+        is_compressed=bool(is_bound) or FORMATS[settings.format].is_compressed,
+        storage=Storage(settings.motion_scale),
         pass_kinds=kinds_of(settings.pass_names),
         has_field=settings.sdf,
         channels=packed_channels(settings),

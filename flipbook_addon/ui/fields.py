@@ -56,7 +56,15 @@ def _pair(column: Any, book: Any, name: str) -> None:
         column.prop(book, name, index=index, text=label)
 
 
+def _memory(column: Any, book: Any) -> None:
+    column.prop(book, "memory_choice")
+    if book.memory_choice == properties.CUSTOM:
+        column.prop(book, "memory", text="Size", placeholder="384KB")
+
+
 def _atlas(column: Any, book: Any) -> None:
+    if book.memory and not book.use_atlas:
+        return
     column.prop(book, "atlas_choice")
     if book.atlas_choice == properties.CUSTOM:
         _pair(column, book, "atlas")
@@ -69,7 +77,7 @@ def _grid(column: Any, book: Any) -> None:
 
 
 def _cell(column: Any, book: Any) -> None:
-    if book.use_auto_grid or book.use_atlas:
+    if book.use_auto_grid or book.use_atlas or book.memory:
         return
     column.prop(book, "cell", index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
     if book.use_cell_height:
@@ -90,6 +98,7 @@ def _shutter(column: Any, book: Any) -> None:
 
 DRAWERS = {
     **{"passes": _passes, "actions": _actions, "channels": _channels, "shutter": _shutter},
+    "memory": _memory,
     **{"atlas": _atlas, "grid": _grid, "cell": _cell, "loop": _loop},
     "fire_opacity": lambda column, book: column.prop(book, "fire_look"),
 }

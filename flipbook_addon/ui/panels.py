@@ -27,9 +27,11 @@ from .fields import draw_option, draw_section
 from .setup import FLIPBOOK_PT_presets
 
 FIRST = (
+    "platform",
+    "memory",
+    "engine",
     "output",
     "atlas",
-    "engine",
     "loop",
     "grid",
     "cell",
@@ -160,7 +162,14 @@ class FLIPBOOK_PT_main(Sidebar):
         for line in estimate.lines(settled):
             column.label(text=line)
         second = int(time.monotonic())
-        for note in filter(None, [stock_limit(settled), *_advice(scene, settings, second)]):
+        for note in filter(
+            None,
+            [
+                stock_limit(settled),
+                estimate.uncompressed_note(settled),
+                *_advice(scene, settings, second),
+            ],
+        ):
             paragraph(self.layout, context, note, "INFO")
 
 
@@ -195,11 +204,13 @@ class FLIPBOOK_PT_result(Sidebar):
             return
         layout.active = not paths.is_out_of_date(context)
         row = layout.split(factor=0.3)
-        atlas = path.parent / manifest.color.file
+        atlas = path.parent / manifest.with_fallbacks().color.file
         row.template_icon(_thumbnail(atlas) if atlas.is_file() else 0, scale=3)
         column = row.column(align=True)
         column.scale_y = 0.8
         for line in report.brief(manifest):
+            column.label(text=line)
+        for line in paths.sizes_of(context):
             column.label(text=line)
         if manifest.quality:
             paragraph(layout, context, report.verdict(manifest.quality))

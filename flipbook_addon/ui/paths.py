@@ -16,6 +16,7 @@ from ..errors import FlipbookError
 from ..files import cache
 from ..locations import renders_folder
 from ..spec import sets
+from ..spec.gpu import size_text
 from ..spec.job import Job
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.settling import settle
@@ -122,3 +123,20 @@ def cache_size(moment: int) -> int:
 
 def why_no_result(context: Context) -> str:
     return "" if peek(result_of(context)) else "Bake this flipbook first"
+
+
+def sizes_of(context: Context) -> list[str]:
+    """What the result takes, with all of its set, on the GPU and on disk."""
+    folder, found = result_of(context).parent, set_of(context)
+    names = found.manifests if found else [result_of(context).name]
+    return _sizes(folder, tuple(names), _modified(result_of(context)))
+
+
+@lru_cache(maxsize=1)
+def _sizes(folder: Path, names: tuple[str, ...], modified: int) -> list[str]:
+    with suppress(OSError, FlipbookError):
+        books = [read_manifest(folder / name) for name in names]
+        disk = sum((folder / file).stat().st_size for book in books for file in book.textures())
+        memory = sum(book.memory for book in books)
+        return [f"GPU Memory: {size_text(memory)}"] * bool(memory) + [f"On Disk: {size_text(disk)}"]
+    return []

@@ -38,7 +38,7 @@ def score(book, truth=burst):
     ("options", "size"),
     [
         ({"atlas": 128, "grid": "4x2"}, (32, 64)),
-        ({"atlas": "128x64", "grid": "3x2"}, (42, 32)),
+        ({"atlas": "128x64", "grid": "3x2"}, (40, 32)),
         ({"atlas": 128, "grid": "3x2", "format": "dds"}, (40, 64)),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import Book, composite, decode_srgb, encode_srgb, likeness, psnr, save_frame
 
-from flipbook_addon.files import dds
+from flipbook_addon.files import blocks
 from flipbook_addon.files.images import read_texture, write_texture
 from flipbook_addon.imaging.ramp import Ramp, tally
 from flipbook_addon.spec import report
@@ -78,7 +78,7 @@ def test_an_export_of_a_plain_bake_gets_a_glow_that_survives_compression(tmp_pat
 
     def halo_at_night(each):
         pixels = read_texture(path := each.path.with_name(each.data["color"]["file"]))
-        write_texture(path, dds.decompress(dds.compress(pixels, dds.BC7), pixels, dds.BC7))
+        write_texture(path, blocks.as_played(pixels, "bc7"))
         before, after = (composite(b.cell(1), 0) for b in (each, Book(each.path)))
         halo = (before[..., 0] > 0.02) & (before[..., 0] < 0.3)
         return psnr(before[halo], after[halo])

@@ -251,13 +251,13 @@ def test_the_estimate():
 
     assert lines(127) == [
         "Atlas: 2048 x 1024 px",
-        "Texture Memory: 10 MiB",
+        "GPU Memory: 13.34 MB, uncompressed",
         "Frames per Cell: 2",
     ]
     assert lines(129, loop=True, seeds=3) == [
         "Set: 3 flipbooks",
         "Atlas: 2048 x 1024 px",
-        "Texture Memory: 30 MiB",
+        "GPU Memory: 40.01 MB, uncompressed",
         "Frames per Cell: 1.5",
         "If It Cycles Already: 2.02",
     ]
@@ -346,7 +346,7 @@ def test_a_preset_restores_all_that_it_shows_and_nothing_else(tmp_path):
     bpy.ops.flipbook.add_preset(name="Wide")
     try:
         (wide,) = (p for d in bpy.utils.preset_paths("flipbook") for p in Path(d).glob("Wide.py"))
-        choose(Path(sys.modules[EXTENSION].__file__).parent / "presets/flipbook/Mobile.py")
+        choose(Path(sys.modules[EXTENSION].__file__).parent / "presets/flipbook/Quick_Draft.py")
         assert asked()["cell"] == (128, 0)
         book.use_frames = True
         choose(wide)

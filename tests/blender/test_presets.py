@@ -11,6 +11,7 @@ from reference import Book, centroid
 from scenes import animate, glowing, save, shape, stage
 
 from flipbook_addon.blender import properties
+from flipbook_addon.ui import paths
 
 NAMES = sorted(p.stem for p in Path(__file__).parents[2].glob("flipbook_addon/presets/*/*.py"))
 PERIOD = 32
@@ -42,8 +43,8 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
     animate(disc, "location", lambda frame: np.insert(place(frame), 1, 0))
     save(tmp_path)
     asked = choose(name)
-    if "atlas" in asked:
-        bpy.context.scene.flipbook.active.atlas_choice = "256"
+    if "memory" in asked:
+        bpy.context.scene.flipbook.active.memory_choice = "64KB"
     assert bpy.ops.flipbook.bake() == {"FINISHED"}
 
     folder = tmp_path / "flipbooks"
@@ -55,7 +56,11 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
     book = Book(folder / "scene.flipbook.json")
     assert book.data["period"] == (PERIOD if asked.get("loop") else None)
     assert book.layout == asked.get("motion_layout", "single")
-    assert max(book.color.shape) <= 256 if engine else (book.columns, book.rows) == asked["grid"]
+    if "memory" in asked:
+        assert paths.sizes_of(bpy.context)[0] == f"GPU Memory: {-(-book.data['memory'] // 1024)} KB"
+        assert book.data["memory"] <= 64 * 1024 and book.data["gpu"]["color"] != "rgba8"
+    else:
+        assert (book.columns, book.rows) == asked["grid"]
     for frame in (3.3, 12.7, 25.5):
         shown = book.frame(frame, (128, 128))
         assert (centroid(shown[..., 3]) / 2 - 32) * (1, -1) == pytest.approx(place(frame), abs=0.4)

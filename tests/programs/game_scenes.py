@@ -31,6 +31,9 @@ def bake_all(folder):
     for name, colors in zip(FIRES, ([(1, 0.2, 0.03)], [(0.1, 1, 0.2), (0.2, 0.1, 1)]), strict=True):
         scenes.flames(*colors).view_settings.view_transform = "AgX"
         scenes.bake(folder, name=name, grid="2x1", passes="six-way", engine="web", out=folder)
+    budget = {"engine": "godot", "memory": "26KB", "grid": "auto", "out": folder}
+    scenes.bake(folder, name="lit_budget", passes="six-way", **budget)
+    scenes.bake(folder, name="set_budget", views=2, shared_atlas=True, platform="mobile", **budget)
 
     for name, book, variant in (("smoke", smoke, "six-way"), ("ball", ball, "lit")):
         shown = []

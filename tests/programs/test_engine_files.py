@@ -29,9 +29,8 @@ def test_unitys_ids_survive_a_rebake_and_its_material_finds_its_textures(tmp_pat
         vectors = {
             each["buildTarget"]: each["textureFormat"] for each in importer["platformSettings"]
         }
-        assert (vectors.get("Standalone"), vectors.get("Android")) == (
-            (27, 43) if kind == "motion" else (None, None)
-        )
+        wanted = {"color": (25, 48), "motion": (27, 48), "sdf": (None, None)}[kind]
+        assert (vectors.get("Standalone"), vectors.get("Android")) == wanted
         assert importer["nPOTScale"] == importer["alphaIsTransparency"] == 0
     material = yaml.load((folder / f"{AWKWARD}.mat").read_bytes(), yaml.BaseLoader)["Material"]
     assert material["m_Name"] == AWKWARD
@@ -78,7 +77,7 @@ def test_nothing_is_compressed_that_would_lose_by_it(frames, tmp_path):
         return re.findall(r"TC_\w+", (script / "import_flipbook.py").read_text())
 
     assert unreal() == ["TC_BC7", "TC_BC7"] and unreal(motion_bits=16)[1] == "TC_HDR"
-    assert unreal(motion_layout="dual")[1] == "TC_VECTOR_DISPLACEMENTMAP"
+    assert unreal(motion_layout="stagger")[1] == "TC_VECTOR_DISPLACEMENTMAP"
     found = metas(export(pack(frames, tmp_path, quality="draft", format="exr"), "unity"))
     assert not found["f_color.exr"]["TextureImporter"]["platformSettings"][0]["textureCompression"]
     for grid, suffix in (("2x2", ".dds"), ("3x2", ".png")):
@@ -90,7 +89,11 @@ def test_nothing_is_compressed_that_would_lose_by_it(frames, tmp_path):
 
 def test_a_bundler_can_find_each_texture(tmp_path):
     module = (export(noise_book(tmp_path), "web") / "noise.js").read_text()
-    assert re.findall(r"new URL\((.*?),", module) == ['"./noise_color.png"', '"./noise_motion.png"']
+    assert re.findall(r"new URL\((.*?),", module) == [
+        f'"./noise_{kind}.{ending}"'
+        for kind, desktop in (("color", "bc7"), ("motion", "bc5"))
+        for ending in ("png", f"{desktop}.ktx2", "astc4x4.ktx2")
+    ]
 
 
 def test_unreals_limits_are_said_before_the_work(frames, tmp_path):

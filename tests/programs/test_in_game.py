@@ -3,11 +3,14 @@
 A shot is a dictionary that both stages read. Lengths in it are shares of `span`, the view's width.
 """
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from books import STYLED_AT, STYLES, noise_book, styled_book
 from cases import FIRES, SUN_ENERGY, SUNS
-from godot_project import RENDERERS, make_project, render
+from godot_project import RENDERERS, godot, make_project, render
 from reference import composite, flame_likeness, psnr
 from three_stage import drawn_by_three
 
@@ -167,3 +170,18 @@ def test_godot_compresses_for_desktop_and_mobile(books):
     imported = {path.name for path in (books[0] / "project/.godot/imported").glob("smoke_*.ctex")}
     for kind, formats in (("color", ("bptc", "astc")), ("motion", ("s3tc", "etc2"))):
         assert {name.split(".")[-2] for name in imported if kind in name} == set(formats)
+
+
+def test_godots_own_count_is_within_the_budget(game_bakes, tmp_path):
+    for folder in ("lit_budget_godot", "set_budget_set_godot"):
+        shutil.copytree(game_bakes["smoke"].path.with_name(folder), tmp_path / "project" / folder)
+    shutil.copy(Path(__file__).with_name("godot_memory.gd"), tmp_path / "project")
+    make_project(tmp_path, {})
+    said = godot(tmp_path, "--headless", "-s", "godot_memory.gd").splitlines()
+    textures = [line.split()[1:] for line in said if line.startswith("TEXTURE")]
+    for name, count in (("lit", 5), ("set", 6)):
+        sizes = [int(size) for file, _, size in textures if file.startswith(name)]
+        assert len(sizes) == count and 13 * 1024 < sum(sizes) <= 26 * 1024, textures
+    assert all(
+        is_compressed == "true" for file, is_compressed, _ in textures if "motion" not in file
+    )

@@ -11,10 +11,16 @@ PAGE = """<!doctype html><link rel="icon" href="data:,">
 <script type="module">
 import * as THREE from "three";
 const renderer = new THREE.WebGLRenderer({ preserveDrawingBuffer: true });
+// Only the extensions that a shot names can compress. With none, it falls back on the PNGs.
+const { getExtension } = WebGL2RenderingContext.prototype;
+const allowOnly = (wanted) => (WebGL2RenderingContext.prototype.getExtension = function (name) {
+  return /compress/.test(name) && !wanted?.some((word) => name.includes(word)) ? null : getExtension.call(this, name);
+});
 const gray = (light) => new THREE.Color().setScalar(light);
 const vector = (parts) => new THREE.Vector3(...parts);
 
 window.draw = async ({ span = 1, eye = [0, 0, 2], target = [0, 0, 0], ...shot }) => {
+  allowOnly(shot.compressed);
   const module = await import("./" + shot.module.map(encodeURIComponent).join("/"));
   const scene = new THREE.Scene();
   const [near, far, half] = [0.01 * span, 10 * span, span / 2];

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...spec.formats import GPU_BLOCK
-from ...spec.kinds import COLORS, is_compressible
+from ...spec.gpu import is_compressed
 from ...spec.manifest import Manifest
 from ...spec.options import Pair
 from ...spec.sets import SetList
@@ -18,14 +17,17 @@ class Stored(NamedTuple):
     """What import settings need to know of a texture."""
 
     size: Pair
-    is_deep: bool  # It has more than 8 bits a channel.
-    is_float: bool
+    texel_type: str  # NumPy's name for what a channel holds.
+    formats: dict[str, str]  # What it is to be on the GPU, for "desktop" and for "mobile".
+    platform: str  # The one of those that it was baked for.
 
-    def compresses(self, kind: str, layout: str) -> bool:
-        """Whether block compression would keep it as it is meant to be."""
-        fits = not any(side % GPU_BLOCK for side in self.size)
-        is_exact = self.is_float or (self.is_deep and kind not in COLORS)
-        return fits and not is_exact and is_compressible(kind, layout)
+    @property
+    def gpu(self) -> str:
+        return self.formats[self.platform]
+
+    @property
+    def is_compressed(self) -> bool:
+        return is_compressed(self.gpu)
 
 
 class Part(NamedTuple):
@@ -72,3 +74,5 @@ class Engine:
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None
     spelled: Callable[[str], str] = str  # Makes a file's name one that it can import.
+    # For one that compresses nothing itself: by name, the format of each KTX2 file for a texture.
+    precompressed: Callable[[str, Stored], dict[str, str]] = lambda file, stored: {}

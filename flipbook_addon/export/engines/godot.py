@@ -144,12 +144,10 @@ def _import_settings(
 
 def _texture_settings(manifest: Manifest, kind: str, stored: Stored) -> str:
     values = {
-        "compress/mode": FOR_THE_GPU
-        if stored.compresses(kind, manifest.motion.layout)
-        else LOSSLESS,
+        "compress/mode": FOR_THE_GPU if stored.is_compressed else LOSSLESS,
         # High quality is BC7 or ASTC. Without it, and packed tightly, vectors are BC5 or EAC.
-        "compress/high_quality": kind != "motion",
-        "compress/channel_pack": int(kind == "motion"),
+        "compress/high_quality": stored.gpu != "bc5",
+        "compress/channel_pack": int(stored.gpu == "bc5"),
         "compress/normal_map": 2,
         "mipmaps/generate": True,
         # By default Godot repaints transparent texels, and compresses whatever is used in 3D.

@@ -25,8 +25,9 @@ from .templates import (
 )
 
 FIELD_INPUTS = ", then Field (Texture 2D), Edge (Vector 4), OutlineColor and GlowColor (Vector 3)"
-# Unity's numbers for BC5 and EAC RG, which keep two channels apart.
-VECTOR_FORMATS = {"Standalone": 27, "Android": 43, "iPhone": 43}
+# Unity's numbers for its texture formats, and the platform that each build target is.
+FORMATS = {"bc5": 27, "bc7": 25, "astc4x4": 48, "astc5x5": 49, "astc6x6": 50, "astc8x8": 51}
+BUILD_TARGETS = {"Standalone": "desktop", "Android": "mobile", "iPhone": "mobile"}
 # Forward+ has the first keyword up to Unity 6.0, and the second after it.
 LIGHT_KEYWORDS = ("_ _ADDITIONAL_LIGHTS", "_ _FORWARD_PLUS", "_ _CLUSTER_LIGHT_LOOP")
 
@@ -47,10 +48,12 @@ def _platform(target: str, texture_format: int, compression: int) -> str:
 
 def _texture_importer(manifest: Manifest, kind: str, stored: Stored) -> str:
     """What is compressed is so at high quality. Nothing is resized or repainted."""
-    compresses = stored.compresses(kind, manifest.motion.layout)
-    platforms = _platform("DefaultTexturePlatform", -1, 2 if compresses and kind != "motion" else 0)
-    if compresses and kind == "motion":
-        platforms += "".join(_platform(*each, 1) for each in VECTOR_FORMATS.items())
+    # Elsewhere, vectors could get a format that ruins them.
+    platforms = _platform(
+        "DefaultTexturePlatform", -1, 2 if stored.is_compressed and kind != "motion" else 0
+    )
+    for target, platform in BUILD_TARGETS.items() if stored.is_compressed else ():
+        platforms += _platform(target, FORMATS[stored.formats[platform]], 2)
     return f"""TextureImporter:
   serializedVersion: 12
   mipmaps:

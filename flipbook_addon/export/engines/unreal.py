@@ -24,15 +24,16 @@ from .templates import (
 )
 
 CENTIMETERS = 100
+ASTC_QUALITIES = {"astc4x4": "TCQ_HIGHEST", "astc6x6": "TCQ_HIGH", "astc8x8": "TCQ_MEDIUM"}
 LICENSE = "// For a Custom node. Written by Flipbook. CC0: use it in any game, with no credit."
 # A material's name says which inputs it has, since a re-import changes only its code.
 NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission", "glow")
 
 
 def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:
-    if stored.compresses(kind, manifest.motion.layout):
-        return "TC_BC7"  # Its two-channel setting would renormalize vectors, as normals.
-    if stored.is_float or (stored.is_deep and not is_srgb(manifest, kind)):
+    if stored.is_compressed:  # On a phone, BC7 becomes ASTC 4x4 whatever the quality is.
+        return "TC_BC7" if stored.formats["mobile"] == "astc4x4" else "TC_DEFAULT"
+    if stored.gpu == "rgba16f":
         return "TC_HDR"
     # These are Unreal's names for plain 8-bit RGBA, with sRGB and without.
     return "TC_EDITOR_ICON" if is_srgb(manifest, kind) else "TC_VECTOR_DISPLACEMENTMAP"
@@ -60,6 +61,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
             "input": HLSL_NAMES.get(kind),
             "srgb": is_srgb(manifest, kind),
             "compression": _compression(manifest, kind, stored[kind]),
+            "quality": ASTC_QUALITIES.get(stored[kind].formats["mobile"], "TCQ_DEFAULT"),
         }
         for kind, entry in manifest.entries().items()
     }

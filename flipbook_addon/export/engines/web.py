@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from urllib.parse import quote
 
 from ...spec.manifest import Manifest
@@ -26,12 +27,26 @@ def _url(file: str) -> str:
     )
 
 
+def _precompressed(file: str, stored: Stored) -> dict[str, str]:
+    """A browser may be on either kind of GPU. Only ASTC can afford a bake for phones."""
+    platforms = {stored.platform, "mobile"} if stored.is_compressed else ()
+    names = (stored.formats[platform] for platform in sorted(platforms))
+    return {f"{PurePath(file).stem}.{name}.ktx2": name for name in names}
+
+
+def _texture(file: str, stored: Stored, *, srgb: bool) -> str:
+    def url(name: str) -> str:
+        return f"new URL({_url(name)}, import.meta.url)"
+
+    packed = "".join(f" {gpu}: {url(name)}," for name, gpu in _precompressed(file, stored).items())
+    return f"{{ srgb: {json.dumps(srgb)}, png: {url(file)},{packed} }}"
+
+
 def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     values = glsl_values(manifest) | {"playback": playback(manifest)}
     texts = {
         "files": "\n".join(
-            f"{kind}: {{ url: new URL({_url(file)}, import.meta.url),"
-            f" srgb: {json.dumps(is_srgb(manifest, kind))} }},"
+            f"{kind}: {_texture(file, stored[kind], srgb=is_srgb(manifest, kind))},"
             for kind, file in drawn(manifest, lit=True).items()
         ),
         "corners": json.dumps(mesh_corners(manifest)),
@@ -62,4 +77,4 @@ def _set_steps(record: SetList) -> list[str]:
     ]
 
 
-ENGINE = Engine(_files, _steps, _set_files, _set_steps, (".png",))
+ENGINE = Engine(_files, _steps, _set_files, _set_steps, (".png",), precompressed=_precompressed)

@@ -4,6 +4,7 @@ book = bpy.context.scene.flipbook.active
 book.reset()
 book.engine = "godot"
 book.motion_layout = "dual"
-book.use_atlas = book.use_auto_grid = True
+book.memory = "2MB"
+book.use_auto_grid = True
 book.timing = "auto"
 book.crop = "follow"

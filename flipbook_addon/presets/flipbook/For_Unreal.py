@@ -3,6 +3,7 @@ import bpy
 book = bpy.context.scene.flipbook.active
 book.reset()
 book.engine = "unreal"
-book.use_atlas = book.use_auto_grid = True
+book.memory = "2MB"
+book.use_auto_grid = True
 book.timing = "auto"
 book.crop = "follow"

@@ -4,6 +4,8 @@ book = bpy.context.scene.flipbook.active
 book.reset()
 book.engine = "web"
 book.motion_layout = "dual"
-book.use_atlas = book.use_auto_grid = True
+book.platform = "web"
+book.memory = "1MB"
+book.use_auto_grid = True
 book.timing = "auto"
 book.crop = "follow"

@@ -2,6 +2,7 @@ import bpy
 
 book = bpy.context.scene.flipbook.active
 book.reset()
-book.grid = (4, 4)
-book.cell[0] = 128
+book.platform = "mobile"
+book.memory = "256KB"
+book.use_auto_grid = True
 book.quality = "best"

@@ -9,6 +9,7 @@ from flipbook_addon.spec.settings import OPTIONS
 # Values that the table cannot suggest, or whose effect is known to answers.py. None is not given.
 VALUES = {
     "name": [None, "Zoë's #1"],
+    "memory": [None, "20KB"],
     "atlas": [None, "96x192"],
     "grid": ["3x2", "2x4", "auto"],
     "cell": ["32", "40x24"],
@@ -68,8 +69,13 @@ REFUSED = [
         ({"output": "sequence", k: ON}, "no engine files, review page")
         for k in ("engine", "review")
     ),
-    ({"output": "sequence", "format": "dds"}, "or DDS"),
-    *(({"format": f, "motion_bits": "16"}, "no 16-bit vectors") for f in ("tga", "dds")),
+    *(({"output": "sequence", "format": f}, "KTX2 or DDS") for f in ("dds", "ktx2")),
+    *(
+        ({"output": o, "memory": ON}, "no playback to spend memory on")
+        for o in ("sequence", "ladder")
+    ),
+    ({"format": "dds", "platform": "mobile"}, "a phone's formats"),
+    *(({"format": f, "motion_bits": "16"}, "no 16-bit vectors") for f in ("tga", "dds", "ktx2")),
     ({"alpha": "straight", "fire_opacity": ON}, "cannot hold fire"),
     ({"format": "exr", "engine": "web"}, "cannot load EXR"),
     ({"motion_layout": "stagger", "channels": ON}, "cannot share a texture"),
@@ -80,7 +86,7 @@ NEEDS = {"sheet_margin": "sheet_grid", "sheet_spacing": "sheet_grid"}
 NEEDS |= {"turn_lights": "views", "shared_atlas": "views"}
 # About how many times as long an option, or one value of it, makes a bake take.
 COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", ("quality", "best")], 2)
-COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "supersample": 1.3}
+COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "memory": 2, "supersample": 1.3}
 
 
 def values_of(option):
@@ -189,6 +195,6 @@ def _cost(row):
         if is_on(name, value)
     )
     is_large = (
-        row.get("grid") == "auto" and row.get("atlas", "") is None
+        row.get("grid") == "auto" and row.get("atlas", "") is None and not row.get("memory")
     )  # It takes 256 px or more.
     return math.prod(costly) * (4 if is_large else 1)

@@ -1,6 +1,8 @@
 """Every pair of options is refused before the work, with its cause, or plays as the docs say."""
 
 import json
+import re
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from answers import PERIOD, SIDE, Answer, extent, miss, presence
 from reference import Book, decode_srgb, load
 from sources import Files, Images, Scene
 
+from flipbook_addon.spec.gpu import parse_size
 from flipbook_addon.spec.settings import OPTIONS
 
 KINDS = {"images": Images, "scene": Scene, "vdb": Files}
@@ -138,7 +141,9 @@ def misses_of(book, expected):
             pictures[f"pass {kind}"] = book.values(kind, position, fine)
         for what, picture in pictures.items():
             # A fit gives up some of a cell for the frames around it, most of all at a jump.
-            is_traded = expected.is_fitted_to_steps or (jumps and not cell)
+            # In a tiny cell a ball is a few texels across, and its outline is too coarse to hold.
+            is_tiny = min(book.size) < 24
+            is_traded = expected.is_fitted_to_steps or is_tiny or (jumps and not cell)
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
             found[what, position] = expected.miss(seen, time, kept, texel, what.split()[0]) / most
@@ -156,7 +161,7 @@ def check_flipbook(book, source, row, footage):
         assert (book.columns, book.rows) == row["grid"]
     if row["atlas"]:
         assert np.less_equal(book.color.shape[1::-1], row["atlas"]).all()
-    elif row["grid"] != "auto":
+    elif row["grid"] != "auto" and not row["memory"]:
         assert max(book.size) == row["cell"][0]
     if row["channels"]:
         assert (
@@ -213,7 +218,11 @@ def check(source, row, done):
 def test_a_row_plays_right(source_of, tmp_path, kind, given):
     print({name: value for name, value in given.items() if rows.is_on(name, value)})
     code, events = carried_out(source_of(kind), given, tmp_path)
+    if least := re.search(r"--memory to at least ([\d.]+ .B)", events[-1]["message"]):
+        shutil.rmtree(tmp_path / "in")
+        code, events = carried_out(source_of(kind), given := given | {"memory": least[1]}, tmp_path)
     assert code == 0, events[-1]
+    assert not given.get("memory") or events[-1]["memory"] <= parse_size(given["memory"])
     check(source_of(kind), settled(given), events[-1])
 
 

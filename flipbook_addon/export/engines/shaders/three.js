@@ -21,22 +21,57 @@ const files = {
 const vertexShader = @vertex@;
 const fragmentShader = @fragment@;
 
-async function load([kind, { url, srgb }]) {
+// Each compressed format, and the WebGL extension that it needs.
+const formats = {
+  bc7: [THREE.RGBA_BPTC_Format, "EXT_texture_compression_bptc"],
+  bc5: [THREE.RED_GREEN_RGTC2_Format, "EXT_texture_compression_rgtc"],
+  astc4x4: [THREE.RGBA_ASTC_4x4_Format, "WEBGL_compressed_texture_astc"],
+  astc6x6: [THREE.RGBA_ASTC_6x6_Format, "WEBGL_compressed_texture_astc"],
+};
+
+function formatsOfThisGpu() {
+  const gl = (globalThis.document?.createElement("canvas") ?? new OffscreenCanvas(1, 1)).getContext("webgl2");
+  const found = Object.keys(formats).filter((name) => gl?.getExtension(formats[name][1]));
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return found;
+}
+
+// These files are not supercompressed, so they need no transcoder.
+async function loadKtx2(url, format) {
+  const data = await new THREE.FileLoader().setResponseType("arraybuffer").loadAsync(url.href);
+  const number = (place) => new DataView(data).getUint32(place, true);
+  const mips = Array.from({ length: number(40) }, (_, level) => ({
+    width: Math.max(number(20) >> level, 1),
+    height: Math.max(number(24) >> level, 1),
+    data: new Uint8Array(data, number(80 + 24 * level), number(88 + 24 * level)),
+  }));
+  return new THREE.CompressedTexture(mips, mips[0].width, mips[0].height, format);
+}
+
+async function loadPng(url) {
   // An <img> would lose the color under transparent pixels, and may be color-managed.
   const loader = new THREE.ImageBitmapLoader();
   loader.setOptions({ premultiplyAlpha: "none", colorSpaceConversion: "none" });
-  const texture = new THREE.Texture(await loader.loadAsync(url.href));
-  texture.flipY = false;
-  texture.colorSpace = srgb ? THREE.SRGBColorSpace : THREE.NoColorSpace;
-  texture.needsUpdate = true;
-  return [`${kind}_atlas`, texture];
+  return new THREE.Texture(await loader.loadAsync(url.href));
+}
+
+function loadAtlases() {
+  const usable = formatsOfThisGpu();
+  return Promise.all(Object.entries(files).map(async ([kind, file]) => {
+    const name = usable.find((each) => file[each]);
+    const texture = await (name ? loadKtx2(file[name], formats[name][0]) : loadPng(file.png));
+    texture.flipY = false;
+    texture.colorSpace = file.srgb ? THREE.SRGBColorSpace : THREE.NoColorSpace;
+    texture.needsUpdate = true;
+    return [`${kind}_atlas`, texture];
+  }));
 }
 
 let atlases;
 
 // A material for any mesh. Set its `phase` uniform to time / seconds.
 export async function loadFlipbook({ lit = false } = {}) {
-  atlases ??= Promise.all(Object.entries(files).map(load));
+  atlases ??= loadAtlases();
   const values = {
     ...Object.fromEntries(await atlases),
     phase: 0,
