@@ -12,6 +12,7 @@ from ..imaging import fit, fit_color
 from ..imaging import motion as motions
 from ..imaging.arrays import Image, LazyImage, Store, blank, size_of, within
 from ..imaging.cutout import cutout
+from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
@@ -20,11 +21,13 @@ from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
 from ..spec import gpu
+from . import edges
 from .figures import Playback, measure
 from .passes import Layers
 from .steps import as_followed, gather
 from .timeline import Timeline
 
+FAINTEST = 0.1  # A cell that has faded further keeps its shape only in its distance field.
 MOST_TEXELS_FOR_EXACT = 400**2  # The exact color fit takes four times as long, for 0.15 dB.
 
 
@@ -69,7 +72,10 @@ def fit_playback(
 
         def with_its_field(index: int) -> LazyImage:
             frame = averaged.premultiplied(averaged.images[index]())
-            return store(as_followed(frame, timeline, plan.times[index]))
+            time = plan.times[index]
+            if edges.opacity(plan, timeline.finish, time, size_of(frame)).max() < FAINTEST:
+                return store(with_field(frame, layers.cells[index]["sdf"]()))
+            return store(as_followed(frame, timeline, time))
 
         images = parallel_map(with_its_field, range(len(plan.times)))
         followed = replace(cells, images=images, straight=False)
