@@ -14,6 +14,7 @@ from ..imaging.arrays import Image, LazyImage, Store, blank, size_of, within
 from ..imaging.cutout import cutout
 from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
+from ..imaging.flaws import without_flaws
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import Cells
@@ -107,6 +108,8 @@ def fit_playback(
         advance = progress.stage("Fitting vectors to the enlarged cells", finest.rounds)
         full = within(size_of(anchors[0].frame()), max(fit_color.MAGNIFICATION * max(full), *size))
         motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
+    if has_vectors and not encoding.has_field:
+        motion = without_flaws(cells, motion, samples)
     if schedule.fits_color:
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
         # Compressed vectors are rough, and the opposite warp is then a poor way back.

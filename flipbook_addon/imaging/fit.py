@@ -6,7 +6,8 @@ Objective. Over every step, and every true frame at a share t of it, minimize
 
 where `played` is the formula of docs/format.md with bilinear lookups, and `seen` is the square root
 of the picture over a dark and a light backdrop, which stands in for sRGB. The tension is quadratic
-in how far neighboring vectors differ by more than FREE_STRETCH.
+in how far neighboring vectors differ by more than FREE_STRETCH. Broad errors that no move explains
+are left out, and `flaws.py` then mends what this sum does not see.
 
 Units. The unknowns are the motion texels themselves. `Motion` holds them in cell sizes for each
 step, x right and y down; within a level they are in that level's pixels.
@@ -31,6 +32,7 @@ from .arrays import (
     Image,
     Size,
     Store,
+    blank,
     blur,
     channel_sum,
     mix,
@@ -40,6 +42,7 @@ from .arrays import (
     scaled_size,
     size_of,
     weighted,
+    within,
 )
 from .color import premultiply, with_alpha
 from .motion import Motion
@@ -77,12 +80,13 @@ _COMPOSITE[:, 4] += _FLOOR
 _CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
 _BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
 _HALF_ACROSS, _HALF_DOWN = np.array([0.5, 0, 0, 0]), np.array([0, 0.5, 0, 0])
-FREE_STRETCH = 1.5  # How much a vector may change for free, in pixels for each pixel.
+FREE_STRETCH = 2  # How much a vector may change for free, in pixels for each pixel.
 STIFFNESS = 250  # Of the penalty past that, in units of the gradients' noise floor.
 _ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants images.
 
 
-def _seen(frame: Image) -> Image:
+def seen(frame: Image) -> Image:
+    """Return (height, width, 4): how a premultiplied frame looks, in the fit's four channels."""
     return cv2.sqrt(np.maximum(cv2.transform(frame, _COMPOSITE), np.float32(_FLOOR)))
 
 
@@ -133,17 +137,39 @@ class _Step:
         rows = math.ceil(len(pixels) / _ROW)
         self.pixels = np.resize(pixels, (rows, _ROW)).astype(np.int32)
         self.truths = [
-            (sample.share, store(_seen(_gather(frame, self.pixels))))
+            (sample.share, store(seen(_gather(frame, self.pixels))))
             for sample, frame in zip(samples, frames, strict=True)
             if rows
         ]
+
+    def excuse_broad_errors(self, fields: tuple[Image, Image], store: Store) -> None:
+        """Take out of the truth what no move explains: a broad error where it has less contrast.
+
+        Fire that dies early in a step is one. The fit would dim it by squeezing it into veins.
+        """
+        vectors, cells = self._vectors(fields), [cell() for cell in self.cells]
+        small, empty = within(self.size, 48), seen(blank((1, 1)))
+
+        def broadly(values: Image, elsewhere: Image) -> Image:
+            image = np.tile(elsewhere[0], (self.size[0] * self.size[1], 1))
+            image[self.pixels] = values
+            return blur(resize(image.reshape(*self.size[::-1], 4), small), 1.5)
+
+        for index, (share, stored) in enumerate(self.truths):
+            mixed, truth = _mixed(cells, self._places(cells, vectors, share), share), stored()
+            shown = seen(premultiply(mixed) if self.straight else mixed)
+            error = broadly(shown - truth, 0 * empty)
+            variance = broadly(truth * truth, empty * empty) - broadly(truth, empty) ** 2
+            explained = 0.002 + 0.5 * np.sqrt(np.maximum(variance, 0))
+            excused = resize(error * np.clip(np.abs(error) / explained - 1, 0, 1), self.size)
+            self.truths[index] = share, store(truth + _gather(excused, self.pixels))
 
     def error(self, fields: tuple[Image, Image]) -> float:
         """The mean squared difference on screen over the pixels in use, mid-step."""
         share, truth = min(self.truths, key=lambda each: abs(each[0] - 0.5))
         cells = [cell() for cell in self.cells]
         mixed = _mixed(cells, self._places(cells, self._vectors(fields), share), share)
-        difference = _seen(premultiply(mixed) if self.straight else mixed) - truth()
+        difference = seen(premultiply(mixed) if self.straight else mixed) - truth()
         return float(np.average(cv2.mean(difference * difference), weights=_CHANNEL_WEIGHTS))
 
     def gradients(self, fields: tuple[Image, Image], chosen: Sequence[int]) -> list[Image]:
@@ -176,7 +202,7 @@ class _Step:
     def _pull(self, mixed: Image, truth: Image) -> Image:
         """The error's slope for each of the mixed RGBA values."""
         pull = cv2.transform(
-            1 - truth / _seen(premultiply(mixed) if self.straight else mixed), _BACK
+            1 - truth / seen(premultiply(mixed) if self.straight else mixed), _BACK
         )
         if not self.straight:
             return pull
@@ -286,6 +312,7 @@ def _descend(
                 found[end].append(error)
         return found
 
+    parallel_map(lambda index: steps[index].excuse_broad_errors(fields_of(index), store), moving)
     at_first, noise = errors(), 0.0
     rounds = [max(map(level.rounds_for, each), default=0) for each in at_first]
     for round_ in range(level.rounds):

@@ -3,7 +3,9 @@
 Objective. Minimize the weighted squared difference between the played frames, enlarged as a GPU
 does it, and the true ones: at every sample, and at each cell's own moment. A value's weight
 is the slope of the screen's response there, squared. This is linear least squares. Each texel is
-held to the range of the true pixels that it is blended into, so that an edge gets no halo.
+held to the range of the true pixels that it is blended into, so that an edge gets no halo. Each
+small region is held to the light and the coverage that its cell's own frame has there. The squared
+error alone would rather dim a spark than blur it.
 
 Units. The unknowns are the cells' texels: linear RGBA, in the flipbook's own alpha mode.
 
@@ -32,7 +34,7 @@ from .arrays import (
     size_of,
     weighted,
 )
-from .color import to_straight, with_alpha
+from .color import FAINTEST, premultiply, to_straight, with_alpha
 from .motion import Motion
 from .parallel import parallel_map
 from .playback import DARK, LIGHT, Cells
@@ -43,10 +45,16 @@ MAGNIFICATION = 2  # A frame more than this many times the cell's size adds litt
 # Set by hand, for the decibels that each second buys in the `budget` benchmark.
 ROUNDS = 4
 PACE, MOMENTUM = 1.5, 0.35
+REGION = 7  # In texels: the side of a region whose light and coverage are kept.
+# The fraction of those that a nearly empty region may lose or gain, and a full one. Rounding and
+# compression add to it, above all for a spark.
+LEEWAYS = 0.01, 0.045
 # Premultiplied alpha is fitted as how much it darkens a light scene. Fitted by itself, it would
 # spread further than the color at a bright edge, and leave a dark fringe.
 _TO_SHADE = np.vstack([np.eye(4)[:3], [-1 / 3, -1 / 3, -1 / 3, LIGHT]]).astype(np.float32)
 _FROM_SHADE = np.linalg.inv(_TO_SHADE)
+# This spreads a texel as far as bilinear filtering does.
+_TENT = np.array([1, 10, 1], np.float32) / 12
 
 
 @dataclass(frozen=True)
@@ -78,9 +86,10 @@ def fit_alone(cells: Cells, index: int, frame: Image) -> Image:
     cell, truth = size_of(now), _as_stored(frame, cells)
     weight = _importance(truth, cells.straight)
     mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
+    averaged = resize(frame, cell)
     for _ in range(ROUNDS):
         slope = _gathered(weight * _miss(truth, resize(now, size_of(truth)), cells), cell)
-        now, before = _moved(cells, now, before, slope, mass, bounds), now
+        now, before = _moved(cells, now, before, slope, mass, bounds, averaged), now
     return now
 
 
@@ -93,11 +102,46 @@ def _miss(truth: Image, played: Image, cells: Cells) -> Image:
 
 
 def _moved(
-    cells: Cells, now: Image, before: Image, slope: Image, mass: Image, bounds: Image
+    cells: Cells,
+    now: Image,
+    before: Image,
+    slope: Image,
+    mass: Image,
+    bounds: Image,
+    averaged: Image,
 ) -> Image:
     change = np.float32(PACE) * slope / (mass + np.float32(1e-3))
     stored = change if cells.straight else cv2.transform(change, _FROM_SHADE)
-    return np.clip(now + stored + np.float32(MOMENTUM) * (now - before), bounds[0], bounds[1])
+    texels = np.clip(now + stored + np.float32(MOMENTUM) * (now - before), *bounds)
+    for _ in range(4):  # The bounds take back some of each.
+        texels = np.clip(_conserved(cells, texels, averaged), *bounds)
+    return texels
+
+
+def _conserved(cells: Cells, texels: Image, averaged: Image) -> Image:
+    """Give each region of `texels` the light and coverage of the premultiplied cell `averaged`."""
+
+    def regional(image: Image) -> Image:
+        return cv2.blur(cv2.blur(image, (REGION, REGION)), (3, 3))
+
+    own = shown = cells.premultiplied(texels)
+    if cells.straight:  # A GPU filters color and alpha apart, and multiplies them afterward.
+        shown = premultiply(cv2.sepFilter2D(texels, -1, _TENT, _TENT))
+    wanted = regional(averaged)
+    lack = wanted - regional(shown)
+    # A region that only grazes a large shape is judged by that shape, whose edge may move a little.
+    most = cv2.dilate(wanted, np.ones((REGION, REGION), np.uint8))
+    leeway = weighted(most, np.interp(most[..., 3], (0.1, 0.3), LEEWAYS).astype(np.float32))
+    lack -= np.clip(lack, -leeway, leeway)
+    shape = own + averaged
+    mended = own + shape * lack / (regional(shape) + np.float32(1e-7))
+    if not cells.straight:
+        return mended
+    alpha = np.ascontiguousarray(mended[..., 3])
+    color = weighted(mended, 1 / np.maximum(alpha, np.float32(FAINTEST)))
+    return with_alpha(
+        np.where((np.minimum(alpha, own[..., 3]) > FAINTEST)[..., None], color, texels), alpha
+    )
 
 
 def fit_color(
@@ -147,9 +191,10 @@ def fit_color(
 
     masses = summed(None)
     bounds = parallel_map(lambda i: store(_bounds(cells, i, own[i].truth())), range(count))
+    averages = parallel_map(lambda anchor: store(resize(anchor.frame(), cell)), anchors)
     current = earlier = list(cells.images)
     for _ in range(ROUNDS):
-        parts = zip(current, earlier, summed(current), masses, bounds, strict=True)
+        parts = zip(current, earlier, summed(current), masses, bounds, averages, strict=True)
         moved = parallel_map(lambda each: store(_moved(cells, *(part() for part in each))), parts)
         current, earlier = moved, current
     return replace(cells, images=current)

@@ -38,7 +38,7 @@ def test_each_quality_beats_the_one_before_on_unseen_frames(frames, tmp_path, al
         pack(frames, tmp_path, quality=quality, alpha=alpha, **EXACT)
         for quality in ("draft", "standard", "best")
     )
-    assert score(draft, moving=False) + 7 < score(draft) < score(standard) - 0.7 < score(best) - 1
+    assert score(draft, moving=False) + 7 < score(draft) < score(standard) - 0.5 < score(best) - 0.7
     assert np.array_equal(draft.color, standard.color)
 
 
@@ -151,7 +151,7 @@ def test_tension_pulls_a_tear_together_and_leaves_a_slope_alone():
     ramp = np.tile(np.arange(8, dtype=np.float32)[:, None] * (2, 0), (4, 1, 1)).astype(np.float32)
     assert not fit._tension(ramp, texel=2).any()
     ramp[:, 4:, 0] += 10
-    assert fit._tension(ramp, texel=2)[0, :, 0] == pytest.approx([0, 0, 0, -4.5, 4.5, 0, 0, 0])
+    assert fit._tension(ramp, texel=2)[0, :, 0] == pytest.approx([0, 0, 0, -4, 4, 0, 0, 0])
 
 
 def test_a_vector_that_looks_past_the_cells_edge_is_not_driven_further():
