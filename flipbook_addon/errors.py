@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 
@@ -49,6 +51,12 @@ def _explained(error: BaseException, verbose: bool) -> FlipbookError:
         return Interrupted("Interrupted. Earlier output is unchanged.")
     if isinstance(error, MemoryError):
         return FlipbookError("Out of memory. Use a smaller cell or grid.")
+    if isinstance(error, OSError) and error.errno == errno.EFBIG:
+        file = error.filename or f"A file in {tempfile.gettempdir()}"
+        return FlipbookError(
+            f"{file} would be larger than this process may write. Raise its limit, as with"
+            " 'ulimit -f', or use a disk that takes larger files."
+        )
     if isinstance(error, OSError):
         cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
         return FlipbookError(

@@ -106,7 +106,7 @@ def starters() -> None:
 def start() -> None:
     variables = install_extension(Path("blender"))
     with blender_window(scene("scenes.stage()"), Path.cwd(), variables, smooths=True) as window:
-        window.add_effect("Explosion")
+        window.add_effect("Fireball")
         left, top, width, _ = window.bounds("UI")
         picture = window.screenshot()[top : top + 620, left : left + width]
         cv2.imwrite(str(PICTURES / "start.png"), picture)
@@ -123,7 +123,7 @@ def fire_opacity() -> None:
 def panel() -> None:
     variables = install_extension(Path("blender"))
     with blender_window(scene("scenes.stage()"), Path.cwd(), variables, smooths=True) as window:
-        window.add_effect("Explosion")
+        window.add_effect("Fireball")
         window.click(0.5, 48)
         until(lambda: window.ask("job().status.manifests != [] and not job().is_running()"), 300)
         window.click(0.5, 80)

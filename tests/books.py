@@ -49,6 +49,7 @@ def noise_book(
     motion_type=np.uint8,
     sdf=False,
     varies=False,
+    **more,
 ):
     chance, (columns, rows) = np.random.default_rng(seed), grid
     color = smooth_noise(chance, (rows * size[1], columns * size[0]), 5)
@@ -90,7 +91,7 @@ def noise_book(
             manifest["format"], manifest["sdf"]["fades"] = 3, True
         write_png(folder / f"{name}_sdf.png", field)
     path = folder / f"{name}.flipbook.json"
-    path.write_text(json.dumps(manifest))
+    path.write_text(json.dumps(manifest | more))
     return Book(path)
 
 

@@ -28,7 +28,7 @@ def crossing(time, size=(64, 64)):
     return front + back * (1 - front[..., 3:])
 
 
-def write_sequence(folder, frames, first=1, pattern="f_{:04}.png", step=1):
+def write_sequence(folder, frames, first=1, pattern="fx_{:04}.png", step=1):
     folder.mkdir(parents=True, exist_ok=True)
     for index, frame in enumerate(frames):
         save_frame(folder / pattern.format(first + index * step), frame)

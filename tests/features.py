@@ -100,7 +100,8 @@ def tints(folder):
     colors = [(n % 2, n // 2 % 2, n // 4 % 2, 1.0) for n in range(1, 4 * LAST)]
     image = bpy.data.images.load(
         str(
-            write_sequence(folder / "tints", [np.full((4, 4, 4), c) for c in colors]) / "f_0001.png"
+            write_sequence(folder / "tints", [np.full((4, 4, 4), c) for c in colors])
+            / "fx_0001.png"
         )
     )
     image.source = "SEQUENCE"

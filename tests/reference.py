@@ -92,7 +92,10 @@ class Book:
         self.motion = self.texture(self.data["motion"]["file"])
         self.strength, self.layout = (self.data["motion"][k] for k in ("strength", "layout"))
         self.size = self.color.shape[1] // self.columns, self.color.shape[0] // self.rows
-        self.steps = len(self.times) - (not self.data["period"])
+        period, held = self.data["period"], self.data.get("held")
+        end = self.times[0] + period if period else held and self.times[-1] + held
+        self.knots = [*self.times, end] if period or held else self.times
+        self.steps = len(self.knots) - 1
         self.variant = 0  # Of a shared atlas, the one to play.
 
     def texture(self, name, srgb=False):
@@ -102,15 +105,12 @@ class Book:
 
     def position(self, time):
         period, first = self.data["period"], self.times[0]
-        times = [*self.times, first + period] if period else self.times
-        return np.interp(
-            first + (time - first) % period if period else time, times, range(len(times))
-        )
+        time = first + (time - first) % period if period else time
+        return np.interp(time, self.knots, range(len(self.knots)))
 
     def phase(self, position):
         """The share of the animation's length at which `position` shows. It goes on past 1."""
-        period, first = self.data["period"], self.times[0]
-        times = np.array([*self.times, first + period] if period else self.times) - first
+        times = np.array(self.knots) - self.times[0]
         past = max(position - self.steps, 0) / self.steps
         return float(np.interp(position, range(len(times)), times / times[-1])) + past
 
@@ -157,6 +157,7 @@ class Book:
         position = position % self.steps if loops else np.clip(position, 0, self.steps)
         cell = min(int(position), self.steps - 1)
         following, t = (cell + 1) % len(self.times), position - cell
+        t *= not self.data.get("held")
         count = self.data.get("variants", {"count": 1})["count"]
         start = self.variant * self.columns * self.rows // count
         cell, following, dual = start + cell, start + following, self.layout == "dual"

@@ -4,11 +4,22 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from reference import composite, encode_srgb, psnr
+
+from flipbook_addon.progress import Progress
+from flipbook_addon.sources.images.reading import open_footage
+from flipbook_addon.spec.settings import Settings
+from flipbook_addon.spec.settling import reading
 
 # Each one's file ending, encoder, pixel format and options.
 CODECS = {
     "h264": ("mp4", "libx264", "yuv420p", {"crf": "8"}),
-    "hevc": ("mp4", "libx265", "yuv420p10le", {"crf": "8", "x265-params": "log-level=none"}),
+    "hevc": (
+        "mp4",
+        "libx265",
+        "yuv420p10le",
+        {"crf": "8", "x265-params": "log-level=none:bframes=0"},
+    ),
     "prores": ("mov", "prores_ks", "yuva444p10le", {"profile": "4444"}),
     "vp9": ("webm", "libvpx-vp9", "yuva420p", {"crf": "4", "b": "0"}),
     "animation": ("mov", "qtrle", "argb", {}),
@@ -18,6 +29,28 @@ CODECS = {
 }
 # Red's and blue's shares of luma, and the matrix's number in ITU-T H.273.
 MATRICES = {"601": (0.299, 0.114, 6), "709": (0.2126, 0.0722, 1), "2020": (0.2627, 0.0593, 9)}
+EXACT = {"crop": "none", "texels": "averaged", "alpha": "premultiplied", "quality": "draft"}
+
+
+def on_black(frame):
+    return np.dstack([encode_srgb(frame[..., :3]), np.ones(frame.shape[:2])])
+
+
+def straight(frame):
+    color = np.clip(frame[..., :3] / np.maximum(frame[..., 3:], 1e-6), 0, 1)
+    return np.dstack([encode_srgb(color), frame[..., 3]])
+
+
+def opened(path, store=lambda image: lambda: image, **options):
+    return open_footage(
+        path, reading(Settings().changed(**options)), store, Progress(lambda _: None)
+    )
+
+
+def likeness(source, frames, gray=0):
+    return min(
+        psnr(composite(source.frame(n), gray), composite(f, gray)) for n, f in enumerate(frames)
+    )
 
 
 def _yuv(image, matrix, is_full, pixel_format):

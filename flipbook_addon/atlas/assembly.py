@@ -10,7 +10,6 @@ import numpy as np
 from ..files.spool import Spool
 from ..files.textures import Texture
 from ..imaging import motion as motions
-from ..imaging.alpha import is_thick_smoke
 from ..imaging.arrays import Image, LazyImage, Store, blank, resize, size_of
 from ..imaging.color import premultiply
 from ..imaging.fit_color import Anchor, fitting_size
@@ -22,10 +21,9 @@ from ..imaging.passes import refitted
 from ..imaging.texels import decode_color, encode_frame
 from ..imaging.window import visible
 from ..progress import Progress
-from ..spec import report
 from ..spec.job import Encoding, Job
 from ..spec.kinds import LETTERS
-from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry, View
 from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, fit_playback
@@ -65,19 +63,26 @@ def assemble(
             layers = _with_fitted_fire(layers, color, fitted.color.texels, layer_store)
         atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
 
+    is_ladder, fade_out = not (plan.is_played or plan.held), 0.0
+    if plan.is_played and not plan.cycle and job.members[0].layout.may_fade:
+        count = len(plan.times)
+        fade_out = edges.fade_after(*(_frame_of(color, n, layers) for n in (count - 1, count // 2)))
     manifest = Manifest(
         name,
         *plan.grid,
         fps=footage.fps,
         # A ladder's cells all show one moment, so its manifest counts them by their blur.
-        times=plan.times if plan.is_played else [shutter.length for shutter in plan.shutters],
-        ladder=not plan.is_played,
+        times=[shutter.length for shutter in plan.shutters] if is_ladder else plan.times,
+        ladder=is_ladder,
+        held=plan.held,
+        fade_out=fade_out,
         period=plan.cycle.period if plan.cycle else None,
         dissolve=plan.cycle.overlap if plan.cycle else None,
         window=list(plan.window),
         windows=[list(window) for window in plan.windows] if plan.windows else None,
         cutout=fitted.cutout,
         frame_size=plan.placement.frame_size,
+        view=View(**view) if (view := plan.placement.view) and not job.finish.keeps_light else None,
         pivot=plan.placement.pivot,
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry("", encoding.alpha, job.finish.fire_opacity, encoding.may_premultiply),
@@ -93,13 +98,18 @@ def assemble(
     return replace(book, textures=book.textures | {"color": fitted.color})
 
 
+def _frame_of(atlas: Image, index: int, layers: Layers) -> Image:
+    """Return one cell of a color atlas as a premultiplied frame."""
+    cell = decode_color(layers.grid.cell(atlas, index).copy())
+    return premultiply(cell) if layers.encoding.straight else cell
+
+
 def _with_fitted_fire(layers: Layers, color: Image, fitted: Image, store: Store) -> Layers:
     """Make a lit card's fire as sharp as the color atlas that was `fitted` from `color`."""
 
     def refit(index: int) -> dict[str, LazyImage]:
         cell, name = layers.cells[index], layers.own_light
-        frames = [decode_color(layers.grid.cell(atlas, index).copy()) for atlas in (color, fitted)]
-        frames = [premultiply(each) if layers.encoding.straight else each for each in frames]
+        frames = (_frame_of(atlas, index, layers) for atlas in (color, fitted))
         return cell | {name: store(refitted(cell[name](), *frames))}
 
     return replace(layers, cells=parallel_map(refit, range(len(layers.cells))))
@@ -134,7 +144,7 @@ def _fill_cells(
     plan, shots, grid = timeline.plan, timeline.shots, Grid(*timeline.plan.grid)
     atlas = grid.new_atlas(plan.cell, np.zeros(4, encoding.file_format.texel_type))
     anchors: dict[int, Anchor] = {}
-    count, endings = len(plan.times), list[str]()
+    count = len(plan.times)
     cuts: list[set[str]] = [set() for _ in shots.cells]
 
     def fill(index: int) -> tuple[bool, dict[str, LazyImage]]:
@@ -147,8 +157,6 @@ def _fill_cells(
             size = fitting_size(size_of(picture["color"]), plan.cell)
             larger = resize(picture["color"], size) if shots.schedule.fits_texels else frame
             anchors[index] = Anchor(store(larger), shots.is_true(index))
-        if index == count - 1 and plan.is_played and not plan.cycle and is_thick_smoke(frame):
-            endings.append(report.ENDS_THICK)
         return bool(visible(frame).any()), {
             name: layer_store(layer) for name, layer in layers.items()
         }
@@ -157,7 +165,7 @@ def _fill_cells(
     if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(shots.footage)
     notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times)]
-    for note in filter(None, [*([] if timeline.finish.feather else notes), *endings]):
+    for note in filter(None, [] if timeline.finish.feather else notes):
         progress.note(note)
     layers = Layers([layers for _, layers in filled], plan.cell, grid, encoding)
     return atlas, [anchors[index] for index in sorted(anchors)], layers

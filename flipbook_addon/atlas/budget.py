@@ -18,7 +18,7 @@ from ..imaging.color import premultiply
 from ..imaging.playback import decibels, on_screen, screen_error
 from ..imaging.texels import decode_color, encode_frame
 from ..spec import gpu
-from ..spec.job import Allowance, Cells, Layout, Storage
+from ..spec.job import Allowance, Cells, Layout, Storage, grid_for
 from ..spec.options import Pair
 from ..spec.settings import LARGEST_ATLAS, MOST_VARYING_CELLS, SMALLEST_CELL
 from .forecast import Choice, Forecast
@@ -61,6 +61,8 @@ def _thrifty(best_for: Callable[[float], Choice]) -> Choice:
 
 
 def _grids(forecast: Forecast, layout: Layout) -> list[Pair]:
+    if drawings := forecast.footage.drawings:
+        return [grid_for(len(drawings), loops=layout.loop)]
     most = MOST_VARYING_CELLS if forecast.has_subframes else max(forecast.frames(layout), 2)
     sides = [
         n

@@ -16,7 +16,7 @@ from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.parallel import parallel_map
 from ..imaging.window import Window, enclosing
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
-from ..spec.job import Layout
+from ..spec.job import Cells, Layout
 from .emptiness import EmptyFlipbook
 from .plan import Plan
 
@@ -69,6 +69,18 @@ def look_for_effect(
     if not (content := content if at_each_time else source.search(times, content, cell)):
         raise EmptyFlipbook(source.footage)
     return Sighting(extents, content, _speed(thumbnails, times))
+
+
+def cell_around(content: Window, most: Cells, footage: Footage, layout: Layout) -> Size:
+    """Return a cell in the shape of `content`, with no more texels than stored frames can fill."""
+    height = footage.resolution[1]
+    sides = np.array([content.width * footage.aspect * height, content.height * height])
+    sides /= 1 - 2 * least_gutter(most.size, layout)
+    scale = max(most.size) / sides.max()
+    sides = sides * scale if footage.has_finer_detail or scale < 1 else sides + 2 * GUTTER_PIXELS
+    # At this multiple, the vectors' atlas compresses too, and two mips keep the cells apart.
+    width, height = np.clip(np.ceil(sides / 8 - 1e-6) * 8, 16, most.size).astype(int).tolist()
+    return width, height
 
 
 def one_window(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..imaging.arrays import Image, Size, brightest, size_of
+from ..imaging.arrays import Image, Size, brightest, presence, size_of
 from ..imaging.dissolve import eased
 from ..imaging.window import Window
 from ..spec.job import Finish
@@ -17,6 +17,7 @@ SIDES = ("left", "top", "right", "bottom")
 # Where a cut starts to show: this alpha over a light scene, or this light over a dark one. Each
 # changes the screen by about 10 of its 255 levels.
 PLAIN_ALPHA, PLAIN_LIGHT = 0.1, 0.013
+FADE_OUT = 0.2  # Set by eye.
 
 
 def opacity(plan: Plan, finish: Finish, time: float, size: Size) -> Image:
@@ -24,7 +25,10 @@ def opacity(plan: Plan, finish: Finish, time: float, size: Size) -> Image:
     kept = np.ones(size[::-1], np.float32)
     if plan.life:
         age = (time - plan.shutters[0].moment) / plan.life
-        for share, left in ((finish.fade_in, age), (finish.fade_out, 1 - age)):
+        rise, fall = finish.fade_in, finish.fade_out
+        if plan.cycle:  # A loop's ends meet, so one that fades at either must fade at both.
+            rise, fall = rise or fall, fall or rise
+        for share, left in ((rise, age), (fall, 1 - age)):
             kept *= eased(left / share) if share else 1
     if finish.feather:
         border = plan.content.seen_from(plan.window)
@@ -33,6 +37,15 @@ def opacity(plan: Plan, finish: Finish, time: float, size: Size) -> Image:
         down = np.minimum(y - border.top, border.bottom - y) / border.height
         kept *= np.outer(eased(down / finish.feather), eased(across / finish.feather))
     return kept
+
+
+def fade_after(last: Image, middle: Image) -> float:
+    """Return the fraction of its life over which a game fades a one-shot with these frames.
+
+    One whose last frame plainly shows would pop off. An opaque picture is meant to.
+    """
+    ending, usual = (float(np.mean(presence(frame) > PLAIN_ALPHA)) for frame in (last, middle))
+    return FADE_OUT if ending > 0.02 * usual and last[..., 3].min() < 1 else 0
 
 
 def sides_cut(frame: Image, window: Window) -> set[str]:

@@ -88,6 +88,7 @@ def measure(
         "frames": len(checks),
         "worst_step": max(steps, key=lambda step: steps[step][0]),
         "steps": [_in_decibels(steps[i]) if i in steps else None for i in range(book.cells.steps)],
+        "measured_steps": sorted({check.step for check in checks if check.share}),
     }
 
 

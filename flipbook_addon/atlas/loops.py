@@ -10,7 +10,7 @@ import numpy as np
 from ..imaging import cycle
 from ..imaging.arrays import shrunk
 from ..imaging.parallel import parallel_map
-from ..sources.protocol import FrameSource, Purpose, Shot
+from ..sources.protocol import END_FRAMES, FrameSource, Purpose, Shot
 from ..spec.job import Layout
 
 MOST_SHORTENING = 0.4  # The share of its length that a loop may give up for a better match.
@@ -30,18 +30,19 @@ class Cycle:
 def find_cycle(source: FrameSource, layout: Layout) -> Cycle:
     footage = source.footage
     first, last, spacing, count = footage.first, footage.last, footage.spacing, footage.frame_count
-    period = last - first + spacing
-    if count < 4:
+    end, gap = (footage.unthinned_last, 1) if footage.unthinned_last else (last, spacing)
+    period = end - first + gap
+    if count <= END_FRAMES or footage.drawings:
         return Cycle(first, period, bridged=True)
-    places = [0, 1, 2, count - 3, count - 2, count - 1]
-    if footage.has_later_frames:
-        places.append(count)
-    shots = [Shot.at(first + place * spacing, Purpose.PROBE) for place in places]
+
+    steps = gap * np.arange(END_FRAMES)
+    times = [*(first + steps), *(end - steps[::-1]), *[end + gap] * footage.has_later_frames]
+    shots = [Shot.at(time, Purpose.PROBE) for time in times]
     clip = source.load(shots)
     frames = [shrunk(clip(shot)["color"], 128) for shot in shots]
-    opening, closing, beyond = frames[:3], frames[3:6], frames[6:]
+    opening, closing, beyond = (frames[n * END_FRAMES :][:END_FRAMES] for n in range(3))
     if cycle.is_repeat(closing[-1], opening):
-        return Cycle(first, last - first)
+        return Cycle(first, end - first, bridged=end > last)
     if beyond and cycle.is_repeat(beyond[0], opening):
         return Cycle(first, period)
     # A source that goes on to something else after its range is not a cycle, however alike.

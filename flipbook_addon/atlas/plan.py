@@ -36,6 +36,7 @@ class Plan:
     has_subframes: bool  # Without them, moments between frames and blur are drawn by us.
     is_played: bool = False  # Whether a player draws the moments between its cells.
     cycle: Cycle | None = None
+    held: float | None = None  # If its cells are drawings that are held, for how long the last is.
     window: Window = WHOLE
     windows: list[Window] | None = None  # Each cell's own, inside `window`.
     gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.

@@ -13,7 +13,7 @@ from ..imaging import cycle
 from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
-from ..spec.job import Cells, Layout, Storage
+from ..spec.job import Cells, Layout, Storage, grid_for
 from ..spec.settings import LARGEST_ATLAS
 from . import budget, crop, schedule
 from .emptiness import explained_if_empty
@@ -31,8 +31,16 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cy
     span = loop.period if loop else footage.last - footage.first
     surveyed: Sequence[float] = ()
     storage, is_thrifty = None, False
+    wanted = math.prod(layout.cells.grid) if isinstance(layout.cells, Cells) else 0
+    if layout.grid_fits_frames and isinstance(layout.cells, Cells):
+        wanted = len(footage.drawings) or min(
+            cell_count(footage, span, None, loop=bool(loop)), wanted
+        )
+        grid = grid_for(wanted, loops=bool(loop))
+        wanted = math.prod(grid) if has_subframes else wanted
+        layout = replace(layout, cells=layout.cells._replace(grid=grid))
     if isinstance(cells := layout.cells, Cells) and not layout.may_vary:
-        times, follows = _even_times(footage, span, math.prod(cells.grid), loop), False
+        times, follows = _even_times(footage, span, wanted, loop), False
     else:
         survey = take_survey(
             source,
@@ -45,13 +53,20 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cy
         layout, cells, knots, follows, _, storage, is_thrifty = choice
         # Whole frames that were surveyed cost nothing more to look at.
         times, surveyed = knots[:-1] if loop else knots, () if footage.is_costly else survey.times
+    held = None
+    if 0 < len(footage.drawings) <= math.prod(cells.grid) and not (layout.blur or layout.has_echo):
+        times, follows = list(footage.drawings), False
+        held = footage.last + footage.spacing - times[-1]
+        storage = Storage(0, storage.color_format if storage else "")
     shutters = _shutters(times, footage, layout)
-    plan = Plan(*cells, cells.size, shutters, has_subframes, True, loop, placement=source.place())
-    plan = replace(plan, storage=storage, is_thrifty=is_thrifty)
+    plan = Plan(*cells, cells.size, shutters, has_subframes, not held, loop, held)
+    plan = replace(plan, placement=source.place(), storage=storage, is_thrifty=is_thrifty)
     seen = None
     if layout.crop != "none":
-        held = [*_times_to_hold(times, plan, footage), *surveyed]
-        seen = crop.look_for_effect(source, held, plan.cell, at_each_time=follows)
+        shown = [*_times_to_hold(times, plan, footage), *surveyed]
+        seen = crop.look_for_effect(source, shown, plan.cell, at_each_time=follows)
+        if layout.cell_fits_effect:
+            plan = replace(plan, cell=crop.cell_around(seen.content, plan.cells, footage, layout))
         plan = _cropped(plan, seen, footage, layout)
     plan = replace(plan, detail=schedule.detail_for(plan, footage, layout, follows=follows))
     if seen and follows:

@@ -61,5 +61,6 @@ def stacked(books: Sequence[Flipbook], name: str, views: int) -> Flipbook:
         variants=Variants(len(books), views, lengths if len(set(lengths)) > 1 else None),
         cutout=around_all(corners) if corners else None,
         quality=None,
+        fade_out=max(book.manifest.fade_out for book in books),
     )
     return described(manifest, atlases, motion, layers)

@@ -31,13 +31,23 @@ def morphed(first: Picture, second: Picture, motion: Field, share: float) -> Pic
 
 def _place(time: float, footage: Footage, plan: Plan) -> float:
     """In frames from the first. Outside its range a source holds its end, unless it cycles."""
-    place = round((time - footage.first) / footage.spacing, 4)
-    return place if plan.own_period else min(max(place, 0), footage.frame_count - 1)
+    if not (period := plan.own_period):
+        place = (time - footage.first) / footage.spacing
+        return round(min(max(place, 0), footage.frame_count - 1), 4)
+    # The step that closes the loop is a short one, where a video was thinned.
+    (turns, within), count = divmod(time - footage.first, period), _frames_in(period, footage)
+    last_step = (count - 1) * footage.spacing
+    place = float(np.interp(within, (0, last_step, period), (0, count - 1, count)))
+    return round(turns * count + place, 4)
+
+
+def _frames_in(period: float, footage: Footage) -> int:
+    return math.ceil(period / footage.spacing - 1e-6)
 
 
 def _frame(index: int, like: Shot, footage: Footage, plan: Plan) -> Shot:
     """A source that has subframes gives its frames blurred already."""
-    place = index % round(plan.own_period / footage.spacing) if plan.own_period else index
+    place = index % _frames_in(plan.own_period, footage) if plan.own_period else index
     shutter = like.shutter if plan.has_subframes else None
     frame = Shot.at(footage.first + place * footage.spacing, like.purpose, shutter)
     return frame._replace(dissolve=like.dissolve)

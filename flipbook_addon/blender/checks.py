@@ -56,6 +56,17 @@ def _flows(scene: Any) -> dict[Any, Any]:
     return {m.id_data: m.flow_settings for m in modifiers if m.fluid_type == "FLOW"}
 
 
+def fluid_helpers(scene: Any) -> list[Any]:
+    """Return the emitters and colliders that would render as solids, but are shown as wire."""
+    return [
+        item
+        for item in scene.objects
+        if item.display_type in ("WIRE", "BOUNDS")
+        and not (item.hide_render or item.is_holdout)
+        and any(m.type == "FLUID" and m.fluid_type in ("FLOW", "EFFECTOR") for m in item.modifiers)
+    ]
+
+
 def _has_fire(scene: Any) -> bool:
     if any(flow.flow_type in ("FIRE", "BOTH") for flow in _flows(scene).values()):
         return True
@@ -74,7 +85,10 @@ def _has_fire(scene: Any) -> bool:
 def advice(scene: Any, settings: Settings) -> list[str]:
     """What would bake, but is probably not what the artist wants."""
     first, last = settings.frames or (scene.frame_start, scene.frame_end)
-    cells, notes = 0 if settings.grid == AUTO else math.prod(settings.grid), []
+    cells, notes = (
+        0 if settings.grid == AUTO or "grid" not in settings.asked else math.prod(settings.grid),
+        [],
+    )
     if settings.output == "flipbook" and not settings.actions and cells > last - first + 1 > 1:
         notes.append(
             f"More cells ({cells}) than frames ({last - first + 1}): a smaller grid is sharper."
@@ -86,9 +100,10 @@ def advice(scene: Any, settings: Settings) -> list[str]:
         notes.append(
             f"{view.view_transform} washes fire out. Choose the Standard view transform to keep it."
         )
-    # Quick Smoke draws its emitter as a wire, and leaves it to render as a solid.
-    seen = (o for o in _flows(scene) if o.visible_camera and not (o.hide_render or o.is_holdout))
-    wires = (item for item in seen if item.display_type == "WIRE")
-    if not settings.collection and (wire := next(wires, None)):
-        notes.append(f"The emitter '{wire.name}' renders too. Disable it in renders to hide it.")
+    if not settings.keep_emitters and (names := [item.name for item in fluid_helpers(scene)]):
+        others = f", and so are {len(names) - 1} more" * (len(names) > 1)
+        notes.append(
+            f"The fluid's helper '{names[0]}' is left out{others}, since the viewport shows it as"
+            " wire. To bake it, turn on Source > Keep Emitters."
+        )
     return notes

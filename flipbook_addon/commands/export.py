@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UsageError
 from ..export import folders, review
-from ..files.transaction import Parcel, publish
+from ..files.atomic import stage_sealed
+from ..files.transaction import Transaction, transaction
 from ..imaging.arrays import LazyImage
 from ..progress import Done, Progress
 from ..scratch import scratch_folder
@@ -16,6 +17,7 @@ from ..spec import sets
 from ..spec.gpu import size_text
 from ..spec.job import Outputs
 from ..spec.manifest import Manifest, read_complete
+from ..spec.names import name_from
 from .requests import Export
 
 
@@ -27,32 +29,41 @@ class Built(NamedTuple):
 
 
 def publish_with_exports(
-    own: Sequence[Parcel], books: Sequence[Built], record: sets.SetList | None, outputs: Outputs
+    books: Sequence[Built],
+    record: sets.SetList | None,
+    outputs: Outputs,
+    stage_own: Callable[[Transaction], None] = lambda changes: None,
 ) -> Done:
-    """Publish `own` and the books' exports as one, and say where each export is."""
+    """Publish the books' exports as one with what `stage_own` stages, and say where each is."""
     done: Done = {"event": "done", "message": "", "notes": []}
-    parcels, written, members = list(own), [], books[: len(record.members) if record else 1]
+    members, folder = books[: len(record.members) if record else 1], None
     with scratch_folder() as scratch:
         if outputs.engine != "none":
             textures = [(book.manifest, book.folder) for book in books]
-            folder, found, memory = folders.parcels(
-                textures, record, outputs.folder, outputs.engine, scratch
-            )
-            done["engine_folder"], parcels, written = str(folder), parcels + found, [folder]
-            if memory != sum(book.manifest.memory for book in books):
+            folder = folders.build(textures, record, outputs.folder, outputs.engine, scratch)
+            done["engine_folder"] = str(folder.path)
+            if folder.memory != sum(book.manifest.memory for book in books):
                 done["notes"].append(
-                    f"The {outputs.engine} export takes {size_text(memory)} of GPU memory."
+                    f"The {outputs.engine} export takes {size_text(folder.memory)} of GPU memory."
                 )
             if (first := members[0].manifest).lighting and not first.starts_lit:
                 done["notes"].append(
                     f"The card of {first.name} is unlit, since it has no albedo pass and its color"
                     " is lit already. Bake it again for a lit card."
                 )
-        for book in members if outputs.review else ():
-            path, page = review.parcel(*book, outputs.folder)
-            done.setdefault("review", str(path))
-            parcels, written = [*parcels, page], [*written, path]
-        done["notes"] += publish(outputs.folder, parcels)
+        pages = {
+            review.page_path(outputs.folder, name_from(book.manifest.name)): book
+            for book in (members if outputs.review else ())
+        }
+        with transaction(outputs.folder) as changes:
+            stage_own(changes)
+            if folder:
+                folder.stage(changes)
+            for path, book in pages.items():
+                stage_sealed(changes, path, review.page(*book))
+                done.setdefault("review", str(path))
+    done["notes"] += changes.notes
+    written = [folder.path, *pages] if folder else pages
     done["message"] = "\n".join([*(f"Wrote {path}" for path in written), *done["notes"]])
     return done
 
@@ -67,4 +78,4 @@ def export(request: Export, progress: Progress) -> None:
     if record:
         sets.check_members(record, [book.manifest for book in books])
     outputs = Outputs((request.out or path.parent).absolute(), settings.engine, settings.review)
-    progress.send(publish_with_exports([], books, record, outputs))
+    progress.send(publish_with_exports(books, record, outputs))

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import os
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import FlipbookError, UsageError
-from ..files.atomic import UNSEALED, check_ours, sealed_parcel
-from ..files.transaction import publish
+from ..files.atomic import UNSEALED, check_ours, stage_sealed
+from ..files.transaction import transaction
 from ..progress import Progress
 from ..spec.names import checked_name, name_from
 from ..spec.settings import as_flags
@@ -123,8 +122,9 @@ def write_job(request: Farm, progress: Progress) -> None:
         files[path.with_name(JOB_TYPE.name)] = JOB_TYPE.read_bytes()
     for file in files:
         check_ours(file, SIGNATURE)
-    notes = publish(
-        path.parent, [sealed_parcel(k, partial(bytes, data)) for k, data in files.items()]
-    )
+    with transaction(path.parent) as changes:
+        for file, data in files.items():
+            stage_sealed(changes, file, data)
+    notes = changes.notes
     lines = [*(f"Wrote {file}" for file in files), *notes]
     progress.send({"event": "done", "message": "\n".join(lines), "job": str(path), "notes": notes})

@@ -11,7 +11,7 @@ from ..atlas.passes import Layers
 from ..atlas.timeline import Timeline
 from ..files.images import write_texture
 from ..files.publishing import Destination
-from ..files.transaction import publish
+from ..files.transaction import transaction
 from ..imaging.arrays import LazyImage, Store
 from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
@@ -90,10 +90,9 @@ class Film:
             """Frames outside this range do, unless this is the same frame in another format."""
             return name.rpartition(".")[0] not in stems
 
-        parcel = self.destination.parcel(
-            FrameList(footage.fps, encoding.alpha, passes), scratch, stays=stays
-        )
-        notes = publish(self.destination.root, [parcel])
+        with transaction(self.destination.root) as changes:
+            record, notes = FrameList(footage.fps, encoding.alpha, passes), changes.notes
+            self.destination.stage(changes, record, scratch, stays=stays)
         folder = self.destination.folder / self._folder("color")
         lines = [f"Wrote {len(times)} frames to {folder}", *notes]
         if blur := self.job.members[0].layout.blur:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..atlas.edges import fade_after
 from ..atlas.passes import Layers
 from ..errors import FlipbookError, UsageError
 from ..files.color_spaces import SRGB
 from ..files.images import read_image, write_texture
 from ..files.publishing import Destination, protected
 from ..files.spool import Spool
-from ..files.transaction import publish
+from ..files.transaction import transaction
 from ..imaging import alpha as alphas
 from ..imaging.arrays import Field, Image, resize, within
 from ..imaging.calibrate import Calibration, calibrate
@@ -123,11 +124,15 @@ def import_sheets(request: Import, progress: Progress) -> None:
     measured = {each: _measured(source, vectors, grid, each, request.strength) for each in layouts}
     layout, found = max(measured.items(), key=lambda item: item[1].explained)
     scale, strength = found.scale, float(np.abs(found.scale).max())
-    if not (request.strength or (found.is_plausible and strength <= STRONGEST)):
+    likeness = (
+        f"explain {max(found.explained, 0):.0%} of the change from cell to cell, where optical flow"
+        f" explains {found.flow_explains:.0%}"
+    )
+    if not (request.strength or (found.is_convincing and strength <= STRONGEST)):
         raise FlipbookError(
-            f"The vectors in {motion.name} do not follow the cells of {color.name} at any strength."
-            " Check that the two belong together, and check the grid. To take them anyway, give"
-            " their strength with --strength."
+            f"The vectors in {motion.name} do not follow the cells of {color.name} at any strength:"
+            f" they {likeness}. Check the grid, and that the two belong together. To get new"
+            " vectors, pack the color sheet. To take these anyway, give --strength."
         )
 
     ours = vectors * np.tile(scale * (1, -1) / strength, 2).astype(np.float32) / 2 + 0.5
@@ -149,17 +154,20 @@ def import_sheets(request: Import, progress: Progress) -> None:
         period=float(count) if settings.loop else None,
         aspect=source.footage.aspect,
         passes=passes,
+        fade_out=0
+        if settings.loop
+        else fade_after(source.frame(count - 1), source.frame(count // 2)),
     ).with_files(lambda kind, _: files[kind])
     with scratch_folder() as scratch:
         for kind, atlas in atlases.items():
             write_texture(scratch / files[kind], atlas)
-        notes = [source.description, *publish(out, [destination.parcel(manifest, scratch)])]
+        with transaction(out) as changes:
+            destination.stage(changes, manifest, scratch)
+    notes = [source.description, *changes.notes]
     if not found.is_convincing:
         notes.append(
             f"The vectors in {motion.name} follow the cells of {color.name} only loosely: they"
-            f" explain {max(found.explained, 0):.0%} of the change from cell to cell, where optical"
-            f" flow explains {found.flow_explains:.0%}. Check that the two belong together, or"
-            " pack the color sheet to get new vectors."
+            f" {likeness}."
         )
     red, green = "right" if scale[0] > 0 else "left", "down" if scale[1] > 0 else "up"
     lines = [

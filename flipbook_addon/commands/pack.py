@@ -29,10 +29,18 @@ def pack(request: Pack, progress: Progress) -> None:
 
 
 def _pack(images: ImageSource, request: Pack, progress: Progress) -> None:
-    footage, own_grid = images.footage, (("grid", images.grid),) if images.grid else ()
+    footage = images.footage
+    is_exact = footage.is_pixel_art or bool(footage.drawings)
+    keeps_grid = images.grid and (is_exact or not request.settings.engine_defaults)
     frames = round(footage.first), round(footage.last)
     source = Source(
-        name_from(images.name), frames, footage.aspect, footage.resolution, True, own_grid
+        name_from(images.name),
+        frames,
+        footage.aspect,
+        footage.resolution,
+        True,
+        is_exact,
+        (("grid", images.grid),) if keeps_grid else (),
     )
     job = settle(request.settings, source, request.out)
     kept = renders_folder() if request.for_panel else None

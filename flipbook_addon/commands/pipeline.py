@@ -21,6 +21,7 @@ from ..export import folders, review
 from ..export.engines import stock_limit
 from ..files.publishing import Destination, digests
 from ..files.spool import MEMORY_BUDGET, Spool
+from ..files.transaction import Transaction
 from ..imaging.arrays import Image, Store, size_of
 from ..imaging.parallel import parallel_map
 from ..progress import Done, Progress
@@ -179,13 +180,18 @@ class Pipeline:
         job, books, record = self.job, [each.manifest for each in built], None
         places = [self._destination(book.name) for book in books]
         hashes = [digests(each.folder) for each in built]
-        parcels = list(map(Destination.parcel, places, books, (b.folder for b in built), hashes))
         colors = [files[book.color.file] for files, book in zip(hashes, books, strict=True)]
         paths, count = [place.manifest for place in places], len(job.members)
         listing = self._destination(job.name, sets.SUFFIX)
         if job.as_set:
             record = sets.listing(job.name, job.as_set, [path.name for path in paths], colors)
-            parcels.append(listing.parcel(record, Path(tempfile.mkdtemp(dir=scratch))))
+
+        def stage(changes: Transaction) -> None:
+            for place, book, files in zip(places, built, hashes, strict=True):
+                place.stage(changes, book.manifest, book.folder, files)
+            if record:
+                listing.stage(changes, record, Path(tempfile.mkdtemp(dir=scratch)))
+
         notes = sets.left_behind(listing.manifest, record) if record else []
 
         on_disk = sum(
@@ -193,7 +199,7 @@ class Pipeline:
         )
         sizes = report.of_sizes(books, on_disk, job, is_thrifty=plan.is_thrifty)
         readable = [each._replace(manifest=each.manifest.with_fallbacks()) for each in built]
-        done = publish_with_exports(parcels, readable, record, job.outputs)
+        done = publish_with_exports(readable, record, job.outputs, stage)
         done["memory"], done["disk"] = sum(book.memory for book in books), on_disk
         for book, path, color in zip(built, paths, colors, strict=True):
             if self.truth_cache and len(book.truth) > 1:

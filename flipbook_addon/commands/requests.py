@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from ..errors import UsageError
 from ..spec.effects import STARTERS
 from ..spec.kinds import VARIANTS
-from ..spec.names import DEFAULT_OUT, is_vdb, numbered_name
+from ..spec.names import DEFAULT_OUT, checked_path, is_vdb, numbered_name
 from ..spec.options import Option
 from ..spec.settings import OPTIONS, Settings
 
@@ -33,7 +33,7 @@ PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only in ("", 
 
 
 def _paths(values: Any) -> tuple[Path, ...]:
-    return tuple(map(Path, values))
+    return tuple(map(checked_path, values))
 
 
 def _scene_files(values: Any) -> tuple[Path, ...]:
@@ -98,12 +98,12 @@ class SceneRequest(Request):
     needs_blender, positional, option_names = True, ("files",), BAKE_OPTIONS
 
     files: tuple[Path, ...] = _field(_scene_files, ())  # With none, it is the file that is open.
-    out: Path | None = _field(Path, None)
+    out: Path | None = _field(checked_path, None)
     scene: str | None = _field(str, None)
     flipbook: str | None = _field(str, None)
     all: bool = _field(bool, False)
     scripts: str | None = _field(_one_of(SCRIPT_CHOICES), None)
-    cache: Path | None = _field(Path, None)
+    cache: Path | None = _field(checked_path, None)
 
     def __post_init__(self) -> None:
         if self.all and self.flipbook:
@@ -153,7 +153,7 @@ class Farm(SceneRequest):
     verb, handler, needs_blender = "farm", "farm:write_job", False
 
     files: tuple[Path, ...] = _field(_paths)
-    out: Path = _field(Path)
+    out: Path = _field(checked_path)
     scheduler: str = _field(_one_of(SCHEDULERS), "openjd")
     chunks: int = _field(_chunk_count, 16)
     program: str = _field(str, "")  # If empty, the scheduler's usual one.
@@ -163,8 +163,8 @@ class Farm(SceneRequest):
 class Pack(Request):
     verb, handler, positional, option_names = "pack", "pack:pack", ("source",), PACK_OPTIONS
 
-    source: Path = _field(Path)
-    out: Path = _field(Path, Path(DEFAULT_OUT))
+    source: Path = _field(checked_path)
+    out: Path = _field(checked_path, Path(DEFAULT_OUT))
     for_panel: bool = _field(bool, False)
 
 
@@ -173,8 +173,8 @@ class Material(Request):
     verb, handler, positional = "material", "material:add_material", ("manifest",)
     needs_blender = True
 
-    manifest: Path = _field(Path)
-    out: Path = _field(Path)
+    manifest: Path = _field(checked_path)
+    out: Path = _field(checked_path)
     variant: str = _field(_one_of(VARIANTS), "blended")
 
 
@@ -183,8 +183,8 @@ class Export(Request):
     verb, handler, positional = "export", "export:export", ("manifest",)
     option_names = ("engine", "review")
 
-    manifest: Path = _field(Path)
-    out: Path | None = _field(Path, None)
+    manifest: Path = _field(checked_path)
+    out: Path | None = _field(checked_path, None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,10 +202,10 @@ class Import(Request):
         *(name for name, option in OPTIONS.items() if option.section == "Maps"),
     )
 
-    color: Path = _field(Path)
-    motion: Path = _field(Path)
+    color: Path = _field(checked_path)
+    motion: Path = _field(checked_path)
     strength: float | None = _field(STRENGTH.accept, None)
-    out: Path = _field(Path, Path(DEFAULT_OUT))
+    out: Path = _field(checked_path, Path(DEFAULT_OUT))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,7 +214,7 @@ class Demo(Request):
     needs_blender = True
 
     example: str = _field(_one_of(EXAMPLES), "explosion")
-    out: Path = _field(Path, Path("flipbook-demo"))
+    out: Path = _field(checked_path, Path("flipbook-demo"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,7 +222,7 @@ class Cache(Request):
     verb, handler, positional = "cache", "cache:show_or_clear", ("action",)
 
     action: str = _field(_one_of(CACHE_ACTIONS), "size")
-    cache: Path | None = _field(Path, None)
+    cache: Path | None = _field(checked_path, None)
 
 
 REQUESTS: dict[str, type[Request]] = {

@@ -24,6 +24,8 @@ from ..spec.settings import OPTIONS, Settings
 from ..spec.settling import settle
 from .requests import Bake, SceneRequest
 
+OF_A_FLIPBOOK = ("engine", "review", "memory", "atlas", "grid", "sdf", "channels", "platform")
+
 
 class Wanted(NamedTuple):
     """One flipbook or set, as it was asked for."""
@@ -119,6 +121,8 @@ def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[Wanted]:
         saved = properties.chosen(book, "bake")
         if "cell" in request.options:
             saved.pop("atlas", None)
+        if request.options.get("output") == "sequence":  # These were stored for its flipbook.
+            saved = {name: value for name, value in saved.items() if name not in OF_A_FLIPBOOK}
         settings = Settings().changed(**{**saved, **request.options})
         name = settings.name or properties.name_of(book, origin)
         wanted.append(Wanted(settings, name, request.out or properties.absolute(book.out, origin)))

@@ -17,7 +17,6 @@ SETTINGS = {
     "renderer": "voxel",
     "grid": (4, 4),
     "passes": "six-way",
-    "fade_out": 0.2,
     "engine": "godot",
 }
 

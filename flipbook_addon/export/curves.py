@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from ..spec.manifest import Manifest
-from .engines.templates import Files, mesh_corners, mesh_name, obj_face
-
-
-def curves_name(manifest: Manifest) -> str:
-    return f"{manifest.name}_curves.csv"
+from .engines.templates import Files, curves_name, mesh_corners, mesh_name, obj_face
 
 
 def _curves(manifest: Manifest) -> str:

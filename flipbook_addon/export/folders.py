@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import UsageError
 from ..files.images import read_texture, write_texture
 from ..files.publishing import Destination, Record, protected
 from ..files.textures import Texture
-from ..files.transaction import Parcel
+from ..files.transaction import Transaction
 from ..imaging.alpha import carries_glow
 from ..imaging.arrays import Size, size_of
 from ..imaging.color import premultiply
-from ..imaging.texels import decode_color, encode_color
+from ..imaging.texels import decode_color, encode_color, normalized, quantize
 from ..spec import sets
 from ..spec.formats import format_of
 from ..spec.gpu import ASTC, Target, bytes_of
 from ..spec.job import Job
+from ..spec.kinds import COLORS
 from ..spec.manifest import SUFFIX, ColorEntry, Manifest, MotionEntry, PassEntry
 from ..spec.names import name_from, texture_name
 from ..spec.sets import SetList
@@ -130,10 +133,26 @@ def check(job: Job) -> None:
         place.check(files)
 
 
-def _parcel(place: Destination, record: Record, files: Files, scratch: Path) -> Parcel:
+@dataclass(frozen=True)
+class EngineFolder:
+    """A finished export, which waits in a scratch folder."""
+
+    path: Path
+    memory: int  # Bytes on the GPU.
+    parts: list[tuple[Destination, Record, Path]]  # Each manifest's place, and where its files are.
+
+    def stage(self, changes: Transaction) -> None:
+        """An engine reads the files and not the manifest, so they are all swapped in at once."""
+        draft = changes.draft_of(self.path)
+        for place, record, finished in self.parts:
+            own = draft / place.folder.relative_to(self.path)
+            place.write_draft(changes, own, record, finished, SETTLED)
+
+
+def _written(files: Files, folder: Path) -> Path:
     for file, text in files.items():
-        (scratch / file).write_bytes(text.encode())
-    return place.parcel(record, scratch, settled=SETTLED)
+        (folder / file).write_bytes(text.encode())
+    return folder
 
 
 def _copy_textures(
@@ -142,15 +161,15 @@ def _copy_textures(
     stored = {}
     for kind, entry in manifest.entries().items():
         # Reading each one whole also keeps a damaged file from being passed on.
-        pixels = read_texture(original := folder / entry.file)
+        pixels = as_read = read_texture(original := folder / entry.file)
+        if kind == "color" and premultiplies:
+            pixels = encode_color(premultiply(decode_color(pixels)), pixels.dtype)
+        if kind in COLORS and pixels.dtype == np.uint16 and not ENGINES[engine].decodes_deep_srgb:
+            pixels = quantize(normalized(pixels), np.uint8)
         texel_type = "float16" if pixels.dtype.kind == "f" else pixels.dtype.name
         stored[kind] = _stored(manifest, kind, size_of(pixels), texel_type, engine)
         target = scratch / _texture_name(manifest, kind, stored[kind], engine)
-        if kind == "color" and premultiplies:
-            write_texture(
-                target, pixels := encode_color(premultiply(decode_color(pixels)), pixels.dtype)
-            )
-        elif target.suffix == original.suffix.lower():
+        if pixels is as_read and target.suffix == original.suffix.lower():
             shutil.copyfile(original, target)
         else:
             write_texture(target, pixels)
@@ -160,18 +179,15 @@ def _copy_textures(
     return stored
 
 
-def parcels(
+def build(
     books: Sequence[tuple[Manifest, Path]],
     record: SetList | None,
     out: Path,
     engine: str,
     scratch: Path,
-) -> tuple[Path, list[Parcel], int]:
-    """Return the engine's folder, what fills it, and the GPU memory that it takes there.
-
-    Each book comes with its textures' folder.
-    """
-    parts, found = [], []
+) -> EngineFolder:
+    """Write an engine's files in `scratch`. Each book comes with its textures' folder."""
+    parts, found = [], list[tuple[Destination, Record, Path]]()
     # A set's members are drawn by one sprite, so they are all stored alike.
     premultiplies = any(_gains_by_premultiplying(*book) for book in books)
     for index, (manifest, folder) in enumerate(books):
@@ -186,7 +202,7 @@ def parcels(
         originals = protected(folder / file for file in manifest.textures())
         place = _destination(out, copy, engine, record.name if record else None, originals)
         parts.append(Part("", place.folder.name, copy, stored))
-        found.append(_parcel(place, copy, files, own))
+        found.append((place, copy, _written(files, own)))
     memory = sum(part.manifest.memory for part in parts)
     if record:
         names = [part.path(part.manifest.name + SUFFIX) for part in parts]
@@ -200,5 +216,5 @@ def parcels(
         )
         place, files = _set_files(listed, parts, out, engine)
         (own := scratch / "set").mkdir()
-        found.append(_parcel(place, listed, files, own))
-    return place.folder, found, memory
+        found.append((place, listed, _written(files, own)))
+    return EngineFolder(place.folder, memory, found)

@@ -12,19 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from ..files import blocks
-from ..files.atomic import check_ours, sealed_parcel
+from ..files.atomic import check_ours
 from ..files.images import read_texture
-from ..files.transaction import Parcel
-from ..imaging.alpha import is_thick_smoke
 from ..imaging.arrays import Image, LazyImage, size_of
-from ..imaging.color import premultiply
-from ..imaging.grid import Grid
+from ..imaging.color import premultiply, to_srgb
 from ..imaging.texels import decode_color, encode_frame, normalized
 from ..spec import report
 from ..spec.formats import format_of
 from ..spec.gpu import ASTC
 from ..spec.manifest import Manifest
-from ..spec.names import name_from
 from ..spec.surroundings import SUN, SURROUNDINGS
 from .engines import web
 from .engines.templates import drawn, filled, is_srgb, seconds, source
@@ -61,11 +57,18 @@ def _embedded(pixels: Image, *, srgb: bool) -> dict[str, object]:
     }
 
 
-def _ends_thick(manifest: Manifest, color: Image) -> bool:
-    last = Grid(manifest.columns, manifest.rows).cell(color, len(manifest.times) - 1)
-    frame = decode_color(np.ascontiguousarray(last))
+def _first_surroundings(manifest: Manifest, color: Image) -> int:
+    """Return the place in SURROUNDINGS of a backdrop that the effect shows well against."""
+    frame = decode_color(np.ascontiguousarray(color[::4, ::4]))
     frame = premultiply(frame) if manifest.color.alpha == "straight" else frame
-    return not (manifest.period or manifest.ladder) and is_thick_smoke(frame)
+
+    def contrast(name: str) -> float:
+        backdrop = np.array([SURROUNDINGS[name].backdrop], np.float32)
+        shown = frame[..., :3] + (1 - frame[..., 3:]) * backdrop
+        return float(np.abs(to_srgb(shown) - to_srgb(backdrop)).mean())
+
+    is_lost = manifest.starts_lit or contrast("DARK") < contrast("SKY") / 2
+    return list(SURROUNDINGS).index("SKY" if is_lost else "DARK")
 
 
 def _true_frames(
@@ -81,19 +84,10 @@ def _true_frames(
     return found | {"unkeyed": packed(unkeyed) if unkeyed else None}
 
 
-def parcel(
-    manifest: Manifest,
-    folder: Path,
-    truth: Mapping[float, LazyImage],
-    unkeyed: Sequence[LazyImage],
-    out: Path,
-) -> tuple[Path, Parcel]:
-    """Return the page's path too. The textures are in `folder`, and `truth` is by time."""
-    path = page_path(out, name_from(manifest.name))
-    return path, sealed_parcel(path, lambda: _page(manifest, folder, _true_frames(truth, unkeyed)))
-
-
-def _page(manifest: Manifest, folder: Path, truth: dict[str, object] | None) -> bytes:
+def page(
+    manifest: Manifest, folder: Path, truth: Mapping[float, LazyImage], unkeyed: Sequence[LazyImage]
+) -> bytes:
+    """Return the page's HTML. The textures are in `folder`, and `truth` is by time."""
     files = drawn(manifest, lit=True)
     atlases = {kind: read_texture(folder / file) for kind, file in files.items() if kind != "heat"}
     for kind, name in manifest.gpu.items():  # Show what the engine's compression will leave.
@@ -103,7 +97,6 @@ def _page(manifest: Manifest, folder: Path, truth: dict[str, object] | None) -> 
             and not format_of(files[kind]).is_compressed
         ):
             atlases[kind] = blocks.as_played(atlases[kind], name)
-    notes = [report.ENDS_THICK] * _ends_thick(manifest, atlases["color"])
     bake = {
         "aspect": manifest.aspect or 1,
         "steps": manifest.steps,
@@ -113,16 +106,18 @@ def _page(manifest: Manifest, folder: Path, truth: dict[str, object] | None) -> 
         "knots": manifest.knots,
         "seconds": seconds(manifest),
         "strength": manifest.motion.strength,
-        "summary": [*report.summary(manifest), *notes],
+        "summary": report.summary(manifest),
         "loops": bool(manifest.period),
         "dissolve": manifest.dissolve or 0,
         "lighting": manifest.lighting and {"startsLit": manifest.starts_lit, "sun": SUN},
         "fireOpacity": manifest.fire_opacity,
         "surroundings": [each._asdict() for each in SURROUNDINGS.values()],
+        "firstSurroundings": _first_surroundings(manifest, atlases["color"]),
         "errors": (manifest.quality or {}).get("steps", []),
+        "measured": (manifest.quality or {}).get("measured_steps"),
         "worst": (manifest.quality or {}).get("worst_step"),
-        "truth": truth,
-        "values": typed_values(manifest),
+        "truth": _true_frames(truth, unkeyed),
+        "values": typed_values(manifest, "the curves that an export for this engine has"),
         "playback": web.playback(manifest),
         "textures": {
             k: _embedded(atlas, srgb=is_srgb(manifest, k)) for k, atlas in atlases.items()

@@ -69,6 +69,7 @@ class _Player:
         self, kind: str, read: Callable[[Image], Image], step: int, share: float
     ) -> tuple[Image, Window]:
         m = self.manifest
+        share *= not m.held
         grid, ends = Grid(m.columns, m.rows), (step, (step + 1) % len(m.times))
         pair = [read(np.ascontiguousarray(grid.cell(self.textures[kind], n))) for n in ends]
         first, second = (

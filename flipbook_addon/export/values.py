@@ -8,9 +8,8 @@ from ..spec.gpu import size_text, title_of
 from ..spec.kinds import GLOW, SIX_WAY
 from ..spec.manifest import Manifest
 from ..spec.sets import SetList
-from .curves import curves_name
 from .engines import ENGINES
-from .engines.templates import LIT_BY, seconds, take_seconds
+from .engines.templates import LIT_BY, curves_name, seconds, take_seconds
 
 ANY_ENGINE, LIGHT_MAPS = "Any Engine", "Light Maps"
 HOLDS = {
@@ -45,7 +44,8 @@ def _light_maps(manifest: Manifest) -> dict[str, str]:
     return rows
 
 
-def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
+def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
+    """By engine, each label's value. `curves` says where to find those of uneven cells."""
     m, grid, card = manifest, (manifest.columns, manifest.rows), manifest.card
     # Stock players blend the grid's last cell into its first, so spare cells break a loop.
     end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1
@@ -64,6 +64,8 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
             "Motion texture": f"sRGB off, bilinear, uncompressed{compression}",
         }
     }
+    if m.held:
+        tables[ANY_ENGINE]["Blending"] = "None. Hold each cell until the next"
     if m.gpu:
         formats = ", ".join(f"{kind} {title_of(name)}" for kind, name in m.gpu.items())
         tables[ANY_ENGINE]["GPU memory"] = f"{size_text(m.memory)} with mips: {formats}"
@@ -91,13 +93,13 @@ def typed_values(manifest: Manifest) -> dict[str, dict[str, str]]:
         if m.varies and not limit:
             tables[stock.title]["Curves"] = (
                 f"This flipbook is not evenly timed or framed. Drive the frame, the size and the"
-                f" offset over the particle's life by the linear keys in {curves_name(m)}."
+                f" offset over the particle's life by the linear keys in {curves}."
             )
     return tables
 
 
 def readme(name: str, manifest: Manifest) -> str:
-    engine, tables = ENGINES[name], typed_values(manifest)
+    engine, tables = ENGINES[name], typed_values(manifest, curves_name(manifest))
     lines = [*engine.steps(manifest), "", "The shaders and scripts here are CC0."]
     for title in filter(
         tables.__contains__, (ANY_ENGINE, LIGHT_MAPS, engine.stock.title if engine.stock else "")

@@ -6,14 +6,13 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from ..errors import FlipbookError
 from .locks import move
-from .transaction import Parcel, Undo
+from .transaction import Transaction
 
 SIGNED_WITHIN = 100  # Bytes.
 UNSEALED, SEAL = "sha256:" + "0" * 16, re.compile(b"sha256:[0-9a-f]{16}")
@@ -52,26 +51,25 @@ def _sealed(data: bytes) -> bytes:
     return SEAL.sub(b"sha256:" + hashlib.sha256(blank).hexdigest()[:16].encode(), blank, count=1)
 
 
-def sealed_parcel(path: Path, data: Callable[[], bytes]) -> Parcel:
-    """A file that holds its own checksum. An earlier one that was edited is kept beside it."""
+def stage_sealed(changes: Transaction, path: Path, data: bytes) -> None:
+    """Stage a file that holds its own checksum, and keep an edited earlier one beside it."""
+    draft, old = _draft(path), path.read_bytes() if path.is_file() else None
+    is_edited = old is not None and (not SEAL.search(old) or _sealed(old) != old)
+    copy = aside(path) if is_edited else _draft(path)
+    changes.undo += (partial(each.unlink, missing_ok=True) for each in (draft, copy))
+    _write_durably(draft, _sealed(data))
+    if old is not None:
+        _write_durably(copy, old)
 
-    def deliver(undo: Undo) -> Iterator[list[str]]:
-        draft, old = _draft(path), path.read_bytes() if path.is_file() else None
-        is_edited = old is not None and (not SEAL.search(old) or _sealed(old) != old)
-        copy = aside(path) if is_edited else _draft(path)
-        undo += (partial(each.unlink, missing_ok=True) for each in (draft, copy))
-        _write_durably(draft, _sealed(data()))
-        if old is not None:
-            _write_durably(copy, old)
-        yield []
+    def swap() -> None:
         move(draft, path)
-        undo.append(path.unlink if old is None else partial(move, copy, path))
-        yield []
-        if not is_edited:
-            copy.unlink(missing_ok=True)
-        yield [kept_aside(path, copy)] * is_edited
+        changes.undo.append(path.unlink if old is None else partial(move, copy, path))
 
-    return deliver
+    changes.swaps.append(swap)
+    if is_edited:
+        changes.notes.append(kept_aside(path, copy))
+    else:
+        changes.afterward.append(partial(copy.unlink, missing_ok=True))
 
 
 def _draft(path: Path) -> Path:

@@ -18,12 +18,21 @@ from ..imaging.arrays import Image, Size, blank
 from ..imaging.color import to_linear, with_alpha
 from ..imaging.texels import decode_color, normalized
 from ..spec.formats import format_of
+from ..spec.names import checked_path
 from ..spec.settings import LARGEST_ATLAS
 from . import color_spaces
 from .color_spaces import SRGB, ColorSpace
 
 SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr", ".webp", ".bmp")
 BRIGHTEST = 60000.0  # Still finite as a half float.
+
+
+def is_image_suffix(suffix: str) -> bool:
+    """Whether OpenImageIO reads such files as still pictures."""
+    formats = (each.split(":") for each in oiio.get_string_attribute("extension_list").split(";"))
+    return any(
+        suffix[1:].lower() in known.split(",") for name, known in formats if name != "ffmpeg"
+    )
 
 
 @contextmanager
@@ -79,7 +88,7 @@ def _unreadable(path: Path, cause: str) -> FlipbookError:
 def _opened(path: Path) -> Iterator[Any]:
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)  # Or it multiplies by alpha before we decode sRGB.
-    file = oiio.ImageInput.open(str(path), hints)
+    file = oiio.ImageInput.open(str(checked_path(path)), hints)
     if file is None:
         raise _unreadable(path, oiio.geterror())
     try:
@@ -222,7 +231,10 @@ def write_texture(path: Path, pixels: Image) -> None:
         # OpenImageIO tags every PNG with a gamma, which some importers would apply to vectors.
         order = {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}.get(channels)
         swapped = cv2.cvtColor(pixels, order) if order else pixels
-        path.write_bytes(cv2.imencode(".png", swapped)[1].data)
+        try:
+            path.write_bytes(cv2.imencode(".png", swapped)[1].data)
+        except OSError as error:  # A failed write does not say of which file.
+            raise OSError(error.errno, error.strerror, path) from error
         return
     kind = {"float16": "half", "float32": "float"}.get(pixels.dtype.name, pixels.dtype.name)
     spec = oiio.ImageSpec(width, height, channels, kind)

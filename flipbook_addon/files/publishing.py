@@ -9,11 +9,12 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import FlipbookError
 from ..spec import frame_list, sets
@@ -21,9 +22,9 @@ from ..spec.formats import TEXTURE_SUFFIXES
 from ..spec.frame_list import FrameList
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.names import checked_name
-from .atomic import aside, in_the_way, kept_aside
+from .atomic import aside, in_the_way, kept_aside, write_atomically
 from .locks import locked, move
-from .transaction import LOCK, Parcel, Undo
+from .transaction import LOCK, Step, Transaction, short_tag
 
 Record = Manifest | FrameList | sets.SetList
 READERS: dict[str, Callable[[Path], Record]] = {
@@ -67,6 +68,16 @@ def _path_limit() -> float:
         return math.inf
     are_long = getattr(ctypes.windll.ntdll, "RtlAreLongPathsEnabled", lambda: 0)
     return math.inf if are_long() & 0xFF else LONGEST_WINDOWS_PATH
+
+
+class _Update(NamedTuple):
+    """What publishing does to one folder. Files are named relative to it."""
+
+    record: Record
+    earlier: dict[str, str]  # The digest of each file that we wrote before.
+    written: list[str]
+    asides: dict[str, Path]  # Where each edited file goes that must make way.
+    stale: set[str]
 
 
 class Destination:
@@ -138,42 +149,27 @@ class Destination:
                     move(path, path)
         return ours
 
-    def parcel(
+    def _planned(
         self,
         record: Record,
-        finished: Path,
-        files: dict[str, str] | None = None,
+        files: dict[str, str],
+        notes: list[str],
         *,
         settled: tuple[str, ...] = (),
         stays: Callable[[str], bool] = lambda name: False,
-    ) -> Parcel:
-        """For `publish`: the record, and all under the folder `finished`. `files` are its digests.
+    ) -> _Update:
+        """Decide what becomes of each file. `files` are the new ones' digests.
 
         A file that someone has changed is theirs. It stays in place if we have nothing new for it,
         or if its suffix is one of the `settled`; otherwise it is renamed. An earlier file that is
         not written again is removed, unless it was changed or `stays` says so.
-
-        Several files cannot be renamed at once. So the manifest points at a complete spare copy
-        while they are, and describes one whole flipbook whenever the process dies.
         """
-        files = files or digests(finished)
         self._check_folder(files)
-        return partial(self._deliver, record, finished, files, settled, stays)
-
-    def _deliver(
-        self,
-        record: Record,
-        finished: Path,
-        files: dict[str, str],
-        settled: tuple[str, ...],
-        stays: Callable[[str], bool],
-        undo: Undo,
-    ) -> Iterator[list[str]]:
         earlier = self._replaceable(files)
-        present = {name: earlier[name] for name in earlier if (self.folder / name).is_file()}
+        present = {name for name in earlier if (self.folder / name).is_file()}
         others = {name for name in present if name not in files and stays(name)}
         ours = set(earlier.values())
-        edited = {n for n in present.keys() - others if digest(self.folder / n) not in ours}
+        edited = {name for name in present - others if digest(self.folder / name) not in ours}
         kept = {
             name
             for name in edited
@@ -181,35 +177,69 @@ class Destination:
             or name.endswith(settled)
             or (files[name] == earlier[name] and Path(name).suffix not in TEXTURE_SUFFIXES)
         }
-        final = replace(
-            record, files=files | {name: earlier[name] for name in sorted(kept | others)}
-        )
-        changed = [name for name in files if name not in kept]
-        asides = {name: aside(self.folder / name) for name in sorted(edited - kept)}
-        notes = [kept_aside(self.folder / name, path) for name, path in asides.items()]
         if self.manifest.exists() and self._read(self.manifest).is_edited:
-            _copy_durably(self.manifest, path := aside(self.manifest))
-            notes.append(kept_aside(self.manifest, path))
-            undo.append(path.unlink)
-
-        # Staged names are short, so that they fit wherever the real ones do.
-        tag = hashlib.sha256(os.fsencode(self.manifest.name.lower())).hexdigest()[:8]
-        staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
-        new = [p for p in (staging, *staging.parents) if not p.exists()]
-        undo.append(partial(shutil.rmtree, new[-1], ignore_errors=True))
-        self._stage(staging, finished, changed, final, earlier)
-        yield []
-        self._swap(staging, changed, asides, undo)
-        yield []
-        self._remove(present.keys() - final.files.keys())
-        for leftover in self.folder.glob(f".{tag}????"):
-            shutil.rmtree(leftover, ignore_errors=True)
-        yield notes + [
+            edited.add(self.manifest.name)
+        asides = {name: aside(self.folder / name) for name in sorted(edited - kept)}
+        notes += [kept_aside(self.folder / name, path) for name, path in asides.items()]
+        notes += [
             f"Kept your edits to {self.folder / name}."
             + (" Delete it to get a new one." if name in files else " It is no longer used.")
             for name in sorted(kept)
             if not name.endswith(IMPORT_SETTINGS)
         ]
+        listed = files | {name: earlier[name] for name in sorted(kept | others)}
+        written = [name for name in files if name not in kept]
+        return _Update(
+            replace(record, files=listed), earlier, written, asides, present - set(listed)
+        )
+
+    def write_draft(
+        self,
+        changes: Transaction,
+        draft: Path,
+        record: Record,
+        finished: Path,
+        settled: tuple[str, ...],
+    ) -> None:
+        """Put the record, and all under `finished`, in `draft`: a copy of this folder."""
+        update = self._planned(record, digests(finished), changes.notes, settled=settled)
+        for name, path in update.asides.items():
+            move(draft / name, draft / path.relative_to(self.folder))
+        for name in update.written:
+            (draft / name).unlink(missing_ok=True)  # It may be a link to a file elsewhere.
+            _copy_durably(finished / name, draft / name)
+        self._remove(draft, update.stale)
+        write_atomically(draft / self.manifest.name, update.record.to_json().encode())
+
+    def stage(
+        self,
+        changes: Transaction,
+        record: Record,
+        finished: Path,
+        files: dict[str, str] | None = None,
+        stays: Callable[[str], bool] = lambda name: False,
+    ) -> None:
+        """Stage the record, and all under `finished`, in a folder that others share.
+
+        Several files cannot be renamed at once. So the manifest points at a complete spare copy
+        while they are, and describes one whole flipbook whenever the process dies.
+        """
+        update = self._planned(record, files or digests(finished), changes.notes, stays=stays)
+        if copy := update.asides.get(self.manifest.name):
+            _copy_durably(self.manifest, copy)
+            changes.undo.append(copy.unlink)
+        tag = short_tag(self.manifest.name)
+        staging = self.folder / f".{tag}{uuid.uuid4().hex[:4]}"
+        changes.undo.append(partial(shutil.rmtree, staging, ignore_errors=True))
+        self._stage(staging, finished, update.written, update.record, update.earlier)
+        changes.swaps.append(partial(self._swap, staging, update, changes.undo))
+
+        def clear_away() -> None:
+            self._remove(self.folder, update.stale)
+            for leftover in self.folder.glob(f".{tag}????"):
+                shutil.rmtree(leftover, ignore_errors=True)
+
+        changes.afterward.append(clear_away)
 
     def _stage(
         self,
@@ -238,21 +268,15 @@ class Destination:
         if self.manifest.exists():
             _copy_durably(self.manifest, staging / "earlier")
 
-    def _swap(
-        self,
-        staging: Path,
-        names: list[str],
-        asides: dict[str, Path],
-        undo: Undo,
-    ) -> None:
+    def _swap(self, staging: Path, update: _Update, undo: list[Step]) -> None:
         """Rename the staged files into place, and tell `undo` how to take each step back."""
         move(staging / "interim", self.manifest)
         if (staging / "earlier").exists():
             undo.append(partial(move, staging / "earlier", self.manifest))
         else:
             undo.append(self.manifest.unlink)
-        for index, name in enumerate(names):
-            path, old = self.folder / name, asides.get(name, staging / f"o{index}")
+        for index, name in enumerate(update.written):
+            path, old = self.folder / name, update.asides.get(name, staging / f"o{index}")
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.exists():
                 move(path, old, path)
@@ -261,11 +285,11 @@ class Destination:
             undo.append(partial(move, path, staging / f"n{index}", path))
         move(staging / "final", self.manifest)
 
-    def _remove(self, stale: Iterable[str]) -> None:
-        root = self.folder.resolve()
+    def _remove(self, folder: Path, stale: Iterable[str]) -> None:
+        root = folder.resolve()
         for name in stale:
-            path = (self.folder / name).resolve()
-            if path.is_relative_to(root) and path not in self.sources:
+            path = (folder / name).resolve()
+            if path.is_relative_to(root) and (self.folder / name).resolve() not in self.sources:
                 with suppress(OSError):  # It is held open, and does no harm.
                     path.unlink()
                     if path.parent != root and not any(path.parent.iterdir()):

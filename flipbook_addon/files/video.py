@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,10 +19,13 @@ from ..imaging.color import to_linear, with_alpha
 from . import color_spaces
 from .color_spaces import LINEAR, ColorSpace
 
-SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".ogv", ".wmv", ".mxf", ".mts")
+LONGEST_SIDE, HIGHEST_RATE = 8192, 1000
 # A playlist, whatever it is named, would have FFmpeg open other files and addresses.
-CONTAINERS = "mov,matroska,avi,ogg,asf,mxf,mpegts,gif,apng"
-LONGEST_SIDE, HIGHEST_RATE = 8192, 240
+NO_OTHER_FILES = {"protocol_whitelist": "none"}
+# These store no presentation times, and those that FFmpeg makes up are wrong for B-frames.
+WITHOUT_TIMES = ("avi", "asf")
+LONGEST_HOLD = 10  # Seconds. A longer gap is a jump of the clock, as where two streams are joined.
+OPAQUE = 65280  # Encoders widen an 8-bit alpha by a shift, which leaves it this far from full.
 # FFmpeg's own VP8 and VP9 decoders drop alpha.
 WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 REFERENCE_WHITE = 203  # In nits, from ITU-R BT.2408.
@@ -68,7 +72,7 @@ class Frame:
 
     _own: Any
     _converter: Any
-    time: float  # In seconds from the start.
+    number: int  # From 0, at the video's rate. It skips some where the frame before is held.
     seconds: float  # For which it shows, if the file says.
 
     @property
@@ -84,7 +88,9 @@ class Frame:
 
     @property
     def _is_full_range(self) -> bool:
-        return bool(self._own.color_range == FULL_RANGE or self._own.format.name.startswith("yuvj"))
+        """FFmpeg takes gray as full, whatever its tag says."""
+        is_named_so = self._own.format.name.startswith(("yuvj", "gray", "ya"))
+        return bool(self._own.color_range == FULL_RANGE or is_named_so)
 
     @property
     def _turn(self) -> Image:
@@ -125,6 +131,8 @@ class Frame:
         if is_yuv and pixels.dtype == np.uint16 and not self._is_full_range:
             # FFmpeg widens the limited range by a shift, which leaves white at 65280.
             pixels = cv2.multiply(pixels, (257 / 256,) * 3 + (1,))
+        if pixels.dtype == np.uint16:
+            pixels[..., 3][pixels[..., 3] >= OPAQUE] = 65535
         pixels = pixels.swapaxes(0, 1) if self.is_on_its_side else pixels
         right, down = (1 if total > 0 else -1 for total in self._turn.sum(axis=0))
         return np.ascontiguousarray(pixels[::down, ::right])
@@ -164,33 +172,64 @@ class Video:
         if len(index) and index[-1].pos + index[-1].size > path.stat().st_size:
             raise damaged(path)
         rates = (float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate)
-        self.fps = next((rate for rate in rates if rate <= HIGHEST_RATE), HIGHEST_RATE)
+        self.fps = next((rate for rate in rates if rate <= HIGHEST_RATE), 24)
         self.pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        own = float(stream.duration * stream.time_base) if stream.duration else None
-        # The container's own may be that of a longer sound track.
-        is_alone = len(container.streams) == 1 and container.duration
-        self.seconds: float | None = own or (container.duration / 1e6 if is_alone else None)
+        self.stated_seconds = _stated_seconds(stream)  # Of the picture. It may be wrong.
 
-    def frames(self, start: float = 0) -> Iterator[Frame]:
-        """In order, from the key frame that is at or before `start`, in seconds."""
+    def frames(self) -> Iterator[Frame]:
+        """Yield every frame in the decoder's order. Few containers seek to the right one."""
         import av
 
-        stream, converter, time = self._stream, av.video.reformatter.VideoReformatter(), 0.0
-        decoder, first = stream.codec_context, stream.start_time or 0
+        stream, converter = self._stream, av.video.reformatter.VideoReformatter()
+        decoder, number, earlier = stream.codec_context, -1, None
+        has_times = not (decoder.has_b_frames and self._container.format.name in WITHOUT_TIMES)
         tags = {key.lower(): value for key, value in stream.metadata.items()}
         if tags.get("alpha_mode") == "1" and decoder.name in WITH_ALPHA:
             decoder = av.CodecContext.create(WITH_ALPHA[decoder.name], "r")
-        decoder.thread_type = "AUTO"
-        if start > 0:
-            self._container.seek(first + int(start / stream.time_base), stream=stream)
-        for packet in self._container.demux(stream):
-            for own in decoder.decode(packet):
-                if own.pts is not None:
-                    time = max(float((own.pts - first) * stream.time_base), time)
-                if own.is_corrupt and time >= start:
+        decoder.thread_type, ends = "AUTO", dict[int, float]()
+        for packet in self._container.demux():
+            if packet.pts is not None:
+                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
+            for own in decoder.decode(packet) if packet.stream.index == stream.index else ():
+                if own.is_corrupt:
                     raise damaged(self._path)
-                yield Frame(own, converter, time, float(own.duration * stream.time_base))
-                time += (own.pts is None) / self.fps
+                time = own.pts * stream.time_base if has_times and own.pts is not None else None
+                number += self._frames_between(earlier, time, is_first_gap=number == 0)
+                earlier = time
+                yield Frame(own, converter, number, float(own.duration * stream.time_base))
+        if self._is_cut_short(ends):
+            raise damaged(self._path)
+
+    def _frames_between(self, earlier: Any, time: Any, *, is_first_gap: bool) -> int:
+        if earlier is None or time is None or time - earlier > LONGEST_HOLD:
+            return 1
+        count = max(round((time - earlier) * self.fps), 1)
+        # A muxer holds the first frame for a moment, to line the picture up with the sound.
+        return 1 if is_first_gap and count == 2 and len(self._container.streams) > 1 else count
+
+    def _is_cut_short(self, ends: dict[int, float]) -> bool:
+        """Whether the picture stops early. `ends` has the second at which each stream ended.
+
+        Some files state only the sound's length. They are whole if the sound gets there.
+        """
+
+        def reaches(end: float, stated: float | None) -> bool:
+            return bool(stated and end >= 0.98 * stated - 3 / self.fps)
+
+        whole = (self._container.duration or 0) / 1e6
+        if not (ends and whole) or reaches(ends.get(self._stream.index, 0), self.stated_seconds):
+            return False
+        return self._container.format.name == "avi" or not reaches(max(ends.values()), whole)
+
+
+def _stated_seconds(stream: Any) -> float | None:
+    if stream.container.format.name == "avi":  # FFmpeg shortens its duration to fit a cut file.
+        return float(stream.frames * stream.time_base)
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    tag = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+    return tag and 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
 
 
 def damaged(path: Path) -> FlipbookError:
@@ -208,12 +247,11 @@ def opened_video(path: Path) -> Iterator[Video]:
         ) from error
     if not path.stat().st_size:
         raise damaged(path)
-    options = {"format_whitelist": CONTAINERS}
     try:
         with (
             path.open("rb") as file,
-            av.open(file, "r", container_options=options, metadata_errors="replace") as container,
+            av.open(file, "r", container_options=NO_OTHER_FILES, metadata_errors="replace") as own,
         ):
-            yield Video(path, container)
+            yield Video(path, own)
     except av.FFmpegError as error:
         raise damaged(path) from error

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
-from .arrays import Image, brightest, extend, presence, weighted
-from .color import premultiply, with_alpha
+from .arrays import Image, brightest, extend, weighted
+from .color import premultiply, to_linear, to_srgb, with_alpha
 
 BLACK = 0.002  # Linear light that a JPEG's noise stays under.
 MOST_PIXEL_ART_COLORS = 64
@@ -49,7 +49,22 @@ def meaning(images: Sequence[Image], *, by_blender: bool) -> str:
     else:
         votes = [vote for vote in map(_hides_glow, images) if vote is not None]
         hidden = 2 * sum(votes) > len(votes)
-    return "glow" if hidden else "straight"
+    if hidden:
+        return "glow"
+    # These formats are straight by their standards, so only plain evidence counts against that.
+    return (
+        "matted"
+        if _stays_under_alpha(images) and multiplication(images) == "matted"
+        else "straight"
+    )
+
+
+def _stays_under_alpha(images: Sequence[Image]) -> bool:
+    """Whether no sRGB value is over its alpha, though the solid parts are bright enough to be."""
+    value, cover = _pooled(
+        [to_srgb(brightest(each)) for each in images], [i[..., 3] for i in images]
+    )
+    return bool(np.all(value <= cover + 1.5 / 255) and value.max() > 0.3)
 
 
 def as_frame(image: Image, alpha: str) -> Image:
@@ -59,6 +74,9 @@ def as_frame(image: Image, alpha: str) -> Image:
         return image
     if alpha == "opaque":
         return with_alpha(image, np.ones_like(cover))
+    if alpha == "matted":
+        stored = weighted(to_srgb(image), 1 / np.maximum(cover, np.float32(1e-4)))
+        image = with_alpha(to_linear(np.minimum(stored, 1)), cover)
     frame = premultiply(image)
     if alpha == "additive":
         return with_alpha(frame, np.zeros_like(cover))
@@ -77,13 +95,6 @@ def carries_glow(straight: Image) -> bool:
     return bool(inside.sum() > 0.02 * np.count_nonzero(straight[..., 3]))
 
 
-def is_thick_smoke(frame: Image) -> bool:
-    """Whether much of the frame shows, with a soft edge. A solid thing has only a thin rim."""
-    cover = presence(frame)
-    soft, thick = ((cover > 0.02) & (cover < 0.9)).astype(np.uint8), (cover > 0.3).mean()
-    return bool(thick > 0.02 and cv2.erode(soft, np.ones((3, 3))).mean() > 0.15 * thick)
-
-
 def is_pixel_art(images: Sequence[Image]) -> bool:
     """Few colors and hard edges, which any blending would spoil."""
     if any(((image[..., 3] > 0) & (image[..., 3] < 1)).any() for image in images):
@@ -96,25 +107,38 @@ def is_pixel_art(images: Sequence[Image]) -> bool:
     return True
 
 
+def _pooled(*kinds: Sequence[Image]) -> list[Image]:
+    return [np.concatenate([each.ravel() for each in kind]) for kind in kinds]
+
+
 def fades_with(values: Sequence[Image], covers: Sequence[Image]) -> bool | None:
     """Whether (height, width) values are far lower where alpha is thin, or None if none is thin.
 
     Thin smoke is about as bright as thick smoke, until it is multiplied by its alpha.
     """
-    value, cover = (np.concatenate([each.ravel() for each in kind]) for kind in (values, covers))
+    value, cover = _pooled(values, covers)
     thin, thick = (cover > 0.02) & (cover < 0.15), cover > max(0.7 * cover.max(), 0.3)
     if min(thin.sum(), thick.sum()) < 20:
         return None
     return bool(np.median(value[thin]) < 0.55 * np.median(value[thick]))
 
 
-def is_multiplied(images: Sequence[Image]) -> bool | None:
-    """Whether linear RGBA has its color laid on black, or None if nothing in it tells."""
+def multiplication(images: Sequence[Image]) -> str | None:
+    """Return the --source-alpha of linear RGBA, by how it fades. None if nothing tells."""
     lights, covers = list(map(brightest, images)), [image[..., 3] for image in images]
     if not (fades := fades_with(lights, covers)):
-        return fades
-    soft = [
-        light[(a > 0.005) & (a < 0.05)] / a[(a > 0.005) & (a < 0.05)]
-        for light, a in zip(lights, covers, strict=True)
-    ]
-    return bool(np.mean(np.concatenate(soft) > 1.5) < 0.5)
+        return None if fades is None else "straight"
+    light, cover = _pooled(lights, covers)
+    faint = (cover > 0.005) & (cover < 0.05)
+    if faint.any() and np.mean(light[faint] / cover[faint] > 1.5) >= 0.5:
+        return "straight"
+    # Undone in the right way, the soft parts are about as bright as the solid ones.
+    soft, solid = (cover > 0.05) & (cover < 0.5), cover > 0.7 * cover.max()
+
+    def unevenness(straight: Callable[[Image, Image], Image]) -> float:
+        thin, thick = (np.median(straight(light[at], cover[at])) for at in (soft, solid))
+        return float(abs(np.log((thin + 1e-6) / (thick + 1e-6))))
+
+    in_light = unevenness(np.divide)
+    in_srgb = unevenness(lambda value, alpha: to_linear(to_srgb(value) / alpha))
+    return "matted" if in_srgb < in_light else "premultiplied"

@@ -14,9 +14,9 @@ from .playback import on_screen, screen_error
 
 STRENGTHS = np.geomspace(0.001, 1, 19)
 LEAST_SHOWN = 0.2  # A cell with less than this share of its neighbor has popped in or out.
-# Shares of what optical flow explains. Over 29 pairs of simulated and published sheets, noise
-# reached 0.09 by smearing, another effect's vectors 0.52, and a sheet's own at least 0.64.
-PLAUSIBLE, CONVINCING = 0.1, 0.6
+# The least fraction of what optical flow explains. Over 29 pairs of simulated and published sheets,
+# noise reached 0.09, another effect's vectors 0.52, and a sheet's own at least 0.64.
+CONVINCING = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,6 @@ class Calibration:
     # vectors, and by optical flow.
     explained: float
     flow_explains: float
-
-    @property
-    def is_plausible(self) -> bool:
-        return self.explained > PLAUSIBLE * max(self.flow_explains, 0)
 
     @property
     def is_convincing(self) -> bool:

@@ -1,4 +1,4 @@
-"""Take footage off its backdrop: black with its grain, or a green or blue screen.
+"""Take footage off its backdrop: black with its grain, or a screen of one vivid color.
 
 Images here are linear RGBA, and opaque until they are keyed.
 """
@@ -6,7 +6,7 @@ Images here are linear RGBA, and opaque until they are keyed.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -16,32 +16,63 @@ from .arrays import Image, Size, blur, brightest, resize, size_of, weighted
 from .color import to_linear, to_srgb, with_alpha
 from .window import Window
 
-SCREENS = {"green": (1, 0, 2), "blue": (2, 0, 1)}  # Its own channel, and then the other two.
+# The channel that sets each screen apart, the other two, and whether it has more of that or less.
+SCREENS = {"red": (0, 1, 2, 1), "green": (1, 0, 2, 1), "blue": (2, 0, 1, 1)}
+SCREENS |= {"cyan": (0, 1, 2, -1), "magenta": (1, 0, 2, -1), "yellow": (2, 0, 1, -1)}
 # These were set by hand, and test_keying.py holds them.
 LIGHTEST_BLACK = 0.008  # In linear light. Black that was saved in the wrong range is 0.005.
 # The share of a screen's own channel that the other two lack. A blue sky or a lawn has up to 0.73.
 LEAST_PURITY = 0.75
+VIVID, FLAT = 0.7, 0.04  # Any other screen's least saturation, and how far it may vary, in sRGB.
+# In saturation. What is on black is smoke up to one, and light from the other.
+GRAY, COLORED = 0.3, 0.55
+LEAST_SMOKE = 0.15  # The fraction of the effect that must be gray, for it to be taken as smoke.
 ONE_HUE = 0.15  # How far the ratio of two channels may vary in it.
 PAST_THE_GRAIN = 2.2  # Times the peak of most tiles, which no grain in a whole clip reaches.
 SMOOTHING = 1.5  # In pixels. It tells thin smoke, which is wide, from grain.
 WIDE_SMOOTHING = 3  # A screen is far noisier than black, in linear light.
 
 
+def _border(image: Image) -> Image:
+    return np.vstack([image[0], image[-1], image[:, 0], image[:, -1]])[:, :3]
+
+
 def border_color(image: Image) -> Image:
-    """(3,): the median around the image's edge."""
-    return np.median(np.vstack([image[0], image[-1], image[:, 0], image[:, -1]])[:, :3], axis=0)
+    """Return (3,): the median around the image's edge."""
+    return np.median(_border(image), axis=0)
+
+
+def _excess(colors: Image, screen: str) -> Image:
+    """Return (...): by how much (..., 3) colors are more like the screen than any other hue."""
+    own, first, second, sign = SCREENS[screen]
+    return sign * colors[..., own] - np.maximum(
+        sign * colors[..., first], sign * colors[..., second]
+    )
 
 
 def _purity(color: Image, screen: str) -> float:
-    own, *others = color[list(SCREENS[screen])]
-    return float(1 - max(others) / own) if own > 0.04 else 0
+    return float(_excess(color, screen) / color.max()) if color.max() > 0.04 else 0
 
 
-def backdrop_of(color: Image) -> str:
-    """Which kind of backdrop a linear color is, as --key names it, or nothing."""
+def _saturation(stored: Image) -> Image:
+    return 1 - stored[..., :3].min(axis=-1) / np.maximum(brightest(stored), np.float32(1e-6))
+
+
+def nearest_screen(color: Image) -> str:
+    return max(SCREENS, key=lambda name: float(_excess(color, name)))
+
+
+def backdrop_of(image: Image) -> str:
+    """Name what the image's edge shows: black, one of SCREENS, or nothing."""
+    color = border_color(image)
     if color.max() <= LIGHTEST_BLACK:
         return "black"
-    return next((name for name in SCREENS if _purity(color, name) > LEAST_PURITY), "")
+    screen, stored = nearest_screen(color), to_srgb(color[None])[0]
+    # A real screen is green or blue, and may be lit unevenly.
+    if screen in ("green", "blue") and _purity(color, screen) > LEAST_PURITY:
+        return screen
+    is_flat = np.median(np.abs(to_srgb(_border(image)) - stored).max(axis=1)) < FLAT
+    return screen if is_flat and _saturation(stored) > VIVID and stored.max() > 0.45 else ""
 
 
 def _tiles(values: Image) -> Image:
@@ -93,7 +124,8 @@ def _lifted(image: Image, level: Image) -> Image:
 class BlackKey:
     level: Image  # (3,), in sRGB, where a wrong range or a camera's pedestal adds it.
     grain: Grain
-    gain: float = 1  # Past 1, it gives the light an alpha of so many times its brightness.
+    gain: float = 1  # Past 1, it gives all light an alpha of so many times its brightness.
+    smoke_gain: float = 0  # The same, for only the light that has no color.
 
     @classmethod
     def measured(cls, samples: Sequence[Image], gain: float) -> BlackKey:
@@ -105,16 +137,30 @@ class BlackKey:
         level = np.median(list(map(darkest, samples)), axis=0).astype(np.float32)
         return cls(level, Grain.measured([brightest(_lifted(s, level)) for s in samples]), gain)
 
+    def for_smoke(self, samples: Sequence[Image]) -> BlackKey:
+        """Return the key that makes the thickest gray opaque, if much of the effect is gray."""
+        keyed = np.vstack([self(each, Window()) for each in samples])
+        light, grayness = brightest(keyed), _grayness(keyed)
+        shows = light > 0.02 * light.max()
+        gray = light[shows & (grayness > 0.9)]
+        if len(gray) <= LEAST_SMOKE * shows.sum():
+            return self
+        # Beside colored light, white is the heart of a flame.
+        if len(gray) < 0.9 * shows.sum() and not len(gray := gray[gray < 0.6]):
+            return self
+        return replace(self, smoke_gain=max(1 / float(np.quantile(gray, 0.95)), 1))
+
     @property
-    def color(self) -> Image:
-        return to_linear(self.level[None])[0]
+    def is_dark(self) -> bool:
+        return bool(to_linear(self.level[None]).max() <= LIGHTEST_BLACK)
 
     @property
     def words(self) -> str:
         level, grain = (round(255 * value) for value in (self.level.max(), self.grain.sharp))
         parts = [f"a black level of {level}"] * bool(level)
         parts += [f"grain that peaks at {level + grain}"] * bool(grain)
-        return f"Keyed out {' and '.join(parts)}, of 255." if parts else ""
+        said = [f"Keyed out {' and '.join(parts)}, of 255."] * bool(parts)
+        return " ".join(said + ["What is gray was taken as smoke."] * bool(self.smoke_gain))
 
     def __call__(self, image: Image, place: Window) -> Image:
         light = np.ascontiguousarray(image[..., :3])
@@ -123,7 +169,16 @@ class BlackKey:
             # sRGB stops at white, and light above that stays as it is.
             light = to_linear(np.maximum(lifted, 0) / (1 - self.level)) + np.maximum(light - 1, 0)
             light = weighted(light, self.grain.gate(brightest(lifted)))
-        return with_alpha(light, np.minimum(brightest(light) * self.gain, 1) * (self.gain > 1))
+        gain = (
+            self.smoke_gain * _grayness(light) if self.smoke_gain else self.gain * (self.gain > 1)
+        )
+        return with_alpha(light, np.minimum(brightest(light) * gain, 1))
+
+
+def _grayness(light: Image) -> Image:
+    """Return (height, width): 1 where linear light has no color, and 0 where it has much."""
+    saturation = _saturation(to_srgb(blur(light, SMOOTHING)))
+    return np.clip((COLORED - saturation) / np.float32(COLORED - GRAY), 0, 1)
 
 
 def _terms(place: Window, size: Size) -> Image:
@@ -140,8 +195,8 @@ def _terms(place: Window, size: Size) -> Image:
 class ScreenKey:
     """A pixel is the effect's own light, and as much of the screen as shows through it.
 
-    That is one unknown too many. So the effect is taken to have no more of the screen's channel
-    than a mix of its other two, which is exact for gray smoke.
+    That is one unknown too many. So the effect's value in the screen's channel is taken to be
+    no nearer the screen's than a mix of its other two, which is exact for gray smoke.
     """
 
     screen: str
@@ -152,9 +207,8 @@ class ScreenKey:
 
     @classmethod
     def measured(cls, samples: Sequence[Image], screen: str, gain: float) -> ScreenKey | None:
-        own, *others = SCREENS[screen]
         tiles = np.array([_tiles(each[..., :3]).mean(axis=2) for each in samples])
-        excess = tiles[..., own] - tiles[..., others].max(axis=3)
+        excess = _excess(tiles, screen)
         barest = np.take_along_axis(tiles, excess.argmax(axis=0)[None, ..., None], 0)[0]
         best, terms = excess.max(axis=0), _terms(Window(), size_of(barest))
         is_bare = best >= 0.6 * np.quantile(best, 0.9)
@@ -177,22 +231,22 @@ class ScreenKey:
         return f"Keyed out a {self.screen} screen of #{color.tobytes().hex()}, and its spill."
 
     def _mixed(self, color: Image, balance: Image) -> Image:
-        first, second = (color[..., channel] for channel in SCREENS[self.screen][1:])
+        first, second = (color[..., channel] for channel in SCREENS[self.screen][1:3])
         return second + balance * (first - second)
 
     def _hidden(self, image: Image, place: Window) -> tuple[Image, Image, Image]:
         """How much of the screen each pixel hides, the screen there, and the pixel's balance."""
-        own, first, second = SCREENS[self.screen]
+        own, first, second, sign = SCREENS[self.screen]
         plate = resize((_terms(place, (64, 64)) @ self.plate).astype(np.float32), size_of(image))
         # The heart of a flame is yellow, and is too bright for any screen to show through it.
-        bright = np.minimum(np.maximum(image[..., first], image[..., second]), 1) ** 4
+        bright = np.minimum(np.maximum(image[..., first], image[..., second]), 1) ** 4 * (sign > 0)
         balance = self.balance + bright * ((image[..., first] > image[..., second]) - self.balance)
         balance = balance.astype(np.float32)
-        excess, bare = (each[..., own] - self._mixed(each, balance) for each in (image, plate))
+        excess, bare = (sign * (c[..., own] - self._mixed(c, balance)) for c in (image, plate))
         return 1 - excess / np.maximum(bare, np.float32(1e-3)), plate, balance
 
     def __call__(self, image: Image, place: Window) -> Image:
-        (hidden, plate, balance), own = self._hidden(image, place), SCREENS[self.screen][0]
+        (hidden, plate, balance), (own, *_, sign) = self._hidden(image, place), SCREENS[self.screen]
         # Even a clean screen is rounded to its levels.
         gate = np.clip(hidden / np.float32(0.005) - 1, 0, 1)
         if self.grain.sharp:
@@ -203,7 +257,9 @@ class ScreenKey:
         alpha = np.clip(hidden, 0, 1)
         light = np.maximum(image[..., :3] - weighted(plate, 1 - alpha), 0)
         limit = np.maximum(self._mixed(light, balance), 0)
-        light[..., own] = np.where(alpha < 0.98, limit, np.minimum(light[..., own], limit))
+        light[..., own] = np.where(
+            (alpha < 0.98) | (sign * (light[..., own] - limit) > 0), limit, light[..., own]
+        )
         thicker = np.minimum(np.float32(self.gain), 1 / np.maximum(alpha, np.float32(1e-6)))
         return weighted(with_alpha(light, alpha), gate * thicker)
 
@@ -211,7 +267,9 @@ class ScreenKey:
 def _balance(samples: Sequence[Image], screen: str) -> float:
     """That at which the effect's most solid, colored pixels show none of the screen."""
     colors = np.vstack([blur(each, 1)[::2, ::2].reshape(-1, 4) for each in samples])
-    own, first, second = colors.T[list(SCREENS[screen])]
+    *channels, sign = SCREENS[screen]
+    # A screen that lacks a channel is the negative of one that has it.
+    own, first, second = (colors if sign > 0 else 1 - colors.clip(0, 1)).T[channels]
     apart, most = first - second, np.maximum(first, second)
     is_solid = (own < most) & (np.abs(apart) > 0.1 * most + 0.01)
     if is_solid.sum() < 50:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..imaging.arrays import Image, Picture, Size
 from ..imaging.shutter import Shutter
@@ -16,6 +16,7 @@ from ..imaging.window import Window
 
 # Before a layer's name, for its copy in the scene's own light. It is there only if that differs.
 UNVIEWED = "unviewed "
+END_FRAMES = 3  # At each end of a source. They tell whether it loops by itself.
 
 
 class Purpose(StrEnum):
@@ -88,6 +89,8 @@ class Footage:
     resolution: Size  # Its own.
     empty_advice: str  # What to check if nothing shows.
     spacing: float = 1  # From one frame's number to the next.
+    # If only some frames were kept, the number of the very last. The END_FRAMES were all kept.
+    unthinned_last: float | None = None
     has_subframes: bool | None = False  # None if only probes can tell.
     has_velocity: bool = False
     blends_volumes: bool = False  # It can dissolve a loop's end into its start before shading.
@@ -95,6 +98,7 @@ class Footage:
     has_finer_detail: bool = False  # It can be drawn at any size, and not only enlarged.
     is_costly: bool = False  # Each frame is a render, so a draft goes without those it can.
     is_pixel_art: bool = False  # Its frames are never blended.
+    drawings: tuple[float, ...] = ()  # When each starts, if it is drawings that are held.
     most_cells: int | None = None  # Past this, more cells would hold nothing new.
     longest_shutter: float = 0  # Of the objects that have their own, in degrees.
     probe_blur: float = 0  # How far off an edge may be in a probe, in its pixels.
@@ -122,6 +126,7 @@ class Placement:
     frame_size: list[float] | None = None  # Its width and height in meters.
     pivot: list[float] | None = None  # From its top left, where 1 is the whole frame.
     notes: list[str] = field(default_factory=list)  # What cuts the effect off, if anything does.
+    view: dict[str, Any] | None = None  # The fields of the manifest's View, unless it is plain.
 
 
 # Gives one shot's picture. It may be called from several threads.

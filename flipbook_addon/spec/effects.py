@@ -1,7 +1,7 @@
 """The starter effects, by the name that `demo` takes: each one's label and tooltip."""
 
 STARTERS = {
-    "fireball": ("Explosion", "Add a ball of fire that rolls up into dark smoke"),
+    "fireball": ("Fireball", "Add a ball of fire that rolls up into dark smoke"),
     "campfire": ("Campfire", "Add flames that loop"),
     "puff": ("Smoke Puff", "Add a puff of smoke that swells and thins out"),
     "column": ("Smoke Column", "Add rising smoke that loops"),

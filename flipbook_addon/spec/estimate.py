@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .gpu import size_text
-from .job import Cells, Job, Layout
+from .job import Cells, Job, Layout, grid_for
 
 
 def _memory(job: Job, cells: Cells) -> int:
@@ -46,7 +46,11 @@ def lines(job: Job) -> list[str]:
     if layout.allowance:
         return [*found, f"GPU Memory: up to {size_text(layout.allowance.size)}"]
     plain = "" if job.encoding.is_compressed else ", uncompressed"
-    if isinstance(cells := layout.cells, Cells):
+    if isinstance(cells := layout.cells, Cells) and layout.grid_fits_frames:
+        count = min(layout.frames[1] - layout.frames[0] + 1, math.prod(cells.grid))
+        most = size_text(_memory(job, cells._replace(grid=grid_for(count, loops=layout.loop))))
+        return [f"Cells: up to {count}", f"GPU Memory: up to {most}{plain}"]
+    if isinstance(cells, Cells):
         found += [
             "Atlas: {} x {} px".format(*cells.atlas),
             f"GPU Memory: {size_text(_memory(job, cells))}{plain}",

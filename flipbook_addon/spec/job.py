@@ -6,6 +6,7 @@ hashes of these parts, so a new option joins a key by joining its part.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
@@ -38,7 +39,7 @@ class Reading:
     keeps_light: bool
     key: str | None
     black_point: float | None
-    alpha_gain: float
+    alpha_gain: float | None
     maps: tuple[tuple[str, str], ...]  # Each option that names a file, and that file.
     light_layout: tuple[str, ...]  # What each of the two light maps' eight channels holds.
     light_scale: float
@@ -96,6 +97,7 @@ class Render:
     jitter: Jitter | None
     angle: float  # Of the view around the pivot, in radians.
     turn_lights: bool
+    keep_emitters: bool
 
 
 class Cells(NamedTuple):
@@ -111,6 +113,18 @@ class Cells(NamedTuple):
         """The largest that fit, and make an atlas that compresses."""
         width, height = (target.side_within(a / n, n) for a, n in zip(atlas, grid, strict=True))
         return cls(grid, (width, height))
+
+
+def grid_for(count: int, *, loops: bool) -> Pair:
+    """Return the grid that holds `count` cells with the fewest to spare.
+
+    Unreal's own player takes only a square one, and no stock player can loop over spare cells.
+    """
+    side = math.isqrt(count - 1) + 1
+    if not loops and count >= 0.8 * side**2:
+        return side, side
+    grids = ((math.ceil(count / rows), rows) for rows in range(side, 0, -1))
+    return min(((c, r) for c, r in grids if r <= c <= 3 * r), key=math.prod)
 
 
 class Storage(NamedTuple):
@@ -135,6 +149,10 @@ class Layout:
     loop: bool
     loop_overlap: float
     cells: Cells | Unplanned
+    # With these, `cells` is only the most that there may be.
+    grid_fits_frames: bool
+    cell_fits_effect: bool
+    may_fade: bool  # Whether a game may fade the card out, if it ends on something.
     atlas: Pair | None  # The budget in texels, if there is one.
     allowance: Allowance | None  # The budget in bytes, if there is one.
     target: Target

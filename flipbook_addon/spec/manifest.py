@@ -16,7 +16,7 @@ from ..errors import FlipbookError
 from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
-FORMAT = 4
+FORMAT = 5
 WEAKEST_STRENGTH = 1e-4  # That of vectors which are all at rest.
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
@@ -30,6 +30,9 @@ OPTIONAL_KEYS = (
     "variants",
     "recipe",
     "dissolve",
+    "held",
+    "fade_out",
+    "view",
     "gpu",
     "memory",
     "fallbacks",
@@ -86,6 +89,17 @@ class Variants:
     lengths: list[float] | None = None  # Each member's, as `times` counts. None if they are alike.
 
 
+@dataclass(frozen=True)
+class View:
+    """Blender's color management, as a bake had it."""
+
+    display: str
+    transform: str
+    look: str
+    exposure: float
+    gamma: float
+
+
 def card_shape(aspect: float) -> tuple[float, float]:
     """A card's width and height, where the longer is 1."""
     return min(aspect, 1), min(1 / aspect, 1)
@@ -118,6 +132,9 @@ class Manifest:
     fps: float = 24.0
     period: float | None = None
     dissolve: float | None = None  # For how long, from its start, a loop is blended with its end.
+    held: float | None = None  # If each cell is held until the next, for how long the last is.
+    fade_out: float = 0  # The fraction of its length over which a ready card fades, at its end.
+    view: View | None = None  # The view transform that its colors have been through.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
     cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
@@ -140,7 +157,7 @@ class Manifest:
 
     @property
     def steps(self) -> int:
-        return len(self.times) if self.period else len(self.times) - 1
+        return len(self.times) if self.period or self.held else len(self.times) - 1
 
     @property
     def variant_count(self) -> int:
@@ -158,7 +175,7 @@ class Manifest:
     @property
     def length(self) -> float:
         """From the first cell to the last, or once around a loop, as `times` counts."""
-        return self.period or self.times[-1] - self.times[0]
+        return self.period or self.times[-1] - self.times[0] + (self.held or 0)
 
     @property
     def lengths(self) -> list[float]:
@@ -170,7 +187,7 @@ class Manifest:
     def knots(self) -> list[float]:
         """When each cell shows, and then a loop's first again, from 0 to 1."""
         knots = [(time - self.times[0]) / self.length for time in self.times]
-        return [*knots, 1.0] if self.period else knots
+        return [*knots, 1.0] if self.period or self.held else knots
 
     @property
     def is_even(self) -> bool:
@@ -259,6 +276,8 @@ class Manifest:
     @property
     def format(self) -> int:
         """The earliest format whose readers play this rightly."""
+        if self.held:
+            return 5
         if self.fire_ramp:
             return 4
         if (self.sdf and self.sdf.fades) or (self.variants and self.variants.lengths):
@@ -329,6 +348,7 @@ def read_manifest(path: Path) -> Manifest:
             "is_edited": data.get("checksum", checksum(data)) != checksum(data),
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
             "variants": data.get("variants") and _known(Variants, data["variants"]),
+            "view": data.get("view") and _known(View, data["view"]),
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
         if data["format"] == 1:  # Its readers ignore the keys that they do not know.
@@ -460,6 +480,10 @@ def _validate(manifest: Manifest) -> None:
         == [3] * RAMP_STOPS
         == list(map(len, m.fire_ramp)),
         "'dissolve' is not a part of a loop": 0 <= (m.dissolve or 0) <= (m.period or 0),
+        "'held' or 'fade_out' is out of range": 0 <= (m.held or 0) < math.inf
+        and 0 <= m.fade_out <= 1,
+        "'view' is not as a bake writes it": not m.view
+        or (abs(m.view.exposure) <= 32 and m.view.gamma >= 0),
         "the motion layout is unknown": m.motion.layout in OPTIONS["motion_layout"].choices,
     }
     for problem, holds in rules.items():

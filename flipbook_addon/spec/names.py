@@ -1,15 +1,16 @@
 """What a flipbook may be called, since its name goes into file names."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from ..errors import UsageError
 
 DEFAULT_OUT = "flipbooks"
 # What Windows forbids, and the characters that YAML cannot hold or takes for a line break.
-FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]'
+FORBIDDEN_IN_NAMES = r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]'
 LONGEST_NAME = 150  # Bytes, so that our suffixes still fit in a file name.
 
 
@@ -22,6 +23,14 @@ def checked_name(name: str) -> str:
     if len(name.encode(errors="replace")) > LONGEST_NAME:
         raise UsageError(f"The name is over {LONGEST_NAME} bytes long. Use a shorter one.")
     return name
+
+
+def checked_path(path: str | PurePath) -> Path:
+    """Python keeps a byte that is not UTF-8 as a surrogate, which no image library takes."""
+    if re.search("[\ud800-\udfff]", str(path)):
+        shown = os.fsencode(path).decode(errors="backslashreplace")
+        raise UsageError(f"The name of {shown} is not valid UTF-8. Rename it.")
+    return Path(path)
 
 
 def name_from(text: str) -> str:

@@ -21,17 +21,15 @@ GRADES = {
     -math.inf: "poor: players will see blur or ghosts",
 }
 GOOD_ENOUGH = 35
-ENDS_THICK = (
-    "The effect is still thick on its last frame, so it will vanish at once in the game. Set Fade"
-    " Out to about 0.3, or give it more frames."
-)
 
 
-def verdict(quality: Mapping[str, Any]) -> str:
+def verdict(quality: Mapping[str, Any], *, has_field: bool) -> str:
     """Whether the figure is good, and what to change if it is not."""
     said = f"That is {next(w for least, w in GRADES.items() if quality['played'] >= least)}."
     if quality["played"] >= GOOD_ENOUGH:
         return said
+    if has_field:
+        return "That is for the color alone. The edge comes from the distance field, and is crisp."
     if quality.get("blur_share", 0) >= 0.5:
         return (
             f"{said} The cells are too small for its detail, so raise Cell Size or the budget. If"
@@ -43,7 +41,11 @@ def verdict(quality: Mapping[str, Any]) -> str:
     )
 
 
-def of_dissolve(manifest: Manifest) -> list[str]:
+def of_the_end(manifest: Manifest) -> list[str]:
+    if manifest.fade_out:
+        return [
+            f"It ends thick, so the game's card fades out over its last {manifest.fade_out:.0%}."
+        ]
     if not (manifest.dissolve and manifest.period):
         return []
     first, end = manifest.times[0], manifest.times[0] + manifest.dissolve
@@ -80,9 +82,13 @@ def summary(manifest: Manifest) -> list[str]:
     quality = manifest.quality
     if manifest.ladder:
         return [f"Its blur rises from none to {manifest.times[-1]:g} frames of motion."]
+    if manifest.held:
+        return [
+            f"Each of its {len(manifest.times)} drawings has a cell, and is held as it was drawn."
+        ]
     if not quality:
         unmeasured = "Playback was not measured: the source has no frames between the cells."
-        return [*of_dissolve(manifest), unmeasured]
+        return [*of_the_end(manifest), unmeasured]
     figures = f"Playback {quality['played']:.1f} dB, cross-fade {quality['cross_fade']:.1f} dB"
     frames = "1 frame" if quality["frames"] == 1 else f"{quality['frames']} frames"
     basis = (
@@ -99,13 +105,13 @@ def summary(manifest: Manifest) -> list[str]:
     )
     lines = [
         f"{figures}{' after compression' * manifest.is_compressed}, {basis}",
-        verdict(quality),
+        verdict(quality, has_field=bool(manifest.sdf)),
         worst,
     ]
     if worth(manifest):
         cells = len(manifest.times)
         lines.insert(0, f"Its {cells} cells play as well as a cross-fade with {worth(manifest)}.")
-    return [*of_dissolve(manifest), *lines]
+    return [*of_the_end(manifest), *lines]
 
 
 def savings(manifest: Manifest) -> list[str]:

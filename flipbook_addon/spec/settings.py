@@ -67,7 +67,7 @@ class Settings:
     grid: Pair | Auto = option(
         (8, 8),
         "Grid",
-        "Set the columns and rows of cells",
+        "Set the columns and rows of cells. If left out, each frame gets a cell, up to 64",
         form="grid",
         may_be_auto=True,
         limits=(1, MOST_CELLS),
@@ -75,7 +75,8 @@ class Settings:
     cell: Pair = option(
         (256, 0),
         "Cell",
-        "Set a cell's size in pixels. One number is the longer side, in the source's shape",
+        "Set a cell's size in pixels. One number is the longer side, in the source's shape. With no"
+        " grid or cell given, it takes the effect's shape",
         form="size",
         limits=(SMALLEST_CELL, LARGEST_ATLAS),
     )
@@ -497,6 +498,13 @@ class Settings:
         block="Collection",
         only="bake",
     )
+    keep_emitters: bool = option(
+        False,
+        "Keep Emitters",
+        "Also draw the fluid emitters and colliders that the viewport shows as wire or bounds",
+        "Source",
+        only="bake",
+    )
     view_layer: str = option(
         "",
         "View Layer",
@@ -654,6 +662,7 @@ class Settings:
             "glow": "Multiply color by alpha, and keep the light where alpha is 0",
             "additive": "Take the picture as light that hides nothing",
             "opaque": "Ignore alpha",
+            "matted": "Take color as multiplied by alpha in sRGB, as compositors write it",
         },
         only="pack",
     )
@@ -672,9 +681,10 @@ class Settings:
         choices={
             "auto": "Take out black or a screen, if the frames are on one",
             "none": "Take nothing out",
-            "black": "Take out the black level and its grain, and keep the rest as light",
+            "black": "Take out black and its grain. What is gray is smoke, and the rest light",
             "green": "Take out a green screen and its spill",
             "blue": "Take out a blue screen and its spill",
+            "color": "Take out the color at the frame's edges, and its spill",
         },
         only="pack",
     )
@@ -689,7 +699,7 @@ class Settings:
     alpha_gain: float = option(
         1.0,
         "Alpha Gain",
-        "Make what was keyed hide this many times as much, as dark smoke on black needs",
+        "Make all that was keyed hide this many times as much",
         "Keying",
         limits=(1, 64),
         only="pack",
@@ -740,6 +750,21 @@ class Settings:
                 raise UsageError(f"There is no option '{name}'. Choose from {', '.join(OPTIONS)}.")
             OPTIONS[name].check(value)
         return replace(self, asked=self.asked.union(values), **values)
+
+    @property
+    def engine_defaults(self) -> dict[str, Any]:
+        """What our own shaders play best, for a flipbook whose layout nobody has fixed."""
+        is_fixed = self.asked & {"cell", "atlas"} or ("grid" in self.asked and self.grid != AUTO)
+        if self.engine == "none" or self.output != "flipbook" or is_fixed:
+            return {}
+        members = max(len(listed(self.actions)), 1) * self.seeds * self.views
+        megabytes = (
+            (1 if self.engine == "web" else 2) * members * (1 + (self.shared_atlas and self.is_set))
+        )
+        found = {"memory": f"{megabytes}MB", "grid": AUTO, "timing": AUTO, "crop": "follow"}
+        found |= {"platform": "web"} if self.engine == "web" else {}
+        # Unity's and Unreal's own players can then still read the vectors.
+        return found | ({"motion_layout": "dual"} if self.engine in ("godot", "web") else {})
 
     @property
     def recipe(self) -> str:

@@ -30,6 +30,7 @@ from .job import (
     Simulation,
     Storage,
     Unplanned,
+    grid_for,
     kinds_of,
     plain_kinds,
 )
@@ -52,6 +53,7 @@ class Source(NamedTuple):
     aspect: float
     resolution: Pair
     is_stored: bool = False  # Its frames can be enlarged, but have no finer detail.
+    is_exact: bool = False  # It is pixel art or held drawings, which no budget should resample.
     defaults: tuple[tuple[str, Any], ...] = ()  # Its own values of some options, by name.
     actions: tuple[tuple[Pair, bool], ...] = ()  # The range of each, and whether it cycles.
 
@@ -74,7 +76,8 @@ def reading(settings: Settings) -> Reading:
     is_film = settings.output == "sequence"
     cells = math.prod((8, 8) if settings.grid == AUTO else settings.grid)
     # At a byte for each texel, a memory budget pays for an atlas of about this side.
-    across = max(*settings.atlas or [0], math.isqrt(parse_size(settings.memory or "0KB")))
+    memory = settings.memory or settings.engine_defaults.get("memory", "0KB")
+    across = max(*settings.atlas or [0], math.isqrt(parse_size(memory)))
     return _part(
         Reading,
         settings,
@@ -86,6 +89,7 @@ def reading(settings: Settings) -> Reading:
         wants_masks=settings.sdf,
         keeps_light=FORMATS[settings.format].keeps_scene_light,
         key=_if_asked(settings, "key"),
+        alpha_gain=_if_asked(settings, "alpha_gain"),
         black_point=settings.black_point or None,
         maps=tuple((name, path) for name in MAP_FILES if (path := getattr(settings, name))),
         light_layout=light_layout(settings.light_layout),
@@ -96,7 +100,8 @@ def reading(settings: Settings) -> Reading:
 
 def settle(asked: Settings, source: Source, folder: Path) -> Job:
     """Refuse settings that do not work together, or else say all that follows from them."""
-    settings = replace(asked, **{k: v for k, v in source.defaults if k not in asked.asked})
+    defaults = ({} if source.is_exact else asked.engine_defaults) | dict(source.defaults)
+    settings = replace(asked, **{k: v for k, v in defaults.items() if k not in asked.asked})
     conflicts.check_settings(settings)
     if not settings.actions:
         conflicts.check_range(*settings.frames or source.frames, settings)
@@ -197,9 +202,20 @@ def _layout(settings: Settings, source: Source, members: int) -> Layout:
     if atlas := settings.atlas:
         atlas = atlas[0], max((atlas[1] or atlas[0]) // sharers, 1)
     cells: Cells | Unplanned = Unplanned.CELLS
-    if settings.grid != AUTO and not settings.memory:
-        cells = Cells(settings.grid, _cell(settings, settings.grid, source))
-        cells = Cells.filling(atlas, settings.grid, _target(settings)) if atlas else cells
+    has_grid = "grid" in settings.asked or "grid" in dict(source.defaults)
+    is_free = settings.output == "flipbook" and not has_grid
+    grid, frames = AUTO if is_free and atlas else settings.grid, settings.frames or source.frames
+    if grid != AUTO and not settings.memory:
+        if is_free and settings.is_set:  # Its members share a grid, which suits the longest.
+            ranges = [each for each, _ in source.actions] or [frames]
+            count = min(max(last - first + 1 for first, last in ranges), math.prod(grid))
+            grid = grid_for(count, loops=settings.loop)
+        cells = Cells(grid, _cell(settings, grid, source))
+        cells = Cells.filling(atlas, grid, _target(settings)) if atlas else cells
+    is_free &= isinstance(cells, Cells) and not settings.is_set
+    is_shaped = is_free and "cell" not in settings.asked and settings.crop != "none"
+    if is_shaped and isinstance(cells, Cells):
+        cells = cells._replace(size=(settings.cell[0],) * 2)
     # A film's frames must see their neighbors, so that a part of it can be rendered again.
     is_timed = settings.blur != "none" or settings.echo != "none"
     is_open_ended = settings.output == "sequence" and is_timed and not settings.loop
@@ -209,8 +225,11 @@ def _layout(settings: Settings, source: Source, members: int) -> Layout:
         Layout,
         settings,
         texels=settings.texels.replace(AUTO, "fitted" if is_worth_it else "averaged"),
-        frames=settings.frames or source.frames,
+        frames=frames,
         cells=cells,
+        grid_fits_frames=is_free,
+        cell_fits_effect=is_shaped,
+        may_fade=not (settings.actions or source.is_exact),
         atlas=atlas,
         allowance=_allowance(settings, members),
         target=_target(settings),

@@ -235,7 +235,9 @@ class FLIPBOOK_PT_result(Sidebar):
         for line in paths.sizes_of(context):
             column.label(text=line)
         if manifest.quality:
-            paragraph(layout, context, report.verdict(manifest.quality))
+            paragraph(
+                layout, context, report.verdict(manifest.quality, has_field=bool(manifest.sdf))
+            )
         layout.operator("flipbook.open_folder", icon="FILE_FOLDER")
 
 

@@ -100,6 +100,6 @@ def test_a_plain_sequence_replaces_only_the_frames_that_it_writes(sliding, tmp_p
     options = {"out": tmp_path / "out", "output": "sequence"}
     assert command("pack", sliding, frames="1-4", **options)[0] == 0
     assert command("pack", sliding, frames="2-3", format="tga", **options)[0] == 0
-    names = sorted(path.name for path in contents(tmp_path / "out/f_frames"))
-    assert names == ["f_0001.png", "f_0002.tga", "f_0003.tga", "f_0004.png"]
-    assert likeness(load_frame(tmp_path / "out/f_frames/f_0003.tga"), disc(22, 32, 8)) > 50
+    names = sorted(path.name for path in contents(tmp_path / "out/fx_frames"))
+    assert names == ["fx_0001.png", "fx_0002.tga", "fx_0003.tga", "fx_0004.png"]
+    assert likeness(load_frame(tmp_path / "out/fx_frames/fx_0003.tga"), disc(22, 32, 8)) > 50

@@ -122,15 +122,15 @@ def test_the_cutout_holds_every_pixel_that_is_drawn(everything, frames, tmp_path
 
 def test_an_export_has_the_mesh_and_the_curves_for_stock_players(everything):
     folder = export(everything, "unity")
-    keys = list(csv.DictReader((folder / "f_curves.csv").read_text().splitlines()))
+    keys = list(csv.DictReader((folder / "fx_curves.csv").read_text().splitlines()))
     left, top, right, bottom = everything.data["window"]
     for key, time, window in zip(keys, everything.times, everything.data["windows"], strict=True):
         assert float(key["age"]) == pytest.approx((time - 1) / 32, abs=1e-5)
         assert float(key["width"]) * (right - left) == pytest.approx(window[2] - window[0], 1e-4)
         up = (top + bottom - window[1] - window[3]) / 2 / (bottom - top)
         assert float(key["offset_y"]) == pytest.approx(up, abs=1e-5)
-    assert "f_curves.csv" in (folder / "README.txt").read_text()
-    lines = [line.split() for line in (folder / "f_cutout.obj").read_text().splitlines()]
+    assert "fx_curves.csv" in (folder / "README.txt").read_text()
+    lines = [line.split() for line in (folder / "fx_cutout.obj").read_text().splitlines()]
     uvs = np.array([line[1:] for line in lines if line[0] == "vt"], np.float32)
     assert uvs * (1, -1) + (0, 1) == pytest.approx(np.array(everything.data["cutout"]), abs=1e-5)
     assert cv2.contourArea(uvs, oriented=True) > 0  # It faces the viewer.
@@ -191,7 +191,7 @@ def test_averaged_texels_are_not_fitted_to_larger_frames_at_best(tmp_path):
 @pytest.mark.parametrize("engine", ["godot", "unity", "unreal", "web"])
 def test_an_automatic_grid_is_exported(frames, tmp_path, engine):
     book = pack(frames, tmp_path, atlas=128, grid="auto", engine=engine, quality="draft")
-    copy = Book(tmp_path / f"f_{engine}/f.flipbook.json")
+    copy = Book(tmp_path / f"fx_{engine}/fx.flipbook.json")
     assert (copy.columns, copy.rows) == (book.columns, book.rows) and score(copy) > 28
 
 

@@ -18,7 +18,9 @@ def touch_up(path):
     return mine
 
 
-@pytest.mark.parametrize("name", ["f_color.png", "f_review.html", "f_web/f.js", "f.flipbook.json"])
+@pytest.mark.parametrize(
+    "name", ["fx_color.png", "fx_review.html", "fx_web/fx.js", "fx.flipbook.json"]
+)
 def test_an_edited_file_that_must_be_replaced_is_kept_beside_it(frames, tmp_path, name):
     out, options = tmp_path / "out", {"engine": "web", "review": True, "quality": "draft"}
     for copy, grid in ((".edited", "3x2"), (".edited2", "2x2")):
@@ -34,7 +36,7 @@ def test_an_edited_file_that_must_be_replaced_is_kept_beside_it(frames, tmp_path
 
 def test_an_edit_stays_in_place_while_we_have_nothing_new_for_it(frames, tmp_path):
     pack(frames, tmp_path, engine="godot", **DRAFT)
-    material, scene = tmp_path / "f_godot/f_3d.tres", tmp_path / "f_godot/f_particles.tscn"
+    material, scene = tmp_path / "fx_godot/fx_3d.tres", tmp_path / "fx_godot/fx_particles.tscn"
     mine = touch_up(material), touch_up(scene)
     report = pack(frames, tmp_path, engine="godot", grid="3x2", quality="draft").report
     assert (material.read_bytes(), scene.read_bytes()) == mine and str(material) in report
@@ -43,16 +45,16 @@ def test_an_edit_stays_in_place_while_we_have_nothing_new_for_it(frames, tmp_pat
     assert (
         f"{material}.edited" in pack(frames, tmp_path, engine="godot", format="tga", **DRAFT).report
     )
-    assert "f_color.tga" in material.read_text() and scene.read_bytes() == mine[1]
-    assert material.with_name("f_3d.tres.edited").read_bytes() == mine[0]
+    assert "fx_color.tga" in material.read_text() and scene.read_bytes() == mine[1]
+    assert material.with_name("fx_3d.tres.edited").read_bytes() == mine[0]
 
 
 def test_an_edited_file_that_is_no_longer_needed_stays(frames, tmp_path):
     pack(frames, tmp_path, sdf=True, **DRAFT)
-    mine = touch_up(tmp_path / "f_sdf.png")
-    assert "f_sdf.png. It is no longer used" in pack(frames, tmp_path, **DRAFT).report
+    mine = touch_up(tmp_path / "fx_sdf.png")
+    assert "fx_sdf.png. It is no longer used" in pack(frames, tmp_path, **DRAFT).report
     pack(frames, tmp_path, sdf=True, **DRAFT)
-    assert (tmp_path / "f_sdf.png.edited").read_bytes() == mine
+    assert (tmp_path / "fx_sdf.png.edited").read_bytes() == mine
 
 
 def test_an_edited_farm_job_is_kept(tmp_path):
@@ -66,10 +68,10 @@ def test_an_edited_farm_job_is_kept(tmp_path):
 
 def test_a_truncated_texture_is_not_exported(frames, tmp_path):
     book = pack(frames, tmp_path / "out", engine="godot", **DRAFT)
-    earlier, texture = contents(tmp_path / "out/f_godot"), tmp_path / "out/f_color.png"
+    earlier, texture = contents(tmp_path / "out/fx_godot"), tmp_path / "out/fx_color.png"
     texture.write_bytes(texture.read_bytes()[:-300])
     assert f"Cannot read {texture}" in refusal("export", book.path, engine="godot")
-    assert contents(tmp_path / "out/f_godot") == earlier
+    assert contents(tmp_path / "out/fx_godot") == earlier
 
 
 @pytest.mark.parametrize(
@@ -82,10 +84,10 @@ def test_a_truncated_texture_is_not_exported(frames, tmp_path):
         ({"times": 4}, "'times' is not a list"),
         ({"columns": 1}, "does not fit the grid"),
         (
-            {"motion": {"file": "f_motion.png", "layout": "single", "strength": None}},
+            {"motion": {"file": "fx_motion.png", "layout": "single", "strength": None}},
             "motion.strength",
         ),
-        ({"color": "f_color.png"}, "color is not a table"),
+        ({"color": "fx_color.png"}, "color is not a table"),
         ({"quality": {"played": 30}}, "'quality' is incomplete"),
     ],
 )

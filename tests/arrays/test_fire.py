@@ -5,7 +5,7 @@ import json
 import cv2
 import numpy as np
 import pytest
-from drawn import command, disc, export, pack, refusal, write_sequence
+from drawn import disc, export, pack, refusal, write_sequence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import Book, composite, decode_srgb, encode_srgb, likeness, psnr, save_frame
@@ -40,7 +40,9 @@ def test_a_ramp_holds_a_fire_of_any_color_in_8_bits(order, strength, second, thi
 def burning(folder):
     folder.mkdir()
     for time in range(5):
-        save_frame(folder / f"f_{time}.png", flame((1, 0.3, 0.05), time) + np.float32([0, 0, 0, 1]))
+        save_frame(
+            folder / f"fx_{time}.png", flame((1, 0.3, 0.05), time) + np.float32([0, 0, 0, 1])
+        )
     return folder
 
 
@@ -62,7 +64,7 @@ def test_the_look_is_apart_from_how_alpha_is_stored(tmp_path, options, stored, o
     true[..., 3] = opacity * true[..., 0]
     assert likeness(book.cell(0.5), true) > 40 and book.data["quality"]["played"] > 38
     if "engine" in options:
-        assert Book(tmp_path / "f_godot/f.flipbook.json").data["color"]["alpha"] == stored
+        assert Book(tmp_path / "fx_godot/fx.flipbook.json").data["color"]["alpha"] == stored
 
 
 def test_straight_alpha_cannot_let_light_through(tmp_path):
@@ -88,36 +90,27 @@ def test_an_export_of_a_plain_bake_gets_a_glow_that_survives_compression(tmp_pat
 
 def test_a_ramp_that_is_not_whole_is_refused(tmp_path):
     book = pack(burning(tmp_path / "in"), tmp_path, grid="3x1")
-    entry = {"file": "f_color.png", "ramp": [[0, 0, 0], [1, 1]]}
+    entry = {"file": "fx_color.png", "ramp": [[0, 0, 0], [1, 1]]}
     passes = dict.fromkeys(("six_way_positive", "six_way_negative"), entry)
     book.path.write_text(json.dumps(book.data | {"passes": passes}))
     assert "a ramp is not 8 colors" in refusal("export", book.path, engine="web")
 
 
 @pytest.mark.parametrize(
-    ("is_soft", "options", "is_said"),
-    [
-        (True, {}, True),
-        (True, {"fade_out": 0.3}, False),
-        (True, {"loop": True}, False),
-        (False, {}, False),
-    ],
+    ("options", "fade"), [({}, 0.2), ({"fade_out": 0.3}, None), ({"loop": True}, None)]
 )
-def test_a_fade_is_suggested_for_a_one_shot_that_ends_on_thick_smoke(
-    tmp_path, is_soft, options, is_said
-):
-    frames = [disc(26 + n, 32, 14) for n in range(9)]
-    frames = [cv2.GaussianBlur(each, (0, 0), 3) if is_soft else each for each in frames]
+def test_the_card_fades_a_one_shot_that_ends_thick_and_its_texels_stay(tmp_path, options, fade):
+    frames = [cv2.GaussianBlur(disc(26 + n, 32, 14), (0, 0), 3) for n in range(9)]
     source = write_sequence(tmp_path / "in", frames)
-    _, events = command("pack", source, out=tmp_path, grid="3x1", review=True, **options)
-    assert any("Set Fade Out" in event.get("message", "") for event in events) == is_said
-    assert ("Set Fade Out" in (tmp_path / "f_review.html").read_text()) == is_said
+    book = pack(source, tmp_path, grid="3x1", crop="none", **options)
+    assert book.data.get("fade_out") == fade
+    assert not fade or likeness(book.cell(2), frames[-1]) > 45
 
 
 def test_a_poor_figure_comes_with_the_change_that_would_mend_it(tmp_path):
     def said(name, frames, **options):
         book = pack(write_sequence(tmp_path / name, frames), tmp_path, crop="none", **options)
-        return report.verdict(book.data["quality"]), book.report
+        return report.verdict(book.data["quality"], has_field=False), book.report
 
     grain = np.dstack(
         [decode_srgb(np.random.default_rng(0).random((64, 64, 3))), np.ones((64, 64))]

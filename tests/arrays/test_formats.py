@@ -21,7 +21,7 @@ def test_every_format_plays_as_png_does(frames, tmp_path, name, suffix, kind, la
     plain = pack(frames, tmp_path / "png", sdf=True, motion_layout=layout, **SMALL)
     book = pack(frames, tmp_path, format=name, sdf=True, motion_layout=layout, **SMALL)
     for texture in ("color", "motion", "sdf"):
-        spec = oiio.ImageInput.open(str(tmp_path / f"f_{texture}.{suffix}")).spec()
+        spec = oiio.ImageInput.open(str(tmp_path / f"fx_{texture}.{suffix}")).spec()
         assert str(spec.format) == kind
     assert likeness(book.cell(1.5), plain.cell(1.5)) > 45
     assert book.field(1.5) == pytest.approx(plain.field(1.5), abs=0.01)
@@ -45,7 +45,7 @@ def test_channels_are_packed_in_the_order_given(frames, tmp_path):
     book = pack(frames, tmp_path, sdf=True, channels="motion.rg, sdf, color.a", **SMALL)
     assert book.data["packed"]["channels"] == ["motion.r", "motion.g", "sdf.r", "color.a"]
     packed = load(tmp_path / book.data["packed"]["file"])
-    assert packed[..., 2] == pytest.approx(load(tmp_path / "f_sdf.png")[..., 0])
+    assert packed[..., 2] == pytest.approx(load(tmp_path / "fx_sdf.png")[..., 0])
     assert packed[..., 3] == pytest.approx(book.color[..., 3])
     before, book.motion = book.cell(1.5), packed
     assert likeness(book.cell(1.5), before) > 50
@@ -86,7 +86,7 @@ def test_an_engine_that_does_not_clamp_plays_as_well(crossing_book):
 def test_dds_is_bc7_and_bc5_and_is_measured_as_compressed(crossing_book, tmp_path):
     book = pack(crossing_book.path.parent / "in", tmp_path, grid="3x2", format="dds")
     for kind, method in (("color", "BC7"), ("motion", "BC5")):
-        spec = oiio.ImageInput.open(str(tmp_path / f"f_{kind}.dds")).spec()
+        spec = oiio.ImageInput.open(str(tmp_path / f"fx_{kind}.dds")).spec()
         assert spec.get_string_attribute("compression") == method
     assert likeness(book.cell(2), crossing_book.cell(2)) > 40
     assert -1 < book.data["quality"]["played"] - crossing_book.data["quality"]["played"] < 0
@@ -102,10 +102,10 @@ def test_mips_keep_cells_apart_down_to_the_stated_level(tmp_path, layout):
     book = pack(write_sequence(tmp_path / "in", solid), tmp_path, format="dds", **options)
     assert book.data["mips"] == 4
     for level in range(5):
-        mip = oiio.ImageBuf(str(tmp_path / "f_color.dds"), 0, level).get_pixels()
+        mip = oiio.ImageBuf(str(tmp_path / "fx_color.dds"), 0, level).get_pixels()
         truth = colors.reshape(2, 3, 3).repeat(64 >> level, 0).repeat(64 >> level, 1)
         assert mip[..., :3] == pytest.approx(truth, abs=0.01)
-    assert oiio.ImageBuf(str(tmp_path / "f_motion.dds"), 0, 6).get_pixels()[
+    assert oiio.ImageBuf(str(tmp_path / "fx_motion.dds"), 0, 6).get_pixels()[
         0, 0, :2
     ] == pytest.approx(0.5, abs=0.01)
 
@@ -115,5 +115,5 @@ def test_a_mip_does_not_darken_an_edge(tmp_path):
     pack(source, tmp_path, grid="2x1", crop="none", format="dds")
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)
-    mip = oiio.ImageBuf(str(tmp_path / "f_color.dds"), 0, 3, hints).get_pixels()
+    mip = oiio.ImageBuf(str(tmp_path / "fx_color.dds"), 0, 3, hints).get_pixels()
     assert mip[..., :3].min() > 0.97 and mip[..., 3].sum() == pytest.approx(2 * 314 / 64, rel=0.03)

@@ -74,10 +74,11 @@ def test_steps_that_pop_in_or_fade_do_not_count_against_right_vectors(tmp_path, 
     assert book.strength == pytest.approx(0.25, rel=0.1) and (book.layout == "stagger") == stagger
 
 
-def test_another_effects_vectors_are_noted(tmp_path):
+def test_another_effects_vectors_are_refused_unless_a_strength_is_given(tmp_path):
     color, motion = swelling(tmp_path, 0)[0], swelling(tmp_path, 2)[1]
-    code, events = command("import", color, motion, out=tmp_path / "out")
-    assert code == 0 and "only loosely" in events[-1]["notes"][-1]
+    assert "--strength" in refusal("import", color, motion, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    assert command("import", color, motion, out=tmp_path / "out", strength=0.2)[0] == 0
 
 
 def test_a_strength_can_be_given(tmp_path):

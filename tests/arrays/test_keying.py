@@ -32,7 +32,7 @@ def filmed(folder, frames, backdrop, noise=0.0, level=0.0, grain=None):
     for index, frame in enumerate(frames):
         stored = encode_srgb(frame[..., :3] + (1 - frame[..., 3:]) * backdrop) * (1 - level) + level
         stored += grain(chance, stored.shape) if grain else chance.normal(0, noise, stored.shape)
-        write_png(folder / f"f_{index}.png", stored.clip(0, 1))
+        write_png(folder / f"fx_{index}.png", stored.clip(0, 1))
     return folder
 
 
@@ -133,10 +133,26 @@ def test_a_black_point_and_a_gain(tmp_path):
     assert row[:, 3] == pytest.approx(4 * light, abs=0.015)
 
 
-@pytest.mark.parametrize("srgb", [(135, 185, 242), (50, 110, 200), (51, 77, 128), (70, 110, 40)])
+@pytest.mark.parametrize("srgb", [(135, 185, 242), (51, 77, 128), (70, 110, 40)])
 def test_a_sky_or_a_lawn_is_no_screen(tmp_path, srgb):
     frames, backdrop = [smoke(n) for n in range(COUNT)], decode_srgb(np.divide(srgb, 255))
     assert ", opaque," in packed(filmed(tmp_path / "in", frames, backdrop)).report
+
+
+@pytest.mark.parametrize("srgb", [(255, 0, 255), (230, 20, 20), (0, 220, 230), (240, 230, 10)])
+def test_any_flat_vivid_backdrop_is_keyed(tmp_path, srgb):
+    frames, backdrop = [smoke(n) for n in range(COUNT)], decode_srgb(np.divide(srgb, 255))
+    assert likeness(packed(filmed(tmp_path / "in", frames, backdrop, 1 / 255)), frames) > 32
+
+
+@pytest.mark.parametrize("gray", [0.05, 0.18, 0.6])
+def test_gray_smoke_on_black_is_opaque_where_it_is_thickest(tmp_path, gray):
+    frames = [smoke(n)[..., [3, 3, 3, 3]] * (gray, gray, gray, 1) for n in range(COUNT)]
+    folder = filmed(tmp_path / "in", frames, 0)
+    cell = packed(folder).cell(2)
+    assert psnr(composite(cell, 0), composite(frames[2], 0)) > 42
+    assert cell[..., 3].max() > 0.98 and psnr(cell[..., 3], frames[2][..., 3]) > 25
+    assert not packed(folder, source_alpha="additive").cell(2)[..., 3].any()
 
 
 def test_a_missing_screen_is_named(tmp_path):

@@ -43,3 +43,11 @@ def test_the_two_moments_that_match_are_found(tmp_path):
     assert (book.data["period"], book.data["dissolve"]) == (28, 13) and book.times[0] >= 8
     assert min(likeness(book.cell(n), flickering(book.times[n] + 28)) for n in range(28)) > 45
     assert f"starts at frame {book.times[0]:g} and is 28 frames long" in book.report
+
+
+@pytest.mark.parametrize("fade", ["fade_in", "fade_out"])
+def test_a_loop_that_fades_at_one_end_has_no_jump_at_its_seam(tmp_path, fade):
+    source = write_sequence(tmp_path / "in", [orbit(n / 32) for n in range(32)])
+    book = pack(source, tmp_path, grid="4x4", loop=True, quality="draft", **{fade: 0.4})
+    alphas = [book.cell(index)[..., 3].max() for index in range(17)]
+    assert np.abs(np.diff(alphas)).max() < 0.25 and np.ptp(alphas) > 0.9

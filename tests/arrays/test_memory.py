@@ -127,7 +127,7 @@ def test_the_cost_of_the_artists_own_size_is_said_before_the_work(frames, tmp_pa
     options = {"grid": "3x3", "cell": "50x50", "engine": "godot", "quality": "draft"}
     _, events = command("pack", frames, out=tmp_path, **options)
     assert events[0]["event"] == "note" and "With a cell of 52x52" in events[0]["message"]
-    taken = memory_taken(Book(tmp_path / "f.flipbook.json"))
+    taken = memory_taken(Book(tmp_path / "fx.flipbook.json"))
     assert f"it takes {-(-taken // 1024)} KB" in events[0]["message"]
 
 
@@ -137,7 +137,7 @@ def test_the_cost_of_the_artists_own_size_is_said_before_the_work(frames, tmp_pa
 )
 def test_a_phone_gets_only_what_the_engine_can_ask_for(frames, tmp_path, engine, formats):
     book = pack(frames, tmp_path, memory="12KB", platform="mobile", engine=engine, quality="draft")
-    copy, color = Book(tmp_path / f"f_{engine}/f.flipbook.json"), book.data["gpu"]["color"]
+    copy, color = Book(tmp_path / f"fx_{engine}/fx.flipbook.json"), book.data["gpu"]["color"]
     assert (
         copy.data["gpu"] == book.data["gpu"]
         and color[-1] in formats
@@ -145,7 +145,7 @@ def test_a_phone_gets_only_what_the_engine_can_ask_for(frames, tmp_path, engine,
     )
     if engine == "unity":
         number = {"4": 48, "5": 49, "6": 50, "8": 51}[color[-1]]
-        meta = copy.path.with_name("f_color.png.meta").read_text()
+        meta = copy.path.with_name("fx_color.png.meta").read_text()
         assert re.findall(r"textureFormat: (\d+)", meta) == ["25", str(number), str(number)]
         assert all(
             side.bit_count() == 1 for side in (*book.color.shape[:2], *book.motion.shape[:2])
@@ -161,7 +161,7 @@ def test_a_phone_gets_only_what_the_engine_can_ask_for(frames, tmp_path, engine,
 def test_an_export_says_when_its_engine_needs_more(frames, tmp_path):
     book = pack(frames, tmp_path, memory="12KB", platform="mobile", quality="draft")
     _, events = command("export", book.path, engine="godot")
-    copy = Book(tmp_path / "f_godot/f.flipbook.json")
+    copy = Book(tmp_path / "fx_godot/fx.flipbook.json")
     assert book.data["gpu"]["color"] != copy.data["gpu"]["color"] == "astc4x4"
     assert f"takes {-(-memory_taken(copy) // 1024)} KB" in events[-1]["message"]
 
@@ -178,7 +178,7 @@ def test_ktx2_holds_the_named_formats_with_mips_beside_a_png(tmp_path, platform)
         assert psnr(levels[0][used], plain[used]) > 34
         if kind == "motion":
             assert levels[-1][0, 0, :2] == pytest.approx(plain.mean(axis=(0, 1))[:2], abs=0.03)
-    assert (export(book, "godot") / "f_color.png").exists()
+    assert (export(book, "godot") / "fx_color.png").exists()
 
 
 def test_a_scene_at_the_cells_own_resolution_still_compresses(tmp_path):

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import OpenImageIO as oiio
 import pytest
+from books import png
 from drawn import command, contents, disc, pack, refusal, write_sequence
 from reference import centroid, likeness, save_frame
 
@@ -21,9 +22,34 @@ def places(book):
 def test_six_frames_are_six_cells_in_order(tmp_path):
     book = pack(write_sequence(tmp_path / "in", sliding(6)), tmp_path, **DRAFT)
     assert book.times == [1, 2, 3, 4, 5, 6]
-    assert (book.columns, book.rows, book.size) == (8, 8, (64, 64))
+    assert (book.columns, book.rows, book.size) == (3, 2, (64, 64))
     assert places(book) == pytest.approx([14, 18, 22, 26, 30, 34], abs=0.05)
-    assert not book.color[:, 6 * 64 :, 3].any() and not book.color[64:, :, 3].any()
+
+
+def test_the_default_grid_fits_the_frames_and_the_cell_fits_the_effect(tmp_path):
+    frames = [disc(160, 90, 20 + 2 * n, (320, 180)) for n in range(20)]
+    source = write_sequence(tmp_path / "blast", frames, pattern="f_{:04}.png")
+    book = pack(source, tmp_path)
+    assert book.path.name == "blast.flipbook.json" and book.data["format"] == 1
+    assert (book.columns, book.rows, len(book.times)) == (5, 5, 20)
+    assert book.size[0] == pytest.approx(book.size[1], rel=0.1)
+    assert np.ptp(np.flatnonzero(book.cell(19)[..., 3].any(axis=0))) > 0.85 * book.size[0]
+    assert pack(source, tmp_path / "game", engine="godot").data["gpu"]["color"] == "bc7"
+
+
+def test_held_drawings_each_get_one_cell_and_play_exactly(tmp_path):
+    drawings = [disc(32 + 14 * np.sin(n), 32 + 14 * np.cos(2 * n), turn=n) for n in range(9)]
+    source = write_sequence(tmp_path / "in", [each for each in drawings for _ in range(2)])
+    book = pack(source, tmp_path, grid="3x3", crop="none")
+    assert book.data["held"] and book.data["format"] == 5
+    played = [book.frame(1 + half / 2, (64, 64)) for half in range(34)]
+    assert likeness(played, [drawings[half // 4] for half in range(34)]) > 50
+
+
+def test_frames_past_the_limit_are_refused_from_their_headers(tmp_path):
+    for number in range(2):
+        png(tmp_path / f"big{number}.png", np.zeros((1, 1), np.uint8), 0, size=(16384, 16384))
+    assert "over the limit of 8192" in refusal("pack", tmp_path, out=tmp_path / "out")
 
 
 def test_cells_between_frames_are_interpolated_along_the_motion(tmp_path):
@@ -36,9 +62,9 @@ def test_cells_between_frames_are_interpolated_along_the_motion(tmp_path):
 def test_a_range_of_frames_and_one_frame_as_the_source(tmp_path):
     source = write_sequence(tmp_path / "in", sliding(8))
     write_sequence(source, sliding(3), pattern="other_{}.png")
-    book = pack(source / "f_0002.png", tmp_path, frames="3-5", **DRAFT)
-    assert book.path.name == "f.flipbook.json" and book.times == [3, 4, 5]
-    assert "runs from 1 to 8" in refusal("pack", source / "f_0002.png", frames="3-50")
+    book = pack(source / "fx_0002.png", tmp_path, frames="3-5", **DRAFT)
+    assert book.path.name == "fx.flipbook.json" and book.times == [3, 4, 5]
+    assert "runs from 1 to 8" in refusal("pack", source / "fx_0002.png", frames="3-50")
 
 
 def test_auto_crop_never_enlarges_frames_unless_asked(tmp_path):

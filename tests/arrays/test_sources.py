@@ -18,7 +18,7 @@ FRAMES = [disc(20 + 6 * n, 32) for n in range(4)]
 def write_each(folder, images):
     folder.mkdir(exist_ok=True)
     for number, image in enumerate(images):
-        write_png(folder / f"f_{number}.png", image)
+        write_png(folder / f"fx_{number}.png", image)
     return folder
 
 
@@ -58,7 +58,7 @@ def test_glow_under_zero_alpha_is_kept_and_bled_color_is_not(tmp_path):
 def write_tagged(folder, suffix, kind, frames, tags):
     folder.mkdir()
     for number, frame in enumerate(frames):
-        spec, path = oiio.ImageSpec(64, 64, 4, kind), str(folder / f"f_{number}.{suffix}")
+        spec, path = oiio.ImageSpec(64, 64, 4, kind), str(folder / f"fx_{number}.{suffix}")
         for name, value in tags.items():
             spec.attribute(name, *value)
         file = oiio.ImageOutput.create(path)

@@ -29,7 +29,7 @@ ROWS = {
     "imaging": IMAGES,
     "volume": {*IMAGES, "wgpu"},
     "files": {*IMAGES, "OpenImageIO", "ispc_texcomp", "astc_encoder", "av", "filelock"},
-    "blender": BLENDER,
+    "blender": {*BLENDER, "PyOpenColorIO"},
     "effects": BLENDER,
     "sources": {*IMAGES, *BLENDER, "OpenImageIO", "openvdb", "wgpu"},
     "atlas": IMAGES,

@@ -1,6 +1,8 @@
 """Input as people really have it gives the result of a clean sequence, or one clear message."""
 
 import json
+import os
+import sys
 
 import cv2
 import numpy as np
@@ -29,7 +31,7 @@ def clean(tmp_path_factory):
         ("f.{:04}.png", 0),
         ("shot010_v2.{}.PNG", 1001),
         ("smoke_{:03}_v03.png", 1),
-        ("f_{:04}.png", -6),
+        ("fx_{:04}.png", -6),
         ("{}.png", -20),
         ("fire-{:02}.png", 1),
         ("fumée noire 煙 дым ({}).png", 1),
@@ -93,11 +95,14 @@ def test_depths_palettes_and_layers(tmp_path, kind):
 
 @pytest.mark.parametrize("suffix", ["jpg", "png"])
 @pytest.mark.parametrize("alpha", ["straight", "premultiplied"])
-def test_frames_on_black_are_additive(tmp_path, suffix, alpha):
-    for n, frame in enumerate(FRAMES):
-        cv2.imwrite(str(tmp_path / f"f{n}.{suffix}"), np.uint8(composite(frame, 0)[..., 0] * 255))
+def test_colored_frames_on_black_are_additive(tmp_path, suffix, alpha):
+    frames = [frame * (1, 0.15, 0.02, 1) for frame in FRAMES]
+    for n, frame in enumerate(frames):
+        cv2.imwrite(
+            str(tmp_path / f"f{n}.{suffix}"), np.uint8(composite(frame, 0)[..., ::-1] * 255)
+        )
     cell = pack(tmp_path, tmp_path / "out", alpha=alpha, **OPTIONS).cell(1.5)
-    assert psnr(composite(cell, 0), composite(FRAMES[6], 0)) > 35
+    assert psnr(composite(cell, 0), composite(frames[6], 0)) > 32
     assert cell[:10, :, 3].max() < 0.01 and cell[..., 3].any() == (alpha == "straight")
 
 
@@ -141,7 +146,7 @@ def test_a_bad_sequence_is_named_and_earlier_output_stays(tmp_path, cause):
     source = write_sequence(tmp_path / "in", FRAMES)
     pack(source, tmp_path / "out", **OPTIONS)
     earlier = contents(tmp_path / "out")
-    SPOILERS[cause](source / "f_0007.png")
+    SPOILERS[cause](source / "fx_0007.png")
     message = refusal("pack", source, out=tmp_path / "out", **OPTIONS)
     assert cause in message and ("_0006.png" if "missing" in cause else "_0007.png") in message
     assert contents(tmp_path / "out") == earlier
@@ -154,8 +159,8 @@ def test_too_many_frames_are_refused(tmp_path, monkeypatch):
 
 def test_a_manifest_from_a_newer_format(clean, tmp_path):
     path = tmp_path / "fx.flipbook.json"
-    path.write_text(json.dumps(clean.data | {"format": 5}))
-    assert f"{path} is format 5" in refusal("export", path, engine="godot")
+    path.write_text(json.dumps(clean.data | {"format": 99}))
+    assert f"{path} is format 99" in refusal("export", path, engine="godot")
     assert "in the way" in refusal("pack", clean.path.parent / "in", out=tmp_path, **OPTIONS)
 
 
@@ -171,3 +176,18 @@ def test_neither_a_source_nor_a_strangers_file_is_overwritten(clean, tmp_path):
     assert contents(tmp_path) == before
     book.path.unlink()
     assert "did not write it" in refusal("pack", clean.path.parent / "in", out=tmp_path, **OPTIONS)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8_is_named(tmp_path):
+    source = write_sequence(tmp_path / os.fsdecode(b"caf\xe9"), FRAMES[:2])
+    assert "caf\\xe9" in refusal("pack", source, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize("number", ["Infinity", "NaN"])
+def test_a_list_of_frames_with_no_real_number_is_named(tmp_path, number):
+    save_frame(tmp_path / "sheet.png", np.hstack(FRAMES[:2]))
+    frames = [{"frame": {"x": x, "y": 0, "w": 64, "h": 64}} for x in (0, float(number))]
+    listed = tmp_path / "sheet.json"
+    listed.write_text(json.dumps({"frames": frames, "meta": {"image": "sheet.png"}}))
+    assert "sheet.json" in refusal("pack", listed, out=tmp_path / "out")

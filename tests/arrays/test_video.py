@@ -11,39 +11,13 @@ import numpy as np
 import pytest
 from drawn import command, crossing, disc, pack, refusal
 from reference import centroid, composite, decode_srgb, encode_srgb, psnr
-from videos import write_video
+from videos import EXACT, likeness, on_black, opened, straight, write_video
 
 from flipbook_addon.files import video
 from flipbook_addon.imaging.window import Window
-from flipbook_addon.progress import Progress
-from flipbook_addon.sources.images.reading import open_footage
 from flipbook_addon.sources.protocol import Framing, Purpose, Shot
-from flipbook_addon.spec.settings import Settings
-from flipbook_addon.spec.settling import reading
 
 FRAMES = [cv2.GaussianBlur(crossing(n / 7, (96, 64)), None, 1.2) for n in range(8)]
-EXACT = {"crop": "none", "texels": "averaged", "alpha": "premultiplied", "quality": "draft"}
-
-
-def on_black(frame):
-    return np.dstack([encode_srgb(frame[..., :3]), np.ones(frame.shape[:2])])
-
-
-def straight(frame):
-    color = np.clip(frame[..., :3] / np.maximum(frame[..., 3:], 1e-6), 0, 1)
-    return np.dstack([encode_srgb(color), frame[..., 3]])
-
-
-def opened(path, store=lambda image: lambda: image, **options):
-    return open_footage(
-        path, reading(Settings().changed(**options)), store, Progress(lambda _: None)
-    )
-
-
-def likeness(source, frames, gray=0):
-    return min(
-        psnr(composite(source.frame(n), gray), composite(f, gray)) for n, f in enumerate(frames)
-    )
 
 
 @pytest.mark.parametrize("is_full", [False, True])
@@ -78,7 +52,8 @@ def test_flat_colors_are_right_to_two_levels(tmp_path, codec, matrix, is_full):
 @pytest.mark.parametrize(("height", "matrix"), [(480, "601"), (720, "709")])
 def test_with_no_tag_the_size_tells_the_matrix(tmp_path, height, matrix):
     image = np.full((height, height * 16 // 18 * 2, 4), (0.9, 0.1, 0.1, 1))
-    source = opened(write_video(tmp_path / "red", [image] * 2, "h264", matrix, colorspace=2))
+    path = write_video(tmp_path / "red", [image] * 2, "h264", matrix, colorspace=2)
+    source = opened(path, key="none")
     assert encode_srgb(source.frame(0)[9, 9, :3]) == pytest.approx(image[0, 0, :3], abs=0.01)
 
 
@@ -98,7 +73,7 @@ def test_wide_primaries_are_converted(tmp_path):
     path = write_video(
         tmp_path / "red", [red] * 2, "lossless", "2020", color_trc=8, color_primaries=9
     )
-    assert opened(path).frame(0)[9, 9, :3] == pytest.approx([1, 0, 0], abs=0.01)
+    assert opened(path, key="none").frame(0)[9, 9, :3] == pytest.approx([1, 0, 0], abs=0.01)
 
 
 def test_alpha_that_was_matted_with_black_is_not_multiplied_again(tmp_path):
@@ -170,7 +145,7 @@ def test_each_frame_is_decoded_once_and_in_order(padded, tmp_path, monkeypatch):
 
     def watched(*given):
         for frame in frames(*given):
-            times.append(round(frame.time * 30))
+            times.append(frame.number)
             yield frame
 
     monkeypatch.setattr(video.Video, "frames", watched)

@@ -22,7 +22,7 @@ def rendered(path, **options):
     return bake_file(path, **{"grid": "2x1", "cell": 16} | options).events[-1]["rendered"]
 
 
-def flat(folder, color, count=1, pattern="f_{:04}.png"):
+def flat(folder, color, count=1, pattern="fx_{:04}.png"):
     return write_sequence(folder, [np.full((4, 4, 4), (*color, 1.0))] * count, pattern=pattern)
 
 
@@ -42,12 +42,12 @@ def image_material(path, source="FILE"):
 def project(tmp_path):
     """A scene with a texture, an image sequence, and a linked object that has its own texture."""
     stage()
-    shape("cube", 8, image_material(flat(tmp_path / "far", (0, 0, 1)) / "f_0001.png"))
+    shape("cube", 8, image_material(flat(tmp_path / "far", (0, 0, 1)) / "fx_0001.png"))
     save(tmp_path, "library")
     stage(last=3)
     save(tmp_path)
-    glide(shape("disc", 20, image_material(flat(tmp_path / "maps", (1, 0, 0)) / "f_0001.png")))
-    film = flat(tmp_path / "film", (0, 1, 0), 3) / "f_0001.png"
+    glide(shape("disc", 20, image_material(flat(tmp_path / "maps", (1, 0, 0)) / "fx_0001.png")))
+    film = flat(tmp_path / "film", (0, 1, 0), 3) / "fx_0001.png"
     shape("square", 10, image_material(film, "SEQUENCE"), (20, 0, 0))
     with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
         wanted.objects = ["cube"]
@@ -109,8 +109,8 @@ EDITS = {
     "samples": lambda _: setattr(bpy.context.scene.cycles, "samples", 9),
     "exposure": lambda _: setattr(bpy.context.scene.view_settings, "exposure", 1),
     "hidden": lambda _: setattr(disc(), "hide_render", True),
-    "texture": lambda folder: same_size_and_date(folder / "maps/f_0001.png", (0, 1, 0)),
-    "later frame": lambda folder: flat(folder / "film", (1, 1, 0), pattern="f_0003.png"),
+    "texture": lambda folder: same_size_and_date(folder / "maps/fx_0001.png", (0, 1, 0)),
+    "later frame": lambda folder: flat(folder / "film", (1, 1, 0), pattern="fx_0003.png"),
     "library": edit_library,
     "library's texture": lambda folder: flat(folder / "far", (1, 1, 1)),
 }
@@ -208,7 +208,7 @@ def test_a_simulation_is_baked_once(tmp_path):
 
 def test_a_copied_project_does_not_borrow_the_originals_simulated_file(tmp_path):
     stage(last=3)
-    cube = shape("cube", 16, image_material(flat(tmp_path / "a/maps", (0, 1, 0)) / "f_0001.png"))
+    cube = shape("cube", 16, image_material(flat(tmp_path / "a/maps", (0, 1, 0)) / "fx_0001.png"))
     scenes.let_fall(cube)
     save(tmp_path / "a")
     bpy.ops.file.make_paths_relative()
@@ -220,9 +220,9 @@ def test_a_copied_project_does_not_borrow_the_originals_simulated_file(tmp_path)
 @pytest.mark.parametrize(
     ("file", "named"),
     [
-        ("maps/f_0001.png", "f_0001.png"),
-        ("film/f_0002.png", "f_0002.png"),
-        ("far/f_0001.png", "far"),
+        ("maps/fx_0001.png", "fx_0001.png"),
+        ("film/fx_0002.png", "fx_0002.png"),
+        ("far/fx_0001.png", "far"),
         ("library.blend", "The linked 'cube'"),
     ],
 )
@@ -236,7 +236,7 @@ def test_a_missing_file_that_no_render_uses_does_not(project, tmp_path):
     emission().id_data.links.remove(emission().inputs[0].links[0])
     bpy.data.objects["square"].hide_render = True
     scenes.add("Reference", None).empty_display_type = "IMAGE"
-    bpy.data.objects["Reference"].data = bpy.data.images.load(str(tmp_path / "maps/f_0001.png"))
+    bpy.data.objects["Reference"].data = bpy.data.images.load(str(tmp_path / "maps/fx_0001.png"))
     save(tmp_path)
     for folder in ("maps", "film"):
         shutil.rmtree(tmp_path / folder)
@@ -343,7 +343,7 @@ def test_a_damaged_cache_heals_itself(tmp_path, pattern):
 
 
 def test_a_texture_that_changes_during_a_bake_is_not_kept(project, tmp_path):
-    texture = tmp_path / "maps/f_0001.png"
+    texture = tmp_path / "maps/fx_0001.png"
     red = texture.read_bytes()
 
     def repaint(event):
@@ -372,7 +372,7 @@ def filled_by_nodes(volume):
 
 
 @pytest.mark.parametrize("fill", [filled_by_mesh, filled_by_nodes])
-@pytest.mark.parametrize("unused", ["//../", "//../other/f_0001.png", "//gone.vdb"])
+@pytest.mark.parametrize("unused", ["//../", "//../other/fx_0001.png", "//gone.vdb"])
 def test_the_path_of_a_volume_that_a_modifier_fills_is_not_followed(tmp_path, fill, unused):
     stage(last=2)
     glide(shape("disc", 20))
@@ -393,7 +393,7 @@ def test_only_the_files_that_a_path_names_are_watched(tmp_path):
     # A cache may be in any folder, and reference footage never renders.
     shape("disc", 2).modifiers.new("Nodes", "NODES").bake_directory = "//"
     behind = bpy.context.scene.camera.data.background_images.new()
-    behind.image = bpy.data.images.load(str(flat(tmp_path / "plate", (0, 0, 1)) / "f_0001.png"))
+    behind.image = bpy.data.images.load(str(flat(tmp_path / "plate", (0, 0, 1)) / "fx_0001.png"))
     assert rendered(path := save(tmp_path))
     flat(tmp_path / "maps", (0, 1, 0), pattern="holiday_{}.png")
     flat(tmp_path / "plate", (0, 1, 0))

@@ -74,7 +74,7 @@ def test_pack_keeps_the_glow_in_blenders_own_pngs(tmp_path):
     scene = stage(last=2, samples=16)
     shape("cube", 2, scenes.puff_material(0.02, (1, 0.4, 0.05))).scale = [24] * 3
     shape("disc", 6, location=(0, -30, 0))
-    scene.render.image_settings.color_mode, scene.render.filepath = "RGBA", str(tmp_path / "in/f_")
+    scene.render.image_settings.color_mode, scene.render.filepath = "RGBA", str(tmp_path / "in/fx_")
     bpy.ops.render.render(animation=True)
     book = pack(tmp_path / "in", tmp_path, crop="none", grid="2x1")
     truth = scenes.light_of(1, tmp_path)

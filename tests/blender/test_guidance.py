@@ -45,8 +45,9 @@ def test_advice_on_cells_and_on_fire():
     assert not advice()
     bpy.ops.object.quick_smoke(style="BOTH")
     scene.frame_end = 48
-    assert "cells (64) than frames (48)" in advice() and "AgX washes fire out" in advice()
-    assert "'Cube' renders too" in advice()
+    assert "than frames" not in advice() and "AgX washes fire out" in advice()
+    scene.flipbook.active.grid = (8, 7)
+    assert "cells (56) than frames (48)" in advice() and "'Cube' is left out" in advice()
     bpy.data.objects["Cube"].hide_render = True
     scene.view_settings.view_transform, scene.flipbook.active.grid = "Standard", (6, 8)
     assert not advice()

@@ -80,3 +80,10 @@ def test_a_missing_texture_is_named_and_writes_no_library(tmp_path):
     message, _ = scenes.refusal("material", book.path, out=tmp_path / "library.blend")
     assert "noise_motion.png is missing" in message
     assert not (tmp_path / "library.blend").exists()
+
+
+def test_held_cells_are_not_blended(tmp_path):
+    book = noise_book(tmp_path, format=5, held=2.0)
+    show(book)
+    for time, cell in ((11.5, 0), (12, 1), (25.5, 7), (40, 7)):
+        assert likeness(light_of(time, tmp_path), book.cell(cell, SIZE)) > 45

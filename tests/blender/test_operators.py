@@ -102,7 +102,7 @@ def test_unsaved_edits_relative_textures_paint_and_memory_caches_are_baked(tmp_p
     write_sequence(tmp_path / "project/maps", [np.full((4, 4, 4), (0, 1, 0, 1.0))])
     painted = bpy.data.images.new("Paint", 4, 4)
     painted.pixels = [0, 0, 1, 1] * 16
-    shape("square", 16, textured(bpy.data.images.load("//maps/f_0001.png")), (-20, 0, 0))
+    shape("square", 16, textured(bpy.data.images.load("//maps/fx_0001.png")), (-20, 0, 0))
     shape("square", 16, textured(painted), (20, 0, 0))
     cube = shape("cube", 8, scenes.glowing((1, 0, 0)))
     scenes.let_fall(cube)
@@ -195,9 +195,9 @@ def test_a_rebake_updates_the_preview_in_place(tmp_path):
 def test_pack_from_the_panel(tmp_path):
     stage()
     source = write_sequence(tmp_path / "in", [disc(20 + n, 32) for n in range(4)])
-    small_book(tmp_path).source = str(source / "f_0001.png")
+    small_book(tmp_path).source = str(source / "fx_0001.png")
     assert bpy.ops.flipbook.pack() == bpy.ops.flipbook.preview() == {"FINISHED"}
-    assert Book(tmp_path / "f.flipbook.json").times == [1, 4] and "f" in bpy.data.materials
+    assert Book(tmp_path / "fx.flipbook.json").times == [1, 4] and "fx" in bpy.data.materials
 
 
 def test_pack_a_video_and_a_map_from_the_panel(tmp_path):
@@ -211,9 +211,9 @@ def test_pack_a_video_and_a_map_from_the_panel(tmp_path):
     assert alpha[16, 10] > 0.95 and not alpha[:, 24:].any()
 
     write_sequence(tmp_path / "in", filmed)
-    book.source, book.normal_map = "//in", "//in/f_0001.png"
+    book.source, book.normal_map = "//in", "//in/fx_0001.png"
     assert bpy.ops.flipbook.pack() == {"FINISHED"}
-    assert set(Book(tmp_path / "f.flipbook.json").data["passes"]) == {"normal", "albedo"}
+    assert set(Book(tmp_path / "fx.flipbook.json").data["passes"]) == {"normal", "albedo"}
 
 
 @pytest.mark.parametrize("side", ["FRONT", "TOP"])
@@ -263,15 +263,16 @@ def test_the_panel_starts_from_the_command_lines_defaults():
 def test_the_estimate():
     def lines(last, **options):
         return estimate.lines(
-            settle(Settings(**options), Source("x", (1, last), 2, (8, 4)), Path())
+            settle(Settings().changed(**options), Source("x", (1, last), 2, (8, 4)), Path())
         )
 
-    assert lines(127) == [
+    assert lines(20)[0] == "Cells: up to 20"
+    assert lines(127, grid=(8, 8)) == [
         "Atlas: 2048 x 1024 px",
         "GPU Memory: 13.34 MB, uncompressed",
         "Frames per Cell: 2",
     ]
-    assert lines(129, loop=True, seeds=3) == [
+    assert lines(129, loop=True, seeds=3, grid=(8, 8)) == [
         "Set: 3 flipbooks",
         "Atlas: 2048 x 1024 px",
         "GPU Memory: 40.01 MB, uncompressed",
@@ -314,7 +315,7 @@ def test_relative_textures_when_the_temporary_folder_is_a_link(tmp_path, monkeyp
     stage()
     save(tmp_path / "project")
     write_sequence(tmp_path / "project/maps", [np.full((4, 4, 4), (0, 1, 0, 1.0))])
-    shape("square", 64, textured(bpy.data.images.load("//maps/f_0001.png")))
+    shape("square", 64, textured(bpy.data.images.load("//maps/fx_0001.png")))
     small_book()
     for color in ((0, 1, 0, 1.0), (1, 0, 0, 1.0)):
         write_sequence(tmp_path / "project/maps", [np.full((4, 4, 4), color)])

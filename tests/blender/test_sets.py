@@ -218,7 +218,7 @@ def test_what_a_set_refuses_before_it_renders(tmp_path):
         ({"seeds": 2}, "would look the same"),
         ({"views": 2, "output": "sequence"}, "has no views"),
         ({"views": 64, "seeds": 64}, "4096 flipbooks"),
-        ({"views": 9, "shared_atlas": True}, "2048 x 18432"),
+        ({"views": 9, "shared_atlas": True, "grid": "8x8"}, "2048 x 18432"),
         ({"views": 3}, "is in the way"),
     ):
         message, stages = scenes.refusal("bake", path, out=tmp_path / "out", **options)

@@ -188,3 +188,15 @@ def test_smoke_from_before_mantaflow_is_named(tmp_path, monkeypatch):
     assert age in message and "Quick Smoke" in message and not stages
     bpy.data.objects["cube"].active_material = scenes.puff_material()
     assert "may have begun before 2.82" in scenes.refusal("bake", save(tmp_path))[0]
+
+
+@pytest.mark.mantaflow
+def test_quick_smokes_emitter_is_left_out_unless_it_is_kept(tmp_path):
+    scenes.quick_smoke(tmp_path / "smoke", last=3, resolution=16, style="SMOKE")
+    bpy.context.scene.render.engine, bpy.context.scene.cycles.samples = "CYCLES", 4
+    bpy.context.scene.cycles.use_denoising = False
+    options = {"grid": "2x1", "frames": "2-3", "cell": 32, "renderer": "voxel"}
+    book = scenes.bake(tmp_path, **options)
+    assert "Cube" in str(book.events) and not bpy.data.objects["Cube"].hide_render
+    kept = scenes.bake(tmp_path, keep_emitters=True, **options)
+    assert (kept.color[..., 3] == 1).sum() > 20 + (book.color[..., 3] == 1).sum()

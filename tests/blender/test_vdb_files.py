@@ -264,9 +264,9 @@ def test_a_loop_blends_its_volumes_and_leaves_no_ghost(tmp_path, has_velocity):
     for frame in range(9):
         heat = np.maximum(1 - np.linalg.norm(places - (15 + frame, 12, 12), axis=3).T / 9, 0)
         ways = {"velocity": np.ones((*heat.shape, 3)) * (1, 0, 0)} if has_velocity else {}
-        write_vdb(tmp_path / f"f_{frame:04}.vdb", density=heat, flame=heat, **ways)
+        write_vdb(tmp_path / f"fx_{frame:04}.vdb", density=heat, flame=heat, **ways)
     options = {"grid": "8x1", "cell": 48, "loop": True, "loop_overlap": 0.5, "crop": "none"}
-    code, events = scenes.run("bake", tmp_path / "f_0000.vdb", format="exr", up="z", **options)
+    code, events = scenes.run("bake", tmp_path / "fx_0000.vdb", format="exr", up="z", **options)
     assert code == 0, events[-1]
     book = Book(events[-1]["manifest"])
     light = [book.cell(n)[..., 0] for n in range(8)]

@@ -103,17 +103,17 @@ def test_a_video_is_packed(folder):
 def test_pack_and_each_export(frames, folder):
     words = ["--grid", "2x2", "--format", "dds", "--review", "--out", folder / "out"]
     assert "é火" in finish(flipbook("pack", frames, *words))
-    book = Book(folder / "out/f.flipbook.json")
+    book = Book(folder / "out/fx.flipbook.json")
     assert likeness(book.frame(5), crossing(4 / 12)) > 33
     for engine in ("godot", "unity", "unreal", "web"):
         finish(flipbook("export", book.path, "--engine", engine))
-        copy = Book(folder / f"out/f_{engine}/f.flipbook.json")
+        copy = Book(folder / f"out/fx_{engine}/fx.flipbook.json")
         assert abs(copy.color - book.color).max() < 1e-6
         assert {path.name for path in copy.path.parent.iterdir()} == {
             copy.path.name,
             *copy.data["files"],
         }
-    assert "<canvas" in (folder / "out/f_review.html").read_text(encoding="utf-8")
+    assert "<canvas" in (folder / "out/fx_review.html").read_text(encoding="utf-8")
 
 
 def has_ended(pid, seconds=30):
@@ -163,9 +163,9 @@ def test_a_file_that_a_viewer_holds(frames, folder, monkeypatch):
     out = folder / "out"
     pack(frames, out, grid="2x2", quality="draft")
     earlier, words = contents(out), ["pack", frames, "--grid=3x2", "--out", out]
-    with (out / "f_motion.png").open("rb"):
+    with (out / "fx_motion.png").open("rb"):
         code, events = command(*words)
-    assert code == 1 and "f_motion.png is open in another program" in events[-1]["message"]
+    assert code == 1 and "fx_motion.png is open in another program" in events[-1]["message"]
     assert not any(event["event"] == "progress" for event in events)
 
     # This one opens it after the color atlas has been replaced.
@@ -173,12 +173,12 @@ def test_a_file_that_a_viewer_holds(frames, folder, monkeypatch):
 
     def replace_and_open(source, target):
         replace(source, target)
-        if target.name == "f_color.png" and source != target and not held:
-            held.append((out / "f_motion.png").open("rb"))
+        if target.name == "fx_color.png" and source != target and not held:
+            held.append((out / "fx_motion.png").open("rb"))
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", replace_and_open)
-        assert "f_motion.png is open" in refusal(*words)
+        assert "fx_motion.png is open" in refusal(*words)
         held.pop().close()
     assert contents(out) == earlier
 

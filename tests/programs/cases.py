@@ -11,6 +11,7 @@ CASES = {
     "stagger": {"layout": "stagger", "size": (48, 24)},
     "varying": {"varies": True, "size": (16, 16)},
     "varying_loop": {"varies": True, "size": (16, 16), "loop": True, "alpha": "premultiplied"},
+    "held": {"format": 5, "held": 2.0},
     "field": {"sdf": True},
     "field_fading": {"sdf": "fades"},
     "field_premultiplied": {"sdf": True, "alpha": "premultiplied"},
@@ -18,7 +19,7 @@ CASES = {
 # Right, up and toward the viewer. The energy is in suns under which a white wall shows as 1.
 SUNS, SUN_ENERGY = [(1, 0, 0), (-1, 0, 0), (1, 1, 1), (-1, 1, -1), (0.3, 0.8, 0.5)], 2
 FIRES = "flame", "two_flames"  # A ramp holds the first one's colors, and not the second's.
-POSITIONS = (0, 2.5, 3, 5.75, 7, 7.5)
+POSITIONS = (0, 2.5, 3.001, 5.75, 7.001, 7.5)
 
 
 def book_for(case, folder):

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from books import png
-from drawn import contents, crossing, pack, write_sequence
+from drawn import contents, crossing, flags, pack, write_sequence
 from outside import FLIPBOOK, flipbook, run
 from reference import Book
 
@@ -86,17 +86,45 @@ cli.main()
 def test_a_kill_at_each_rename(frames, tmp_path):
     for out, grid in (("old", "2x2"), ("new", "3x2")):
         pack(frames, tmp_path / out, grid=grid, quality="draft")
-    either, seen = [as_played(tmp_path / out, "f") for out in ("old", "new")], set()
+    either, seen = [as_played(tmp_path / out, "fx") for out in ("old", "new")], set()
     for count in range(1, 40):
         out = shutil.copytree(tmp_path / "old", tmp_path / f"try_{count}")
         words = ["pack", frames, "--out", out, "--grid", "3x2", "--quality", "draft"]
         variables = os.environ | {"TMPDIR": str(tmp_path)}
         if run(sys.executable, "-c", DIE_AT_RENAME, count, *words, env=variables).returncode == 0:
             break
-        seen.add(either.index(as_played(out, "f")))
+        seen.add(either.index(as_played(out, "fx")))
         pack(frames, out, grid="3x2", quality="draft")
         assert contents(out) == contents(tmp_path / "new")
     assert seen == {0, 1}
+
+
+@pytest.mark.linux
+def test_a_kill_leaves_an_engines_folder_all_old_or_all_new(frames, tmp_path):
+    options = {"quality": "draft", "engine": "godot"}
+    for out, grid in (("old", "2x2"), ("new", "3x2")):
+        pack(frames, tmp_path / out, grid=grid, **options)
+    either, seen = [contents(tmp_path / out / "fx_godot") for out in ("old", "new")], set()
+    for count in (2**power for power in range(12)):
+        out = shutil.copytree(tmp_path / "old", tmp_path / f"try_{count}")
+        words = ["pack", frames, "--out", out, "--grid", "3x2", *flags(options)]
+        variables = os.environ | {"TMPDIR": str(tmp_path)}
+        result = run(sys.executable, "-c", DIE_AT_RENAME, count, *words, env=variables)
+        seen.add(either.index(contents(out / "fx_godot")))
+        if result.returncode == 0:
+            break
+    assert seen == {0, 1}
+
+
+@pytest.mark.linux
+def test_a_limit_on_file_size_is_named(frames, tmp_path):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+
+    result = flipbook("pack", frames, "--out", tmp_path, preexec_fn=cap)
+    assert result.returncode == 1 and "ulimit -f" in result.stderr
 
 
 def test_the_next_run_removes_a_killed_ones_folder_and_no_other(frames, tmp_path, monkeypatch):

@@ -80,10 +80,10 @@ def test_nothing_is_compressed_that_would_lose_by_it(frames, tmp_path):
     assert unreal() == ["TC_BC7", "TC_BC7"] and unreal(motion_bits=16)[1] == "TC_HDR"
     assert unreal(motion_layout="stagger")[1] == "TC_VECTOR_DISPLACEMENTMAP"
     found = metas(export(pack(frames, tmp_path, quality="draft", format="exr"), "unity"))
-    assert not found["f_color.exr"]["TextureImporter"]["platformSettings"][0]["textureCompression"]
+    assert not found["fx_color.exr"]["TextureImporter"]["platformSettings"][0]["textureCompression"]
     for grid, suffix in (("2x2", ".dds"), ("3x2", ".png")):
         folder = export(pack(frames, tmp_path, quality="draft", format="dds", grid=grid), "godot")
-        assert (folder / f"f_color{suffix}").exists()
+        assert (folder / f"fx_color{suffix}").exists()
     book = pack(frames, tmp_path, quality="draft", atlas=130, grid="5x1", engine="godot")
     assert not np.any(np.mod([*book.color.shape[:2], *book.motion.shape[:2]], 4))
 
@@ -100,12 +100,12 @@ def test_a_bundler_can_find_each_texture(tmp_path):
 def test_unreals_limits_are_said_before_the_work(frames, tmp_path):
     _, events = command("pack", frames, out=tmp_path, engine="unreal", grid="3x2", format="dds")
     assert events[0]["event"] == "note" and "only square grids" in events[0]["message"]
-    assert (tmp_path / "f_unreal/f_motion.png").exists()
+    assert (tmp_path / "fx_unreal/fx_motion.png").exists()
     _, events = command("pack", frames, out=tmp_path, engine="unreal", grid="2x2")
     assert "note" not in {event["event"] for event in events}
 
 
-@pytest.mark.parametrize("file", ["f_review.html", "f_godot/f_3d.tres"])
+@pytest.mark.parametrize("file", ["fx_review.html", "fx_godot/fx_3d.tres"])
 def test_an_export_never_replaces_other_work(frames, tmp_path, file):
     path = tmp_path / "out" / file
     path.parent.mkdir(parents=True)
@@ -121,7 +121,7 @@ def test_what_cannot_be_exported(frames, tmp_path):
 
 
 def test_an_edited_material_is_kept_and_still_follows_each_rebake(frames, tmp_path):
-    material, options = tmp_path / "f_godot/f_3d.tres", {"engine": "godot", "quality": "draft"}
+    material, options = tmp_path / "fx_godot/fx_3d.tres", {"engine": "godot", "quality": "draft"}
     pack(frames, tmp_path, **options)
     edited = material.read_text() + "shader_parameter/speed = 2.0\n"
     material.write_text(edited)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.linux
 def test_an_explosion_is_added_seen_live_baked_and_lit_in_godot(tmp_path, with_extension):
     blender_script(f"scenes.stage(); scenes.save(Path({str(tmp_path)!r}))")
     with blender_window(tmp_path / "scene.blend", tmp_path, with_extension) as window:
-        window.add_effect("Explosion")
+        window.add_effect("Fireball")
         left, top, width, _ = window.bounds("UI")
 
         def fire():
@@ -32,12 +32,12 @@ def test_an_explosion_is_added_seen_live_baked_and_lit_in_godot(tmp_path, with_e
         assert window.ask("scene().name") == "Flipbook Preview"
         window.send("key", "Escape")
         window.click(0.5, 106)
-        assert window.ask("scene().name") == "Explosion"
+        assert window.ask("scene().name") == "Fireball"
         stale = "sys.modules['bl_ext.user_default.flipbook.ui.paths'].why_out_of_date(bpy.context)"
         assert not window.ask(stale) and not window.ask("'cv2' in sys.modules")
         assert "Traceback" not in window.log()
 
-    book = Book(tmp_path / "flipbooks/explosion.flipbook.json")
+    book = Book(tmp_path / "flipbooks/fireball.flipbook.json")
     make_project(tmp_path, {"first": book})
     shot = {"scene": f"{book.scenes}_3d.tscn", "size": 64, "span": 7, "gray": 0, "phase": 0.6}
     shot |= {"target": (0, 2.5, 0), "energy": 4}

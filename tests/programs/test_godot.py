@@ -1,5 +1,7 @@
 """Godot's 2D, 3D and particle scenes, against the reference player."""
 
+import json
+
 import numpy as np
 import pytest
 from books import noise_book, primaries, write_png
@@ -26,6 +28,7 @@ def project(tmp_path_factory):
         books[name] = pack(
             frames, folder, name=f"Bo's {name}", format=name, grid="4x2", quality="draft"
         )
+        books[name].path.write_text(json.dumps(books[name].data | {"fade_out": 0}))
     make_project(folder, books, lossless=[*CASES, "rgb", "wheel"])
     return folder, books
 

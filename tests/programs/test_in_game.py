@@ -47,6 +47,7 @@ SHOTS = {
     "post from above": ("post", {"span": 4, "eye": (1.732, 1, 0)}),
     "starting": ("once", {"span": 1, "wait": 20}),
     "ended": ("once", {"span": 1, "wait": 150}),
+    **{("fading", phase): ("fading", {"span": 1, "phase": phase}) for phase in (0.7, 0.9, 1)},
     **{f"loop {n}": ("loop", {"span": 1, "wait": 1}) for n in range(3)},
     **{
         style: (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings})
@@ -61,6 +62,7 @@ SHOTS = {
 def books(game_bakes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("game")
     timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
+    timed["fading"] = noise_book(folder, "fading", fade_out=0.2)
     timed |= {style: styled_book(folder, style)[0] for style in STYLES}
     make_project(folder, game_bakes | timed, lossless=timed)
     return folder, game_bakes | timed
@@ -166,8 +168,15 @@ def test_a_one_shot_ends_and_loops_start_apart(seen):
     assert min(psnr(seen["loop 0"], seen[f"loop {n}"]) for n in (1, 2)) < 35
 
 
+def test_a_one_shot_that_ends_thick_fades_out(seen, books):
+    for phase, kept in ((0.7, 1), (0.9, 0.5), (1, 0)):
+        frame = books[1]["fading"].cell(7 * phase, (64, 64))
+        assert psnr(seen["fading", phase], composite(kept * frame, GRAY)) > 38
+
+
 def test_godot_compresses_for_desktop_and_mobile(books):
     imported = {path.name for path in (books[0] / "project/.godot/imported").glob("smoke_*.ctex")}
+    assert not list(books[0].rglob("*.translation"))
     for kind, formats in (("color", ("bptc", "astc")), ("motion", ("s3tc", "etc2"))):
         assert {name.split(".")[-2] for name in imported if kind in name} == set(formats)
 

@@ -21,7 +21,7 @@ RIGHT = "plays as it was baked"
 UNITY_API = Path(__file__).with_name("unity") / "api.cs"
 
 
-def soft_discs(folder, name="f", **options):
+def soft_discs(folder, name="fx", **options):
     frames = [0.7 * cv2.GaussianBlur(crossing(n / 24), None, 1) for n in range(25)]
     return pack(
         write_sequence(folder / "in", frames),
@@ -122,8 +122,8 @@ SLIPS = {
 def drawing_with(slip, folder, scratch):
     """From a phase to the linear light over Unreal's gray, by the reference player."""
     copy = shutil.copytree(folder, scratch)
-    changed(copy / f"f_{SLIPS[slip][0]}.png", SLIPS[slip][1])
-    book = Book(copy / "f.flipbook.json")
+    changed(copy / f"fx_{SLIPS[slip][0]}.png", SLIPS[slip][1])
+    book = Book(copy / "fx.flipbook.json")
 
     def draw(phase):
         card = book.card(phase * (len(book.times) - 1), (128, 128))
@@ -149,7 +149,7 @@ def test_unreals_check_names_what_it_sees(discs, tmp_path, slip, version):
     (said,) = editor.said("log", "log_error")
     assert slip in said and not editor.said("set_editor_property", "save_loaded_asset")
 
-    editor.assets["/Game/Flipbooks/f/T_f_motion"].own.update(srgb=True, lod_bias=1)
+    editor.assets["/Game/Flipbooks/fx/T_fx_motion"].own.update(srgb=True, lod_bias=1)
     editor.run(folder / "check_flipbook.py")
     said = " ".join(editor.said("log_error"))
     assert all(words in said for words in ("motion: turn off sRGB", "was resized", "LOD Bias"))
@@ -188,7 +188,7 @@ def test_unitys_check_names_what_it_sees(discs, tmp_path):
     def spelled(value, kind):
         if isinstance(value, dict):
             fields = (f"{k} = {spelled(v, k)}" for k, v in value.items() if k != "textures")
-            return f"new FlipbookCheck_f.{kind} {{ {', '.join(fields)} }}"
+            return f"new FlipbookCheck_fx.{kind} {{ {', '.join(fields)} }}"
         if isinstance(value, list):
             return f"new[] {{ {', '.join(spelled(each, kind.title().rstrip('s')) for each in value)} }}"
         return json.dumps(value) + "f" * isinstance(value, float)
@@ -201,7 +201,7 @@ def test_unitys_check_names_what_it_sees(discs, tmp_path):
             for (int n = 0; n < {2 * len(SLIPS)}; n++) {{
                 var parts = Console.ReadLine().Split(' ').Select(each => int.Parse(each) / 1e4f).ToArray();
                 var seen = backdrop.Select((_, i) => new Color(parts[3 * i], parts[3 * i + 1], parts[3 * i + 2]));
-                Console.WriteLine(FlipbookCheck_f.Verdict(baked, baked.moments[n % 2], seen.ToArray(), backdrop));
+                Console.WriteLine(FlipbookCheck_fx.Verdict(baked, baked.moments[n % 2], seen.ToArray(), backdrop));
             }}
         }} }}""")
     built = run(

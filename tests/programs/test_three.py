@@ -80,7 +80,7 @@ def test_it_plays_the_ktx2_that_its_gpu_can_read(browser, tmp_path, platform, ex
     frames = write_sequence(tmp_path / "in", [crossing(n / 24) for n in range(25)])
     book = pack(frames, tmp_path, memory="12KB", platform=platform, engine="web", quality="draft")
     files = (
-        next(tmp_path.glob(f"f_web/f_{k}.{extensions[0][0]}*.ktx2")) for k in ("color", "motion")
+        next(tmp_path.glob(f"fx_web/fx_{k}.{extensions[0][0]}*.ktx2")) for k in ("color", "motion")
     )
     decoded = with_textures(book, *(read_ktx2(path)[2][0] for path in files))
     positions, view = (0, 1.5, 2.3), {"gray": 0.03, "size": 128, "compressed": extensions}

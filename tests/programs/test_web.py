@@ -55,7 +55,7 @@ def test_a_bakes_own_page_and_its_controls(browser, tmp_path, name):
     book = pack(
         frames, tmp_path, grid="4x1", quality="draft", review=True, format=name, crop="none"
     )
-    with page_of(browser, tmp_path / "f_review.html") as page:
+    with page_of(browser, tmp_path / "fx_review.html") as page:
         page.wait_for_function("() => document.getElementById('scrub').value > 0.05")
         unblended, faded, moved, true = scrub_to(page, 1.5)
         middle = cv2.resize(crossing(0.5), PANE)
@@ -85,7 +85,7 @@ def test_the_page_as_a_lead_uses_it_on_a_phone(browser, tmp_path):
     turning = [disc(32, 32, 24, turn=n * np.pi / 24) for n in range(48)]
     options = {"grid": "5x3", "loop": True, "sdf": True, "quality": "draft", "review": True}
     book = pack(write_sequence(tmp_path / "in", turning), tmp_path, **options)
-    with page_of(browser, tmp_path / "f_review.html") as page:
+    with page_of(browser, tmp_path / "fx_review.html") as page:
         scrub_to(page, 15)
         assert page.inner_text("#time").startswith("Cell 0, frame 1.0")
         assert page.inner_text("#labels").endswith("True Frame 1.0")
@@ -106,12 +106,18 @@ def test_the_page_as_a_lead_uses_it_on_a_phone(browser, tmp_path):
         controls = page.locator("button:visible, select, #scrub, label:visible").all()
         assert min(each.bounding_box()["height"] for each in controls) >= 44
         assert not page.evaluate(BROKEN_WORDS)
+        page.click("#to-worst")
+        assert -1 <= page.locator("#view").bounding_box()["y"] < 700
+        scrolled = page.evaluate("document.activeElement.blur(), scrollY")
+        page.press("body", " ")
+        page.wait_for_selector("#play:has-text('Pause')")
+        assert page.evaluate("scrollY") == scrolled
 
         lose = "view.getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()"
         page.evaluate(lose)
         page.wait_for_selector("#problem:has-text('Reload')")
     without = browser.new_context(java_script_enabled=False).new_page()
-    without.goto((tmp_path / "f_review.html").as_uri())
+    without.goto((tmp_path / "fx_review.html").as_uri())
     assert "needs JavaScript" in without.inner_text("body")
 
 
@@ -119,13 +125,16 @@ def test_steps_stop_on_true_moments_and_the_page_explains_its_plot(browser, tmp_
     drift = [disc(20 + 0.6 * n, 32, 12, turn=0.002 * n * n) for n in range(41)]
     options = {"grid": "5x4", "loop": True, "quality": "draft", "review": True, "crop": "none"}
     book = pack(write_sequence(tmp_path / "in", drift), tmp_path, timing="auto", **options)
-    with page_of(browser, tmp_path / "f_review.html") as page:
+    with page_of(browser, tmp_path / "fx_review.html") as page:
         scrub_to(page, 0)
         assert "in the dissolve" in page.inner_text("#time") and page.is_visible("#dissolve")
         assert "dissolve into frames" in page.inner_text(
             "#summary"
         ) and "That is" in page.inner_text("#summary")
         assert page.is_visible("#unmeasured") == (None in book.data["quality"]["steps"])
+        figures = book.data["quality"]
+        has_figure = [step for step, each in enumerate(figures["steps"]) if each]
+        assert page.is_visible("#estimated") == (has_figure != figures["measured_steps"])
         moments = set()
         for _ in range(12):
             page.click("#forward")
@@ -142,6 +151,7 @@ def test_steps_stop_on_true_moments_and_the_page_explains_its_plot(browser, tmp_
 def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_path, style):
     book, _ = styled_book(tmp_path, style)
     with page_of(browser, review_of(book)) as page:
+        assert page.input_value("#background") != "Dark"
         page.select_option("#background", label="Night")
         night = scrub_to(page, 2.5)[2]
         own, rest = book.lit(2.5, PANE, (1, 0, 0))
@@ -163,7 +173,9 @@ def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_pa
 
         page.uncheck("#lit")
         assert psnr(panes(page)[2], composite(book.cell(2.5, PANE), 0)) > 42
+        assert page.get_attribute("#sun", "aria-disabled") == "true"
         listed = page.inner_text("#values")
+        assert "_curves.csv" not in listed
         assert "Light Maps" in listed and all(
             e["file"] in listed for e in book.data["passes"].values()
         )
@@ -183,7 +195,7 @@ def test_keyed_footage_is_shown_beside_its_source(browser, tmp_path):
     frames = [disc(20 + 3 * n, 32, 12, color=(0.5, 0.5, 0.5), plain=True) for n in range(9)]
     filmed = [frame + (1 - frame[..., 3:]) * (0.02, 0.5, 0.05, 1) for frame in frames]
     pack(write_sequence(tmp_path / "in", filmed), tmp_path, grid="3x1", review=True, crop="none")
-    with page_of(browser, tmp_path / "f_review.html") as page:
+    with page_of(browser, tmp_path / "fx_review.html") as page:
         *_, true, source = scrub_to(page, 1)
         assert page.locator("#labels span").all_inner_texts()[3:] == ["True Frame 5.0", "Source"]
         assert psnr(true, composite(cv2.resize(frames[4], PANE), 0.03)) > 36

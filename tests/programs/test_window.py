@@ -58,7 +58,7 @@ def test_bake_then_preview_shows_the_flipbook_in_the_viewport(window):
     assert window.ask("bpy.context.window_manager.windows[0].screen.is_animation_playing")
     window.send("key", "Escape")
     book, places = Book(window.folder / "flipbooks/scene.flipbook.json"), []
-    for frame in (3, 60):
+    for frame in (3, 48):
         window.ask(f"bpy.context.scene.frame_set({frame})", "0")
         cell = book.cell(book.position(frame))
         wanted = 255 * composite(cell, 0)[cell[..., 3] == 1].mean(axis=0)[::-1]

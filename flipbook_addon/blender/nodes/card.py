@@ -20,7 +20,7 @@ from ...spec.surroundings import SUN
 from .. import compat
 from .graph import KEY, Graph, find
 from .material import flipbook_material, group_node, material_for, new_material, suns
-from .player import player_group
+from .player import FADE, player_group
 
 SCENE_KEY = "preview"
 LIT, UNLIT = "flipbook_lit", "flipbook_unlit"  # The two materials of a card that can be lit.
@@ -145,6 +145,7 @@ def preview_scene(
             material = new_material(label, group)
             material[KEY], inputs = "compare", group_node(material).inputs
             inputs["Blend Cells"].default_value, inputs["Motion"].default_value = blends, motion
+            inputs[FADE].default_value = 0  # The true frames have none.
             spot = place @ Matrix.Translation(_spot(index, len(cards), aspect))
             _place(scene, card_mesh(label, aspect), material, spot)
             text: Any = bpy.data.curves.new(f"{label} Label", "FONT")
@@ -164,7 +165,7 @@ def fit_to(scene: Any, manifest: Manifest) -> None:
             vertex.co = corner
     scene.render.fps = max(round(manifest.fps), 1)
     scene.render.fps_base = scene.render.fps / manifest.fps
-    length = manifest.period - 1 if manifest.period else manifest.times[-1] - manifest.times[0]
+    length = manifest.length - bool(manifest.period or manifest.held)
     scene["flipbook_span"] = [manifest.times[0], length]
     set_speed(scene, scene.get("flipbook_speed", 1.0))
     scene.frame_current = scene.frame_preview_start

@@ -8,6 +8,7 @@ from ...spec.kinds import AOV, GLOW, SIX_WAY
 from ...spec.manifest import Manifest
 from . import lighting, looks
 from .graph import COLOR, FLOAT, VECTOR, Graph, Port, Value
+from .scene_light import scene_light_group
 
 FIRE = "Fire Opacity"
 
@@ -44,6 +45,11 @@ def _tinted(g: Graph, given: Any, light: Value) -> Value:
     return g.vector("SCALE", light, given["Emission Strength"], label="Brighten")
 
 
+def _as_scene_light(g: Graph, manifest: Manifest, light: Value, alpha: Value) -> Value:
+    group = manifest.view and scene_light_group(manifest.view)
+    return g.group(group, inputs={"Light": light, "Alpha": alpha})[0] if group else light
+
+
 def _recolored(
     g: Graph, given: Any, shown: dict[str, Any], light: Value, *, is_fire: bool
 ) -> Value:
@@ -77,7 +83,11 @@ def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> d
             cover = g.math("MAXIMUM", cover, alpha)
             light = g.vector("DIVIDE", light, cover, label="Unpremultiply")
         (field, kept, _), spread = g.split(shown["sdf"]["Color"]), manifest.sdf.spread
-        inputs = {"Field": field, "Spread": spread, "Color": _tinted(g, given, light)}
+        inputs = {
+            "Field": field,
+            "Spread": spread,
+            "Color": _tinted(g, given, _as_scene_light(g, manifest, light, 1)),
+        }
         cut = g.group(looks.edge(), inputs=inputs | {k: given[k] for k in ("UV", *looks.EDGE)})
         light, alpha = cut["Color"], cut["Alpha"]
         if manifest.sdf.fades:
@@ -90,7 +100,7 @@ def _light(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> d
             light, baked = (
                 g.vector("SCALE", each, alpha, label="Premultiply") for each in (light, baked)
             )
-        light = _tinted(g, given, light)
+        light = _tinted(g, given, _as_scene_light(g, manifest, light, alpha))
         alpha = _fire_alpha(g, given, baked, alpha, manifest.fire_opacity)
     light = g.vector("SCALE", light, given["Opacity"], label="Fade")
     return {"Color": light, "Alpha": g.math("MULTIPLY", alpha, given["Opacity"]), **more}
@@ -119,6 +129,8 @@ def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> 
                 found["Fire Alpha"] = _lit_alpha(g, given, manifest, fire, alpha)
             value = _recolored(g, given, shown, value, is_fire=True)
             cover = g.math("MULTIPLY", shown[kind]["Alpha"], given["Opacity"])
+            if manifest.lighting == "normal":
+                value = _as_scene_light(g, manifest, value, 1)
             value = _tinted(g, given, g.vector("SCALE", value, cover, label="Premultiply"))
         if kind not in (*SIX_WAY, GLOW):
             found[name_of(kind)] = value
@@ -133,6 +145,7 @@ def _passes(g: Graph, given: Any, manifest: Manifest, shown: dict[str, Any]) -> 
         glow = rgb.get(GLOW, shown["ramp"]["Color"] if "ramp" in shown else glow)
         found["Six-Way Alpha"] = _lit_alpha(g, given, manifest, glow, shown[SIX_WAY[0]]["Alpha"])
         glow = _recolored(g, given, shown, glow, is_fire=True)
+        glow = _as_scene_light(g, manifest, glow, 1)
         light = _tinted(g, given, g.vector("MULTIPLY_ADD", lit["Light"], smoke, glow))
         share = g.math("MULTIPLY", given["Opacity"], given["Scene Lights"])
         found["Six-Way Color"] = g.vector(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections import ChainMap
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -32,6 +33,7 @@ from .outputs import FIRE
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
 CARD, STANDS = "flipbook_card", "flipbook_stands"
 FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
+FADE = "Fade Out"
 HIDES = "Set how much fire hides what is behind it; at 0 it only adds light"
 VARIANT = "Show this member of the set; -1 picks one for each object or instance"
 
@@ -44,6 +46,7 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
         "Phase": Port("Float", 0.0, "Show this share of the animation, such as an age", unit),
         "Use Phase": Port("Bool", False, "Follow Phase instead of Frame"),
         "Loop": Port("Bool", bool(manifest.period), "Start again instead of holding the end"),
+        FADE: Port("Float", manifest.fade_out, "Fade out over this much of its life", unit),
         "Random Offset": Port("Float", 0.0, "Shift each object in time by up to this share", unit),
     }
     if manifest.ladder:
@@ -156,6 +159,14 @@ def _phase(g: Graph, given: Any, manifest: Manifest, length: Value) -> Value:
     return g.math("MULTIPLY_ADD", random, given["Random Offset"], phase, label="Offset")
 
 
+def _ending(g: Graph, given: Any, phase: Value) -> Value:
+    """What is left of a one-shot that fades out."""
+    inputs = {0: g.math("SUBTRACT", 1, phase), 1: 0, 2: given[FADE]}
+    left = g.node("MapRange", "Ending", inputs, interpolation_type="SMOOTHSTEP").outputs[0]
+    fades = g.math("GREATER_THAN", given[FADE], given["Loop"], label="Fades")
+    return g.mix("FLOAT", fades, 1, left)
+
+
 def _variant(g: Graph, given: Any, manifest: Manifest) -> Value:
     """The one to show. Its chance is not the one that shifts it in time."""
     seed = {"W": g.math("MULTIPLY", g.node("ObjectInfo").outputs["Random"], 1000)}
@@ -190,11 +201,11 @@ def _vectors(g: Graph, given: Any, lookup: Any, layout: str, cells: list[Value])
     ]
 
 
-def _follow_fire_opacity(tree: Any, earlier: float | None, baked: float) -> None:
+def _follow_the_bake(tree: Any, name: str, earlier: float | None, baked: float) -> None:
     """Give a new bake's value to the nodes of this group where the artist has not set their own."""
     trees = [*(each.node_tree for each in bpy.data.materials), *bpy.data.node_groups]
     for node in (node for each in trees if each and not each.library for node in each.nodes):
-        socket = node.inputs.get(FIRE) if getattr(node, "node_tree", None) == tree else None
+        socket = node.inputs.get(name) if getattr(node, "node_tree", None) == tree else None
         if socket and earlier in (None, socket.default_value):
             socket.default_value = baked
 
@@ -237,6 +248,8 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
         else:
             phase = _phase(g, given, manifest, _length(g, variant, manifest))
             timing = {"Phase": phase, "Loop": given["Loop"]}
+            opacity = g.math("MULTIPLY", given["Opacity"], _ending(g, given, phase))
+            given = ChainMap({"Opacity": opacity}, given)
         if pacing:
             timing = {"Phase": g.group(pacing, "Timing", timing)["Phase"]}
         timing |= {"Steps": manifest.steps, "Cells": len(manifest.times)}
@@ -247,12 +260,12 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
             cells = [g.math("ADD", cell, first_cell, label="In Variant") for cell in cells]
         whole = g.math("GREATER_THAN", time["Blend"], 0.9999, label="Unblended")
         blend = g.mix("FLOAT", given["Blend Cells"], whole, time["Blend"], "Blend")
+        blend = 0 if manifest.held else blend
         if placing:
             position = g.math("ADD", time["Cell"], blend, label="Position")
             placed = g.group(placing, "Window", {"UV": given["UV"], "Position": position})
             opacity = g.math("MULTIPLY", given["Opacity"], placed["Inside"], label="Inside")
-            given = {socket.name: socket for socket in given}
-            given |= {"UV": placed["UV"], "Opacity": opacity}
+            given = ChainMap({"UV": placed["UV"], "Opacity": opacity}, given)
         leaving, arriving = _vectors(g, given, motion, layout, cells)
         strength = g.math("MULTIPLY", given["Motion"], manifest.motion.strength, label="Strength")
         moving = {"UV": given["UV"], "Blend": blend, "Strength": strength}
@@ -275,8 +288,10 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
     tree[FRAMES], tree[LOOPS] = manifest.length, bool(manifest.period)
-    earlier = getattr(tree.interface.items_tree.get(FIRE), "default_value", None)
+    baked = {FIRE: manifest.fire_opacity, FADE: manifest.fade_out}
+    earlier = {k: getattr(tree.interface.items_tree.get(k), "default_value", None) for k in baked}
     fill_group(tree, _inputs(manifest), outputs.ports_of(manifest), body)
-    _follow_fire_opacity(tree, earlier, manifest.fire_opacity)
+    for name, value in baked.items():
+        _follow_the_bake(tree, name, earlier[name], value)
     tree.interface.items_tree["UV"].hide_value = True
     return edits.seal(tree)

@@ -14,6 +14,7 @@ from .godot_text import external, sections
 from .templates import (
     Files,
     constants,
+    curves_name,
     drawn,
     filled,
     glsl_values,
@@ -192,6 +193,8 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
     found[f"{mesh_name(manifest)}.import"] = _import_settings(
         manifest.name, "mesh", "wavefront_obj", 'importer_version=1\ntype="Mesh"', exact
     )
+    if manifest.varies:  # Godot would take it for a table of translations.
+        found[f"{curves_name(manifest)}.import"] = '[remap]\n\nimporter="keep"\n'
     for kind, entry in manifest.entries().items():
         if not format_of(entry.file).is_compressed:  # Godot loads those as they are.
             found[f"{entry.file}.import"] = _texture_settings(manifest, kind, stored[kind])

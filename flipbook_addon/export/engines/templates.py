@@ -74,6 +74,10 @@ def drawn(manifest: Manifest, *, lit: bool) -> dict[str, str]:
     return manifest.played() | {k: manifest.passes[k].file for k in wanted if k in manifest.passes}
 
 
+def curves_name(manifest: Manifest) -> str:
+    return f"{manifest.name}_curves.csv"
+
+
 def mesh_name(manifest: Manifest) -> str:
     return f"{manifest.name}_cutout.obj"
 
@@ -132,6 +136,7 @@ def constants(manifest: Manifest) -> dict[str, str]:
         "spread": manifest.sdf.spread if manifest.sdf else 0.125,
         "seconds": seconds(manifest),
         "fire_opacity": manifest.fire_opacity,
+        "fade_out": manifest.fade_out,
         "aspect": manifest.aspect or 1,
         **{f"card_{name}": value for name, value in card._asdict().items()},
         "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
@@ -140,6 +145,7 @@ def constants(manifest: Manifest) -> dict[str, str]:
     }
     switches = {
         "loops": manifest.period,
+        "held": manifest.held,
         "straight": manifest.color.alpha == "straight",
         "has_field": manifest.sdf,
         "field_fades": manifest.sdf and manifest.sdf.fades,
@@ -181,7 +187,7 @@ def glsl_values(manifest: Manifest, **changes: str) -> dict[str, str]:
     values = (
         constants(manifest) | {"atlas_parameters": "", "fire_ramp": _fire_ramp(manifest)} | changes
     )
-    template = "follow.glsl" if manifest.varies else "follow_even.glsl"
+    template = "follow.glsl" if manifest.varies or manifest.held else "follow_even.glsl"
     values["follow"] = filled(template, values | _tables(manifest))
     values["follow"] += "\n" + filled("variant.glsl", values)
     return values | {"surface": filled("surface.glsl", values)}

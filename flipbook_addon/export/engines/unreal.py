@@ -94,6 +94,7 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         "member_code": member_code if manifest.variants else None,
         "pace_code": pace_code if manifest.variants else None,
         "starts_lit": manifest.starts_lit,
+        "fade_out": manifest.fade_out,
         "facing": 2 if manifest.stands else 1,
         "clock": {"Rate": 1 / seconds(manifest), "RandomStart": int(loops), "Ends": int(not loops)},
         "reach": CENTIMETERS * float(values["card_reach"]),
@@ -168,4 +169,5 @@ ENGINE = Engine(
         needs_square_grid=True,
     ),
     REMEDIES,
+    decodes_deep_srgb=False,
 )

@@ -54,8 +54,8 @@ def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
         "corners": json.dumps(mesh_corners(manifest)),
         **{k: json.dumps(filled(f"three_{k}.glsl", values)) for k in ("vertex", "fragment")},
         "module": _url(f"{manifest.name}.js"),
-        "knot_list": json.dumps(manifest.knots if manifest.varies else []),
-        "place_list": json.dumps(manifest.places if manifest.varies else []),
+        "knot_list": json.dumps(manifest.knots if manifest.varies or manifest.held else []),
+        "place_list": json.dumps(manifest.places if manifest.varies or manifest.held else []),
         "fire_stops": json.dumps(manifest.fire_ramp),
     }
     return {

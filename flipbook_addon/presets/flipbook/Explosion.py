@@ -7,4 +7,3 @@ book.memory = "4MB"
 book.use_auto_grid = True
 book.timing = "auto"
 book.crop = "follow"
-book.fade_out = 0.15

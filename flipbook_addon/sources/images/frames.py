@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import FlipbookError
-from ...files.images import Stored, read_image
+from ...files.images import Stored, is_image_suffix, read_image
 from ...imaging.arrays import Image, blank, size_of
 from ...imaging.window import Window, cut
 from ...spec import frame_list
@@ -41,6 +41,12 @@ class Frames:
     samples: list[Image] | None = None  # Linear RGBA.
     whole_range: Pair | None = None  # If its empty ends may be left out.
     color: str = ""  # In words, where the stored frames no longer say.
+
+
+def is_video(path: Path) -> bool:
+    """Whether it is a file that only PyAV could read."""
+    is_known = path.suffix.lower() in (".blend", ".json") or is_image_suffix(path.suffix)
+    return path.is_file() and not is_known and not animations.is_animation(path)
 
 
 def frames_of(path: Path, reading: Reading) -> Frames:

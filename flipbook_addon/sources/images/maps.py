@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import FlipbookError
-from ...files import video
 from ...imaging import alpha as alphas
 from ...imaging import light_maps, passes
 from ...imaging.arrays import Image, Picture, brightest, presence, resize
@@ -20,7 +19,7 @@ from ...imaging.texels import normalized
 from ...spec.job import Reading
 from ...spec.kinds import GLOW, SIX_WAY
 from ...spec.settings import OPTIONS
-from .frames import Frames, frames_of
+from .frames import Frames, frames_of, is_video
 
 
 class MapFiles:
@@ -45,7 +44,7 @@ class MapFiles:
 
     def _opened(self, name: str, path: Path) -> Frames:
         source, flag = self._source, OPTIONS[name].flag
-        if path.suffix.lower() in video.SUFFIXES:
+        if is_video(path):
             raise FlipbookError(f"{flag} goes with sheets and sequences. Save the video as frames.")
         found = frames_of(path, replace(self._reading, sheet_grid=source.grid, likely_grid=None))
         shapes = [each.size[0] / each.size[1] for each in (source, found)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,26 +10,29 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import FlipbookError
-from ...files import video
 from ...imaging import alpha as alphas
 from ...imaging import keying
 from ...imaging.arrays import Image, Size, Store, within
 from ...imaging.color import exceeds_white, with_alpha
+from ...imaging.holds import find_drawings
 from ...imaging.window import Window, cut, visible
 from ...progress import Progress
 from ...spec.job import Reading
-from ...spec.settings import OPTIONS
+from ...spec.settings import MOST_VARYING_CELLS, OPTIONS
 from ..protocol import Footage, Placement
-from .frames import Frames, chosen, frames_of
+from .frames import Frames, chosen, frames_of, is_video
 from .maps import MapFiles
 from .source import ImageSource, Patch
 from .video import video_frames
 
 SAMPLED_FRAMES = 7  # To work out what alpha means.
-PROBE_SIDE = 512  # For a video.
+PROBE_SIDE = 512  # For a video, or very large frames.
+LARGEST_FRAME = 8192  # As floats, that is a gigabyte.
+LARGEST_SAMPLE = 4096
 ALPHA_WORDS = {
     "straight": "with straight alpha",
     "premultiplied": "with premultiplied alpha",
+    "matted": "with alpha that was multiplied into its sRGB values",
     "glow": "with straight alpha and glow under it",
     "additive": "as light on black",
     "opaque": "opaque",
@@ -37,7 +41,7 @@ ALPHA_WORDS = {
 
 def open_footage(path: Path, reading: Reading, store: Store, progress: Progress) -> ImageSource:
     """`store` holds a video's frames, for as long as the source is used."""
-    if path.is_file() and path.suffix.lower() in video.SUFFIXES:
+    if is_video(path):
         if reading.maps:
             raise FlipbookError(
                 f"{OPTIONS[reading.maps[0][0]].flag} goes with sheets and sequences, and"
@@ -54,25 +58,37 @@ def open_images(path: Path, reading: Reading) -> ImageSource:
     return _understood(frames, chosen(frames.numbers, reading, frames.what), reading)
 
 
+def _thinned(frame: Image) -> Image:
+    """Return every few pixels of a very large frame, which is enough to study it."""
+    stride = math.ceil(max(frame.shape) / LARGEST_SAMPLE)
+    return np.ascontiguousarray(frame[::stride, ::stride])
+
+
 def _key(samples: Sequence[Image], reading: Reading, what: str) -> keying.Key | None:
     """`samples` are opaque, or else laid on black."""
-    kind, gain = reading.key, reading.alpha_gain
-    if not kind:
-        kinds = [keying.backdrop_of(keying.border_color(each)) for each in samples]
+    kind, gain = reading.key, reading.alpha_gain or 1
+    if kind == "color":
+        kind = keying.nearest_screen(np.median(list(map(keying.border_color, samples)), axis=0))
+    elif not kind:
+        kinds = list(map(keying.backdrop_of, samples))
         screens = (name for name in keying.SCREENS if 2 * kinds.count(name) > len(kinds))
         kind = "black" if reading.source_alpha else next(screens, "black")
     if kind in keying.SCREENS:
-        if not (screen := keying.ScreenKey.measured(samples, kind, gain)):
+        screen = keying.ScreenKey.measured(samples, kind, gain)
+        if reading.key and not screen:
             raise FlipbookError(f"There is no {kind} screen in {what}. Check --key.")
-        return screen
-    if reading.black_point is not None:
-        return keying.BlackKey(np.full(3, reading.black_point, np.float32), keying.Grain(), gain)
-    black = keying.BlackKey.measured(samples, gain)
-    if reading.key or reading.source_alpha:
-        return black
-    keyed = [with_alpha(black(each, Window()), np.ones(1)) for each in samples]
-    is_dark = keying.backdrop_of(black.color) == "black"
-    return black if is_dark and alphas.meaning(keyed, by_blender=False) == "additive" else None
+        # A picture that is all one color is no screen.
+        shows = screen and any(visible(screen(each, Window())).any() for each in samples)
+        return screen if reading.key or shows else None
+    if reading.black_point is None:
+        black = keying.BlackKey.measured(samples, gain)
+    else:
+        black = keying.BlackKey(np.full(3, reading.black_point, np.float32), keying.Grain(), gain)
+    if not (reading.key or reading.source_alpha or reading.black_point):
+        keyed = [with_alpha(black(each, Window()), np.ones(1)) for each in samples]
+        if not (black.is_dark and alphas.meaning(keyed, by_blender=False) == "additive"):
+            return None
+    return black if reading.source_alpha or reading.alpha_gain else black.for_smoke(samples)
 
 
 @dataclass(frozen=True)
@@ -89,6 +105,9 @@ class _Meaning:
         """Linear RGBA as the file has it."""
         return self.frames.stored(number).linear(self.reading.color_space)
 
+    def samples(self, numbers: Sequence[int]) -> list[Image]:
+        return self.frames.samples or [_thinned(self.light(number)) for number in numbers]
+
     def with_matte(self, number: int) -> Image | None:
         matte = self.maps.matte(number)
         if matte is None:
@@ -102,7 +121,7 @@ class _Meaning:
         stored = frames.stored(number)
         # A sequence may mix formats, and each premultiplies or not by its own rule.
         is_stated = not frames.whole_range and (self.reading.source_alpha or frames.alpha)
-        if alpha in ("straight", "premultiplied", "glow") and not is_stated:
+        if alpha in ("straight", "premultiplied", "glow", "matted") and not is_stated:
             alpha = (
                 "premultiplied" if stored.associated else alpha.replace("premultiplied", "straight")
             )
@@ -131,10 +150,10 @@ class _Meaning:
         frames, reading = self.frames, self.reading
         if self.maps.has_no_color:
             return self
-        if matted := [each for each in map(self.with_matte, sampled) if each is not None]:
-            guess = "premultiplied" if alphas.is_multiplied(matted) else "straight"
+        if matted := [_thinned(m) for m in map(self.with_matte, sampled) if m is not None]:
+            guess = alphas.multiplication(matted) or "straight"
             return replace(self, alpha=reading.source_alpha or guess)
-        samples, first = frames.samples or list(map(self.light, sampled)), frames.stored(sampled[0])
+        samples, first = self.samples(sampled), frames.stored(sampled[0])
         is_opaque = all(sample[..., 3].min() == 1 for sample in samples)
         stated = frames.alpha or ("premultiplied" if first.associated else None)
         if frames.whole_range:
@@ -172,6 +191,14 @@ def _trimmed(numbers: list[int], meaning: _Meaning) -> list[int]:
     return numbers[start:end]
 
 
+def _unthinned_last(frames: Frames, numbers: list[int]) -> int | None:
+    """Return a thinned video's last frame, unless its ends were left out."""
+    if not frames.whole_range or (spacing := numbers[1] - numbers[0]) == 1:
+        return None
+    last = frames.whole_range[1]
+    return last if numbers[0] == frames.numbers[0] and numbers[-1] + spacing > last else None
+
+
 def _left_out(frames: Frames, numbers: list[int]) -> list[str]:
     if not frames.whole_range:
         return []
@@ -196,11 +223,16 @@ def _too_few(frames: Frames) -> FlipbookError:
 def _understood(frames: Frames, numbers: list[int], reading: Reading) -> ImageSource:
     if len(numbers) < 2:
         raise _too_few(frames)
+    if max(frames.size) > LARGEST_FRAME:
+        raise FlipbookError(
+            f"The frames of {frames.what} are {frames.size[0]:.0f} x {frames.size[1]:.0f} px, over"
+            f" the limit of {LARGEST_FRAME}. Scale them down."
+        )
     places = np.unique(np.linspace(0, len(numbers) - 1, SAMPLED_FRAMES).round().astype(int))
     sampled = [numbers[place] for place in places]
     maps = MapFiles(frames, reading, sampled)
     meaning = _Meaning(frames, reading, maps).studied(sampled)
-    samples = frames.samples or list(map(meaning.light, sampled))
+    samples = meaning.samples(sampled)
     said = [meaning.key.words] if meaning.key else []
     said += maps.study(list(map(meaning.frame, sampled))) if reading.maps else []
     if len(numbers := numbers if reading.frames else _trimmed(numbers, meaning)) < 2:
@@ -208,8 +240,17 @@ def _understood(frames: Frames, numbers: list[int], reading: Reading) -> ImageSo
 
     (width, height), spacing = frames.size, numbers[1] - numbers[0]
     resolution = int(width), int(height)
-    probe_size = within(resolution, PROBE_SIDE) if frames.whole_range else resolution
+    is_large = frames.whole_range or max(resolution) > LARGEST_SAMPLE
+    probe_size = within(resolution, PROBE_SIDE) if is_large else resolution
     is_keyed = bool(meaning.key and (meaning.key.words or meaning.key.gain > 1))
+
+    def whole_frame(place: int) -> Image:
+        number = numbers[place]
+        return cut(
+            meaning.frame(number), Window().seen_from(frames.place(number)), within(resolution, 128)
+        )
+
+    starts = find_drawings(whole_frame, len(numbers), MOST_VARYING_CELLS)
     footage = Footage(
         numbers[0],
         numbers[-1],
@@ -220,12 +261,15 @@ def _understood(frames: Frames, numbers: list[int], reading: Reading) -> ImageSo
             "The frames hold nothing but transparency. Check the source and the frame range."
         ),
         spacing=spacing,
+        unthinned_last=_unthinned_last(frames, numbers),
+        drawings=tuple(numbers[place] for place in starts),
         most_cells=len(numbers),
         is_pixel_art=not reading.maps and alphas.is_pixel_art(samples),
         probe_blur=probe_size != resolution,
     )
     color = frames.color or reading.color_space or str(frames.stored(sampled[0]).space())
     facts = [color, meaning.words, *["pixel art"] * footage.is_pixel_art]
+    facts += [f"{len(starts)} drawings that are held"] * bool(starts)
     said.insert(
         0,
         f"Read {len(numbers)} frames of {int(width)} x {int(height)} px from {frames.what}:"

@@ -15,6 +15,7 @@ from ...files.images import SUFFIXES, Header, read_header
 from ...spec.manifest import SUFFIX
 
 MOST_FRAMES = 100_000
+ANY_FRAME = ("frame", "img", "image", "untitled")  # These say less than a folder's name does.
 NUMBER = re.compile(r"(?<![0-9])[0-9]+")
 
 
@@ -80,7 +81,9 @@ def _numbered(group: list[tuple[str, int, Path]]) -> NumberedFiles:
             raise FlipbookError(
                 f"{paths[frame]} and {path.name} are both frame {frame}. Remove one of them."
             )
-    name = prefix.rstrip("_-. (") or group[0][2].resolve().parent.name
+    name = prefix.rstrip("_-. (")
+    if len(name) <= 1 or name.lower() in ANY_FRAME:
+        name = group[0][2].resolve().parent.name or name
     return NumberedFiles(name, dict(sorted(paths.items())))
 
 

@@ -135,6 +135,8 @@ def _listed(path: Path, data: Any) -> Layout:
     if len(sizes) > 1:
         raise ValueError("its frames are of several sizes")
     times = [float(frame["duration"]) for frame in frames] if "duration" in frames[0] else None
+    if not np.isfinite(times or 0).all():
+        raise ValueError("a duration is not a number")
     return Layout(path.with_name(Path(data["meta"]["image"]).name), cells, sizes.pop(), None, times)
 
 
@@ -142,7 +144,14 @@ def from_json(path: Path) -> Layout:
     """Read the hash or array form that Aseprite and TexturePacker share."""
     try:
         return _listed(path, json.loads(path.read_bytes()))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise FlipbookError(
             f"{path} is not an Aseprite or TexturePacker list of one animation: {cause}. Export it"

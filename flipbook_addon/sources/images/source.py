@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Semaphore
 from typing import NamedTuple
 
 from ...imaging.arrays import Image, Picture, Size, presence, scaled_size, size_of
@@ -13,6 +14,8 @@ from ...imaging.color import apply_view, exceeds_white
 from ...imaging.window import Window, cut
 from ...spec.options import Pair
 from ..protocol import Clip, Footage, Framing, Placement, Purpose, Shot, Unkeyed
+
+MOST_PIXELS_AT_ONCE = 100_000_000  # In the frames that are being read.
 
 
 class Patch(NamedTuple):
@@ -44,7 +47,13 @@ class ImageSource:
         return cut(layers["color"], Window().seen_from(place), self.probe_size)
 
     def load(self, shots: Sequence[Shot], framing: Framing | None = None) -> Clip:
-        return lambda shot: self._picture(shot, framing)
+        readers = Semaphore(max(MOST_PIXELS_AT_ONCE // math.prod(self.footage.resolution), 1))
+
+        def picture(shot: Shot) -> Picture:
+            with readers:
+                return self._picture(shot, framing)
+
+        return picture
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
         return content  # Its probes are its own pixels, and miss nothing.

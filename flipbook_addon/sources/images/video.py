@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 from ...errors import FlipbookError
 from ...files.color_spaces import LINEAR, SRGB, ColorSpace
 from ...files.images import Stored
-from ...files.video import Frame, Video, damaged, opened_video
+from ...files.video import LONGEST_HOLD, Frame, Video, damaged, opened_video
 from ...imaging import alpha as alphas
 from ...imaging import keying
 from ...imaging.arrays import Image, LazyImage, Store, blank, resize, size_of
@@ -22,6 +23,7 @@ from ...imaging.texels import normalized
 from ...imaging.window import Window, visible
 from ...progress import Progress
 from ...spec.job import Reading
+from ..protocol import END_FRAMES
 from .frames import Frames, chosen
 from .sequence import MOST_FRAMES
 
@@ -38,17 +40,15 @@ class _Kept(NamedTuple):
     is_empty: bool = False
 
 
-def _numbered(video: Video, first: int) -> Iterator[tuple[int, Frame]]:
-    """Each even moment from `first` on, with the frame that shows then."""
-    number, shown = first, None
-    for frame in video.frames((first - 0.5) / video.fps):
-        while shown and number < round(frame.time * video.fps):
-            yield number, shown
-            number += 1
-        shown = frame
-    if shown:
-        count = max(round(shown.seconds * video.fps), 1)
-        yield from ((n, shown) for n in range(number, round(shown.time * video.fps) + count))
+def _numbered(video: Video) -> Iterator[tuple[int, Frame]]:
+    """Yield each even moment's number, with the frame that shows then."""
+    shown = None
+    for frame in video.frames():
+        yield from ((n, shown) for n in range(shown.number + 1, frame.number)) if shown else ()
+        yield frame.number, (shown := frame)
+    if shown and shown.seconds <= LONGEST_HOLD:
+        end = shown.number + round(shown.seconds * video.fps)
+        yield from ((n, shown) for n in range(shown.number + 1, end))
 
 
 @dataclass
@@ -59,6 +59,9 @@ class _Keeper:
     store: Store
     alpha: str | None  # What its alpha means, once a frame has shown that.
     kept: dict[int, _Kept] = field(default_factory=dict)
+    # The first and the last few frames, none skipped, by which a loop is told.
+    opening: dict[int, _Kept] = field(default_factory=dict)
+    closing: deque[tuple[int, Frame]] = field(default_factory=lambda: deque(maxlen=END_FRAMES))
     samples: list[Image] = field(default_factory=list)
     start: int | None = None  # The first frame that it keeps.
     spacing: int = 1
@@ -67,6 +70,7 @@ class _Keeper:
     _sample_spacing: int = 1
 
     def take(self, number: int, frame: Frame) -> None:
+        self.closing.append((number, frame))
         if self.start is not None and (number - self.start) % self.spacing:
             return
         kept = self._reduced(frame)
@@ -74,10 +78,16 @@ class _Keeper:
             return
         start = self.start = number if self.start is None else self.start
         self.kept[number], self._full = kept, self._full + (not kept.is_empty)
+        if len(self.opening) < END_FRAMES:
+            self.opening[number] = kept
         if self._full > (self.reading.most_frames or MOST_FRAMES):
             self.spacing *= 2
             self.kept = {n: each for n, each in self.kept.items() if not (n - start) % self.spacing}
             self._full = sum(not each.is_empty for each in self.kept.values())
+
+    def ends(self) -> dict[int, _Kept]:
+        closing = self.closing if self.spacing > 1 else ()
+        return self.opening | {number: self._reduced(frame) for number, frame in closing}
 
     def _linear(self, frame: Frame, pixels: Image) -> Image:
         if name := self.reading.color_space:
@@ -87,8 +97,7 @@ class _Keeper:
     def _as_frame(self, light: Image) -> Image:
         if light[..., 3].min() == 1:
             return light
-        if not self.alpha and (is_multiplied := alphas.is_multiplied([light])) is not None:
-            self.alpha = "premultiplied" if is_multiplied else "straight"
+        self.alpha = self.alpha or alphas.multiplication([light])
         return alphas.as_frame(light, self.alpha or "straight")
 
     def _content(self, frame: Frame, thumbnail: Image) -> Image | None:
@@ -99,7 +108,7 @@ class _Keeper:
         if light[..., 3].min() < 1:
             return visible(alphas.as_frame(light, self.alpha or "premultiplied"))
         is_asked_as_is = self.reading.key == "none" and light[0, 0, :3].max() > alphas.BLACK
-        if is_asked_as_is or not keying.backdrop_of(keying.border_color(light)):
+        if is_asked_as_is or not keying.backdrop_of(light):
             return None
         return np.abs(stored[..., :3] - keying.border_color(stored)).max(axis=2) > LEAST_CHANGE
 
@@ -134,17 +143,6 @@ class _Keeper:
         self._seen += 1
 
 
-def _checked_range(path: Path, video: Video, reading: Reading) -> tuple[int, int | None]:
-    """The first and the last frame to read, as far as the header says."""
-    last = round(video.seconds * video.fps) - 1 if video.seconds else None
-    if reading.frames and last is not None and reading.frames[1] > last + 1:
-        chosen([0, last], reading, f"the video {path.name}")
-    first, end = reading.frames or (0, last)
-    if end is not None and end - first >= MOST_FRAMES:
-        raise _too_long(path)
-    return max(first, 0), end
-
-
 def _too_long(path: Path) -> FlipbookError:
     return FlipbookError(
         f"{path} has more frames than the limit of {MOST_FRAMES}. Choose a part with --frames."
@@ -155,23 +153,25 @@ def video_frames(path: Path, reading: Reading, store: Store, progress: Progress)
     """Its frames count from 0."""
     keeper, what = _Keeper(reading, store, reading.source_alpha), f"the video {path.name}"
     with opened_video(path) as video:
-        (first, end), number, frame = _checked_range(path, video, reading), -1, None
-        advance = progress.stage("Reading the video", total := (end or first) + 1 - first)
-        for number, frame in _numbered(video, first):
+        first, last = reading.frames or (0, round((video.stated_seconds or 0) * video.fps) - 1)
+        if last - first >= MOST_FRAMES:
+            raise _too_long(path)
+        advance, number, frame = progress.stage("Reading the video", max(last + 1, 1)), -1, None
+        for number, frame in _numbered(video):
             if number - first >= MOST_FRAMES:
                 raise _too_long(path)
-            keeper.take(number, frame)
-            if number - first < total:
+            if number >= first:
+                keeper.take(number, frame)
+            if number <= last:
                 advance()
-            if reading.frames and number == end:
+            if reading.frames and number == last:
                 break
-        # A header's length is rounded, and may count a frame that is held.
-        if not frame or (end and number < 0.98 * end - 2 and video.seconds):
+        if not frame:
             raise damaged(path)
-        chosen([0, *range(first, number + 1)], reading, what)
+        chosen([0, *range(max(first, 0), number), number], reading, what)
+        kept, numbers = keeper.kept | keeper.ends(), list(keeper.kept)
         size = round(frame.size[0] * video.pixel_aspect), frame.size[1]
         size, color = size[::-1] if frame.is_on_its_side else size, frame.color
-    kept, numbers = keeper.kept, list(keeper.kept)
     while numbers and not reading.frames and kept[numbers[-1]].is_empty:
         numbers.pop()
     return Frames(

@@ -69,13 +69,10 @@ class Camera:
     def _layers(
         self, blur: Blur, survey: tracking.Survey, shutter: Shutter, slots: int
     ) -> list[Layer]:
-        scene, compositor = self.renderer.scene, self.renderer.compositor
-        if own := shutters.differing(scene, blur):
+        if own := shutters.differing(self.renderer.scene, blur):
             return self._by_shutter(blur, survey, own, slots)
-        # Jitter moves everything on every exposure, so there is nothing for layers to save.
-        apart = blur.blur == "objects" and not self.render.jitter and slots > 1
-        apart = apart and (not compositor or compositor.reads_only_color)  # Passes do not stack.
-        if survey.bodies and apart and inspection.can_stack_by_bounds(scene):
+        is_apart = blur.blur == "objects" and slots > 1 and survey.bodies
+        if is_apart and not why_no_layers(self.renderer, self.render):
             return self._by_speed(survey, shutter, slots)
         return [Layer(slots)]
 
@@ -241,3 +238,14 @@ class Camera:
             sharp = self._render(Layer(1), moment, 0, np.zeros(2))
         opacity = np.float32(peak)
         return {name: over(sharp[name] * opacity, layer) for name, layer in trail.items()}
+
+
+def why_no_layers(renderer: Renderer, render: Render) -> str:
+    """Say what keeps objects from being blurred apart, if anything does."""
+    if render.jitter:
+        return "jitter moves everything on every exposure"
+    if renderer.compositor and not renderer.compositor.reads_only_color:
+        return "the compositor reads passes, which do not stack"
+    if not inspection.can_stack_by_bounds(renderer.scene):
+        return "the scene has something that cannot be stacked, such as a holdout, hair or a sky"
+    return ""

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ...blender import compat
+from ...blender import checks, compat
 from ...errors import FlipbookError
 from ...spec.job import Render
 from . import compositor, feeds, inspection
@@ -50,6 +50,11 @@ def apply(scene: Scene, render: Render) -> None:
         scene.camera = _named("camera", render.camera, cameras)
         for marker in scene.timeline_markers:
             marker.camera = None
+    for item in () if render.keep_emitters else checks.fluid_helpers(scene):
+        if item.particle_systems:  # Those would be hidden with it.
+            lasting.set(item, show_instancer_for_render=False)
+        else:
+            lasting.set(item, hide_render=True)
     if render.collection:
         collection = _named("collection", render.collection, bpy.data.collections)
         kept = set(inspection.with_instanced(collection.all_objects))

@@ -33,11 +33,13 @@ from . import (
     shutters,
     simulated,
     simulations,
+    view,
     viewport,
     views,
     zones,
 )
 from .drawers import Drawer
+from .exposure import why_no_layers
 from .opening import OpenScene, in_scene, way_home
 from .renderer import Renderer
 
@@ -146,7 +148,9 @@ class SceneSource:
         drawer, pivot = self._start_drawer(), self.member.layout.pivot
         with in_scene(self.scene):
             found = placement.place(drawer.renderer, self.footage, pivot, self.open.center)
-            return replace(found, notes=[*found.notes, *drawer.notes()])
+            return replace(
+                found, notes=[*found.notes, *drawer.notes()], view=view.record(self.scene)
+            )
 
     def simulate(self) -> None:
         """Bake the simulations that can be kept for other processes, and open the result."""
@@ -213,6 +217,9 @@ class SceneSource:
             if render.angle and self.open.center is not None:
                 views.turn(scene, self.open.center, render.angle, with_lights=render.turn_lights)
             renderer = Renderer(scene, self.footage.aspect, self.open.scratch)
+            is_by_object = render.blur and render.blur.blur == "objects"
+            if is_by_object and (reason := why_no_layers(renderer, render)):
+                self.progress.note(f"The blur renders the whole scene each time, since {reason}.")
             context.drawer = self.kind(
                 renderer, self.footage, render, self.open.device, self.progress
             )

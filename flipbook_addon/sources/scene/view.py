@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...files.images import read_texture
 from ...imaging.arrays import Image
 from ...imaging.color import clip_to_white, with_alpha
 from ...imaging.texels import decode_color
+from ...spec.manifest import View
 from .images import as_image, save
 from .overrides import Overrides
 
@@ -66,6 +68,19 @@ def _is_plain(scene: Scene) -> bool:
         and scene.display_settings.display_device == "sRGB"
         and compat.works_in_rec709()
     )
+
+
+def record(scene: Scene) -> dict[str, Any] | None:
+    """Return the fields of the manifest's View, or None where light is shown as it is."""
+    view = scene.view_settings
+    found = View(
+        scene.display_settings.display_device,
+        view.view_transform,
+        view.look,
+        view.exposure,
+        view.gamma,
+    )
+    return None if astuple(found)[1:] == ("Standard", "None", 0, 1) else asdict(found)
 
 
 def in_rec709(layer: Image) -> Image:

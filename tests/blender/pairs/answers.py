@@ -111,7 +111,10 @@ class Answer:
         if self.is_ladder:
             return 1
         age = (time - self.times[0]) / (self.period or self.times[-1] - self.times[0])
-        ends = (self.row["fade_in"], age), (self.row["fade_out"], 1 - age)
+        rise, fall = self.row["fade_in"], self.row["fade_out"]
+        if self.period:
+            rise, fall = rise or fall, fall or rise
+        ends = (rise, age), (fall, 1 - age)
         return np.prod([eased(left / share) for share, left in ends if share])
 
     def feather(self, content):

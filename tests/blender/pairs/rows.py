@@ -82,7 +82,10 @@ REFUSED = [
     ({"format": "exr", "engine": "web"}, "cannot load EXR"),
     ({"motion_layout": "stagger", "channels": ON}, "cannot share a texture"),
     ({"actions": ON, "frames": ON}, "its own range"),
-    *(({"alpha_map": ON, "key": k}, "both give the alpha") for k in ("black", "green", "blue")),
+    *(
+        ({"alpha_map": ON, "key": k}, "both give the alpha")
+        for k in ("black", "green", "blue", "color")
+    ),
 ]
 # Options that do nothing without another, besides those that the table says so of.
 NEEDS = {"sheet_margin": "sheet_grid", "sheet_spacing": "sheet_grid"}

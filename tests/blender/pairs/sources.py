@@ -10,12 +10,12 @@ import scenes
 from answers import COLOR, PERIOD, SIDE, UV, Footage, ball, orbit, presence
 from books import write_png
 from built import ACTIONS, ANCHOR, GRADE, RAISED, STILL
-from reference import Book, centroid, encode_srgb
+from reference import Book, centroid, decode_srgb, encode_srgb
 
 from flipbook_addon.commands.requests import BAKE_OPTIONS, PACK_OPTIONS
 from flipbook_addon.spec.settings import MAP_FILES, OPTIONS
 
-SCREENS = {"green": (0.02, 0.45, 0.05), "blue": (0.01, 0.06, 0.5)}
+SCREENS = {"green": (0.02, 0.45, 0.05), "blue": (0.01, 0.06, 0.5), "color": (0.02, 0.45, 0.05)}
 OF_A_SCENE = ("actions", "seeds", "view_layer")
 
 
@@ -54,6 +54,8 @@ class Images:
             frame[..., :3] = COLOR * (frame[..., 3:] > 0)
         elif row["source_alpha"] == "additive" and row["alpha_map"]:
             frame[..., :3] = COLOR / COLOR.max() * (frame[..., 3:] > 0)  # The map dims it.
+        elif row["source_alpha"] == "matted":
+            frame[..., :3] = decode_srgb(encode_srgb(COLOR) * frame[..., 3:])
         if not row["color_space"]:
             frame[..., :3] = encode_srgb(frame[..., :3])
         return frame[..., : 3 if screen or row["source_alpha"] in ("additive", "opaque") else 4]

@@ -129,15 +129,13 @@ def as_seen(book, position, cell):
 def misses_of(book, expected):
     """By what was looked at: its miss, as a share of the most that it may be."""
     answer, found, fine = expected.answer, {}, (2 * SIDE,) * 2
-    knots = [*book.times, book.times[0] + (book.data["period"] or 0)]
+    knots = book.knots
     for position in np.arange(0, len(book.times) - 1 + 0.75 * bool(book.data["period"]) + 0.1, 0.5):
         cell, share = int(position), position % 1
         time, ends = np.interp(position, range(len(knots)), knots), knots[cell : cell + 2]
         if any(map(answer.is_blended, [time, *ends] if share else [time])):
             continue
-        # A ladder is not played, and a loop that fades at one end must jump there.
-        jumps = book.data["period"] and answer.fade(knots[-1]) != answer.fade(knots[0])
-        if share and (answer.is_ladder or (jumps and cell == len(book.times) - 1)):
+        if share and answer.is_ladder:  # It is not played.
             continue
         fades = [answer.fade(book.times[n % len(book.times)]) for n in (cell, cell + 1)]
         kept = np.interp(share, (0, 1), fades)
@@ -150,10 +148,10 @@ def misses_of(book, expected):
         for kind in book.data.get("passes", {}).keys() - {"six_way_negative", "emission", "glow"}:
             pictures[f"pass {kind}"] = book.values(kind, position, fine)
         for what, picture in pictures.items():
-            # A fit gives up some of a cell for the frames around it, most of all at a jump.
+            # A fit gives up some of a cell for the frames around it.
             # In a tiny cell a ball is a few texels across, and its outline is too coarse to hold.
-            is_tiny = min(book.size) < 24
-            is_traded = expected.is_fitted_to_steps or is_tiny or (jumps and not cell)
+            is_tiny = min(book.size) < (32 if expected.row["memory"] else 24)
+            is_traded = expected.is_fitted_to_steps or is_tiny
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
             found[what, position] = expected.miss(seen, time, kept, texel, what.split()[0]) / most

@@ -120,6 +120,11 @@ vec4 flipbook_play(Flipbook book, sampler2D atlas, FlipbookMoment moment, bool d
     return mix(first, second, moment.blend);
 }
 
+// What is left of a one-shot that fades out over the last `fraction` of its life.
+float flipbook_ending(float progress, float fraction) {
+    return fraction > 0.0 ? smoothstep(0.0, fraction, 1.0 - progress) : 1.0;
+}
+
 vec4 flipbook_premultiplied(Flipbook book, vec4 color) {
     return book.straight ? vec4(color.rgb * color.a, color.a) : color;
 }

@@ -28,5 +28,5 @@ vec4 flipbook_follow(vec2 card, float progress) {
     vec4 place = flipbook_place_in(now);
     vec2 uv = (card - place.xy) / place.zw;
     vec2 inside = step(abs(uv - 0.5), vec2(0.5));
-    return vec4(uv, (now.x + now.y) / float(@knot_count@ - 1), inside.x * inside.y);
+    return vec4(uv, @held@ ? now.x / (@cells@ - float(!@loops@)) : (now.x + now.y) / float(@knot_count@ - 1), inside.x * inside.y);
 }

@@ -56,7 +56,7 @@ func _picture_fault() -> String:
 	var backdrop := await _drawn(view)
 	var effect := card.instantiate()
 	var shown: ShaderMaterial = unlit.duplicate()
-	var values := {"timing": 1, "variant": 0, "soft_distance": 0.0, "billboard": false}
+	var values := {"timing": 1, "variant": 0, "soft_distance": 0.0, "fade_out": 0.0, "billboard": false}
 	for key: String in values:
 		shown.set_shader_parameter(key, values[key])
 	effect.material_override = shown

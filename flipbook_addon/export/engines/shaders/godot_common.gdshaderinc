@@ -6,6 +6,8 @@ group_uniforms Playback;
 uniform int timing : hint_enum("Time", "Phase", "Particle Age") = 0;
 uniform float phase : hint_range(0.0, 1.0) = 0.0;
 uniform float speed = 1.0;
+// Fade out over this much of its life, so that it does not pop off.
+uniform float fade_out : hint_range(0.0, 1.0) = @fade_out@;
 #if @variant_count@ > 1
 // The action and seed to show, or -1 for a random one.
 uniform int variant = -1;
@@ -78,7 +80,7 @@ FlipbookSurface surface_at(vec2 card, float at, float member, vec4 modulation, b
         softness, thickness, outline, as_linear(outline_color), glow, as_linear(glow_color));
     FlipbookRamp ramp = FlipbookRamp(recolor, as_linear(cool_color), as_linear(warm_color), as_linear(hot_color));
     FlipbookSurface shown = flipbook_surface(book, card, at, member, edge, ramp, fire_opacity, @srgb@ && works_in_srgb(), lit);
-    float kept = tint.a * modulation.a;
+    float kept = tint.a * modulation.a * flipbook_ending(at, fade_out);
     vec3 tinted = as_linear(tint.rgb) * as_linear(modulation.rgb) * kept;
     shown.color *= vec4(tinted * emission_strength, kept);
     shown.paint *= tinted;

@@ -23,7 +23,7 @@ function startSun(draw) {
 
   moveTo(sun[0] * lean, sun[1] * lean);
   pad.onpointerdown = pad.onpointermove = (event) => {
-    if (!event.buttons) return;
+    if (!event.buttons || !byId("lit").checked) return;
     pad.setPointerCapture(event.pointerId);
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(pad.getScreenCTM().inverse());
     moveTo(x, -y);
@@ -31,7 +31,7 @@ function startSun(draw) {
   };
   pad.onkeydown = (event) => {
     const way = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-    if (!way) return;
+    if (!way || !byId("lit").checked) return;
     event.preventDefault();
     moveTo(place[0] + way[0] / 12, place[1] + way[1] / 12);
     draw();
@@ -44,6 +44,7 @@ async function start() {
   showValues();
   PLAYERS.forEach((name, index) => add(byId("labels"), "span", name, { class: index === SHIPS ? "ships" : "" }));
   for (const { label } of bake.surroundings) add(byId("background"), "option", label);
+  byId("background").selectedIndex = bake.firstSurroundings;
   let mark = showPlot(goTo);
   scrub.max = bake.steps;
   layOut();
@@ -59,6 +60,8 @@ async function start() {
       const label = truth ? `${playing ? "Nearest " : ""}True Frame ${truth.time.toFixed(1)}` : "No True Frame Here";
       byId("labels").children[TRUTH].textContent = label + (truth && lit ? ", as Baked" : "");
     }
+    byId("sun").ariaDisabled = !lit;
+    byId("sun").tabIndex = lit ? 0 : -1;
     scrub.value = position;
     byId("time").textContent = readout(position);
     byId("play").textContent = playing ? "Pause" : "Play";
@@ -86,10 +89,17 @@ async function start() {
   byId("play").onclick = () => (playing ? goTo(bake.truth ? nearestTruth(position).at : position) : (playing = true));
   byId("back").onclick = (event) => goTo(stopBeside(position, -1, event.shiftKey));
   byId("forward").onclick = (event) => goTo(stopBeside(position, 1, event.shiftKey));
-  byId("to-worst").onclick = () => goTo(worstMoment());
+  byId("to-worst").onclick = () => {
+    goTo(worstMoment());
+    byId("stage").scrollIntoView({ block: "nearest" });
+  };
   byId("background").onchange = byId("vectors").onchange = byId("lit").onchange = draw;
   scrub.oninput = () => goTo(Number(scrub.value));
   addEventListener("keydown", (event) => {
+    if (event.key === " " && !event.target.matches("button, select, [type=checkbox]")) {
+      event.preventDefault();
+      byId("play").click();
+    }
     const upright = event.target === scrub ? { ArrowDown: -1, ArrowUp: 1 } : {};
     const way = { ArrowLeft: -1, ArrowRight: 1, ...upright }[event.key];
     if (!way || event.defaultPrevented || event.altKey || event.metaKey) return;

@@ -55,6 +55,8 @@ function showPlot(goTo) {
   const unmeasured = [...bake.errors.keys()].filter((step) => !bake.errors[step]);
   for (const step of unmeasured) add(plot, "text", "\u00d7", { x: x(step + 0.5), y: 143, "text-anchor": "middle" });
   byId("unmeasured").hidden = !unmeasured.length;
+  const isMeasured = (step) => bake.measured?.includes(step.index);
+  byId("estimated").hidden = steps.every(isMeasured);
   for (const level of [low, (low + high) / 2, high]) {
     add(plot, "path", "", { d: `M${left} ${y(level)}H${right}`, stroke: "#3a3b40" });
     add(plot, "text", `${level} dB`, { x: left - 5, y: y(level) + 4, "text-anchor": "end" });
@@ -65,8 +67,8 @@ function showPlot(goTo) {
     const points = steps.map((step) => [x(step.index + 0.5), y(step[key])]);
     add(plot, "polyline", "", { points: points.join(" "), fill: "none", stroke: color, "stroke-width": 2 });
     points.forEach(([cx, cy], n) => {
-      const dot = add(plot, "circle", "", { cx, cy, r: 2.5, fill: color });
-      add(dot, "title", `After cell ${steps[n].index}: ${steps[n][key]} dB`);
+      const dot = add(plot, "circle", "", { cx, cy, r: 3, stroke: color, fill: isMeasured(steps[n]) ? color : "#1b1c1f" });
+      add(dot, "title", `After cell ${steps[n].index}: ${isMeasured(steps[n]) ? "" : "about "}${steps[n][key]} dB`);
     });
   }
   const [across, down] = [x(bake.worst + 0.5), y(bake.errors[bake.worst].played)];

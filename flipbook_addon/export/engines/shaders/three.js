@@ -79,6 +79,8 @@ export function settings() {
     chance: 0,
     tint: new THREE.Color(1, 1, 1),
     fade: 1,
+    // Fade out over this much of its life, so that it does not pop off.
+    fadeOut: @fade_out@,
     // At 0, fire only adds light. At 1, it hides what is behind it.
     fireOpacity: @fire_opacity@,
     billboard: false,

@@ -4,7 +4,7 @@
 
 @playback@
 
-uniform float phase, fade, fireOpacity, softness, thickness, outline, glow, recolor, softDistance, nearDistance;
+uniform float phase, fade, fadeOut, fireOpacity, softness, thickness, outline, glow, recolor, softDistance, nearDistance;
 uniform vec3 tint, outlineColor, glowColor, coolColor, warmColor, hotColor, backdrop;
 uniform float fogDensity, fogNear, fogFar;
 uniform vec3 fogColor;
@@ -54,7 +54,7 @@ float viewZOf(float stored) {
 }
 
 float keptOfIt() {
-  float kept = fade;
+  float kept = fade * flipbook_ending(phase, fadeOut);
   if (nearDistance > 0.0 && !isOrthographic) kept *= smoothstep(0.25 * nearDistance, nearDistance, -seenAt.z);
   // With no depth texture, three.js binds one of a single texel.
   if (softDistance > 0.0 && textureSize(sceneDepth, 0).x > 1) {

@@ -31,7 +31,7 @@ const table = (values, type) => TSL.array(values.map((each) => type(...[each].fl
 
 // The cell that shows, how far it is toward the next, and its place on the card.
 function momentAt(phase) {
-  const age = loops ? phase.fract() : phase.clamp(0, 1), steps = loops ? cells : cells - 1;
+  const age = loops ? phase.fract() : phase.clamp(0, 1), steps = loops || @held@ ? cells : cells - 1;
   if (!knots.length) {
     const cell = min(floor(age.mul(steps)), steps - 1);
     return { cell, blend: age.mul(steps).sub(cell), place: vec4(0, 0, 1, 1) };
@@ -189,7 +189,8 @@ function keptOfIt(renderer) {
   const gap = TSL.linearDepth(depthBehind(renderer)).sub(TSL.linearDepth()).mul(TSL.cameraFar.sub(TSL.cameraNear)).toVar();
   const soft = select(u.softDistance.greaterThan(0), smoothstep(0, u.softDistance, gap), 1);
   const isNear = isPerspective().and(u.nearDistance.greaterThan(0));
-  return u.fade.mul(soft).mul(select(isNear, smoothstep(u.nearDistance.mul(0.25), u.nearDistance, depth), 1));
+  const ending = select(u.fadeOut.greaterThan(0), smoothstep(0, u.fadeOut, u.phase.oneMinus()), 1);
+  return u.fade.mul(ending).mul(soft).mul(select(isNear, smoothstep(u.nearDistance.mul(0.25), u.nearDistance, depth), 1));
 }
 
 // The renderer gives this each of its lights, whatever their kinds.
@@ -246,7 +247,7 @@ class FlipbookMaterial extends THREE.NodeMaterial {
     const { cell, blend, place } = momentAt(u.phase);
     const uv = TSL.varying(cardUV()).sub(place.xy).div(place.zw).toVar();
     const member = TSL.varying(memberFor()).round();
-    const shown = surfaceOf(new Player(this.atlases, uv, cell, blend, member), uv, this.lights);
+    const shown = surfaceOf(new Player(this.atlases, uv, cell, @held@ ? float(0) : blend, member), uv, this.lights);
     const inside = step(uv.sub(0.5).abs(), vec2(0.5)), kept = keptOfIt(renderer).mul(inside.x).mul(inside.y).toVar();
     const alpha = shown.color.a.mul(kept).toVar(), scale = u.tint.mul(kept).div(weightOf(alpha)).toVar();
     TSL.diffuseColor.assign(vec4(shown.color.rgb.mul(scale), alpha));

@@ -11,6 +11,7 @@ Shader "Flipbook/@shader_name@"
         [Enum(Time, 0, Phase, 1, Particle Age, 2)] _Timing ("Timing", Float) = 2
         _Phase ("Phase", Range(0, 1)) = 0
         _Speed ("Speed", Float) = 1
+        _FadeOut ("Fade Out", Range(0, 1)) = @fade_out@
         _FireOpacity ("Fire Opacity", Range(0, 1)) = @fire_opacity@
         _Variant ("Variant of a Shared Atlas, or -1 for Any", Float) = -1
         _SoftDistance ("Soft Distance", Float) = @soft_distance@

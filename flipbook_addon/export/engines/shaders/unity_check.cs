@@ -76,6 +76,7 @@ public static class FlipbookCheck_@identifier@
             card.transform.localScale = new Vector3(1 / @card_width@f, 1 / @card_height@f, 1);
             card.transform.position = new Vector3(-(@card_left@f) / @card_width@f, -(@card_bottom@f) / @card_height@f, 0);
             material.SetFloat("_Variant", 0);
+            material.SetFloat("_FadeOut", 0);
             card.GetComponent<MeshRenderer>().sharedMaterial = material;
             var player = card.GetComponent<Flipbook_@identifier@>();
             player.facing = Flipbook_@identifier@.Facing.Fixed;

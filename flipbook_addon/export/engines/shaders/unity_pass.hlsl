@@ -7,7 +7,7 @@
 
 CBUFFER_START(UnityPerMaterial)
     float4 _Tint, _Edge, _OutlineColor, _GlowColor, _CoolColor, _WarmColor, _HotColor;
-    float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _FireOpacity, _Recolor, _Card, _Variant, _Chance;
+    float _Timing, _Phase, _Speed, _FadeOut, _SoftDistance, _NearDistance, _FireOpacity, _Recolor, _Card, _Variant, _Chance;
 CBUFFER_END
 
 struct Attributes
@@ -87,7 +87,7 @@ Varyings Vertex(Attributes input)
         world = pivot + right * local.x * length(axes[0].xyz) + up * local.y * length(axes[1].xyz);
     }
     output.position = mul(UNITY_MATRIX_VP, float4(world, 1.0));
-    output.color = float4(AsLinear(input.color.rgb * _Tint.rgb), input.color.a * _Tint.a);
+    output.color = float4(AsLinear(input.color.rgb * _Tint.rgb), input.color.a * _Tint.a * flipbook_ending(phase, _FadeOut));
     output.uvPhaseAndMember = float4(uv, phase, member);
     output.worldAndDepth = float4(world, -mul(UNITY_MATRIX_V, float4(world, 1.0)).z);
     output.screen = ScreenAndFog(output.position);
