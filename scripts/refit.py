@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 import toolchain  # noqa: F401  It puts the package on the path.
 
-from flipbook_addon.blender.nodes.lobes import RIM_LOBES, RINGS, Ring, direction
+from flipbook_addon.blender.nodes.lobes import RIM_LOBES, RINGS, Ring
+from flipbook_addon.blender.nodes.lobes import direction as toward_the_viewer
 from flipbook_addon.spec.kinds import SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
 
 Array = Any
@@ -51,6 +52,11 @@ SMOKE = np.sqrt(BALL**2 * (1 - THINNESS) + 0.4 * THINNESS)
 ON_AXES = COUNT // 10
 AXES = np.resize(np.vstack([np.eye(3), -np.eye(3)]), (ON_AXES, 3))
 AIMED = np.vstack([unit(AXES + 0.02 * SUNS[:ON_AXES]), SUNS[ON_AXES:]])
+
+
+def direction(*angles: float) -> Array:
+    """Return one that is right, up and away from the viewer, as the maps' channels are."""
+    return np.multiply(toward_the_viewer(*angles), (1, 1, -1))
 
 
 def six_way(toward: Array, share: float = SIX_WAY_LINEAR_SHARE, roots: Array = BALL) -> Array:

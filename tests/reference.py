@@ -209,13 +209,14 @@ class Book:
         paint = self.mixed(self.color, position, self.uv(size))[..., :3]
         return np.dstack([paint * body + halo, whole])
 
-    def lit(self, position, size, sun):
-        """Its own light and the rest, under a sun of 1 from (right, up, toward the viewer)."""
+    def lit(self, position, size, sun, energy=1, ambient=0):
+        """Its own light and the rest, under a sun from (right, up, toward the viewer)."""
         sun, passes = np.array(sun) / np.linalg.norm(sun), self.data["passes"]
         if "six_way_positive" not in passes:
             normal = 2 * self.values("normal", position, size)[..., :3] - 1
             normal *= (1, -1 if passes["normal"]["green"] == "down" else 1, 1)
             facing = np.maximum(normal @ sun / np.linalg.norm(normal, axis=2), 0)[..., None]
+            facing = energy * facing + ambient
             paint, own = (self.values(kind, position, size) for kind in ("albedo", "emission"))
             alpha = paint[..., 3:]
             return own[..., :3] * own[..., 3:], np.dstack([paint[..., :3] * facing * alpha, alpha])
@@ -225,7 +226,9 @@ class Book:
         away = sun * (1, 1, -1)
         even, odd = away**2, away * (0.8 + 0.2 * np.abs(away))
         roots = np.sqrt(plus[..., :3]) @ (even + odd) + np.sqrt(minus[..., :3]) @ (even - odd)
-        smoke = (np.maximum(roots, 0) / 2)[..., None] ** 2 * passes["six_way_positive"]["color"]
+        sky = 4 / 6 * (plus + minus)[..., :3].sum(axis=2, keepdims=True)
+        light = energy * (np.maximum(roots, 0) / 2)[..., None] ** 2 + sky * ambient
+        smoke = light * passes["six_way_positive"]["color"]
         return self.fire(position, size), np.dstack([smoke * plus[..., 3:], plus[..., 3]])
 
     def fire(self, position, size):
@@ -243,10 +246,10 @@ class Book:
 
         return self.mixed(self.texture(entry["file"]), position, self.uv(size), each=colored)
 
-    def styled(self, position, size, sun=None, recolor=0, fire_opacity=None, **edge):
+    def styled(self, position, size, sun=None, recolor=0, fire_opacity=None, light=(), **edge):
         """The cell, premultiplied, as a material with these settings shows it."""
         if sun:
-            own, rest = self.lit(position, size, sun)
+            own, rest = self.lit(position, size, sun, *light)
         else:
             image = self.edged(position, size, **edge) if edge else self.cell(position, size)
             own, rest = image[..., :3], image * (0, 0, 0, 1)

@@ -11,7 +11,7 @@ import bpy
 from ..blender import compat
 from ..blender.nodes import shapes
 from ..blender.nodes.card import card_mesh
-from ..blender.nodes.graph import Graph, Value
+from ..blender.nodes.graph import Feed, Graph
 from .stage import add, empty_stage
 
 LAST_FRAME = 46
@@ -25,7 +25,7 @@ def _key(socket: Any, values: list[Any]) -> None:
         socket.keyframe_insert("default_value", frame=frame)
 
 
-def _water(g: Graph, uv: Value) -> Value:
+def _water(g: Graph, uv: Feed) -> Feed:
     """A blob that bursts into drops, and is hollowed out from the middle."""
     chance, ages = random.Random(2), [n / (LAST_FRAME - 1) for n in range(LAST_FRAME)]
     bursts = [1 - (1 - age) ** 2 for age in ages]

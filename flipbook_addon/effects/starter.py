@@ -15,9 +15,9 @@ import bpy
 from mathutils import Matrix, Vector
 
 from ..blender import compat
-from ..blender.nodes.graph import FLOAT, Graph, fill_group
+from ..blender.nodes.tracing import FLOAT, Tracer, eased, fill_group, node_value, wire
+from ..playback.values import Operand, Value
 from ..spec.effects import CONTROLS
-from .wires import Operand, Wire, plain
 
 FPS = 30
 MARGIN = 0.1  # From the volume to the frame's edge, in its own space.
@@ -36,18 +36,18 @@ SUN_STRENGTH, SUN_TURN, SKY = 9, (0.85, 0, -1.0), (0.3, 0.33, 0.4, 1)
 class Given(NamedTuple):
     """What a shape is made from."""
 
-    place: Wire  # In the volume's own space.
-    age: Wire  # From 0 on the scene's first frame to 1 on its last.
-    turbulence: Wire
-    heat: Wire
-    smoke: Wire
-    seed: Wire  # A far place, to add to where noise is read.
+    place: Value  # In the volume's own space.
+    age: Value  # From 0 on the scene's first frame to 1 on its last.
+    turbulence: Value
+    heat: Value
+    smoke: Value
+    seed: Value  # A far place, to add to where noise is read.
 
 
 class Shape(NamedTuple):
     """The voxel renderer skips the noise wherever `near` is 0, so that must use none."""
 
-    near: Wire  # 1 in the effect. It falls to 0 before the volume's walls.
+    near: Value  # 1 in the effect. It falls to 0 before the volume's walls.
     density: Operand
     glow: Operand = 0
     temperature: Operand = 0  # Along the ramp of colors.
@@ -77,19 +77,18 @@ def _drive(owner: Any, path: str, expression: str, index: int = -1, /, **sources
 
 
 def _shape_group(starter: Starter, label: str) -> Any:
-    def body(g: Graph, inputs: Any) -> dict[str, Any]:
-        def control(name: str) -> Any:
-            return Wire(g, inputs[name]) if name in (*starter.controls, "Age") else None
-
-        place = Wire(g, g.node("TexCoord").outputs["Object"])
-        others = map(control, ("Age", "Turbulence", "Heat", "Smoke"))
-        given = Given._make([place, *others, (control("Seed") * (7.3, 3.1, 5.7)).named("Pattern")])
-        shape = starter.shape(given)
-        each_meter = shape.near.named("Near") / (control("Size") * starter.meters)
-        found = {"Density": each_meter * shape.density}
+    def body(g: Tracer, inputs: Any) -> dict[str, Any]:
+        place, pattern = (
+            node_value("TexCoord", output="Object", size=3),
+            inputs["Seed"] * (7.3, 3.1, 5.7),
+        )
+        others = map(inputs.get, ("Age", "Turbulence", "Heat", "Smoke"))
+        shape = starter.shape(Given._make([place, *others, pattern]))
+        each_meter = shape.near / (inputs["Size"] * starter.meters)
+        found: dict[str, Any] = {"Density": each_meter * shape.density}
         if starter.fire_colors:
             found |= {"Glow": each_meter * shape.glow, "Temperature": shape.temperature}
-        return {name: plain(wire) for name, wire in found.items()}
+        return found
 
     outputs = ("Density", "Glow", "Temperature") if starter.fire_colors else ("Density",)
     tree = bpy.data.node_groups.new(f"{label} Shape", "ShaderNodeTree")
@@ -99,7 +98,7 @@ def _shape_group(starter: Starter, label: str) -> Any:
 
 def _material(starter: Starter, label: str, scene: Any, controls: Any) -> Any:
     material = bpy.data.materials.new(label)
-    g = Graph(compat.node_tree(material))
+    g = Tracer(compat.node_tree(material))
     g.tree.nodes.clear()
     shape = g.group(_shape_group(starter, label))
     sockets, ends = shape.data.inputs, {k: (scene, f"frame_{k}") for k in ("start", "end")}
@@ -113,8 +112,8 @@ def _material(starter: Starter, label: str, scene: Any, controls: Any) -> Any:
         for place, color in starter.fire_colors.items():
             (stops[-int(place)] if place in (0, 1) else stops.new(place)).color = *color, 1
         # Lit smoke would turn the fire pink, so it is soot wherever it is hot.
-        hot = Wire(g, shape["Temperature"]).eased(-0.5, 0.25).named("Hot")
-        inputs["Color"] = g.mix("RGBA", hot.socket, inputs["Color"], SOOT, "Smoke Color")
+        hot = eased(wire(shape["Temperature"]), -0.5, 0.25)
+        inputs["Color"] = g.mix("RGBA", hot, inputs["Color"], SOOT, "Smoke Color")
         inputs |= {"Emission Color": ramp.outputs[0], "Emission Strength": shape["Glow"]}
     volume = g.node("VolumePrincipled", inputs=inputs)
     g.node("OutputMaterial", inputs={"Volume": volume.outputs[0]})

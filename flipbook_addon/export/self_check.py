@@ -15,16 +15,13 @@ from typing import Any
 import numpy as np
 
 from ..files.images import read_texture
-from ..imaging import motion as motions
-from ..imaging.arrays import Image, blank, presence, resize
-from ..imaging.color import premultiply, to_linear, to_srgb, with_alpha
-from ..imaging.grid import Grid
-from ..imaging.playback import Cells, play
+from ..imaging.arrays import Image, blank, resize, size_of
+from ..imaging.color import to_linear, to_srgb, with_alpha
 from ..imaging.texels import decode_color, normalized
-from ..imaging.window import Window
+from ..playback.arrays import drawn, surface_at
+from ..spec.kinds import motion_grid
 from ..spec.manifest import Manifest
 from .engines.engine import Remedies, Stored
-from .engines.templates import is_srgb
 
 SIDE, BLOCK = 32, 4  # A picture's side, and how many drawn pixels across each of its own is.
 WHITE = 1000
@@ -39,6 +36,10 @@ def _multiplied_again(cell: Image) -> Image:
     return with_alpha(to_linear(to_srgb(cell[..., :3]) * cell[..., 3:]), cell[..., 3])
 
 
+def _at_rest(texels: Image) -> Image:
+    return np.full_like(texels, 0.5)
+
+
 COLOR_SLIPS: dict[str, Callable[[Image], Image]] = {
     "The card is too pale, as if its color were not read as sRGB.": lambda cell: with_alpha(
         to_srgb(cell[..., :3]), cell[..., 3]
@@ -46,60 +47,33 @@ COLOR_SLIPS: dict[str, Callable[[Image], Image]] = {
     "The card's thin parts are too dark, as if alpha were multiplied in again.": _multiplied_again,
     "The card has no alpha.": lambda cell: with_alpha(cell[..., :3], np.ones_like(cell[..., 3])),
 }
-# From a cell's vectors to wrong ones. Both are (height, width, 2), from -1 to 1 as they are stored.
 MOTION_SLIPS: dict[str, Callable[[Image], Image]] = {
-    "The card slides between cells, as if its vectors were read as sRGB.": lambda field: (
-        2 * to_linear((field + 1) / 2) - 1
+    "The card slides between cells, as if its vectors were read as sRGB.": lambda texels: (
+        with_alpha(to_linear(texels[..., :3]), texels[..., 3])
     ),
-    "The card moves the wrong way between cells, as if green were flipped.": lambda field: (
-        field * np.array([1, -1], np.float32)
+    "The card moves the wrong way between cells, as if green were flipped.": lambda texels: np.abs(
+        np.array([0, 1, 0, 0], np.float32) - texels
     ),
-    "The card only fades between cells, as if it had no vectors.": np.zeros_like,
+    "The card only fades between cells, as if it had no vectors.": _at_rest,
 }
 
 
 @dataclass(frozen=True)
 class _Player:
     manifest: Manifest
-    textures: Mapping[str, Image]
-    color_slip: Callable[[Image], Image] = np.asarray
-    motion_slip: Callable[[Image], Image] = np.asarray
+    textures: Mapping[str, Image]  # Linear.
 
-    def _played(
-        self, kind: str, read: Callable[[Image], Image], step: int, share: float
-    ) -> tuple[Image, Window]:
-        m = self.manifest
-        share *= not m.held
-        grid, ends = Grid(m.columns, m.rows), (step, (step + 1) % len(m.times))
-        pair = [read(np.ascontiguousarray(grid.cell(self.textures[kind], n))) for n in ends]
-        first, second = (
-            self.motion_slip(
-                motions.stored_field(self.textures["motion"], grid, m.motion.layout, n)
-            )
-            * (motions.GREEN_UP * np.float32(m.motion.strength))
-            for n in ((2 * step, 2 * step + 1) if m.motion.layout == "dual" else ends)
-        )
-        left, top, width, height = np.average(m.places[step : step + 2], 0, (1 - share, share))
-        place = Window(left, top, left + width, top + height)
-        cells = Cells([lambda: pair[0], lambda: pair[1]], straight=False, loop=False)
-        return play(cells, 0, (first, second), share, place, (SIDE * BLOCK,) * 2), place
+    def slipped(self, kind: str, slip: Callable[[Image], Image]) -> _Player:
+        return replace(self, textures={**self.textures, kind: slip(self.textures[kind])})
 
-    def picture(self, step: int, share: float) -> Image:
-        """(SIDE, SIDE, 4): the whole card, premultiplied and linear."""
-        m, is_straight = self.manifest, self.manifest.color.alpha == "straight"
-        color, place = self._played(
-            "color", lambda c: self.color_slip(decode_color(c)), step, share
-        )
-        if not m.sdf:
-            shown = premultiply(color) if is_straight else color
-        else:
-            field, _ = self._played("sdf", normalized, step, share)
-            paint = color[..., :3] / (
-                1 if is_straight else np.clip(presence(color), 1e-6, 1)[..., None]
-            )
-            steepness = m.sdf.spread * SIDE * BLOCK * place.width
-            alpha = np.clip(0.5 + (2 * field[..., 0] - 1) * steepness, 0, 1, dtype=np.float32)
-            shown = premultiply(with_alpha(paint, alpha * (field[..., 1] if m.sdf.fades else 1)))
+    def phase(self, step: int, fraction: float) -> float:
+        knots = self.manifest.knots
+        return knots[step] + fraction * (knots[step + 1] - knots[step])
+
+    def picture(self, step: int, fraction: float) -> Image:
+        """Return (SIDE, SIDE, 4): the whole card, premultiplied and linear."""
+        card = surface_at(replace(self.manifest, fade_out=0), self.phase(step, fraction))
+        shown = drawn(card.color, self.textures, (SIDE * BLOCK,) * 2)
         return resize(np.clip(shown, 0, 1), (SIDE, SIDE))
 
 
@@ -114,9 +88,9 @@ def _moment(
     def values(picture: Image) -> list[int]:
         return np.rint(picture * WHITE).astype(int).ravel().tolist()
 
-    right, knots = player.picture(step, share), player.manifest.knots
+    right = player.picture(step, share)
     return {
-        "phase": knots[step] + share * (knots[step + 1] - knots[step]),
+        "phase": player.phase(step, share),
         "values": values(right),
         "otherwise": otherwise,
         "wrong": [
@@ -127,27 +101,38 @@ def _moment(
     }
 
 
+def _linear(texels: Image, manifest: Manifest, kind: str) -> Image:
+    """Return a texture's values, no finer than these small pictures need."""
+    grid = manifest.columns, manifest.rows
+    tiles = np.array(motion_grid(grid, manifest.motion.layout) if kind == "motion" else grid)
+    values = (decode_color if kind == "color" else normalized)(texels)
+    return resize(values, tuple(np.minimum(size_of(values), tiles * SIDE * BLOCK * 2).tolist()))
+
+
 def text(manifest: Manifest, folder: Path, stored: Mapping[str, Stored], say: Remedies) -> str:
     """Its two moments are the fullest cell, and the step that the vectors change most."""
-    textures = {kind: read_texture(folder / file) for kind, file in manifest.played().items()}
+    textures = {
+        kind: _linear(read_texture(folder / file), manifest, kind)
+        for kind, file in manifest.played().items()
+    }
     player, nothing = _Player(manifest, textures), blank((SIDE, SIDE))
-    fading = replace(player, motion_slip=np.zeros_like)
+    fading = player.slipped("motion", _at_rest)
     steps = range(0, manifest.steps, -(-manifest.steps // MOST_STEPS_TRIED))
     middles = {step: player.picture(step, 0.5) for step in steps}
     fullest = max(steps, key=lambda step: _difference(middles[step], nothing))
     busiest = max(steps, key=lambda step: _difference(middles[step], fading.picture(step, 0.5)))
     in_a_cell = {f"Nothing was drawn. {say.missing}": nothing} | {
-        f"{fault} {say.color}": replace(player, color_slip=slip).picture(fullest, 0)
+        f"{fault} {say.color}": player.slipped("color", slip).picture(fullest, 0)
         for fault, slip in COLOR_SLIPS.items()
     }
     in_a_step = {
-        f"{fault} {say.motion}": replace(player, motion_slip=slip).picture(busiest, 0.5)
+        f"{fault} {say.motion}": player.slipped("motion", slip).picture(busiest, 0.5)
         for fault, slip in MOTION_SLIPS.items()
     }
     data = {
         **{"side": SIDE, "block": BLOCK, "white": WHITE, "tolerance": TOLERANCE, "margin": MARGIN},
         "textures": [
-            {"kind": kind, "file": entry.file, "srgb": is_srgb(manifest, kind)}
+            {"kind": kind, "file": entry.file, "srgb": manifest.is_srgb(kind)}
             | dict(zip(("width", "height"), stored[kind].size, strict=True))
             for kind, entry in manifest.entries().items()
         ],

@@ -9,7 +9,7 @@ from ..spec.kinds import GLOW, SIX_WAY
 from ..spec.manifest import Manifest
 from ..spec.sets import SetList
 from .engines import ENGINES
-from .engines.templates import LIT_BY, curves_name, seconds, take_seconds
+from .engines.templates import LIT_BY, curves_name
 
 ANY_ENGINE, LIGHT_MAPS = "Any Engine", "Light Maps"
 HOLDS = {
@@ -54,7 +54,7 @@ def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
     tables = {
         ANY_ENGINE: {
             "Grid": f"{m.columns} x {m.rows}, with {len(m.times)} cells used",
-            "Length": f"{seconds(m):.4g} s" + (", looping" if m.period else ""),
+            "Length": f"{m.seconds:.4g} s" + (", looping" if m.period else ""),
             "Strength": f"{m.motion.strength:.6g} cells a step; red is right and green is up",
             "Motion layout": m.motion.layout,
             "Alpha": m.color.alpha,
@@ -74,7 +74,7 @@ def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
             f"{m.variant_count}. Add {m.variant_cells} cells to the frame for each"
         )
     if m.variants and m.variants.lengths:
-        lengths = ", ".join(f"{each:.4g}" for each in take_seconds(m))
+        lengths = ", ".join(f"{each:.4g}" for each in m.take_seconds)
         tables[ANY_ENGINE]["Lengths"] = f"{lengths} s, for each action and seed in turn"
     if m.sdf:
         tables[ANY_ENGINE] |= {

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
+from .formats import format_of
 from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
@@ -182,6 +183,21 @@ class Manifest:
         """The same for each variant."""
         own = self.variants.lengths if self.variants else None
         return own or [self.length] * self.variant_count
+
+    @property
+    def seconds(self) -> float:
+        return self.length / self.fps
+
+    @property
+    def take_seconds(self) -> list[float]:
+        """Return how long each action and seed of a shared atlas lasts. Its views are alike."""
+        views = self.variants.views if self.variants else 1
+        return [length / self.fps for length in self.lengths[::views]]
+
+    def is_srgb(self, kind: str) -> bool:
+        if kind == "color":
+            return not format_of(self.color.file).keeps_scene_light
+        return kind in self.passes and self.passes[kind].srgb
 
     @property
     def knots(self) -> list[float]:

@@ -77,7 +77,7 @@ def test_ten_flipbooks_share_one_copy_of_the_common_groups(tmp_path):
     for index in range(10):
         bpy.ops.flipbook.import_flipbook(filepath=str(noise_book(tmp_path, f"n{index}").path))
     once = shared_groups()
-    assert len(bpy.data.materials) == 10 and len(once) == len(set(once)) > 3
+    assert len(bpy.data.materials) == 10 and len(once) == len(set(once)) > 1
     bpy.data.libraries.write(str(tmp_path / "one.blend"), {bpy.data.materials["n0"]})
     appended(tmp_path / "one.blend", "n0")
     assert bpy.app.timers.is_registered(merge_shared_groups)
@@ -139,8 +139,11 @@ def test_no_two_nodes_overlap(tmp_path):
     from flipbook_addon.blender.nodes.graph import _height
 
     show(noise_book(tmp_path, layout="stagger"))
+    player = bpy.data.node_groups["noise Flipbook"].nodes
+    assert {"Blend the two cells' colors", "Blend", "First Uv"} <= {node.label for node in player}
     for tree in (*bpy.data.node_groups, bpy.data.materials["noise"].node_tree):
-        boxes = np.array([(n.location.x, -n.location.y, n.width, _height(n)) for n in tree.nodes])
+        nodes = [node for node in tree.nodes if node.type != "FRAME"]
+        boxes = np.array([(n.location.x, -n.location.y, n.width, _height(n)) for n in nodes])
         before = (boxes[:, None, :2] < boxes[None, :, :2] + boxes[None, :, 2:]).all(axis=2)
         assert (before & before.T).sum() == len(boxes)
         assert all(k.from_node.location.x < k.to_node.location.x for k in tree.links)

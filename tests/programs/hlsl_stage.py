@@ -10,7 +10,7 @@ from outside import run
 from reference import RAMP, load
 from unity_standins import passes_of
 
-from flipbook_addon.export.engines.templates import HLSL_NAMES
+from flipbook_addon.export.engines.hlsl import TEXTURES
 
 MAIN = """
 float4 main(float4 place : TEXCOORD0) : SV_Target {
@@ -90,16 +90,16 @@ def unity_pass(
     given="",
     **version,
 ):
-    """A pass as a function that draws. `given` is run first. Other properties stay at zero."""
+    """A pass as a function that draws. `given` is run first. Sliders have their defaults, and the rest are zero."""
     (shader,) = folder.glob(pattern)
-    fire = re.search(r"_FireOpacity .* = (.*)", shader.read_text(encoding="utf-8"))[1]
+    defaults = re.findall(r"(_\w+) \(.*Range.* = (.*)", shader.read_text(encoding="utf-8"))
     program = passes_of(shader)[mode].program(*keywords, **version)
     values = r"CBUFFER_START\(UnityPerMaterial\)(.*?;)(.*?;)\s*CBUFFER_END"
     return (
         re.sub(values, r"static \1 static \2", program, flags=re.S)
         + f"""
         float4 draw(float2 uv, float phase) {{
-            _FireOpacity = {fire};
+            {"".join(f"{name} = {value};" for name, value in defaults)}
             {given}
             Varyings input = {{ (float4)0, (float4)1, float4(uv, phase, 2), float4(uv, 0, 5), (float4)1 }};
             return Fragment(input);
@@ -112,12 +112,12 @@ def drawn(browser, folder, code, book, phases, main=MAIN):
     glsl = run("spirv-cross", compiled(folder, code + main), *words)
     assert glsl.returncode == 0, glsl.stderr
     textures, entries = [], book.data | book.data.get("passes", {})
-    for kind in HLSL_NAMES.keys() & entries.keys():
+    for kind in TEXTURES.keys() & entries.keys():
         image = load(folder / entries[kind]["file"])[:: -1 if "_unity" in folder.name else 1]
         data = np.rint(image * 255).astype(np.uint8).tobytes().hex()
         shape = {"height": image.shape[0], "width": image.shape[1]}
         srgb = main is MAIN and (kind == "color" or entries[kind].get("srgb", False))
-        textures.append({"name": HLSL_NAMES[kind], "srgb": srgb, "bytes": data, **shape})
+        textures.append({"name": TEXTURES[kind], "srgb": srgb, "bytes": data, **shape})
     (folder / "page.html").write_text(PAGE)
     with page_of(browser, folder / "page.html") as page:
         job = {"shader": glsl.stdout, "textures": textures, "size": SIZE, "phases": phases}
@@ -126,12 +126,13 @@ def drawn(browser, folder, code, book, phases, main=MAIN):
 
 def settings_as_hlsl(style):
     edge = ", ".join(str(EDGE[key]) for key in ("softness", "thickness", "outline", "glow"))
-    ramp = zip(("CoolColor", "WarmColor", "HotColor"), RAMP, strict=True)
-    return {
-        "Edge": f"float4({edge})",
-        "OutlineColor": "(float4)0",
-        "GlowColor": "(float4)1",
-        "Recolor": STYLES[style][1].get("recolor", 0),
-        "FireOpacity": STYLES[style][1].get("fire_opacity", BAKED_FIRE.get(style, 1)),
-        **{name: f"float4{(*color, 1)}" for name, color in ramp},
-    }
+    ramp, settings = (
+        zip(("CoolColor", "WarmColor", "HotColor"), RAMP, strict=True),
+        STYLES[style][1],
+    )
+    if "glow" in settings:
+        return {"Edge": f"float4({edge})", "OutlineColor": "(float4)0", "GlowColor": "(float4)1"}
+    found = {"FireOpacity": settings.get("fire_opacity", BAKED_FIRE.get(style, 1))}
+    if "recolor" in settings:
+        found |= {"Recolor": settings["recolor"]} | {k: f"float4{(*color, 1)}" for k, color in ramp}
+    return found

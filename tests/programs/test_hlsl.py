@@ -11,14 +11,14 @@ from drawn import export
 from hlsl_stage import compiled, drawn, settings_as_hlsl, unity_pass
 from reference import composite, decode_srgb, psnr
 
-from flipbook_addon.export.engines.templates import HLSL_NAMES
+from flipbook_addon.export.engines.hlsl import TEXTURES
 
 pytestmark = pytest.mark.linux
 
 INPUTS = """
 Texture2D _Atlas, _Motion, _Field;
 SamplerState sampler_Atlas, sampler_Motion, sampler_Field;
-static float Member = 2, FireOpacity = -1;
+static float Member = 2, FireOpacity = -1, FadeOut = 0;
 """
 # Unreal's definitions for a ray's hit, which has no neighbors.
 RAY_TRACING = "#define ddx(x) 0\n#define ddy(x) 0\n#define fwidth(x) 0\n"
@@ -33,7 +33,7 @@ def shader_graph(folder, has_field):
     text = graph.read_text(encoding="utf-8")
     function = re.search(r"void (\w+)", text)[1]
     given = "uv, phase" + ", field, (float4)0, (float3)0, (float3)0" * has_field
-    given += ", Member" * ("float Member" in text)
+    given += ", Member" * ("float member" in text)
     return f"""{INPUTS}
         struct UnityTexture2D {{ Texture2D tex; SamplerState samplerstate; }};
         {text}
@@ -128,10 +128,10 @@ def test_unreals_light_outline_glow_and_recolor_match_the_player(
     elif sun:  # On an axis, the mix is one of the six.
         light = "Minus.y"
         truth = book.styled(STYLED_AT, (SIZE, SIZE), (0, -1, 0), **STYLES[style][1])
-    names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in HLSL_NAMES.values())
+    names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in TEXTURES.values())
     given = "".join(f"{name} = {value};" for name, value in settings_as_hlsl(style).items())
     code = f"""{definitions}{names}
-        static float Recolor, FireOpacity = -1; static float3 Paint, Bump, Plus, Minus;
+        static float Recolor, FadeOut, FireOpacity = -1; static float3 Paint, Bump, Plus, Minus;
         static float4 Edge, OutlineColor, GlowColor, CoolColor, WarmColor, HotColor;
         float4 Custom(float2 UV, float Phase) {{
         {(folder / f"{style}_custom_node{'_lit' * bool(sun)}.hlsl").read_text()}
@@ -151,7 +151,8 @@ def test_unreals_light_outline_glow_and_recolor_match_the_player(
 
 def test_one_graph_can_include_two_flipbooks(tmp_path):
     folders = [export(book_for(case, tmp_path / case), "unity") for case in ("varying", "field")]
-    code = "".join((folder / "Flipbook.hlsl").read_text() for folder in folders)
+    code = "".join(next(folder.glob("*_graph.hlsl")).read_text() for folder in folders)
+    code = "struct UnityTexture2D { Texture2D tex; SamplerState samplerstate; };\n" + code
     assert compiled(tmp_path, code + "float4 main() : SV_Target { return 0; }").exists()
 
 

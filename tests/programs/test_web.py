@@ -9,6 +9,8 @@ from cases import CASES, POSITIONS, book_for, expected
 from drawn import command, crossing, disc, pack, write_sequence
 from reference import composite, decode_srgb, psnr
 
+from flipbook_addon.spec.surroundings import SUN, SURROUNDINGS
+
 PANE = (384, 384)
 BROKEN_WORDS = """() => [...document.querySelectorAll("dt, dd, p")]
   .flatMap((each) => [...each.childNodes])
@@ -152,10 +154,10 @@ def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_pa
     book, _ = styled_book(tmp_path, style)
     with page_of(browser, review_of(book)) as page:
         assert page.input_value("#background") != "Dark"
-        page.select_option("#background", label="Night")
-        night = scrub_to(page, 2.5)[2]
-        own, rest = book.lit(2.5, PANE, (1, 0, 0))
-        assert psnr(night, composite(np.dstack([own, rest[..., 3]]), 0.004)) > 22
+        for around in (SURROUNDINGS["NIGHT"], SURROUNDINGS["SKY"]):
+            page.select_option("#background", label=around.label)
+            truth = book.styled(2.5, PANE, SUN, light=(around.sun, around.ambient))
+            assert psnr(scrub_to(page, 2.5)[2], composite(truth, np.array(around.backdrop))) > 40
 
         # Halfway to the pad's rim is the side. The black background has an ambient light too.
         page.select_option("#background", label="Black")

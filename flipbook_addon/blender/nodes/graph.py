@@ -2,50 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import wraps
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 from bpy.types import Node, NodeTree
 
 Socket = Any
-Value = Any  # A socket to link, or a constant.
+Feed = Any  # A socket to link, or a constant.
 
 KEY = "flipbook_group"
 COLUMN_GAP, ROW_GAP = 70, 30
 
 
-@dataclass(frozen=True)
-class Port:
-    """A group's input or output."""
-
-    kind: str  # As in its socket's type: Float, Vector, Color, Shader and so on.
-    default: Any = None
-    tooltip: str = ""
-    limits: tuple[float, float] | None = None
-
-
-FLOAT, VECTOR, COLOR = Port("Float"), Port("Vector"), Port("Color")
-
-
 class Graph:
     def __init__(self, tree: NodeTree) -> None:
-        self.tree = tree
+        self.tree, self.frame = tree, None
 
-    def node(
-        self, kind: str, label: str = "", inputs: Mapping[Any, Value] = {}, **set_: Any
-    ) -> Any:
+    def node(self, kind: str, label: str = "", inputs: Mapping[Any, Feed] = {}, **set_: Any) -> Any:
         node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
-        node.label, node.select = label, False
+        node.label, node.select, node.parent = label, False, self.frame
         for name, value in set_.items():
             setattr(node, name, value)
         for key, value in inputs.items():
             self.feed(node.inputs[key], value)
         return node
 
-    def feed(self, socket: Socket, value: Value) -> None:
+    def feed(self, socket: Socket, value: Feed) -> None:
         if isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
         elif socket.type == "VECTOR" and isinstance(value, int | float):
@@ -53,42 +36,44 @@ class Graph:
         else:
             socket.default_value = value
 
-    def math(self, operation: str, *values: Value, label: str = "", clamp: bool = False) -> Socket:
+    def math(self, operation: str, *values: Feed, label: str = "", clamp: bool = False) -> Socket:
         node = self.node("Math", label, dict(enumerate(values)), operation=operation)
         node.use_clamp = clamp
         return node.outputs[0]
 
-    def vector(self, operation: str, *values: Value, label: str = "") -> Socket:
+    def vector(self, operation: str, *values: Feed, label: str = "") -> Socket:
         places = (0, 3) if operation == "SCALE" else range(len(values))
         inputs = dict(zip(places, values, strict=True))
         node = self.node("VectorMath", label, inputs, operation=operation)
         return node.outputs["Value" if operation in ("LENGTH", "DISTANCE", "DOT_PRODUCT") else 0]
 
-    def mix(self, kind: str, share: Value, first: Value, second: Value, label: str = "") -> Socket:
+    def mix(self, kind: str, share: Feed, first: Feed, second: Feed, label: str = "") -> Socket:
         """`kind` is FLOAT, VECTOR or RGBA."""
         place = ("FLOAT", "VECTOR", "RGBA").index(kind)
         inputs = {0: share, 2 + 2 * place: first, 3 + 2 * place: second}
         return self.node("Mix", label, inputs, data_type=kind).outputs[place]
 
-    def split(self, vector: Value, label: str = "") -> Any:
+    def split(self, vector: Feed, label: str = "") -> Any:
         return self.node("SeparateXYZ", label, {0: vector}).outputs
 
-    def join(self, *parts: Value, label: str = "") -> Socket:
+    def join(self, *parts: Feed, label: str = "") -> Socket:
         return self.node("CombineXYZ", label, dict(enumerate(parts))).outputs[0]
 
-    def group(self, tree: NodeTree, label: str = "", inputs: Mapping[str, Value] = {}) -> Any:
+    def group(self, tree: NodeTree, label: str = "", inputs: Mapping[Any, Feed] = {}) -> Any:
         return self.node("Group", label, inputs, node_tree=tree, width=230).outputs
 
     def arrange(self) -> None:
-        """Columns by distance from the output; in each, nodes stand level with what they feed."""
-        targets: dict[Any, list[Any]] = {node: [] for node in self.tree.nodes}
+        """Lay out columns by distance from the output. Nodes stand level with what they feed."""
+        frames = [node for node in self.tree.nodes if node.type == "FRAME"]
+        targets: dict[Any, list[Any]] = {n: [] for n in self.tree.nodes if n.type != "FRAME"}
         for link in self.tree.links:
             targets[link.from_node].append(link)
         depth: dict[Any, int] = {}
 
-        def depth_of(node: Node) -> int:
+        def depth_of(node: Node, least: int) -> int:
             if node not in depth:
-                depth[node] = 1 + max((depth_of(k.to_node) for k in targets[node]), default=-1)
+                later = (depth_of(link.to_node, least) + 1 for link in targets[node])
+                depth[node] = max([least, *later])
             return depth[node]
 
         def level(node: Node) -> float:
@@ -98,8 +83,12 @@ class Graph:
             ]
             return sum(pulls) / len(pulls) if pulls else 0
 
+        for frame in [*reversed(frames), None]:  # Each frame has columns of its own.
+            least = max(depth.values(), default=-1) + 1 if frame else 0
+            for node in (each for each in targets if each.parent == frame):
+                depth_of(node, least)
         x = 0.0
-        for column in range(1 + max(map(depth_of, targets))):
+        for column in sorted(set(depth.values())):
             nodes = sorted((n for n in targets if depth[n] == column), key=level, reverse=True)
             x -= max(node.width for node in nodes) + COLUMN_GAP
             tops, floor = [], float("inf")
@@ -127,48 +116,6 @@ def _height(node: Node) -> float:
     return 40 + 23 * (rows + buttons.get(node.type, 1))
 
 
-Body = Callable[[Graph, Any], Mapping[str, Value]]
-
-
-class _Inputs:
-    """A group's inputs by name. Each use gets its own small node, which saves long wires."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-
-    def __getitem__(self, name: str) -> Socket:
-        node = self.graph.node("NodeGroupInput")
-        for socket in node.outputs:
-            socket.hide = socket.name != name
-        return node.outputs[name]
-
-
-def fill_group(
-    tree: Any, inputs: Mapping[str, Port], outputs: Mapping[str, Port], body: Body
-) -> Any:
-    """Build a group's nodes anew. Sockets that it already has stay, and so do their links."""
-    tree.nodes.clear()
-    for direction, ports in (("OUTPUT", outputs), ("INPUT", inputs)):
-        present = {
-            item.name: item
-            for item in tree.interface.items_tree
-            if item.item_type == "SOCKET" and item.in_out == direction
-        }
-        for name, port in ports.items():
-            socket = present.get(name) or tree.interface.new_socket(
-                name, in_out=direction, socket_type=f"NodeSocket{port.kind}"
-            )
-            socket.description = port.tooltip
-            if port.default is not None:
-                socket.default_value = port.default
-            if port.limits:
-                socket.min_value, socket.max_value = port.limits
-    graph = Graph(tree)
-    graph.node("NodeGroupOutput", inputs=body(graph, _Inputs(graph)))
-    graph.arrange()
-    return tree
-
-
 def find(blocks: Any, key: str) -> Any:
     """The local data-block that we made under `key`, whatever it is called by now."""
     return next((block for block in blocks if block.get(KEY) == key and not block.library), None)
@@ -185,31 +132,3 @@ def merge_shared_groups() -> None:
         ):
             tree.user_remap(kept)
             bpy.data.node_groups.remove(tree)
-
-
-def new_group(name: str, key: str, kind: Any = "ShaderNodeTree") -> Any:
-    tree = bpy.data.node_groups.new(name, kind)
-    tree[KEY] = key
-    return tree
-
-
-def shared_group(
-    name: str, inputs: Mapping[str, Port], outputs: Mapping[str, Port]
-) -> Callable[[Body], Callable[[], Any]]:
-    """Turn a body into a function that returns the file's one copy of that group.
-
-    Saved materials keep using the copy they have, so a change of meaning needs a new name.
-    """
-
-    def decorate(body: Body) -> Callable[[], Any]:
-        @wraps(body)
-        def get() -> Any:
-            if tree := find(bpy.data.node_groups, name):
-                return tree
-            tree = fill_group(new_group(name, name), inputs, outputs, body)
-            tree.description = (body.__doc__ or "").strip().split("\n")[0].rstrip(".")
-            return tree
-
-        return get
-
-    return decorate

@@ -10,7 +10,7 @@ import bpy
 from ...spec.surroundings import SURROUNDINGS, Surroundings
 from .. import compat
 from .card import LIT, UNLIT, cards_in
-from .graph import KEY, Graph, Value, find
+from .graph import KEY, Feed, Graph, find
 from .material import group_node, suns
 
 COPY_KEY, WORLD_KEY = "compare", "preview"
@@ -36,7 +36,7 @@ def world_of(around: Surroundings) -> Any:
     return world
 
 
-def _on_border(g: Graph, uv: Value) -> Value:
+def _on_border(g: Graph, uv: Feed) -> Feed:
     x, y, _ = g.split(g.vector("ABSOLUTE", g.vector("SUBTRACT", uv, 0.5)))
     return g.math("COMPARE", g.math("MAXIMUM", x, y), 0.5 - OUTLINE_WIDTH / 2, OUTLINE_WIDTH / 2)
 
@@ -46,7 +46,7 @@ def _altered(original: Any, view: str, *, outlines: bool) -> Any:
     material[KEY], material.use_fake_user = COPY_KEY, False
     g, shown = Graph(material.node_tree), group_node(material).outputs
 
-    def glowing(color: Value) -> Value:
+    def glowing(color: Feed) -> Feed:
         return g.node("Emission", inputs={0: color}).outputs[0]
 
     for output in [node for node in g.tree.nodes if node.type == "OUTPUT_MATERIAL"]:

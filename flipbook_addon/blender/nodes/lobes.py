@@ -23,10 +23,10 @@ class Ring(NamedTuple):
 
 
 def direction(turn: float, lean: float, length: float = 1) -> tuple[float, float, float]:
-    """Right, up and away from the viewer."""
+    """Return a vector that is right, up and toward the viewer."""
     turn, lean = math.radians(turn), math.radians(lean)
     across = length * math.sin(lean)
-    return across * math.cos(turn), across * math.sin(turn), -length * math.cos(lean)
+    return across * math.cos(turn), across * math.sin(turn), length * math.cos(lean)
 
 
 SIDES, CORNERS = (0, 90, 180, 270), (45, 135, 225, 315)

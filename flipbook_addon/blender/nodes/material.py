@@ -14,30 +14,31 @@ from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
 from .. import compat
 from . import lighting
-from .graph import KEY, Graph, Socket, Value, find
+from .graph import KEY, Feed, Socket, find
 from .player import NAME, player_group
+from .tracing import Tracer
 
 AGE_ATTRIBUTE = "flipbook_age"
 
 
-def _unlit(g: Graph, color: Socket, clear: Value) -> Socket:
+def _unlit(g: Tracer, color: Socket, clear: Feed) -> Socket:
     light = g.node("Emission", inputs={"Color": color})
     behind = g.node("BsdfTransparent", inputs={"Color": clear})
-    return g.node("AddShader", inputs={0: light.outputs[0], 1: behind.outputs[0]}).outputs[0]
+    return lighting.added(g, [light.outputs[0], behind.outputs[0]])
 
 
-def _over(g: Graph, color: Socket, alpha: Socket) -> Socket:
+def _over(g: Tracer, color: Socket, alpha: Socket) -> Socket:
     return _unlit(g, color, g.math("SUBTRACT", 1, alpha, label="1 - Alpha", clamp=True))
 
 
-def _paint(g: Graph, shown: Any) -> tuple[Socket, Socket]:
+def _paint(g: Tracer, shown: Any) -> tuple[Socket, Socket]:
     """The color to light, with no alpha in it, and its alpha."""
     if "Albedo" in shown:
         return shown["Albedo"], shown["Albedo Alpha"]
     return g.vector("DIVIDE", shown["Color"], shown["Alpha"], label="Unpremultiply"), shown["Alpha"]
 
 
-def _lit(g: Graph, shown: Any) -> Socket:
+def _lit(g: Tracer, shown: Any) -> Socket:
     color, alpha = _paint(g, shown)
     if "Fire Alpha" in shown:  # The fire hides more, and the paint stays as it is.
         color = g.vector("SCALE", color, g.math("DIVIDE", alpha, shown["Fire Alpha"]))
@@ -49,11 +50,10 @@ def _lit(g: Graph, shown: Any) -> Socket:
     shaded = g.node("MixShader", inputs=inputs).outputs[0]
     if "Emission" not in shown:
         return shaded
-    glow = g.node("Emission", inputs={"Color": shown["Emission"]})
-    return g.node("AddShader", inputs={0: shaded, 1: glow.outputs[0]}).outputs[0]
+    return lighting.added(g, [shaded, g.node("Emission", inputs={0: shown["Emission"]}).outputs[0]])
 
 
-SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
+SURFACES: dict[str, Callable[[Tracer, Any], Socket]] = {
     "blended": lambda g, shown: _over(g, shown["Color"], shown["Alpha"]),
     "additive": lambda g, shown: _unlit(g, shown["Color"], (1, 1, 1, 1)),
     "lit": _lit,
@@ -61,13 +61,12 @@ SURFACES: dict[str, Callable[[Graph, Any], Socket]] = {
 }
 
 
-def _for_each_engine(g: Graph, shown: Any, variant: str) -> dict[str, Socket]:
+def _for_each_engine(g: Tracer, shown: Any, variant: str) -> dict[str, Socket]:
     """The surface for each output. Cycles and EEVEE need their own nodes to light a card."""
     surface = SURFACES[variant](g, shown)
 
-    def with_light(group: NodeTree, inputs: dict[str, Value]) -> Socket:
-        more = g.group(group, inputs=inputs)[0]
-        return g.node("AddShader", inputs={0: surface, 1: more}).outputs[0]
+    def with_light(group: NodeTree, inputs: dict[str, Feed]) -> Socket:
+        return lighting.added(g, [surface, g.group(group, inputs=inputs)[0]])
 
     if variant == "six-way":
         maps = {name: shown[f"Six-Way {name}"] for name in ("Positive", "Negative", "Color")}
@@ -86,7 +85,7 @@ def _for_each_engine(g: Graph, shown: Any, variant: str) -> dict[str, Socket]:
 def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
     material = bpy.data.materials.new(name)
     material.surface_render_method = "BLENDED"
-    g = Graph(compat.node_tree(material))
+    g = Tracer(compat.node_tree(material))
     g.tree.nodes.clear()
     inputs = {"UV": g.node("UVMap").outputs[0]}
     if "Frame" in player.interface.items_tree:

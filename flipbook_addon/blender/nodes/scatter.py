@@ -7,11 +7,13 @@ from typing import Any
 import bpy
 from bpy.types import Material, Object
 
+from ...playback.values import Value, fract, mix
 from .. import compat
 from . import edits
-from .graph import KEY, Graph, Port, Value, fill_group
+from .graph import KEY, Feed
 from .material import AGE_ATTRIBUTE
 from .player import CARD, FRAMES, LOOPS, STANDS, own_group, player_of
+from .tracing import Port, Tracer, fill_group, math, node_value, wire
 
 GEOMETRY = Port("Geometry")
 AGE = "age"  # From 0 to 1, on points that have it.
@@ -31,7 +33,7 @@ def _inputs(material: Material, player: Any) -> dict[str, Port]:
     }
 
 
-def _card(g: Graph, given: Any, player: Any) -> Value:
+def _card(g: Tracer, given: Any, player: Any) -> Feed:
     left, bottom, width, height = player[CARD]
     sides = {"Size X": width, "Size Y": height, "Vertices X": 2, "Vertices Y": 2}
     grid = g.node("GeometryNodeMeshGrid", inputs=sides).outputs
@@ -42,28 +44,28 @@ def _card(g: Graph, given: Any, player: Any) -> Value:
     return g.node("GeometryNodeSetMaterial", inputs=painted).outputs[0]
 
 
-def _stored(g: Graph, geometry: Value, name: str, value: Value, **how: str) -> Value:
+def _stored(g: Tracer, geometry: Feed, name: str, value: Feed, **how: str) -> Feed:
     inputs = {"Geometry": geometry, "Name": name, "Value": value}
     return g.node("GeometryNodeStoreNamedAttribute", name, inputs, **how).outputs[0]
 
 
-def _age(g: Graph, given: Any, points: Value) -> Value:
+def _age(g: Tracer, given: Any, points: Feed) -> Value:
     """Births are spread evenly by index, as a particle system's are."""
-    index = g.node("GeometryNodeInputIndex").outputs[0]
+    index, now = (
+        node_value("GeometryNodeInputIndex"),
+        node_value("GeometryNodeInputSceneTime", output="Frame"),
+    )
     counted = g.node("GeometryNodeAttributeStatistic", "Count", {0: points, "Attribute": 1})
-    order = g.math("DIVIDE", index, counted.outputs["Sum"])
-    birth = g.mix("FLOAT", order, given["First Birth"], given["Last Birth"], "Birth")
-    now = g.node("GeometryNodeInputSceneTime").outputs["Frame"]
-    once = g.math("DIVIDE", g.math("SUBTRACT", now, birth), given["Lifetime"], label="Once")
-    start = g.node("TexWhiteNoise", "Random Start", {"W": index}, noise_dimensions="1D").outputs[0]
-    turns = g.math("ADD", g.math("DIVIDE", now, given["Lifetime"]), start)
-    timed = g.mix("FLOAT", given["Repeat"], once, g.math("FRACT", turns, label="Forever"))
+    birth = mix(given["First Birth"], given["Last Birth"], index / wire(counted.outputs["Sum"]))
+    once = (now - birth) / given["Lifetime"]
+    random_start = node_value("TexWhiteNoise", {"W": index}, noise_dimensions="1D")
+    timed = mix(once, fract(now / given["Lifetime"] + random_start), given["Repeat"])
     own = g.node("GeometryNodeInputNamedAttribute", "Own Age", {"Name": AGE}).outputs
-    return g.mix("FLOAT", own["Exists"], timed, own["Attribute"], "Age")
+    return mix(timed, wire(own["Attribute"]), wire(own["Exists"]))
 
 
-def _facing(g: Graph, given: Any) -> Value:
-    def turned(item: Value, axis: Value) -> Value:
+def _facing(g: Tracer, given: Any) -> Feed:
+    def turned(item: Feed, axis: Feed) -> Feed:
         info = g.node("GeometryNodeObjectInfo", inputs={0: item}, transform_space="RELATIVE")
         inputs = {"Vector": axis, "Rotation": info.outputs["Rotation"]}
         return g.node("FunctionNodeRotateVector", inputs=inputs).outputs[0]
@@ -89,7 +91,7 @@ def scatter_group(material: Any) -> Any:
     """Build the group for `material`, or rebuild it in place."""
     player = player_of(material)
 
-    def body(g: Graph, given: Any) -> dict[str, Value]:
+    def body(g: Tracer, given: Any) -> dict[str, Feed]:
         other = g.node(
             "GeometryNodeObjectInfo", "", {0: given["Points"]}, transform_space="RELATIVE"
         )
@@ -98,7 +100,7 @@ def scatter_group(material: Any) -> Any:
         age = _age(g, given, both.outputs[0])
         inputs = {
             "Points": _stored(g, both.outputs[0], AGE_ATTRIBUTE, age),
-            "Selection": g.math("COMPARE", age, 0.5, 0.5, label="Is Alive"),
+            "Selection": math("COMPARE", age, 0.5, 0.5),
             "Instance": _card(g, given, player),
             "Rotation": _facing(g, given),
             "Scale": given["Size"],

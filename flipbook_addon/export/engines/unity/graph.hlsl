@@ -1,0 +1,21 @@
+// For a Custom Function node in Shader Graph. The result is premultiplied.
+// Written by Flipbook. CC0: use it in any game, with no credit.
+#ifndef FLIPBOOK_@identifier@_GRAPH_INCLUDED
+#define FLIPBOOK_@identifier@_GRAPH_INCLUDED
+
+@functions@
+
+void Flipbook_@identifier@_float(
+    UnityTexture2D Atlas, UnityTexture2D Motion, float2 UV, float progress,
+@if has_field
+    UnityTexture2D Field, float4 Edge, float3 OutlineColor, float3 GlowColor,
+@end
+@if variants
+    float member,
+@end
+    out float4 Color)
+{
+    float2 card = float2(UV.x, 1.0 - UV.y);
+    @body@
+}
+#endif

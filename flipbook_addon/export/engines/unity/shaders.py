@@ -1,0 +1,140 @@
+"""Unity's shader: a SubShader for each pipeline, whose passes all include one file."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import NamedTuple
+
+from ....playback.controls import Control
+from ....playback.screen import to_srgb
+from ....playback.shaders import Player
+from ....playback.source import Hlsl
+from ....spec.manifest import Manifest
+from ..hlsl import TEXTURES, look_in, separate_controls
+from ..templates import Templates, constants, drawn, identifier
+
+template = Templates(__file__)
+
+PIPELINES_FILE = "FlipbookPipelines.hlsl"
+FOG = "#pragma multi_compile_fog"
+URP_LIGHTS = """#pragma multi_compile _ _ADDITIONAL_LIGHTS
+#if UNITY_VERSION >= 60010000
+#pragma multi_compile _ _CLUSTER_LIGHT_LOOP
+#else
+#pragma multi_compile _ _FORWARD_PLUS
+#endif"""
+SOFT_PARTICLES = "#pragma multi_compile_particles"
+CARD_TAGS = {
+    "Queue": "Transparent",
+    "RenderType": "Transparent",
+    "PreviewType": "Plane",
+    "DisableBatching": "True",
+    "IgnoreProjector": "True",
+}
+
+
+class _Pass(NamedTuple):
+    light_mode: str
+    lines: list[str]
+    is_lit: bool = False
+
+
+def _block(title: str, *lines: str) -> str:
+    return "\n".join([title, "{", textwrap.indent("\n".join(lines), "    "), "}"])
+
+
+def _tags(tags: dict[str, str]) -> str:
+    return "Tags { " + " ".join(f'"{key}" = "{value}"' for key, value in tags.items()) + " }"
+
+
+def pass_file(*, lit: bool) -> str:
+    """It is not named after the flipbook, since an #include cannot spell every name."""
+    return "FlipbookLitPass.hlsl" if lit else "FlipbookPass.hlsl"
+
+
+def _subshader(pipeline: str, package: str, passes: list[_Pass]) -> str:
+    """One whose package is not in the project is skipped, and its includes are not looked for."""
+    programs = (
+        _block(
+            "Pass",
+            _tags({"LightMode": each.light_mode}),
+            "HLSLPROGRAM",
+            f"#pragma target {4.5 if package == 'high-definition' else 3.5}",
+            "#pragma vertex Vertex\n#pragma fragment Fragment",
+            *each.lines,
+            f'#include "{pass_file(lit=each.is_lit)}"\nENDHLSL',
+        )
+        for each in passes
+    )
+    needs = [f'PackageRequirements {{ "com.unity.render-pipelines.{package}" }}'] * bool(package)
+    tags = _tags(({"RenderPipeline": pipeline} if pipeline else {}) | CARD_TAGS)
+    states = "Blend One OneMinusSrcAlpha", "ZWrite Off", "Cull Off"
+    return _block("SubShader", *needs, tags, *states, *programs)
+
+
+def _subshaders(*, lit: bool) -> str:
+    built_in = [FOG, SOFT_PARTICLES]
+    in_urp = [
+        _Pass("UniversalForward", [FOG, *[URP_LIGHTS] * lit, "#define FLIPBOOK_URP"], lit),
+        _Pass("Universal2D", ["#define FLIPBOOK_URP_2D"]),
+    ]
+    in_hdrp = [_Pass("ForwardOnly", ["#define FLIPBOOK_HDRP"])]
+    adds = [*built_in, "#pragma multi_compile_fwdadd", "#define FLIPBOOK_ADDS"]
+    in_built_in = [_Pass("ForwardBase", built_in, lit), *[_Pass("ForwardAdd", adds, lit)] * lit]
+    # Unity takes the first that fits, and one that names no pipeline fits all.
+    return "\n".join(
+        [
+            _subshader("UniversalPipeline", "universal", in_urp),
+            _subshader("HDRenderPipeline", "high-definition", in_hdrp),
+            _subshader("", "", in_built_in),
+        ]
+    )
+
+
+def graph_function(manifest: Manifest) -> str:
+    """One graph may include several flipbooks, so each one's functions have its name."""
+    reads = {
+        "texel": "{texture}.tex.SampleLevel({texture}.samplerstate, {0}, {1})",
+        "object": "{}.tex",
+    }
+    code = Hlsl(TEXTURES.__getitem__, reads, prefix=f"flipbook_{identifier(manifest.name)}_")
+    player = Player(manifest, code, look_in(manifest, color="{}", group="Edge"), v_is_up=True)
+    body = player.body({"color": player.unlit.color}, {"color": "Color = {};"})
+    values = {"body": body, "functions": code.new_functions(), "has_field": manifest.sdf}
+    return template("graph.hlsl", constants(manifest) | values)
+
+
+def _property(control: Control) -> str:
+    if control.is_color:
+        parts = ", ".join(f"{part:.3f}" for part in to_srgb(control.default).detail)
+        hdr = "[HDR] " * (control.key == "glow_color")
+        return f'{hdr}_{control.pascal} ("{control.label}", Color) = ({parts}, 1)'
+    return f'_{control.pascal} ("{control.label}", Range{control.limits}) = {control.default:.7g}'
+
+
+def shader(manifest: Manifest, *, lit: bool) -> tuple[str, str]:
+    """Return the shader, and the file that its own passes include."""
+    texel = "{texture}.SampleLevel(sampler{texture}, {0}, {1})"
+    code = Hlsl(lambda kind: f"_{TEXTURES[kind]}", {"texel": texel, "srgb": f"Decoded({texel})"})
+    player = Player(manifest, code, look_in(manifest, "_{}", "AsLinear(_{}.rgb)"), v_is_up=True)
+    names = [TEXTURES[kind] for kind in drawn(manifest, lit=lit)]
+    controls = separate_controls(manifest)
+    colors = [each.pascal for each in controls if each.is_color] + ["Edge"] * bool(manifest.sdf)
+    values = constants(manifest) | {
+        "texture_properties": "\n".join(
+            f'{"[MainTexture]" * (n == "Atlas")}[NoScaleOffset] _{n} ("{n}", 2D) = "black" {{}}'
+            for n in names
+        ),
+        "textures": "\n".join(f"Texture2D _{n}; SamplerState sampler_{n};" for n in names),
+        "controls": "\n".join(map(_property, controls)),
+        "color_names": "".join(f", _{name}" for name in colors),
+        "number_names": "".join(f", _{each.pascal}" for each in controls if not each.is_color),
+        "shader_name": identifier(manifest.name) + " Lit" * lit,
+        "subshaders": _subshaders(lit=lit),
+        "shading": player.shading("shading.{name}", ", "),
+        "shading_members": player.shading("{type} {name};", " "),
+        "from_srgb": player.functions_for("flipbook_from_srgb()"),
+        "has_field": manifest.sdf,
+        "lit": lit,
+    }
+    return template("card.shader", values), player.inside(template("pass.hlsl", values))

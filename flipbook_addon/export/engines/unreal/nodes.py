@@ -1,0 +1,74 @@
+"""The code of Unreal's Custom nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ....playback.cells import member_for, seconds_of
+from ....playback.shaders import Player
+from ....playback.source import Hlsl
+from ....playback.surface import normal_of
+from ....playback.values import floor, variable
+from ....spec.manifest import Manifest
+from ..hlsl import TEXTURES, look_in, separate_controls
+from ..templates import Templates, constants, drawn
+
+LICENSE = "// For a Custom node. Written by Flipbook. CC0: use it in any game, with no credit."
+template = Templates(__file__)
+
+
+def parameters(manifest: Manifest) -> dict[str, Any]:
+    """Return each control's name and its default: a number, or four."""
+    found: dict[str, Any] = {"Edge": (0, 0, 0, 0)} if manifest.sdf else {}
+    for each in separate_controls(manifest):
+        found[each.pascal] = (*each.default, 1) if isinstance(each.default, tuple) else each.default
+    return found | ({"FireOpacity": -1} if "FireOpacity" in found else {})
+
+
+def _node(manifest: Manifest, body: Callable[[Player], str]) -> str:
+    code = Hlsl(TEXTURES.__getitem__, taken=("front", "right", "up", "shown"))
+    player = Player(manifest, code, look_in(manifest))
+    return f"{LICENSE}\n\n{player.as_methods(lambda: body(player))}"
+
+
+def player_node(manifest: Manifest, *, lit: bool) -> str:
+    def body(player: Player) -> str:
+        shown = player.lit if lit else player.unlit
+        outputs = (
+            {"Paint": shown.paint, "Bump": normal_of(shown.shading) * (1, -1, 1)} if lit else {}
+        )
+        if six_way := "positive" in shown.shading:
+            outputs |= {"Plus": shown.shading["positive"], "Minus": shown.shading["negative"]}
+        textures = [TEXTURES[kind] for kind in drawn(manifest, lit=lit)]
+        inputs = "UV", "Phase", *["Member"] * bool(manifest.variants), *textures
+        values = {
+            "inputs": ", ".join([*inputs, *parameters(manifest)]),
+            "body": player.body(outputs | {"": shown.color}, {k: k + " = {};" for k in outputs}),
+            "fire_opacity": float(manifest.fire_opacity),
+        }
+        values |= {"lit": lit, "six_way": six_way, "has_fire": not manifest.sdf}
+        return template("player.hlsl", constants(manifest) | values)
+
+    return _node(manifest, body)
+
+
+def card_node(manifest: Manifest) -> str:
+    def body(player: Player) -> str:
+        window = player.body({"": player.atlases.moment.window}, {"": "float4 shown = {};"})
+        return template("card.hlsl", constants(manifest) | {"window": window})
+
+    return _node(manifest, body)
+
+
+def member_node(manifest: Manifest) -> str:
+    """Toward is the camera's direction: along the first view's right, then toward that view."""
+    member = member_for(manifest, variable("Choice"), variable("Chance"), variable("Toward", 2))
+    return _node(manifest, lambda player: player.body({"": member}))
+
+
+def pace_node(manifest: Manifest) -> str:
+    """Rate is the first member's, and each action and seed has its own length."""
+    seconds = seconds_of(manifest, floor(variable("Member") + 0.5))
+    rate = variable("Rate") * manifest.take_seconds[0] / seconds
+    return _node(manifest, lambda player: player.body({"": rate}))

@@ -1,0 +1,186 @@
+"""What one pixel of a card is: its own light, how much it hides, and how it takes a game's light.
+
+Colors are linear. Directions are x right, y up and z toward the viewer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..spec.kinds import GLOW, SIX_WAY, SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
+from ..spec.manifest import Manifest, SdfEntry
+from .cells import Atlases
+from .screen import from_srgb
+from .values import (
+    Operand,
+    Value,
+    brightest,
+    clamp,
+    constant,
+    dot,
+    floor,
+    function,
+    maximum,
+    minimum,
+    mix,
+    normalize,
+    row_of,
+    section,
+    smoothstep,
+    sqrt,
+    step,
+    vector,
+)
+
+Look = Mapping[str, Value]
+
+
+class Surface(NamedTuple):
+    color: Value  # Its own light, premultiplied, and its opacity.
+    paint: Value  # What it shows under an ambient light of 1, premultiplied.
+    shading: dict[str, Value]  # What `response` needs to know of it.
+
+    def times(self, kept: Value) -> Surface:
+        return Surface(self.color * kept, self.paint * kept, self.shading)
+
+
+def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = "") -> Surface:
+    """With no `lighting`, its color is all of it. With one, a game's lights are to shade it."""
+    book, color = atlases.book, _unlit(atlases, look)
+    shown = Surface(color, constant((0, 0, 0)), {})
+    if lighting:
+        shown = (_by_six_way if lighting == "six-way" else _by_normal)(atlases, color)
+        if book.lit_fire_hides and not book.sdf:
+            shown = shown._replace(color=_with_fire(shown.color, look["fire_opacity"], baked=0))
+    shown = shown._replace(color=recolored(atlases, shown.color, look, is_fire=bool(lighting)))
+    return shown.times(kept_of(atlases, progress, look))
+
+
+@section
+def _unlit(atlases: Atlases, look: Look) -> Value:
+    """Blend the two cells' colors."""
+    book, blended = atlases.book, atlases.played("color")
+    is_straight = book.color.alpha == "straight"
+    if book.sdf:
+        cover = 1 if is_straight else clamp(maximum(brightest(blended), blended.a), 1e-6)
+        return _cut(atlases, book.sdf, blended.rgb / cover, look)
+    color = vector(blended.rgb * blended.a, blended.a) if is_straight else blended
+    return _with_fire(color, look["fire_opacity"], baked=book.fire_opacity)
+
+
+@function
+def _with_fire(color: Value, opacity: Value, *, baked: float) -> Value:
+    """Let fire hide what is behind it by `opacity`."""
+    bright = minimum(brightest(color), 1)
+    if baked < 0.9:
+        fire = clamp((bright - color.a) / (1 - baked), 0, bright)
+    else:  # It has lost its own alpha, and is told from smoke by its brightness.
+        fire = bright * (maximum(bright, 1e-6) / maximum(maximum(color.a, bright), 1e-6)) ** 4
+    return vector(color.rgb, clamp(color.a + (opacity - baked) * fire))
+
+
+@section
+def _cut(atlases: Atlases, entry: SdfEntry, fill: Value, look: Look) -> Value:
+    """Cut the edge from the distance field, and draw its outline and glow."""
+    field = atlases.played("sdf")
+    # Lengths are in spreads. The field ends one from the edge, so nothing is drawn further out.
+    width = clamp(Value("fwidth", 1, atlases.uv.x) / entry.spread + look["softness"], 1e-6, 2)
+    outside, room, left = 1 - 2 * field.r, 1 - 0.5 * width, clamp(look["thickness"] + 1)
+    grown = minimum(look["thickness"] * (1 + 0.5 * width), room)
+    rim = minimum(grown + look["outline"] * left, room)
+    body, alpha = clamp(0.5 - (outside - grown) / width), clamp(0.5 - (outside - rim) / width)
+    span = minimum(look["glow"] * left, 1 - rim)
+    halo = clamp(1 - (outside - rim) / maximum(span, 1e-6)) * step(1e-6, span)
+    around = look["outline_color"] * (alpha - body) + look["glow_color"] * halo * halo * (1 - alpha)
+    return vector(fill * body + around, alpha) * (field.g if entry.fades else 1)
+
+
+@function
+def _fire(mask: Value, *, ramp: tuple[tuple[float, ...], ...]) -> Value:
+    """Color the fire's mask by its ramp."""
+    place = clamp(mask, 0, 0.99999) * (len(ramp) - 1)
+    stop = floor(place)
+    below, above = (row_of("fire_stop", ramp, each) for each in (stop, stop + 1))
+    return from_srgb(mix(below, above, place - stop))
+
+
+@section
+def _by_six_way(atlases: Atlases, color: Value) -> Surface:
+    """Blend the six baked lights, and the fire."""
+    book, (lights, flames) = atlases.book, (atlases.book.passes[kind] for kind in SIX_WAY)
+    plus, minus = (maximum(atlases.played(kind), 0) for kind in SIX_WAY)
+    sky = maximum(dot(plus.rgb + minus.rgb, (SIX_WAY_SKY,) * 3), 1e-4)
+    if GLOW in book.passes:
+        fire = atlases.played(GLOW).rgb * book.passes[GLOW].range[1]
+    elif (
+        flames.ramp
+    ):  # Each cell is colored before they are mixed, so a fading flame keeps its hue.
+        ramp = tuple(map(tuple, flames.ramp))
+        fire = mix(*(_fire(e.a, ramp=ramp) for e in atlases.ends(SIX_WAY[1])), atlases.moment.blend)
+    else:
+        fire = minus.a * flames.color
+    alpha, tint = color.a if book.sdf else plus.a, constant(lights.color) * lights.range[1]
+    shading = {"positive": plus.rgb / sky, "negative": minus.rgb / sky}
+    return Surface(vector(fire, alpha), tint * sky * alpha, shading)
+
+
+@section
+def _by_normal(atlases: Atlases, color: Value) -> Surface:
+    """Blend the normals, the unlit color and the fire."""
+    passes, alpha, paint, fire = atlases.book.passes, color.a, color.rgb, constant((0, 0, 0))
+    green = -1 if passes["normal"].green == "down" else 1
+    bump = normalize((2 * atlases.played("normal").rgb - 1) * (1, green, 1))
+    if "albedo" in passes:
+        base = atlases.played("albedo")
+        alpha = alpha if atlases.book.sdf else base.a
+        paint = base.rgb * alpha
+    if "emission" in passes:
+        given = atlases.played("emission")
+        fire = given.rgb * given.a * passes["emission"].range[1]
+    return Surface(vector(fire, alpha), paint, {"bump": bump})
+
+
+@section
+def recolored(atlases: Atlases, color: Value, look: Look, *, is_fire: bool) -> Value:
+    """Give the fire other colors by its heat, and keep its brightness."""
+    if "heat" not in atlases.book.passes:
+        return color
+    heat = atlases.played("heat")
+    warmth = 2 * heat.r
+    cooler = mix(look["cool_color"], look["warm_color"], minimum(warmth, 1))
+    hue = mix(cooler, look["hot_color"], maximum(warmth - 1, 0))
+    amount = look["recolor"] * (1 if is_fire else heat.g)
+    return vector(mix(color.rgb, hue * brightest(color), amount), color.a)
+
+
+@section
+def kept_of(atlases: Atlases, progress: Value, look: Look) -> Value:
+    """Leave out what is past the cell's edge, or past a one-shot's end."""
+    fading = smoothstep(1 - maximum(look["fade_out"], 1e-4), 1, progress)
+    return atlases.inside * (1 - fading * step(1e-4, look["fade_out"]) * (1 - look["loop"]))
+
+
+@function
+def six_way(positive: Value, negative: Value, toward: Value) -> Value:
+    """Mix the six baked lights for one in the unit direction `toward`. It is exact on each axis."""
+    along = toward * (1, 1, -1)
+    even = along * along
+    odd = along * (SIX_WAY_LINEAR_SHARE + (1 - SIX_WAY_LINEAR_SHARE) * abs(along))
+    root = maximum(dot(even + odd, sqrt(positive)) + dot(even - odd, sqrt(negative)), 0) * 0.5
+    return root * root
+
+
+def response(book: Manifest, shading: Mapping[str, Value], toward: Operand) -> Value:
+    """Return how many times its paint it shows, under a light that a white wall shows as 1."""
+    if book.lighting == "six-way":
+        return six_way(shading["positive"], shading["negative"], toward)
+    return maximum(dot(shading["bump"], toward), 0)
+
+
+def normal_of(shading: Mapping[str, Value]) -> Value:
+    """Return the direction that lights it best, for an engine that shades only by a normal."""
+    if "bump" in shading:
+        return shading["bump"]
+    lean = shading["positive"] - shading["negative"]
+    return normalize(vector(lean.xy, maximum(-1 * lean.z, 0) + 0.1))
