@@ -48,7 +48,7 @@ def assemble(
     most_exact = 4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
     with Spool(halved_past=most_exact) as own:
         layer_store = store if job.shared_name else own
-        color, anchors, layers = _fill_cells(timeline, encoding, own, layer_store, progress)
+        color, anchors, layers, cuts = _fill_cells(timeline, encoding, own, layer_store, progress)
         layers = replace(
             layers,
             own_light=job.members[0].render.own_light,
@@ -64,9 +64,15 @@ def assemble(
         atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
 
     is_ladder, fade_out = not (plan.is_played or plan.held), 0.0
-    if plan.is_played and not plan.cycle and job.members[0].layout.may_fade:
+    may_fade = job.members[0].layout.may_fade
+    if plan.is_played and not plan.cycle and may_fade:
         count = len(plan.times)
         fade_out = edges.fade_after(*(_frame_of(color, n, layers) for n in (count - 1, count // 2)))
+    has_hard_cuts = not (job.finish.feather or field)
+    softened = edges.sides_to_soften(cuts) if has_hard_cuts and plan.is_played and may_fade else []
+    notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times, softened)]
+    for note in filter(None, [] if job.finish.feather else notes):
+        progress.note(note)
     manifest = Manifest(
         name,
         *plan.grid,
@@ -76,6 +82,7 @@ def assemble(
         ladder=is_ladder,
         held=plan.held,
         fade_out=fade_out,
+        cut_sides=softened,
         period=plan.cycle.period if plan.cycle else None,
         dissolve=plan.cycle.overlap if plan.cycle else None,
         window=list(plan.window),
@@ -139,8 +146,8 @@ def described(
 
 def _fill_cells(
     timeline: Timeline, encoding: Encoding, store: Store, layer_store: Store, progress: Progress
-) -> tuple[Image, list[Anchor], Layers]:
-    """Return the color atlas, the frames to fit its texels to if any, and the other layers."""
+) -> tuple[Image, list[Anchor], Layers, list[set[str]]]:
+    """Return the color atlas, any frames to fit it to, the other layers, and each cell's cuts."""
     plan, shots, grid = timeline.plan, timeline.shots, Grid(*timeline.plan.grid)
     atlas = grid.new_atlas(plan.cell, np.zeros(4, encoding.file_format.texel_type))
     anchors: dict[int, Anchor] = {}
@@ -164,8 +171,5 @@ def _fill_cells(
     filled = parallel_map(fill, range(count), progress.stage("Filling cells", count))
     if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(shots.footage)
-    notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times)]
-    for note in filter(None, [] if timeline.finish.feather else notes):
-        progress.note(note)
     layers = Layers([layers for _, layers in filled], plan.cell, grid, encoding)
-    return atlas, [anchors[index] for index in sorted(anchors)], layers
+    return atlas, [anchors[index] for index in sorted(anchors)], layers, cuts

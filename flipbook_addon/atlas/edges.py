@@ -11,9 +11,9 @@ from ..imaging.arrays import Image, Size, brightest, presence, size_of
 from ..imaging.dissolve import eased
 from ..imaging.window import Window
 from ..spec.job import Finish
+from ..spec.manifest import SIDES
 from .plan import Plan
 
-SIDES = ("left", "top", "right", "bottom")
 # Where a cut starts to show: this alpha over a light scene, or this light over a dark one. Each
 # changes the screen by about 10 of its 255 levels.
 PLAIN_ALPHA, PLAIN_LIGHT = 0.1, 0.013
@@ -65,13 +65,26 @@ def sides_cut(frame: Image, window: Window) -> set[str]:
     return found if opaque < len(SIDES) else set()
 
 
-def cut_off_note(cuts: Sequence[set[str]], times: Sequence[float]) -> str:
-    """What to say of each cell's cut sides."""
-    sides = [side for side in SIDES if any(side in cut for cut in cuts)]
-    if not sides:
+def sides_to_soften(cuts: Sequence[set[str]]) -> list[str]:
+    """Return the cut sides, except a foot and the two ends of a strip, which are meant to be."""
+    cut = set().union(*cuts)
+    return [
+        s
+        for s, other in zip(SIDES[:3], (*SIDES[2:], SIDES[0]), strict=True)
+        if cut & {s, other} == {s}
+    ]
+
+
+def cut_off_note(cuts: Sequence[set[str]], times: Sequence[float], softened: Sequence[str]) -> str:
+    """Return what to say of each cell's cut sides."""
+    if not (sides := [side for side in SIDES if any(side in cut for cut in cuts)]):
         return ""
     first = next(time for time, cut in zip(times, cuts, strict=True) if cut)
     return (
         f"From frame {round(first)}, the effect is cut off by the frame's {' and '.join(sides)}."
-        " Frame it wider, or soften the cut with Feather."
+        + (
+            " The game's card fades out there. To show all of it, frame it wider."
+            if sides == softened
+            else " Frame it wider, or soften the cut with Feather."
+        )
     )

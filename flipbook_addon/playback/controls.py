@@ -37,6 +37,7 @@ def all_controls(book: Manifest) -> list[Control]:
     """Return every control, whether or not it does anything to this flipbook."""
     return [
         Control("fade_out", "Ending", book.fade_out, "Fade out over this fraction of its life"),
+        Control("soft_border", "Border", 0.15, "Fade toward a cut over this fraction of the card"),
         Control("fire_opacity", "Fire", book.fire_opacity, "Set how much fire hides behind it"),
         Control("recolor", "Heat", 0, "Give the fire the three colors below, by its heat"),
         Control("cool_color", "Heat", (0, 0.01, 1), "Color the coolest fire"),
@@ -52,8 +53,8 @@ def all_controls(book: Manifest) -> list[Control]:
 
 
 def controls_of(book: Manifest) -> list[Control]:
-    has = {"Ending": not book.ladder, "Fire": not book.sdf, "Edge": book.sdf}
-    has["Heat"] = "heat" in book.passes
+    has: dict[str, object] = {"Ending": not book.ladder, "Fire": not book.sdf, "Edge": book.sdf}
+    has |= {"Heat": "heat" in book.passes, "Border": book.cut_sides}
     return [control for control in all_controls(book) if has[control.group]]
 
 

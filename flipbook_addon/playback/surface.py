@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..spec.kinds import GLOW, SIX_WAY, SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
-from ..spec.manifest import Manifest, SdfEntry
+from ..spec.manifest import SIDES, Manifest, SdfEntry
 from .cells import Atlases
 from .screen import from_srgb
 from .values import (
@@ -156,9 +156,14 @@ def recolored(atlases: Atlases, color: Value, look: Look, *, is_fire: bool) -> V
 
 @section
 def kept_of(atlases: Atlases, progress: Value, look: Look) -> Value:
-    """Leave out what is past the cell's edge, or past a one-shot's end."""
+    """Leave out what is past the cell's edge, near a cut, or near a one-shot's end."""
+    kept, window = atlases.inside, atlases.book.window
+    for beyond, axis in (divmod(SIDES.index(side), 2) for side in atlases.book.cut_sides):
+        cut = (beyond - window[axis]) / (window[axis + 2] - window[axis])
+        from_cut = (list(atlases.card)[axis] - cut) * (-1 if beyond else 1)
+        kept = kept * smoothstep(0, maximum(look["soft_border"], 1e-4), from_cut)
     fading = smoothstep(1 - maximum(look["fade_out"], 1e-4), 1, progress)
-    return atlases.inside * (1 - fading * step(1e-4, look["fade_out"]) * (1 - look["loop"]))
+    return kept * (1 - fading * step(1e-4, look["fade_out"]) * (1 - look["loop"]))
 
 
 @function

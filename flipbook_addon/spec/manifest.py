@@ -18,6 +18,7 @@ from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 5
+SIDES = ("left", "top", "right", "bottom")  # In the order of a window's edges.
 WEAKEST_STRENGTH = 1e-4  # That of vectors which are all at rest.
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
@@ -33,6 +34,7 @@ OPTIONAL_KEYS = (
     "dissolve",
     "held",
     "fade_out",
+    "cut_sides",
     "view",
     "gpu",
     "memory",
@@ -135,6 +137,7 @@ class Manifest:
     dissolve: float | None = None  # For how long, from its start, a loop is blended with its end.
     held: float | None = None  # If each cell is held until the next, for how long the last is.
     fade_out: float = 0  # The fraction of its length over which a ready card fades, at its end.
+    cut_sides: list[str] = field(default_factory=list)  # Of the frame. A card fades toward them.
     view: View | None = None  # The view transform that its colors have been through.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
@@ -498,6 +501,7 @@ def _validate(manifest: Manifest) -> None:
         "'dissolve' is not a part of a loop": 0 <= (m.dissolve or 0) <= (m.period or 0),
         "'held' or 'fade_out' is out of range": 0 <= (m.held or 0) < math.inf
         and 0 <= m.fade_out <= 1,
+        "'cut_sides' names no side": set(m.cut_sides) <= set(SIDES),
         "'view' is not as a bake writes it": not m.view
         or (abs(m.view.exposure) <= 32 and m.view.gamma >= 0),
         "the motion layout is unknown": m.motion.layout in OPTIONS["motion_layout"].choices,

@@ -20,6 +20,7 @@ def test_a_cut_is_noted_until_it_is_feathered(tmp_path, crop):
         return " ".join(event["message"] for event in events if event["event"] == "note")
 
     assert "cut off by the frame's top." in notes() and "cut off" not in notes(feather=0.2)
+    assert pack(frames, tmp_path, grid="2x2", crop=crop).data["cut_sides"] == ["top"]
     shown = pack(frames, tmp_path, grid="2x2", crop=crop, feather=0.2).frame(4, (64, 64))[..., 3]
     assert shown[0].max() < 0.05 and shown[20, 32] > 0.98 and (np.diff(shown[:7, 32]) > 0).all()
 

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from cards import show
 from reference import centroid, likeness, psnr
 
 pytestmark = pytest.mark.official
@@ -60,3 +61,13 @@ def test_a_blurred_cell_is_denoised_once_and_a_volumes_alpha_too(tmp_path):
     assert likeness(denoised, truth) > likeness(raw, truth) + 2
     assert psnr(denoised[..., 3], truth[..., 3]) > psnr(raw[..., 3], truth[..., 3]) + 2
     assert not denoised[:2, :2].any()
+
+
+def test_a_card_undoes_its_view_transform(tmp_path):
+    scenes.stage(last=2, samples=4).view_settings.view_transform = "AgX"
+    scenes.shape("square", 64, scenes.glowing((1.5, 0.3, 0.05)))
+    book = scenes.bake(tmp_path, grid="2x1", cell=16)
+    show(book, size=16)
+    for view in ("Standard", "AgX"):
+        bpy.context.scene.view_settings.view_transform = view
+        assert likeness(scenes.press_f12(1, tmp_path), book.cell(0)) > 38

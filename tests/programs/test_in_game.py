@@ -48,6 +48,7 @@ SHOTS = {
     "starting": ("once", {"span": 1, "wait": 20}),
     "ended": ("once", {"span": 1, "wait": 150}),
     **{("fading", phase): ("fading", {"span": 1, "phase": phase}) for phase in (0.7, 0.9, 1)},
+    "cut": ("cut", {"span": 1}),
     **{f"loop {n}": ("loop", {"span": 1, "wait": 1}) for n in range(3)},
     **{
         style: (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings})
@@ -63,6 +64,7 @@ def books(game_bakes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("game")
     timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
     timed["fading"] = noise_book(folder, "fading", fade_out=0.2)
+    timed["cut"] = noise_book(folder, "cut", cut_sides=["top", "right"])
     timed |= {style: styled_book(folder, style)[0] for style in STYLES}
     make_project(folder, game_bakes | timed, lossless=timed)
     return folder, game_bakes | timed
@@ -172,6 +174,13 @@ def test_a_one_shot_that_ends_thick_fades_out(seen, books):
     for phase, kept in ((0.7, 1), (0.9, 0.5), (1, 0)):
         frame = books[1]["fading"].cell(7 * phase, (64, 64))
         assert psnr(seen["fading", phase], composite(kept * frame, GRAY)) > 38
+
+
+def test_the_card_fades_toward_the_sides_that_cut_its_effect(seen, books):
+    book = books[1]["cut"]
+    near = np.clip(np.abs(book.uv((64, 64)) - (1, 0)) / 0.15, 0, 1)
+    kept = (near * near * (3 - 2 * near)).prod(axis=2, keepdims=True)
+    assert psnr(seen["cut"], composite(kept * book.cell(0, (64, 64)), GRAY)) > 38
 
 
 def test_godot_compresses_for_desktop_and_mobile(books):

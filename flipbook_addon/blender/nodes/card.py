@@ -145,7 +145,8 @@ def preview_scene(
             material = new_material(label, group)
             material[KEY], inputs = "compare", group_node(material).inputs
             inputs["Blend Cells"].default_value, inputs["Motion"].default_value = blends, motion
-            inputs[FADE].default_value = 0  # The true frames have none.
+            for name in {FADE, "Soft Border"} & set(inputs.keys()):  # The true frames have none.
+                inputs[name].default_value = 0
             spot = place @ Matrix.Translation(_spot(index, len(cards), aspect))
             _place(scene, card_mesh(label, aspect), material, spot)
             text: Any = bpy.data.curves.new(f"{label} Label", "FONT")

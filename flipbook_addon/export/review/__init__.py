@@ -7,6 +7,7 @@ import html
 import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from ...imaging.texels import decode_color, encode_frame, normalized
 from ...playback.controls import look_of
 from ...playback.shaders import Player
 from ...playback.source import Glsl
-from ...playback.values import constant, variable
+from ...playback.values import variable
 from ...spec import report
 from ...spec.formats import format_of
 from ...spec.gpu import ASTC
@@ -91,7 +92,8 @@ def _true_frames(
 
 def _shader(manifest: Manifest) -> str:
     # The true frames beside it do not fade.
-    look = look_of(manifest) | {"motion": variable("follow"), "fade_out": constant(0)}
+    manifest = replace(manifest, fade_out=0, cut_sides=[])
+    look = look_of(manifest) | {"motion": variable("follow")}
     player = Player(manifest, Glsl(), look)
     values = {"samplers": samplers(manifest, lit=True), "lighting": manifest.lighting}
     values["and_member"] = ", 0.0" * bool(manifest.variants)
