@@ -8,6 +8,8 @@ import sys
 from contextlib import ExitStack
 from itertools import pairwise
 
+VERSION = "0.4.0"
+
 _undo = ExitStack()
 
 

@@ -1,7 +1,5 @@
 """Flipbook from Python. Each call does what its command does. See docs/pipelines.md."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path

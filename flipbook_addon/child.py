@@ -5,8 +5,6 @@ its parent holds there. Pipes would not do: on Windows, a thread that waits on s
 NumPy from loading, and the Microsoft Store's launcher passes on no output.
 """
 
-from __future__ import annotations
-
 import importlib.util
 import json
 import os
@@ -19,7 +17,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +27,6 @@ from .progress import Event, Listener, json_lines
 from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
-WANTS_CFFI, CFFI_ANSWER = "wants-cffi", "cffi.txt"  # The first ends in its Python's version.
 BUNDLED = ("cv2", "ispc_texcomp", "astc_encoder", "archspec", "filelock", "wgpu")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
@@ -98,11 +95,11 @@ class Child:
         self.exit_code: int | None = None
         self._verbose, self._unread, self._tail = request["verbose"], b"", b""
         request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
-        request["python"] = sys.version_info[:2]
         (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")
         (scratch / EVENTS).touch()
         variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
         variables["FLIPBOOK_CACHE"] = str(locations.renders_folder())
+        variables["FLIPBOOK_PYTHON"] = locations.first_python()
         with ExitStack() as stack:
             stack.enter_context(_parents_lock(scratch))
             self.process = subprocess.Popen(
@@ -144,34 +141,6 @@ class Child:
         self._held.close()  # If that was only a launcher, this ends the Blender behind it.
 
 
-def _fetch_cffi(wish: Path) -> None:
-    """Answer with the folder, or with nothing. Only this process has pip and its settings."""
-    version, fetched = wish.suffix[1:], wish.with_name("cffi")
-    folder = locations.tools_folder() / f"cffi-{version}"
-    words = [sys.executable, "-m", "pip", "install", "--only-binary=:all:"]
-    words += [f"--python-version={version}", f"--target={fetched}", "cffi"]
-    if not (folder.exists() or subprocess.run(words, capture_output=True).returncode):
-        draft = shutil.copytree(fetched, folder.with_suffix(f".{os.getpid()}"))
-        with suppress(OSError):  # Another command was quicker.
-            draft.rename(folder)
-        shutil.rmtree(draft, ignore_errors=True)
-    wish.write_bytes(os.fsencode(folder) * folder.exists())
-    wish.replace(wish.with_name(CFFI_ANSWER))
-
-
-def own_cffi(scratch: Path) -> str:
-    """The child's side: ask the parent for a folder that has cffi for this Python."""
-    (scratch / f"{WANTS_CFFI}.{sys.version_info.major}{sys.version_info.minor}").touch()
-    while not (scratch / CFFI_ANSWER).exists():
-        time.sleep(POLL_SECONDS)
-    if not (folder := os.fsdecode((scratch / CFFI_ANSWER).read_bytes())):
-        raise FlipbookError(
-            "The voxel renderer needs cffi for this Blender's Python, and pip could not fetch it."
-            " Check the network, or install the extension and bake with that."
-        )
-    return folder
-
-
 def run_child(request: Mapping[str, Any], listener: Listener) -> None:
     """Run a request, as `Request.as_data` gives it, to its end."""
     errors = []
@@ -180,8 +149,6 @@ def run_child(request: Mapping[str, Any], listener: Listener) -> None:
         try:
             while child.exit_code is None:
                 time.sleep(POLL_SECONDS)
-                for wish in scratch.glob(f"{WANTS_CFFI}.*"):
-                    _fetch_cffi(wish)
                 for event in child.poll():
                     if event["event"] == "error":
                         errors.append(event["message"])

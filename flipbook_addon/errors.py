@@ -1,7 +1,5 @@
 """Failures that the user can act on. Their text names the cause and the remedy."""
 
-from __future__ import annotations
-
 import errno
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """What a child Blender starts with under the installed extension."""
 
-from __future__ import annotations
-
 import importlib
 import json
 import sys

@@ -1,7 +1,5 @@
 """Where Blender and our own folders are on this machine."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -56,6 +54,11 @@ def renders_folder() -> Path:
     if EXTENSION:
         return Path(sys.modules["bpy"].utils.extension_path_user(EXTENSION, path="renders"))
     return user_folder() / "renders"
+
+
+def first_python() -> str:
+    """The Python of the process that started this bake. It can load all of our packages."""
+    return os.environ.get("FLIPBOOK_PYTHON", sys.executable)
 
 
 def tools_folder() -> Path:

@@ -1,7 +1,5 @@
 """Progress and results, as events: for a terminal, a panel or another program."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -97,7 +95,7 @@ class _Work:
         return self.seconds / self.done if self.done else self.guess
 
 
-class Forecast:
+class TimeEstimate:
     """How far along one flipbook or set is, over all of its stages."""
 
     def __init__(self) -> None:
@@ -137,7 +135,7 @@ class Progress:
 
     def begin(self, index: int, count: int) -> None:
         """Start on one of several flipbooks, which are taken to be alike."""
-        self._index, self._count, self._forecast = index, count, Forecast()
+        self._index, self._count, self._forecast = index, count, TimeEstimate()
         self._noted: set[str] = set()
 
     def expect(self, kind: str, amount: float, seconds_each: float | None = None) -> None:

@@ -1,7 +1,5 @@
 """Temporary folders: one for each piece of work, and none left behind by a command that died."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterator

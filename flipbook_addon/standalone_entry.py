@@ -3,8 +3,6 @@
 The extension's zip leaves this out, since an extension may not change how modules are found.
 """
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import json
@@ -14,24 +12,11 @@ from pathlib import Path
 import bpy
 
 
-class OwnCffi:
-    """wgpu needs cffi, which pip built for the command's Python, and not for this Blender's."""
-
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "cffi":
-            sys.path.insert(0, sys.modules["flipbook_addon.child"].own_cffi(self.scratch))
-
-
 def main(request: Path) -> None:
     if not bpy.app.binary_path:
         bpy.utils.expose_bundled_modules()
     # Last, so that Blender's own NumPy and OpenImageIO come first.
-    sys.path += (asked := json.loads(request.read_bytes()))["path"]
-    if asked["python"] != list(sys.version_info[:2]):
-        sys.meta_path.insert(0, OwnCffi(request.parent))
+    sys.path += json.loads(request.read_bytes())["path"]
     spec = importlib.util.spec_from_file_location(
         "flipbook_addon", Path(__file__).with_name("__init__.py")
     )

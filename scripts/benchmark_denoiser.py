@@ -16,7 +16,7 @@ import scenes  # noqa: E402
 from outside import end_at_once  # noqa: E402
 from reference import likeness  # noqa: E402
 
-from flipbook_addon.sources.scene import denoiser  # noqa: E402
+from flipbook_addon.sources.scene.rendering import denoiser  # noqa: E402
 
 HERE, BETWEEN = Path.cwd(), (18, 23, 27, 32)
 

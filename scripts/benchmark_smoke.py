@@ -48,7 +48,7 @@ def simulated_smoke(size: int) -> Path:
     return folder
 
 
-def _drawn_frame(time: float, size: int) -> Any:
+def drawn_frame(time: float, size: int) -> Any:
     """A lit, billowing cloud that rises and swirls: seeded noise, moved by a smooth flow."""
     y, x = (np.indices((size, size), np.float32) + 0.5) / size - 0.5
     turn = 0.5 * time * np.exp(-8 * (x * x + y * y))
@@ -71,5 +71,5 @@ def drawn_smoke(count: int, size: int) -> Path:
     if not folder.exists():
         folder.mkdir()
         for number in range(count):
-            save_frame(folder / f"f_{number:04}.png", _drawn_frame(6 * number / count, size))
+            save_frame(folder / f"f_{number:04}.png", drawn_frame(6 * number / count, size))
     return folder

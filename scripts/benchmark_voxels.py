@@ -12,7 +12,6 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import build_extension
 import numpy as np
 import toolchain
 from benchmark_cases import compare, flipbook, measured
@@ -64,7 +63,6 @@ print("voxels", density.activeVoxelCount())
 """
 BAKE_HERE = """
 import resource
-sys.path.insert(0, {cffi!r})
 flags = ["--grid=2x1", "--quality=draft", "--cache=kept{share}", "--out=out"]
 assert not scenes.run("bake", "strewn_1.vdb", *flags, cell=512)[0]
 print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -200,14 +198,10 @@ def bake() -> None:
 
 def sparse() -> None:
     """Smoke and fire of 512 on a side with a tenth occupied, against a hundredth."""
-    version = blender_script("print('python=%d.%d' % sys.version_info[:2])").split("python=")[1]
-    cffi = str(toolchain.packages_for(version.split()[0], [build_extension.CFFI]))
     for share in (0.01, 0.1):
         voxels = int(blender_script(STREWN.format(share=share)).split("voxels ")[1].split()[0])
         started = time.perf_counter()
-        peak = int(
-            blender_script(BAKE_HERE.format(share=share, cffi=cffi)).split("peak ")[1].split()[0]
-        )
+        peak = int(blender_script(BAKE_HERE.format(share=share)).split("peak ")[1].split()[0])
         seconds = time.perf_counter() - started
         print(f"{voxels:,} voxels: {seconds:.1f} s, {peak >> 10} MiB", flush=True)
 

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import toolchain
 
+from flipbook_addon import VERSION
+
 # Each OpenCV takes NumPy 1 and 2. NumPy itself is Blender's, and is never bundled.
 OTHER_WHEELS = ["ispc-texcomp==1.0.1", "filelock==4.7.0", "wgpu==0.33.0", "pycparser==3.12"]
 OTHER_WHEELS += ["astc-encoder-py==0.1.12", "archspec==0.2.7", "av==18.1.1"]
@@ -62,7 +64,7 @@ def build(target: str, out: Path) -> Path:
         "[permissions]", f'platforms = ["{target}"]\nwheels = {listed}\n\n[permissions]'
     )
     out.mkdir(parents=True, exist_ok=True)
-    path = out / f"flipbook-{toolchain.PROJECT['project']['version']}-{target}.zip"
+    path = out / f"flipbook-{VERSION}-{target}.zip"
     package = repository / "flipbook_addon"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("blender_manifest.toml", manifest)

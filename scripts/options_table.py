@@ -12,7 +12,7 @@ import toolchain
 from flipbook_addon.cli.arguments import placeholder
 from flipbook_addon.spec import job
 from flipbook_addon.spec.options import Option
-from flipbook_addon.spec.settings import OPTIONS
+from flipbook_addon.spec.settings import SECTIONS
 
 PAGE = toolchain.REPOSITORY / "docs/options.md"
 OPENING = """# Options
@@ -24,7 +24,7 @@ render, and one marked "layout" reuses [those that fit](pipelines.md#the-render-
 """
 # The options that do not keep their own names in a job, or that two stages read.
 SETTLED_INTO = dict.fromkeys(("grid", "cell", "frames", "shared_atlas"), "layout")
-SETTLED_INTO |= {"sdf": "", "sdf_threshold": "repack"}
+SETTLED_INTO |= {"sdf": "", "sdf_threshold": "repack", "engine": "layout", "platform": "layout"}
 
 
 def stage_of(option: Option) -> str:
@@ -59,9 +59,9 @@ def row(option: Option) -> str:
 
 def page() -> str:
     lines = [OPENING]
-    for section in dict.fromkeys(option.section for option in OPTIONS.values()):
+    for section, options in SECTIONS.items():
         lines += [f"## {section}\n", "| Flag | Default | Meaning |", "|---|---|---|"]
-        lines += [*(row(option) for option in OPTIONS.values() if option.section == section), ""]
+        lines += [*map(row, options), ""]
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
     python scripts/test.py [SUITE ...] [-- PYTEST ARGUMENTS]
 
+quick     checks and arrays: all that needs no Blender
 checks    ruff and mypy
 arrays    the array and file code, if it can on Python 3.11 with NumPy 1.26, as in Blender 4.5
 blender   the installed extension, inside Blender
@@ -46,6 +47,8 @@ PROGRAMS = {
     },
 }
 
+FITTING = "(test_budget or test_memory or test_gains)"
+ARRAYS_PARTS = FITTING, f"not {FITTING}"
 PAIRS_PARTS = "scene", "vdb", "not scene and not vdb"
 
 # A command, and the environment variables that it runs under.
@@ -68,6 +71,11 @@ def _pytest(python: Path, folder: str, extra: list[str], *options: str | Path) -
     return [python, "-m", "pytest", "-q", *options, *chosen, *extra]
 
 
+def _parts(keywords: Sequence[str], extra: list[str]) -> list[list[str]]:
+    """Split a suite, unless some tests are chosen, so that no core waits long for another."""
+    return [extra] if extra else [["-k", each] for each in keywords]
+
+
 def checks(scratch: Path, extra: list[str]) -> list[Step]:
     python = toolchain.environment(NEWEST)
     tools = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])
@@ -78,8 +86,11 @@ def arrays(scratch: Path, extra: list[str]) -> list[Step]:
     if not (oldest := toolchain.python_3_11(OLDEST)):
         print("There is no Python 3.11, so the array tests run on this one.", file=sys.stderr)
     python, packages = oldest or (toolchain.environment(NEWEST), [])
-    command = _pytest(python, "arrays", extra, "-p", "no:pytest-blender")
-    return [(command, toolchain.variables(None, *packages))]
+    options, variables = ("-p", "no:pytest-blender"), toolchain.variables(None, *packages)
+    return [
+        (_pytest(python, "arrays", words, *options), variables)
+        for words in _parts(ARRAYS_PARTS, extra)
+    ]
 
 
 def blender(scratch: Path, extra: list[str]) -> list[Step]:
@@ -87,11 +98,9 @@ def blender(scratch: Path, extra: list[str]) -> list[Step]:
 
 
 def pairs(scratch: Path, extra: list[str]) -> list[Step]:
-    """In parts, unless some are chosen, so that neither core waits long for the other."""
-    parts = [extra] if extra else [["-k", kind] for kind in PAIRS_PARTS]
     return [
         step
-        for n, words in enumerate(parts)
+        for n, words in enumerate(_parts(PAIRS_PARTS, extra))
         for step in _in_blender(scratch, "blender/pairs", words, n)
     ]
 
@@ -126,13 +135,14 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
 AT_ONCE = 3  # Each often waits for a program to start, so two would leave two cores a third idle.
 # The longest come first.
 SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
-    each.__name__: each for each in (blender, programs, pairs, arrays, checks)
+    each.__name__: each for each in (programs, blender, pairs, arrays, checks)
 }
 
 
 def main(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     names, extra = words[:split] or list(SUITES), words[split + 1 :]
+    names = ["arrays", "checks"] if names == ["quick"] else names
     if not set(names) <= set(SUITES):
         print(__doc__, file=sys.stderr)
         return 2

@@ -26,7 +26,7 @@ THREE = "three@0.188.0"
 UNREAL_STUBS = "0.1", "0.2.1", "0.3"  # They are Unreal 5.4, 5.5 and 5.6.
 SID_PACKAGES = (
     *("blender", "godot", "python3-numpy", "python3-openimageio", "python3-pyopencolorio"),
-    "python3-openvdb",
+    *("python3-openvdb", "python3-cffi"),
     *("python3-cattr", "python3-requests"),  # Blender's `extension` command needs these two.
     *("libgl1-mesa-dri", "libegl1", "libegl-mesa0", "libglx-mesa0", "libgl1", "libopengl0"),
     *("mesa-vulkan-drivers", "libvulkan1"),
@@ -127,7 +127,8 @@ def variables(blender: Path | None, *python_path: Path) -> dict[str, str]:
     """Environment variables under which `python -m flipbook_addon` runs this checkout."""
     chosen = {"BLENDER": str(blender)} if blender else {}
     search = os.pathsep.join(map(str, [REPOSITORY, *python_path]))
-    return {**os.environ, **chosen, "PYTHONPATH": search}
+    # With no bytecode kept, each of the many programs that a test starts would compile it all.
+    return {**os.environ, **chosen, "PYTHONPATH": search, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def python_3_11(requirements: Sequence[str]) -> tuple[Path, list[Path]] | None:

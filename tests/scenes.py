@@ -24,6 +24,7 @@ def stage(last=13, engine="cycles", samples=8, width=64):
     scene.render.engine, scene.render.dither_intensity = ENGINES[engine], 0
     scene.cycles.samples = scene.eevee.taa_render_samples = samples
     scene.camera.location.y = -100
+    scene.eevee.use_shadows = False  # On software GL, they take twenty times as long as the rest.
     if compat.IS_5:  # Plain ray marching, which spares each tiny render two seconds of set-up.
         scene.cycles.volume_biased = True
     return scene

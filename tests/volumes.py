@@ -7,10 +7,10 @@ import numpy as np
 from flipbook_addon.imaging.window import WHOLE
 from flipbook_addon.volume import adapters
 from flipbook_addon.volume.bricks import Bricks
-from flipbook_addon.volume.drawing import Painter
+from flipbook_addon.volume.drawing import VolumeRenderer
 from flipbook_addon.volume.matrices import scaling
 from flipbook_addon.volume.scene import Scene, View, Volume
-from flipbook_addon.volume.shader import Grid, Shader, formula
+from flipbook_addon.volume.shader import GridLookup, Shader, formula
 
 
 def cube_of(side):
@@ -32,14 +32,14 @@ def grid_of(**values):
 
 
 def smoke_of(extinction, albedo=0.5, emission=None, **more):
-    smoke, fire = (formula("mean", Grid(name)) for name in ("smoke", "fire"))
+    smoke, fire = (formula("mean", GridLookup(name)) for name in ("smoke", "fire"))
     grids = {"smoke": extinction} | ({} if emission is None else {"fire": emission})
     parts = smoke, formula("multiply", smoke, albedo), *[fire] * (emission is not None)
     return Volume(Shader(*parts), [grid_of(**grids)], **more)
 
 
 def painter():
-    return Painter(adapters.chosen("auto"))
+    return VolumeRenderer(adapters.chosen("auto"))
 
 
 def draw(*volumes, view=None, names=(), **lights):

@@ -1,7 +1,5 @@
 """Frames to atlases: fill the cells, have their playback fitted, and describe the result."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 
@@ -23,7 +21,7 @@ from ..imaging.window import visible
 from ..progress import Progress
 from ..spec.job import Encoding, Job
 from ..spec.kinds import LETTERS
-from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry, View
+from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry, ViewTransform
 from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, fit_playback
@@ -89,7 +87,9 @@ def assemble(
         windows=[list(window) for window in plan.windows] if plan.windows else None,
         cutout=fitted.cutout,
         frame_size=plan.placement.frame_size,
-        view=View(**view) if (view := plan.placement.view) and not job.finish.keeps_light else None,
+        view=ViewTransform(**view)
+        if (view := plan.placement.view) and not job.finish.keeps_light
+        else None,
         pivot=plan.placement.pivot,
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry("", encoding.alpha, job.finish.fire_opacity, encoding.may_premultiply),
@@ -99,6 +99,7 @@ def assemble(
         passes=passes,
         quality=fitted.quality,
         recipe=job.recipe,
+        source=job.source._asdict(),
     )
     book = described(manifest, atlases | {"color": fitted.color.texels}, fitted.motion, layers)
     # That one may have been compressed already, to be measured.

@@ -1,7 +1,5 @@
 """Spend a budget of texels or of bytes where it lowers the error most, and no more than shows."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect
 from collections.abc import Callable

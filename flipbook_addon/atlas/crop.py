@@ -1,7 +1,5 @@
 """The window that holds the effect, or one for each cell, and the gutter around it."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect
 from collections.abc import Sequence

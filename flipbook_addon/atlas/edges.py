@@ -1,7 +1,5 @@
 """Where an effect ends abruptly, in time or at the frame's edge, and how that is softened."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

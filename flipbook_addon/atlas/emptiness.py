@@ -1,7 +1,5 @@
 """Say why a flipbook has nothing in it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager

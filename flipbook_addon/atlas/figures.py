@@ -1,7 +1,5 @@
 """Measure playback as a viewer sees it: at one size for every layout, over the effect's extent."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ import numpy as np
 from ..imaging.arrays import Image, look_up, mix, resize, size_of
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
-from ..imaging.playback import Cells, decibels, on_screen, play, screen_error
+from ..imaging.playback import ColorCells, decibels, on_screen, play, screen_error
 from ..imaging.window import WHOLE, Window, enclosing, extent
 from ..spec.report import MOST_GAIN
 from .shot_list import TYPICAL_SHARES, Check
@@ -33,9 +31,9 @@ class _Errors(NamedTuple):
 class Playback:
     """A finished flipbook, as the engine has it."""
 
-    cells: Cells
+    cells: ColorCells
     motion: Motion
-    averaged: Cells  # What a plain cross-fade would have.
+    averaged: ColorCells  # What a plain cross-fade would have.
 
 
 def measure(

@@ -1,7 +1,5 @@
 """Find and fit the vectors and texels of a filled atlas, and measure how it plays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +15,7 @@ from ..imaging.fit_color import Anchor
 from ..imaging.flaws import without_flaws
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
-from ..imaging.playback import Cells
+from ..imaging.playback import ColorCells
 from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
@@ -56,12 +54,14 @@ def fit_playback(
     plan, schedule, encoding = timeline.plan, timeline.shots.schedule, layers.encoding
     grid, layout, size = layers.grid, encoding.motion_layout, encoding.motion_size(plan.cells)
 
-    def cells_of(atlas: Image) -> Cells:
+    def cells_of(atlas: Image) -> ColorCells:
         def read(index: int) -> LazyImage:
             return store(decode_color(np.ascontiguousarray(grid.cell(atlas, index))))
 
         images = parallel_map(read, range(len(plan.shutters)))
-        return Cells(images, encoding.straight, plan.cycle is not None, ceiling_of(atlas.dtype))
+        return ColorCells(
+            images, encoding.straight, plan.cycle is not None, ceiling_of(atlas.dtype)
+        )
 
     def as_stored(motion: Motion) -> Motion:
         atlas, strength = motions.encode(motion, grid, layout, encoding.motion_type)

@@ -1,7 +1,5 @@
 """Predict how well some cells would play, with the times and the windows that suit them best."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """How many frames to render inside each step: none where motion is steady, more where it bends."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How a source is made to loop: it cycles already, or its end is blended into its start."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The atlases besides color and motion: the distance field, the passes, and packed channels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Plan a flipbook, a sequence or a ladder. They load probes and a few frames, but no cell."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

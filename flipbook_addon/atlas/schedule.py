@@ -5,8 +5,6 @@ The sizes, rounds and paces were chosen by hand, for the decibels that each seco
 `quality` and `pack` benchmarks.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

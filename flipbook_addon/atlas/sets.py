@@ -1,7 +1,5 @@
 """What a set's members have in common: one window, and on request one atlas."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar

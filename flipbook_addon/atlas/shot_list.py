@@ -1,7 +1,5 @@
 """Every picture that a plan needs, and the source's shots that each is made from. No pixels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,7 +19,7 @@ MOST_CHECKS = 64
 ALIGNMENT_KNOTS = 4  # A blend is aligned at a few moments only. One for each frame would shimmer.
 
 
-class Looped(NamedTuple):
+class LoopedShots(NamedTuple):
     """A moment of the flipbook's own time. A loop may blend its `late` shot into the early one."""
 
     early: Shot
@@ -29,14 +27,14 @@ class Looped(NamedTuple):
     progress: float = 1
 
 
-class Moment(NamedTuple):
+class TimedShots(NamedTuple):
     time: float
-    own: Looped
-    echo: Looped | None
+    own: LoopedShots
+    echo: LoopedShots | None
 
 
 class StepShots(NamedTuple):
-    fitted: dict[float, Moment]  # By its share of the step.
+    fitted: dict[float, TimedShots]  # By its share of the step.
     velocities: list[Shot]  # Evenly spaced, from its start to its end.
 
 
@@ -90,7 +88,7 @@ class ShotList:
         time = loop.start + frames * self.footage.spacing
         return Shot.at(time + loop.period, Purpose.PROBE), Shot.at(time, Purpose.PROBE)
 
-    def _shots(self, moments: Iterable[Moment]) -> Iterator[Shot]:
+    def _shots(self, moments: Iterable[TimedShots]) -> Iterator[Shot]:
         for looped in (each for m in moments for each in (m.own, m.echo) if each):
             for shot in filter(None, (looped.early, looped.late)):
                 yield from (
@@ -100,26 +98,28 @@ class ShotList:
                 knot = int(looped.progress * (ALIGNMENT_KNOTS - 1))
                 yield from (*self.aligning(knot), *self.aligning(knot + 1))
 
-    def _moment(self, time: float, purpose: Purpose, cell: int) -> Moment:
+    def _moment(self, time: float, purpose: Purpose, cell: int) -> TimedShots:
         """It has the blur of `cell`."""
         loop, shutter = self.plan.cycle, self.plan.shutters[cell]
         first = loop.start if loop else self.footage.first
 
-        def looped(time: float) -> Looped:
+        def looped(time: float) -> LoopedShots:
             early = Shot.at(time, purpose, shutter)
             if not loop or not loop.overlap or time >= first + loop.overlap:
-                return Looped(early)
+                return LoopedShots(early)
             if self.footage.blends_volumes:
-                return Looped(early._replace(dissolve=Dissolve(first, loop.overlap, loop.period)))
+                return LoopedShots(
+                    early._replace(dissolve=Dissolve(first, loop.overlap, loop.period))
+                )
             late = Shot.at(time + loop.period, purpose, shutter)
             progress = (time - first) / loop.overlap
-            return Looped(early, late, progress) if progress > 0 else Looped(late)
+            return LoopedShots(early, late, progress) if progress > 0 else LoopedShots(late)
 
         if (earlier := time - self.plan.interval) < first - 1e-6:
             earlier = earlier + loop.period if loop else first
-        return Moment(time, looped(time), looped(earlier) if self._has_echo else None)
+        return TimedShots(time, looped(time), looped(earlier) if self._has_echo else None)
 
-    def _in_step(self, step: int, share: float, purpose: Purpose) -> Moment:
+    def _in_step(self, step: int, share: float, purpose: Purpose) -> TimedShots:
         start, end = self._spans[step]
         return self._moment(start + share * (end - start), purpose, step)
 

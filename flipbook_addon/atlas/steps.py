@@ -1,7 +1,5 @@
 """Gather what is known about one step between two cells: its true frames, and its motion."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from ..imaging.distance import distance_layer, with_field
 from ..imaging.fit_color import MAGNIFICATION, Anchor
 from ..imaging.flow import FlowPair
 from ..imaging.motion import settled, stenciled, where_it_helps
-from ..imaging.playback import Cells
+from ..imaging.playback import ColorCells
 from ..imaging.quality import Sample, step_errors
 from ..spec.job import Encoding
 from . import edges
@@ -46,7 +44,7 @@ def as_followed(frame: Image, timeline: Timeline, time: float) -> Image:
 
 def gather(
     timeline: Timeline,
-    cells: Cells,
+    cells: ColorCells,
     anchors: Sequence[Anchor],
     step: int,
     encoding: Encoding,

@@ -1,7 +1,5 @@
 """Draw the moments of a shot list: blurred, looped, echoed and faded."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import cache
@@ -23,7 +21,7 @@ from ..spec.job import Blur, Finish
 from ..spec.kinds import GLOW
 from . import edges
 from .plan import Plan
-from .shot_list import ALIGNMENT_KNOTS, Looped, Moment, ShotList
+from .shot_list import ALIGNMENT_KNOTS, LoopedShots, ShotList, TimedShots
 from .whole_frames import WholeFrames, morphed
 
 LIGHT = ("color", "emission", GLOW)  # The layers that hold light.
@@ -72,7 +70,7 @@ class Timeline:
         frames = parallel_map(lambda moment: resize(self.picture(moment)["color"], size), moments)
         return {moment.time: frame for moment, frame in zip(moments, frames, strict=True)}
 
-    def picture(self, moment: Moment) -> Picture:
+    def picture(self, moment: TimedShots) -> Picture:
         picture, finish = self._looped(moment.own), self.finish
         if moment.echo:
             previous = self._looped(moment.echo)
@@ -113,7 +111,7 @@ class Timeline:
     def _shot(self, shot: Shot) -> Picture:
         return self._frames.drawn(shot) if self.shots.is_drawn(shot) else self._layers(shot)
 
-    def _looped(self, looped: Looped) -> Picture:
+    def _looped(self, looped: LoopedShots) -> Picture:
         early, late, progress = looped
         if not late:
             return self._shot(early)

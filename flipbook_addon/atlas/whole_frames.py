@@ -1,7 +1,5 @@
 """Moments between frames, and motion blur, for a source that has only whole frames."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import lru_cache

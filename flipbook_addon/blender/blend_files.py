@@ -1,7 +1,5 @@
 """Open .blend files in a bake's own Blender."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager

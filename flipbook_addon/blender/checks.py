@@ -1,7 +1,5 @@
 """What a scene needs in order to be baked at all. These are quick enough for every redraw."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -9,9 +7,9 @@ import bpy
 
 from ..errors import FlipbookError
 from ..spec.formats import FORMATS
-from ..spec.options import AUTO, Pair, listed
+from ..spec.options import Pair, listed
 from ..spec.settings import Settings
-from ..spec.settling import Source
+from ..spec.source_facts import SourceFacts
 from . import compat
 
 
@@ -22,7 +20,7 @@ def named_action(name: str) -> Any:
     return bpy.data.actions[name]
 
 
-def as_source(scene: Any, name: str, settings: Settings) -> Source:
+def as_source(scene: Any, name: str, settings: Settings) -> SourceFacts:
     def action(name: str) -> tuple[Pair, bool]:
         found = named_action(name)
         start, end = (frame / compat.time_scale(scene) for frame in found.frame_range)
@@ -35,7 +33,7 @@ def as_source(scene: Any, name: str, settings: Settings) -> Source:
 
     frames, aspect = (scene.frame_start, scene.frame_end), compat.frame_aspect(scene.render)
     actions = tuple(map(action, listed(settings.actions)))
-    return Source(name, frames, aspect, compat.render_size(scene), actions=actions)
+    return SourceFacts("bake", name, frames, aspect, compat.render_size(scene), actions)
 
 
 def check_scene(scene: bpy.types.Scene, camera: str) -> None:
@@ -85,10 +83,7 @@ def _has_fire(scene: Any) -> bool:
 def advice(scene: Any, settings: Settings) -> list[str]:
     """What would bake, but is probably not what the artist wants."""
     first, last = settings.frames or (scene.frame_start, scene.frame_end)
-    cells, notes = (
-        0 if settings.grid == AUTO or "grid" not in settings.asked else math.prod(settings.grid),
-        [],
-    )
+    cells, notes = 0 if isinstance(settings.grid, str) else math.prod(settings.grid), []
     if settings.output == "flipbook" and not settings.actions and cells > last - first + 1 > 1:
         notes.append(
             f"More cells ({cells}) than frames ({last - first + 1}): a smaller grid is sharper."
@@ -104,6 +99,6 @@ def advice(scene: Any, settings: Settings) -> list[str]:
         others = f", and so are {len(names) - 1} more" * (len(names) > 1)
         notes.append(
             f"The fluid's helper '{names[0]}' is left out{others}, since the viewport shows it as"
-            " wire. To bake it, turn on Source > Keep Emitters."
+            " wire. To bake it, turn on Advanced > Source > Keep Emitters."
         )
     return notes

@@ -1,7 +1,5 @@
 """Readings of Blender's data that several parts share, and all that differs between 4.5 and 5."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """An orthographic camera that holds some points, from every view of a set."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

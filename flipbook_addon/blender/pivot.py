@@ -1,7 +1,5 @@
 """The point that a game places an effect by, and that a set's views turn around."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import bpy

@@ -1,7 +1,5 @@
 """Settings as a .blend stores them: Blender properties made from `settings.py`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,13 +16,12 @@ from ..spec.surroundings import SURROUNDINGS
 from .nodes import card, inspecting
 
 TYPES: Any = bpy.types
-# What an option that can be left out shows while it is off.
-PLACEHOLDERS = {"atlas": (1024, 1024), "frames": (1, 48), "sheet_grid": (8, 8)}
-ATLAS_SIDES, CUSTOM = (256, 512, 1024, 2048, 4096), "CUSTOM"
+OPTIONAL = [name for name, option in OPTIONS.items() if option.default is None]
+CUSTOM = "CUSTOM"
 MEMORIES = ("64KB", "128KB", "256KB", "512KB", "1MB", "2MB", "4MB", "8MB", "16MB")
 # A preset holds how a flipbook is made, and not what it is made from.
 OF_ONE_SOURCE = ("name", "frames", "actions", "view_layer", "device")
-OF_A_STARTER = "renderer", "loop", "passes"  # A starter effect is made for these.
+OF_A_STARTER = "renderer", "loop", "lit", "passes"  # A starter effect is made for these.
 IN_PRESETS = [
     *(
         name
@@ -39,7 +36,7 @@ IN_PRESETS = [
 
 def _property(option: Option) -> Any:
     shared: dict[str, Any] = {"name": option.label, "description": option.tooltip, "options": set()}
-    default: Any = PLACEHOLDERS[option.name] if option.default is None else option.default
+    default: Any = option.example
     low, high = option.limits
     if option.choices:
         items = [
@@ -84,7 +81,7 @@ STORED = {
         f"use_{name}": props.BoolProperty(
             name=OPTIONS[name].label, description=OPTIONS[name].tooltip, options=set()
         )
-        for name in PLACEHOLDERS
+        for name in OPTIONAL
     },
     "use_auto_grid": props.BoolProperty(
         name="Automatic Grid",
@@ -96,8 +93,17 @@ STORED = {
         description="Set the cell's height instead of following the camera's frame",
         options=set(),
     ),
+    "source_kind": props.EnumProperty(
+        name="Source",
+        description="Choose what the flipbook is made from",
+        items=[
+            ("bake", "Scene", "Render this scene"),
+            ("pack", "Video or Images", "Take a video, a sheet or a numbered sequence"),
+            ("vdb", "VDB Files", "Draw a .vdb file or sequence, with no scene"),
+        ],
+        options=set(),
+    ),
     "shows_custom_memory": props.BoolProperty(options={"HIDDEN"}),
-    "shows_custom_atlas": props.BoolProperty(options={"HIDDEN"}),
     "source": props.StringProperty(
         name="Source",
         description="Pack this video or sheet, or the sequence that this frame or folder holds",
@@ -120,24 +126,6 @@ STORED = {
 }
 
 
-def _atlas_choice(book: Any) -> int:
-    width, height = book.atlas
-    is_listed = width == height and width in ATLAS_SIDES and not book.shows_custom_atlas
-    return (width if is_listed else 1) if book.use_atlas else 0
-
-
-def _follow_the_budget(book: Any) -> None:
-    if not book.is_property_set("grid"):  # Nobody has asked for the default grid.
-        book.use_auto_grid = bool(book.memory) or book.use_atlas
-
-
-def _choose_atlas(book: Any, choice: int) -> None:
-    book.use_atlas, book.shows_custom_atlas = bool(choice), choice == 1
-    if choice in ATLAS_SIDES:
-        book.atlas = choice, choice
-    _follow_the_budget(book)
-
-
 def _memory_choice(book: Any) -> int:
     if book.shows_custom_memory or (book.memory and book.memory not in MEMORIES):
         return 1
@@ -147,68 +135,68 @@ def _memory_choice(book: Any) -> int:
 def _choose_memory(book: Any, choice: int) -> None:
     book.memory = ["", book.memory or "384KB", *MEMORIES][choice]
     book.shows_custom_memory = choice == 1
-    _follow_the_budget(book)
 
 
-def _choose_playback(book: Any, choice: int) -> None:
-    book.loop = bool(choice)
+def _grid_choice(book: Any) -> int:
+    return 1 if book.use_auto_grid else 2 * book.is_property_set("grid")
 
 
-def _fire_look(book: Any) -> float:
-    asked = {k: getattr(book, k) for k in ("alpha", "fire_opacity") if book.is_property_set(k)}
-    return Settings().changed(**asked).fire_look
+def _choose_grid(book: Any, choice: int) -> None:
+    book.use_auto_grid = choice == 1
+    _set_by_hand(book, "grid", choice == 2)
 
 
-def _choose_fire_look(book: Any, opacity: float) -> None:
-    book.fire_opacity = opacity
+def _set_by_hand(book: Any, name: str, is_by_hand: bool) -> None:
+    """A number that is left to Flipbook is stored as no value at all."""
+    if name == "cell" and not is_by_hand:
+        book.use_cell_height = False
+    if is_by_hand:
+        setattr(book, name, getattr(book, name))
+    else:
+        book.property_unset(name)
 
 
-# The last four store nothing. They show stored ones in the artist's terms.
+def _automatic(name: str) -> Any:
+    return props.BoolProperty(
+        name="Automatic",
+        description="Let Flipbook choose it",
+        get=lambda book: not book.is_property_set(name),
+        set=lambda book, is_automatic: _set_by_hand(book, name, not is_automatic),
+        options=set(),
+    )
+
+
+# Those after STORED store nothing. They show stored ones in the artist's terms.
 FlipbookSettings.__annotations__ = {
     **STORED,
-    "atlas_choice": props.EnumProperty(
-        name="Atlas Size",
-        description="Choose how much texture the flipbook may have",
+    **{f"auto_{name}": _automatic(name) for name, each in OPTIONS.items() if each.words == [AUTO]},
+    "grid_choice": props.EnumProperty(
+        name="Grid",
+        description="Choose the columns and rows of cells",
         items=[
-            ("CELLS", "By Grid and Cell", "Work it out from the grid and the cell's size", 0),
-            *((str(side), f"{side} x {side}", "", side) for side in ATLAS_SIDES),
-            (CUSTOM, "Custom", "Set its width and height", 1),
+            ("DEFAULT", "Default", "Give each frame a cell, unless there is a budget or an engine"),
+            ("AUTO", "Auto", "Find the columns and rows that play best"),
+            (CUSTOM, "Custom", "Set the columns and rows"),
         ],
-        get=_atlas_choice,
-        set=_choose_atlas,
+        get=_grid_choice,
+        set=_choose_grid,
         options=set(),
     ),
     "memory_choice": props.EnumProperty(
         name="Memory",
         description="Choose the most GPU memory for all the textures, with their mips",
         items=[
-            ("NONE", "No Budget", "Set the sizes yourself", 0),
+            (
+                "NONE",
+                "Automatic",
+                "Take what the engine usually gets, or what your own sizes need",
+                0,
+            ),
             *((size, f"{size[:-2]} {size[-2:]}", "", 2 + n) for n, size in enumerate(MEMORIES)),
             (CUSTOM, "Custom", "Type a size", 1),
         ],
         get=_memory_choice,
         set=_choose_memory,
-        options=set(),
-    ),
-    "playback": props.EnumProperty(
-        name="Playback",
-        items=[
-            ("ONCE", "One-Shot", "Play once, and end"),
-            ("LOOP", "Loop", OPTIONS["loop"].tooltip),
-        ],
-        get=lambda book: int(book.loop),
-        set=_choose_playback,
-        options=set(),
-    ),
-    "fire_look": props.FloatProperty(
-        name=OPTIONS["fire_opacity"].label,
-        description=OPTIONS["fire_opacity"].tooltip,
-        default=1,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        get=_fire_look,
-        set=_choose_fire_look,
         options=set(),
     ),
 }
@@ -314,7 +302,7 @@ def copy(source: Any, target: Any) -> None:
             setattr(target, name, getattr(source, name))
 
 
-def _takes(kind: str, option: Option) -> bool:
+def takes(kind: str, option: Option) -> bool:
     is_of_the_scene = option.block or option.name in ("renderer", "view_layer", "actions", "seeds")
     return option.only in ("", kind) or (
         (kind, option.only) == ("vdb", "bake") and not is_of_the_scene
@@ -325,9 +313,7 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
     """The options that the artist set, of those that `kind` takes: "bake", "pack" or "vdb"."""
     values = {}
     for name, option in OPTIONS.items():
-        is_set = (
-            getattr(book, f"use_{name}") if name in PLACEHOLDERS else book.is_property_set(name)
-        )
+        is_set = getattr(book, f"use_{name}") if name in OPTIONAL else book.is_property_set(name)
         value = getattr(book, name)
         if name == "grid" and book.use_auto_grid:
             is_set, value = True, AUTO
@@ -341,7 +327,7 @@ def chosen(book: Any, kind: str) -> dict[str, Any]:
         elif isinstance(value, float):
             # Blender's floats are single precision, and would fall just outside their limits.
             value = float(f"{value:.6g}")
-        if is_set and value != "" and _takes(kind, option):
+        if is_set and value != "" and takes(kind, option):
             values[name] = tuple(value) if option.form and value != AUTO else value
     return values
 
@@ -351,13 +337,15 @@ def store(book: Any, options: Mapping[str, Any]) -> None:
     for name, value in options.items():
         if kind := OPTIONS[name].block:
             value = getattr(bpy.data, f"{kind.lower()}s").get(value)
-        elif name in PLACEHOLDERS:
+        elif name in OPTIONAL:
             setattr(book, f"use_{name}", bool(value))
-            value = value or PLACEHOLDERS[name]
-        elif name == "grid":
+            value = value or OPTIONS[name].usual
+        if name == "grid":
             book.use_auto_grid = value == AUTO
-            value = book.grid if value == AUTO else value
-        elif name == "cell":
+        if value in OPTIONS[name].words:
+            book.property_unset(name)
+            continue
+        if name == "cell":
             book.use_cell_height = bool(value[1])
         if OPTIONS[name].form == "size":  # A height of 0 was left out.
             value = value[0], value[1] or value[0]

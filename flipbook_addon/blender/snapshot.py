@@ -1,7 +1,5 @@
 """Hand the artist's session to a child Blender: a saved copy, and what a saved file leaves out."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from array import array

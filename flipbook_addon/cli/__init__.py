@@ -1,7 +1,5 @@
 """The `flipbook` command: what it prints, and how it exits."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

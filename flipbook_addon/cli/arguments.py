@@ -1,29 +1,16 @@
 """The command line's grammar."""
 
-from __future__ import annotations
-
 import argparse
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import MISSING, fields
 from typing import Any, NoReturn
 
-from ..commands.requests import (
-    CACHE_ACTIONS,
-    EXAMPLES,
-    REQUESTS,
-    SCHEDULERS,
-    SCRIPT_CHOICES,
-    STRENGTH,
-    Request,
-    make_request,
-)
+from .. import VERSION
+from ..commands.requests import REQUESTS, Request, make_request
 from ..errors import UsageError
-from ..files.cache import FARM_FOLDER
-from ..spec.kinds import VARIANTS
 from ..spec.options import PAIR_FORMS, Option
-from ..spec.settings import OPTIONS
-
-VERSION = "0.1.0"
+from ..spec.settings import SECTIONS
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,94 +29,40 @@ def describe(option: Option) -> str:
 def placeholder(option: Option) -> str:
     if option.choices:
         return "|".join(option.choices)
-    if option.form:
-        return PAIR_FORMS[option.form][1] + ("|auto" if option.may_be_auto else "")
-    return "TEXT" if isinstance(option.default, str) else "NUMBER"
+    kind = "TEXT" if isinstance(option.example, str) else "NUMBER"
+    return "|".join([PAIR_FORMS[option.form][1] if option.form else kind, *option.words])
 
 
-def _add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> None:
-    groups: dict[str, argparse._ArgumentGroup] = {}
-    for option in (option for option in OPTIONS.values() if option.name in names):
-        if option.section not in groups:
-            groups[option.section] = parser.add_argument_group(option.section.lower())
-        details: dict[str, Any] = {"metavar": placeholder(option)}
-        if option.is_switch:
-            details = {"action": argparse.BooleanOptionalAction}
-        groups[option.section].add_argument(option.flag, help=describe(option), **details)
+def _add_arguments(parser: argparse.ArgumentParser, kind: type[Request]) -> None:
+    """Values stay text here. Their defaults and their checks are the requests' own."""
+    parser.add_argument("--json", action="store_true", help="Print events as JSON lines")
+    for each in (each for each in fields(kind) if each.metadata.get("help")):
+        details = {key: each.metadata[key] for key in ("help", "metavar")}
+        if each.name in kind.positional:
+            count = "*" if each.name == "files" else None if each.default is MISSING else "?"
+            parser.add_argument(each.name, nargs=count, **details)
+        elif each.default is False:
+            parser.add_argument(f"--{each.name}", action="store_true", help=details["help"])
+        else:
+            parser.add_argument(f"--{each.name}", required=each.default is MISSING, **details)
+    for section, options in SECTIONS.items():
+        group = parser.add_argument_group("common" if section == "Main" else section.lower())
+        for option in (option for option in options if option.name in kind.option_names):
+            details = {"metavar": placeholder(option)}
+            if option.is_switch:
+                details = {"action": argparse.BooleanOptionalAction}
+            group.add_argument(option.flag, help=describe(option), **details)
 
 
 def parser() -> Parser:
-    """Values stay text here. Their defaults and their checks are the requests' own."""
     top = Parser(prog="flipbook", description="Bake animations into motion-vector flipbooks.")
     top.add_argument("--version", action="version", version=f"Flipbook {VERSION}")
     commands = top.add_subparsers(dest="verb", required=True, metavar="COMMAND")
-
-    def command(verb: str, summary: str) -> argparse.ArgumentParser:
-        each = commands.add_parser(
-            verb, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        each.add_argument("--json", action="store_true", help="Print events as JSON lines")
-        each.add_argument("--verbose", action="store_true", help="Show Blender's own output")
-        _add_settings(each, REQUESTS[verb].option_names)
-        return each
-
-    def scene_command(verb: str, summary: str, files: int | str = "*") -> argparse.ArgumentParser:
-        each = command(verb, summary)
-        each.add_argument(
-            "files", nargs=files, metavar="SCENE.blend", help="Or a frame of a .vdb sequence"
-        )
-        saved = "Default: the one saved in the file"
-        each.add_argument("--out", metavar="DIR", help=saved, required=verb == "farm")
-        each.add_argument("--scene", metavar="NAME", help="Default: the one that the file opens on")
-        each.add_argument("--flipbook", metavar="NAME", help="Take this one of its flipbooks")
-        each.add_argument("--all", action="store_true", help="Take all of the scene's flipbooks")
-        each.add_argument(
-            "--scripts",
-            choices=SCRIPT_CHOICES,
-            help="Run the file's own Python, or go on without it. Default: as Blender is set",
-        )
-        usual = "the user's own" if verb == "bake" else f"{FARM_FOLDER} in the output folder"
-        each.add_argument("--cache", metavar="DIR", help=f"Keep renders here. Default: {usual}")
-        return each
-
-    scene_command("bake", "render scenes into flipbooks")
-
-    pack = command("pack", "make a flipbook from a numbered sequence or a sheet")
-    pack.add_argument("source", metavar="SOURCE", help="A folder, a frame or a sheet")
-    pack.add_argument("--out", metavar="DIR")
-
-    material = command("material", "add a flipbook's material to a .blend")
-    material.add_argument("manifest", metavar="MANIFEST")
-    material.add_argument("--out", required=True, metavar="LIBRARY.blend")
-    material.add_argument("--variant", choices=VARIANTS)
-
-    export = command("export", "write a finished flipbook's engine folder or review page")
-    export.add_argument("manifest", metavar="MANIFEST", help="Or a set's NAME.set.json")
-    export.add_argument("--out", metavar="DIR", help="Default: beside the manifest")
-
-    sheets = command("import", "measure another tool's color and motion sheets, and add a manifest")
-    sheets.add_argument("color", metavar="COLOR")
-    sheets.add_argument("motion", metavar="MOTION")
-    sheets.add_argument(STRENGTH.flag, metavar="NUMBER", help=STRENGTH.tooltip)
-    sheets.add_argument("--out", metavar="DIR")
-
-    demo = command("demo", "build an example scene and bake it")
-    demo.add_argument("example", nargs="?", choices=EXAMPLES)
-    demo.add_argument("--out", metavar="DIR")
-
-    kept = command("cache", "show how much the kept renders take, or clear them")
-    kept.add_argument("action", nargs="?", choices=CACHE_ACTIONS)
-    kept.add_argument("--cache", metavar="DIR", help="Default: the user's own")
-
-    farm = scene_command("farm", "write a bake as a job for a render farm", 1)
-    farm.add_argument("--scheduler", choices=SCHEDULERS)
-    farm.add_argument("--chunks", metavar="N", help="Default: 16")
-    farm.add_argument("--program", metavar="PATH", help="The command on the farm's machines")
-    scene_command("prepare", "farm step 1: bake the simulations and frame the effect")
-    render = scene_command("render", "farm step 2: render one chunk")
-    render.add_argument("--chunk", metavar="K/N", help="Such as 3/16")
-    assemble = scene_command("assemble", "farm step 3: make the flipbook from all chunks")
-    assemble.add_argument("--chunks", metavar="N", help="Default: as the last chunk said")
+    for verb, kind in REQUESTS.items():
+        named = (each.metadata["metavar"] for each in fields(kind) if each.name in kind.positional)
+        usage = f"flipbook {verb} {' '.join(named)} [OPTIONS]"
+        each = commands.add_parser(verb, help=kind.__doc__, description=kind.__doc__, usage=usage)
+        _add_arguments(each, kind)
     return top
 
 

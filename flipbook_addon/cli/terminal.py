@@ -1,22 +1,19 @@
 """Events, for a person at a terminal."""
 
-from __future__ import annotations
-
 import sys
-import time
 from typing import TextIO
 
 from ..progress import Advance, Event, time_left
 
 
 class Terminal:
-    """A bar on standard error, and results on `out`. A log gets a line every few seconds."""
+    """A bar on standard error, and results on `out`. A log gets a line for each stage."""
 
-    BAR, WIDTH, LOG_SECONDS = 24, 68, 5
+    BAR, WIDTH = 24, 68
 
     def __init__(self, out: TextIO) -> None:
         self.out, self.live = out, sys.stderr.isatty()
-        self.stage, self.logged = "", 0.0
+        self.logged: set[str] = set()
 
     def __call__(self, event: Event) -> None:
         if event["event"] == "progress":
@@ -26,6 +23,7 @@ class Terminal:
             print(f"\r{'':<{self.WIDTH}}\r", end="", file=sys.stderr, flush=True)
         if event["event"] in ("done", "summary"):
             print(event["message"], file=self.out, flush=True)
+            self.logged.clear()
         elif event["event"] != "picture":
             print(f"{event['event']}: {event['message']}", file=sys.stderr, flush=True)
 
@@ -33,12 +31,9 @@ class Terminal:
         filled = round(event["fraction"] * self.BAR)
         line = f"{event['stage']:<22}[{'#' * filled:<{self.BAR}}] {event['fraction']:4.0%}"
         line = f"{line}  {time_left(event['seconds_left'])}".rstrip()
-        now = time.monotonic()
         if self.live:
             # Padded, since Windows' console prints the code that would clear a line.
             print(f"\r{line:<{self.WIDTH}}", end="", file=sys.stderr, flush=True)
-        elif event["stage"] != self.stage or now - self.logged > self.LOG_SECONDS:
-            print(line, file=sys.stderr, flush=True)
-            # A stage's first line has no estimate yet, so the next one follows sooner.
-            self.logged = now if event["fraction"] else now - self.LOG_SECONDS
-        self.stage = event["stage"]
+        elif event["stage"] not in self.logged:
+            self.logged.add(event["stage"])
+            print(event["stage"], file=sys.stderr, flush=True)

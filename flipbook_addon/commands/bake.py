@@ -1,7 +1,5 @@
 """`flipbook bake`: render each flipbook that is asked of a scene. A farm's steps do it in parts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

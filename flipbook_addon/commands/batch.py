@@ -1,7 +1,5 @@
 """Bake many files, each in a Blender of its own, so that not even a crash stops the rest."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

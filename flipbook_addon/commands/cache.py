@@ -1,7 +1,5 @@
 """`flipbook cache`: show how much the kept renders take, or clear them."""
 
-from __future__ import annotations
-
 from ..files import cache
 from ..locations import renders_folder
 from ..progress import Progress

@@ -1,7 +1,5 @@
 """A bake in parts, for machines that share a folder: prepare, render each chunk, assemble."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from ..files import cache
 from ..files.atomic import write_atomically
 from ..progress import Done, Progress
 from .bake import for_each_job
-from .requests import Assemble, Prepare, Render
+from .requests import Assemble, Prepare, RenderChunk
 from .scene_work import SceneWork, Share
 
 
@@ -57,7 +55,7 @@ def prepare(request: Prepare, progress: Progress) -> None:
     for_each_job(request, progress, step)
 
 
-def render(request: Render, progress: Progress) -> None:
+def render(request: RenderChunk, progress: Progress) -> None:
     number, count = request.chunk
 
     def step(work: SceneWork) -> Done:

@@ -1,7 +1,5 @@
 """`flipbook demo`: build an example scene, bake it, and say where to look."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 from typing import Any, cast
@@ -17,7 +15,7 @@ from ..progress import Progress
 from ..scratch import scratch_folder
 from ..sources.scene.opening import SceneFile
 from ..spec.manifest import Manifest
-from ..spec.settings import Settings
+from ..spec.settings import Settings, overridden
 from ..spec.surroundings import SURROUNDINGS
 from .requests import Demo
 from .scene_files import Wanted
@@ -50,7 +48,7 @@ def _built(name: str) -> dict[str, Any]:
 
 
 def demo(request: Demo, progress: Progress) -> None:
-    options, out = {**_built(request.example), **request.options}, request.out
+    options, out = overridden(_built(request.example), request.options), request.out
     settings, scene = Settings().changed(**options), cast(Any, bpy.context.scene)
     properties.store(scene.flipbook.active, options)
     job = Wanted(settings, request.example, out).settled(bpy.context.scene)

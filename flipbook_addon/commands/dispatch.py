@@ -1,7 +1,5 @@
 """Where a request runs: in this process, or in a Blender of its own."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,7 +24,7 @@ def _in_this_blender() -> Iterator[None]:
             " Set the BLENDER environment variable to a newer one."
         )
     from ..blender import compat, properties
-    from ..sources.scene import mantaflow
+    from ..sources.scene.simulation import mantaflow
 
     if not hasattr(bpy.types.Scene, "flipbook"):
         properties.register()

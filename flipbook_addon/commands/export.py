@@ -1,7 +1,5 @@
 """`flipbook export`: write a finished flipbook's engine folder or review page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """`flipbook farm`: write a bake as a job for an existing scheduler."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

@@ -1,7 +1,5 @@
 """`--output sequence`: every frame as its own image, for film and video."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Small pictures for the panel: one frame as a bake would draw it, or the cells so far."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 import uuid

@@ -1,7 +1,5 @@
 """`flipbook import`: give another tool's color and motion sheets a manifest."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -31,9 +29,9 @@ from ..spec.job import Encoding
 from ..spec.kinds import motion_grid, own_light_of
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PassEntry
 from ..spec.names import name_from
-from ..spec.options import AUTO, Pair
+from ..spec.options import AUTO, DEFAULT, Pair
 from ..spec.settings import MAP_FILES, Settings
-from ..spec.settling import encoding_of, reading
+from ..spec.settling import imported_encoding, reading
 from .requests import Import
 
 MOST_STEPS = 16
@@ -43,7 +41,7 @@ STRONGEST = 1.3  # Past this, the search has only blown up the rounding of vecto
 def _grid(color: Path, motion: Path, settings: Settings) -> Pair:
     if settings.grid == AUTO:
         raise UsageError("'import' cannot choose a grid. Give the sheet's own, like --grid 8x8.")
-    if "grid" in settings.asked:
+    if settings.grid != DEFAULT:
         return settings.grid
     if not (named := sheets.grid_in_name(color) or sheets.grid_in_name(motion)):
         raise FlipbookError(f"{color.name} has no grid in its name. Give it with --grid.")
@@ -109,10 +107,10 @@ def import_sheets(request: Import, progress: Progress) -> None:
     color, motion, out, settings = request.color, request.motion, request.out, request.settings
     grid = _grid(color, motion, settings)
     settings = replace(settings, alpha=settings.alpha.replace(AUTO, "straight"))
-    if settings.alpha == "premultiplied" and "source_alpha" not in settings.asked:
+    if settings.alpha == "premultiplied" and settings.source_alpha == AUTO:
         settings = settings.changed(source_alpha="premultiplied")
     source = open_images(color, reading(replace(settings, sheet_grid=grid).changed(key="none")))
-    name, encoding = settings.name or name_from(color.stem), encoding_of(settings)
+    name, encoding = settings.name or name_from(color.stem), imported_encoding(settings)
     files = encoding.file_names(name)
     destination = Destination(out, name, sources=protected([*source.files, motion]))
     destination.check(list(files.values()))

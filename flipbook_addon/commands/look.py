@@ -1,7 +1,5 @@
 """Draw one frame for the panel, by the same code as a bake's cells, as often as it asks."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 import time
@@ -19,13 +17,13 @@ from ..locations import renders_folder
 from ..progress import Progress
 from ..scratch import scratch_folder
 from ..sources.protocol import Framing, Purpose, Shot
-from ..sources.scene import simulated, simulations
 from ..sources.scene.opening import open_scene
+from ..sources.scene.simulation import simulated, simulations
 from ..sources.scene.source import SceneSource
 from . import glimpses
 from .requests import Look, make_request
 from .scene_files import opened
-from .scene_work import DRAWERS
+from .scene_work import RENDERERS
 
 POLL_SECONDS = 0.01
 
@@ -41,7 +39,7 @@ def _draw(request: Look, progress: Progress, made: list[Path]) -> None:
             entry, member = root / ready.version, job.members[0]
             made += [entry] * (root != scratch and not entry.exists())
             member = replace(member, render=replace(member.render, passes=()))
-            source = SceneSource.of(ready, member, DRAWERS[member.render.renderer])
+            source = SceneSource.of(ready, member, RENDERERS[member.render.renderer])
             footage = source.footage
             shot = Shot.at(min(max(frame, footage.first), footage.last), Purpose.CELL)
             size = within((round(10_000 * footage.aspect), 10_000), glimpses.SIDE)

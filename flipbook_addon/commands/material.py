@@ -1,7 +1,5 @@
 """`flipbook material`: add a flipbook's material to a .blend."""
 
-from __future__ import annotations
-
 import bpy
 
 from ..blender.blend_files import open_to_save

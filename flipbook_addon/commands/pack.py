@@ -1,7 +1,5 @@
 """`flipbook pack`: make a flipbook from images or a video."""
 
-from __future__ import annotations
-
 from ..files import cache
 from ..files.publishing import protected
 from ..files.spool import Spool
@@ -10,7 +8,8 @@ from ..progress import Progress
 from ..sources.images.reading import open_footage
 from ..sources.images.source import ImageSource
 from ..spec.names import name_from
-from ..spec.settling import Source, reading, settle
+from ..spec.settling import reading, settle
+from ..spec.source_facts import SourceFacts
 from .pipeline import Pipeline
 from .requests import Pack
 
@@ -31,17 +30,9 @@ def pack(request: Pack, progress: Progress) -> None:
 def _pack(images: ImageSource, request: Pack, progress: Progress) -> None:
     footage = images.footage
     is_exact = footage.is_pixel_art or bool(footage.drawings)
-    keeps_grid = images.grid and (is_exact or not request.settings.engine_defaults)
     frames = round(footage.first), round(footage.last)
-    source = Source(
-        name_from(images.name),
-        frames,
-        footage.aspect,
-        footage.resolution,
-        True,
-        is_exact,
-        (("grid", images.grid),) if keeps_grid else (),
-    )
+    name, shape = name_from(images.name), (footage.aspect, footage.resolution)
+    source = SourceFacts("pack", name, frames, *shape, grid=images.grid, is_exact=is_exact)
     job = settle(request.settings, source, request.out)
     kept = renders_folder() if request.for_panel else None
     pipeline = Pipeline(

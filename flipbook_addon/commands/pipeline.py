@@ -1,7 +1,5 @@
 """Carry out a job, whatever its source is: check it, plan it, make each member, and publish."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections.abc import Callable, Mapping, Sequence

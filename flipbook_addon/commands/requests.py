@@ -1,19 +1,17 @@
 """What each command takes. The command line, the API and the panel all make these."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
 from ..errors import UsageError
 from ..spec.effects import STARTERS
 from ..spec.kinds import VARIANTS
 from ..spec.names import DEFAULT_OUT, checked_path, is_vdb, numbered_name
 from ..spec.options import Option
-from ..spec.settings import OPTIONS, Settings
+from ..spec.settings import OPTIONS, SECTIONS, Settings
 
 MOST_CHUNKS = 1024
 STRENGTH = Option(
@@ -23,10 +21,7 @@ STRENGTH = Option(
     "Take the vectors at this strength, in cells for each step, instead of measuring it",
     limits=(1e-4, 16),
 )
-SCHEDULERS = ("openjd", "flamenco")
 EXAMPLES = ("explosion", "splash", "fire", *STARTERS)
-CACHE_ACTIONS = ("size", "clear")
-SCRIPT_CHOICES = ("on", "off")
 BAKE_OPTIONS = [name for name, option in OPTIONS.items() if option.only != "pack"]
 DEMO_OPTIONS = [name for name in BAKE_OPTIONS if OPTIONS[name].section not in ("Set", "VDB Files")]
 PACK_OPTIONS = [name for name, option in OPTIONS.items() if option.only in ("", "pack")]
@@ -58,22 +53,29 @@ def _chunk(value: object) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _one_of(choices: Collection[str]) -> Callable[[object], object]:
-    def accept(value: object) -> object:
-        if value not in choices:
-            raise UsageError(f"'{value}' is no choice here. Choose {', '.join(choices)}.")
+def _field(
+    accept: Any, default: object = MISSING, placeholder: str = "", help: str | None = None
+) -> Any:
+    """Declare an argument. `accept` checks and converts it, or else lists its choices.
+
+    One with no `help` is for the panel and the API alone.
+    """
+
+    def one_of(value: object) -> object:
+        if value not in accept:
+            raise UsageError(f"'{value}' is no choice here. Choose {', '.join(accept)}.")
         return value
 
-    return accept
+    described = {"help": help, "metavar": placeholder if callable(accept) else "|".join(accept)}
+    checked = accept if callable(accept) else one_of
+    return field(default=default, metadata={"accept": checked, **described})
 
 
-def _field(accept: Callable[[Any], object], default: object = MISSING) -> Any:
-    """A field whose value `accept` checks and converts, from text or from a Python value."""
-    return field(default=default, metadata={"accept": accept})
-
-
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """Each subclass is a command, and its docstring is that command's help."""
+
     verb: ClassVar[str]
     handler: ClassVar[str]  # "module:function", which takes the request and a Progress.
     needs_blender: ClassVar[bool] = False
@@ -81,7 +83,10 @@ class Request:
     option_names: ClassVar[Collection[str]] = ()
 
     options: Mapping[str, Any] = field(default_factory=dict)  # The settings that were given.
-    verbose: bool = _field(bool, False)
+    verbose: bool = _field(bool, False, help="Show Blender's own output")
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     @property
     def settings(self) -> Settings:
@@ -93,17 +98,26 @@ class Request:
         return {"verb": self.verb, "values": {**values, **self.options}, "verbose": self.verbose}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SceneRequest(Request):
     needs_blender, positional, option_names = True, ("files",), BAKE_OPTIONS
 
-    files: tuple[Path, ...] = _field(_scene_files, ())  # With none, it is the file that is open.
-    out: Path | None = _field(checked_path, None)
-    scene: str | None = _field(str, None)
-    flipbook: str | None = _field(str, None)
-    all: bool = _field(bool, False)
-    scripts: str | None = _field(_one_of(SCRIPT_CHOICES), None)
-    cache: Path | None = _field(checked_path, None)
+    # With none, it is the file that is open.
+    files: tuple[Path, ...] = _field(
+        _scene_files, (), "SCENE.blend", "Or a frame of a .vdb sequence"
+    )
+    out: Path | None = _field(checked_path, None, "DIR", "Default: the one saved in the file")
+    scene: str | None = _field(str, None, "NAME", "Default: the one that the file opens on")
+    flipbook: str | None = _field(str, None, "NAME", "Take this one of its flipbooks")
+    all: bool = _field(bool, False, help="Take all of the scene's flipbooks")
+    scripts: str | None = _field(
+        ("on", "off"), None, help="Run the file's own Python, or not. Default: as Blender is set"
+    )
+    cache: Path | None = _field(
+        checked_path,
+        None,
+        "DIR",
+        "Keep renders here. Default: the user's own, or on a farm, in --out",
+    )
 
     def __post_init__(self) -> None:
         if self.all and self.flipbook:
@@ -112,8 +126,9 @@ class SceneRequest(Request):
             raise UsageError(f"'{self.verb}' takes one .blend file.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bake(SceneRequest):
+    """Render scenes into flipbooks."""
+
     verb, handler = "bake", "bake:bake"
 
     snapshot: bool = _field(bool, False)  # The file is the panel's copy of a session.
@@ -121,113 +136,129 @@ class Bake(SceneRequest):
     taken: tuple[Path, ...] = _field(_paths, ())  # What earlier files of a batch were baked as.
 
 
-@dataclass(frozen=True, kw_only=True)
 class Look(Bake):
-    """The panel's own: draw the snapshot's current frame, and then each that it is sent."""
+    """Draw the panel's current frame, and then each that it is sent."""
 
     verb, handler = "look", "look:look"
     NEXT: ClassVar[str] = "next_look.json"  # In the child's scratch folder.
 
 
-@dataclass(frozen=True, kw_only=True)
 class Prepare(SceneRequest):
+    """Farm step 1: bake the simulations and frame the effect."""
+
     verb, handler = "prepare", "chunks:prepare"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Render(SceneRequest):
+class RenderChunk(SceneRequest):
+    """Farm step 2: render one chunk."""
+
     verb, handler = "render", "chunks:render"
 
-    chunk: tuple[int, int] = _field(_chunk, (1, 1))
+    chunk: tuple[int, int] = _field(_chunk, (1, 1), "K/N", "Such as 3/16")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Assemble(SceneRequest):
+    """Farm step 3: make the flipbook from all chunks."""
+
     verb, handler = "assemble", "chunks:assemble"
 
-    chunks: int | None = _field(_chunk_count, None)
+    chunks: int | None = _field(_chunk_count, None, "N", "Default: as the last chunk said")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Farm(SceneRequest):
+    """Write a bake as a job for a render farm."""
+
     verb, handler, needs_blender = "farm", "farm:write_job", False
 
-    files: tuple[Path, ...] = _field(_paths)
-    out: Path = _field(checked_path)
-    scheduler: str = _field(_one_of(SCHEDULERS), "openjd")
-    chunks: int = _field(_chunk_count, 16)
-    program: str = _field(str, "")  # If empty, the scheduler's usual one.
+    files: tuple[Path, ...] = _field(
+        _paths, MISSING, "SCENE.blend", "Or a frame of a .vdb sequence"
+    )
+    out: Path = _field(checked_path, MISSING, "DIR", "A folder that the farm's machines share")
+    scheduler: str = _field(("openjd", "flamenco"), "openjd", help="Default: openjd")
+    chunks: int = _field(_chunk_count, 16, "N", "Default: 16")
+    program: str = _field(str, "", "PATH", "The command on the farm's machines")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Pack(Request):
+    """Make a flipbook from a video, a numbered sequence or a sheet."""
+
     verb, handler, positional, option_names = "pack", "pack:pack", ("source",), PACK_OPTIONS
 
-    source: Path = _field(checked_path)
-    out: Path = _field(checked_path, Path(DEFAULT_OUT))
+    source: Path = _field(checked_path, MISSING, "SOURCE", "A video, a folder, a frame or a sheet")
+    out: Path = _field(checked_path, Path(DEFAULT_OUT), "DIR", f"Default: {DEFAULT_OUT}")
     for_panel: bool = _field(bool, False)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Material(Request):
+    """Add a flipbook's material to a .blend."""
+
     verb, handler, positional = "material", "material:add_material", ("manifest",)
     needs_blender = True
 
-    manifest: Path = _field(checked_path)
-    out: Path = _field(checked_path)
-    variant: str = _field(_one_of(VARIANTS), "blended")
+    manifest: Path = _field(checked_path, MISSING, "MANIFEST", "The flipbook's NAME.flipbook.json")
+    out: Path = _field(checked_path, MISSING, "LIBRARY.blend", "It is made if it is not there")
+    variant: str = _field(VARIANTS, "blended", help="Default: blended")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Export(Request):
+    """Write a finished flipbook's engine folder or review page."""
+
     verb, handler, positional = "export", "export:export", ("manifest",)
     option_names = ("engine", "review")
 
-    manifest: Path = _field(checked_path)
-    out: Path | None = _field(checked_path, None)
+    manifest: Path = _field(checked_path, MISSING, "MANIFEST", "Or a set's NAME.set.json")
+    out: Path | None = _field(checked_path, None, "DIR", "Default: beside the manifest")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Import(Request):
+    """Measure another tool's color and motion sheets, and add a manifest."""
+
     verb, handler, positional = "import", "import_sheets:import_sheets", ("color", "motion")
     option_names = (
-        "name",
-        "grid",
-        "loop",
-        "alpha",
-        "fps",
-        "source_alpha",
-        "color_space",
-        "normal_green",
-        *(name for name, option in OPTIONS.items() if option.section == "Maps"),
+        *("name", "grid", "loop", "alpha", "fps", "source_alpha", "color_space", "normal_green"),
+        *(option.name for option in SECTIONS["Maps"]),
     )
 
-    color: Path = _field(checked_path)
-    motion: Path = _field(checked_path)
-    strength: float | None = _field(STRENGTH.accept, None)
-    out: Path = _field(checked_path, Path(DEFAULT_OUT))
+    color: Path = _field(checked_path, MISSING, "COLOR", "The sheet of cells")
+    motion: Path = _field(checked_path, MISSING, "MOTION", "The sheet of vectors")
+    strength: float | None = _field(STRENGTH.accept, None, "NUMBER", STRENGTH.tooltip)
+    out: Path = _field(checked_path, Path(DEFAULT_OUT), "DIR", f"Default: {DEFAULT_OUT}")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Demo(Request):
+    """Build an example scene and bake it."""
+
     verb, handler, positional, option_names = "demo", "demo:demo", ("example",), DEMO_OPTIONS
     needs_blender = True
 
-    example: str = _field(_one_of(EXAMPLES), "explosion")
-    out: Path = _field(checked_path, Path("flipbook-demo"))
+    example: str = _field(EXAMPLES, "explosion", help="Default: explosion")
+    out: Path = _field(checked_path, Path("flipbook-demo"), "DIR", "Default: flipbook-demo")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Cache(Request):
+    """Show how much the kept renders take, or clear them."""
+
     verb, handler, positional = "cache", "cache:show_or_clear", ("action",)
 
-    action: str = _field(_one_of(CACHE_ACTIONS), "size")
-    cache: Path | None = _field(checked_path, None)
+    action: str = _field(("size", "clear"), "size", help="Default: size")
+    cache: Path | None = _field(checked_path, None, "DIR", "Default: the user's own")
 
 
 REQUESTS: dict[str, type[Request]] = {
     kind.verb: kind
-    for kind in (Bake, Pack, Material, Export, Import, Demo, Cache, Farm, Prepare, Render, Assemble)
+    for kind in (
+        Bake,
+        Pack,
+        Material,
+        Export,
+        Import,
+        Demo,
+        Cache,
+        Farm,
+        Prepare,
+        RenderChunk,
+        Assemble,
+    )
 }
 
 
@@ -246,7 +277,7 @@ def make_request(verb: str, positional: Sequence[object], values: Mapping[str, A
     for name in given.keys() - {*own, *kind.option_names}:
         flag = "--" + name.replace("_", "-")
         raise UsageError(f"'{verb}' does not take {flag}. See 'flipbook {verb} --help'.")
-    for name in (name for name in own if own[name].default is MISSING and name not in given):
+    for name in (k for k in own if own[k].default is MISSING and given.get(k, []) == []):
         raise UsageError(f"'{verb}' needs its {name}. See 'flipbook {verb} --help'.")
     options = {name: OPTIONS[name].accept(given[name]) for name in given if name not in own}
     accepted = {name: own[name].metadata["accept"](given[name]) for name in given if name in own}

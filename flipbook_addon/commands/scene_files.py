@@ -1,7 +1,5 @@
 """Open the .blend or the .vdb files of a request, and list the flipbooks that it asks of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,17 +12,16 @@ from ..blender import checks, properties, snapshot
 from ..blender.blend_files import already_open, open_to_bake
 from ..errors import FlipbookError, UsageError
 from ..progress import Progress
-from ..sources.scene import inspection, node_files
+from ..sources.scene.contents import inspection, node_files
 from ..sources.scene.opening import SceneFile
 from ..sources.voxels import staging
-from ..sources.voxels.survey import Survey
+from ..sources.voxels.survey import VdbSurvey
 from ..spec.job import Job
 from ..spec.names import DEFAULT_OUT, is_vdb, name_from, numbered_name, repeated
-from ..spec.settings import OPTIONS, Settings
+from ..spec.options import Pair
+from ..spec.settings import OPTIONS, Settings, overridden
 from ..spec.settling import settle
 from .requests import Bake, SceneRequest
-
-OF_A_FLIPBOOK = ("engine", "review", "memory", "atlas", "grid", "sdf", "channels", "platform")
 
 
 class Wanted(NamedTuple):
@@ -33,11 +30,12 @@ class Wanted(NamedTuple):
     settings: Settings
     name: str
     out: Path
-    defaults: tuple[tuple[str, Any], ...] = ()
+    kind: str = "bake"
+    grid: Pair | None = None
 
     def settled(self, scene: Any) -> Job:
-        source = checks.as_source(scene, self.name, self.settings)._replace(defaults=self.defaults)
-        return settle(self.settings, source, self.out)
+        source = checks.as_source(scene, self.name, self.settings)
+        return settle(self.settings, source._replace(kind=self.kind, grid=self.grid), self.out)
 
     def notes(self, scene: Any, request: SceneRequest) -> list[str]:
         # The panel shows its advice itself.
@@ -52,18 +50,13 @@ def opened(
     """Give the file, its scene, and what to make of that."""
     path, settings = request.files[0] if request.files else already_open(), request.settings
     if is_vdb(path):
-        survey = Survey.of(path, settings)
+        survey = VdbSurvey.of(path, settings)
         build = partial(staging.build, survey, settings)
         file = SceneFile(path.absolute(), build, staging.identity(survey, settings))
         name = name_from(numbered_name(path)[0].rstrip("_-. ") or path.absolute().parent.name)
-        defaults = ("renderer", "voxel"), ("pivot", staging.PIVOT)
-        still = () if survey.frames else (("grid", (2, 1)),)
+        out, still = request.out or Path(DEFAULT_OUT), None if survey.frames else (2, 1)
         progress.note(survey.note)
-        yield (
-            file,
-            build(),
-            [Wanted(settings, name, request.out or Path(DEFAULT_OUT), defaults + still)],
-        )
+        yield file, build(), [Wanted(settings, name, out, "vdb", still)]
         return
     is_open = not (request.files or request.scripts) and bpy.data.filepath
     origin = snapshot.origin_of(path) if _is_snapshot(request) else path.absolute()
@@ -105,7 +98,7 @@ def _scene(request: SceneRequest) -> Any:
 
 
 def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[Wanted]:
-    """Flags win over the file."""
+    """List the flipbooks that the request names, each with its flags over its saved settings."""
     books = properties.books(scene)
     names = [properties.name_of(book, origin) for book in books]
     if request.flipbook:
@@ -118,12 +111,9 @@ def _wanted(scene: Any, origin: Path, request: SceneRequest) -> list[Wanted]:
         books = [scene.flipbook.active]
     wanted = []
     for book in books:
-        saved = properties.chosen(book, "bake")
-        if "cell" in request.options:
-            saved.pop("atlas", None)
-        if request.options.get("output") == "sequence":  # These were stored for its flipbook.
-            saved = {name: value for name, value in saved.items() if name not in OF_A_FLIPBOOK}
-        settings = Settings().changed(**{**saved, **request.options})
+        settings = Settings().changed(
+            **overridden(properties.chosen(book, "bake"), request.options)
+        )
         name = settings.name or properties.name_of(book, origin)
         wanted.append(Wanted(settings, name, request.out or properties.absolute(book.out, origin)))
     if name := Path(repeated(str(each.out / each.name) for each in wanted)).name:

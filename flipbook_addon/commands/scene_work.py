@@ -1,7 +1,5 @@
 """A job on an open scene, with its renders and its plans kept in the cache."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -15,21 +13,22 @@ from ..files import cache
 from ..files.publishing import protected
 from ..progress import Done, Progress
 from ..scratch import scratch_folder
-from ..sources.cache import RenderCache, code_hash, short_hash
-from ..sources.scene.drawers import Drawer, Engine
+from ..sources.cache import RenderCache, short_hash
+from ..sources.engine.renderer import EngineRenderer
 from ..sources.scene.opening import SceneFile, open_scene
+from ..sources.scene.renderer import Renderer
 from ..sources.scene.source import SceneSource
-from ..sources.voxels.source import Voxels
+from ..sources.voxels.renderer import VoxelRenderer
 from ..spec.job import Job
 from .pipeline import Pipeline
 
-DRAWERS: dict[str, type[Drawer]] = {"scene": Engine, "voxel": Voxels}
+RENDERERS: dict[str, type[Renderer]] = {"scene": EngineRenderer, "voxel": VoxelRenderer}
 Share = list[tuple[RenderCache, Order]]  # Shots, and what renders and keeps them.
 
 
 @dataclass(frozen=True)
 class SceneWork:
-    """It has been checked, and nothing is rendered yet."""
+    """A job on an open scene, checked and ready to render."""
 
     pipeline: Pipeline
     scenes: list[SceneSource]  # One for each member, and so are the renders.
@@ -44,13 +43,13 @@ class SceneWork:
     def plan_name(self) -> str:
         layouts = [member.layout for member in self.pipeline.job.members]
         scenes = [(scene.look, scene.footage) for scene in self.scenes]
-        return f"plan-{short_hash(layouts, scenes, code_hash('commands/pipeline.py'))}"
+        return f"plan-{short_hash(layouts, scenes)}"
 
     def kept_plans(self) -> list[Plan]:
         return list(map(Plan.from_dict, self.renders[0].recall(self.plan_name) or ()))
 
     def plans(self) -> list[Plan]:
-        """They are kept for later bakes and other machines, since finding them renders probes."""
+        """Make the plans, and keep them for later bakes and other machines: they take renders."""
         with self.renders[0].turn_for(self.plan_name):
             if not (plans := self.kept_plans()):
                 plans = self.pipeline.plan()
@@ -80,7 +79,7 @@ def open_work(
         closing(open_scene(scene, file, job, root, scratch, progress)) as opened,
     ):
         scenes = [
-            SceneSource.of(opened, each, DRAWERS[each.render.renderer]) for each in job.members
+            SceneSource.of(opened, each, RENDERERS[each.render.renderer]) for each in job.members
         ]
         renders = [RenderCache(each, root, progress) for each in scenes]
         pipeline = Pipeline(job, renders, protected([file.origin]), progress, **more)

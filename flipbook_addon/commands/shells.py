@@ -1,7 +1,5 @@
 """Write a command for a shell, so that every word reaches the program as it is."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Callable, Sequence

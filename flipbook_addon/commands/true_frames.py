@@ -1,7 +1,5 @@
 """Leave a flipbook's true frames in the cache, as a flipbook of their own, for Compare to play."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Each starter effect by its name, with the flipbook settings that it comes with."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..spec.effects import STARTERS

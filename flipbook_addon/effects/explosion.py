@@ -1,7 +1,5 @@
 """A cartoon explosion: puffs that cool from fire to smoke, and rocks thrown clear."""
 
-from __future__ import annotations
-
 import math
 import random
 from typing import Any

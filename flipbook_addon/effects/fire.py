@@ -1,7 +1,5 @@
 """A simulated burst of fire that rolls up into smoke, drawn by the voxel renderer."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import bmesh
@@ -16,7 +14,7 @@ RESOLUTION, DOMAIN = 80, (3.6, 3.6, 5)
 SETTINGS = {
     "renderer": "voxel",
     "grid": (4, 4),
-    "passes": "six-way",
+    "lit": True,
     "engine": "godot",
 }
 

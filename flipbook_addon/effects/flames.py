@@ -1,11 +1,9 @@
 """Starter effects that are mostly light. Their numbers were set by eye."""
 
-from __future__ import annotations
-
 from ..blender.nodes.tracing import eased
 from ..playback.values import atan, length, maximum, normalize, sqrt, vector
 from .patterns import around, burst, noise
-from .starter import FIRE, Given, Shape, Starter
+from .starter import FIRE, Fields, Given, Starter
 
 MAGIC = {
     0.0: (0, 0, 0),
@@ -16,7 +14,7 @@ MAGIC = {
 }
 
 
-def campfire(given: Given) -> Shape:
+def campfire(given: Given) -> Fields:
     x, y, z = given.place
     risen = sqrt(z + 0.15)  # Flames speed up as they rise, and so they stretch.
     slow = around(0.75 * risen - given.age, 0.56 + 0.6 * y, 1.7 * x) + given.seed
@@ -37,7 +35,7 @@ def campfire(given: Given) -> Shape:
         * eased(z, 0.2 * away * away - 0.04, 0.2 * away * away + 0.1)
     )
     soot = eased(fuel, -0.25, 0) * eased(z, 0.5, 1.3) + 5 * burning
-    return Shape(
+    return Fields(
         eased(length(vector(x, 1.7 * y, 0)), 0.5, 0.66, 1, 0) * eased(z, 1.55, 1.9, 1, 0),
         soot * given.smoke,
         12 * burning * eased(given.heat, 0, 0.5),
@@ -45,7 +43,7 @@ def campfire(given: Given) -> Shape:
     )
 
 
-def muzzle(given: Given) -> Shape:
+def muzzle(given: Given) -> Fields:
     age, (x, y, z) = given.age, given.place
     reach = 0.5 + 1.4 * burst(age, 6)
     along, aside = x / reach, length(vector(y, z, 0)) / reach
@@ -61,7 +59,7 @@ def muzzle(given: Given) -> Shape:
     life = eased(age, 0, 0.1) * eased(age, 0.6, 1, 1, 0)
     burning = eased(fuel, -0.05, 0.15) * life
     smoke = eased(fuel, -1, 0) * eased(age, 0.2, 0.8) * life
-    return Shape(
+    return Fields(
         eased(aside + 0.2 * along, 0.3, 0.38, 1, 0)
         * eased(x, -0.03, 0.02)
         * eased(x, 1.9, 2.1, 1, 0),
@@ -71,7 +69,7 @@ def muzzle(given: Given) -> Shape:
     )
 
 
-def slash(given: Given) -> Shape:
+def slash(given: Given) -> Fields:
     age, (x, y, z) = given.age, given.place
     flat = vector(x, 1.25 * z, 0)
     angle = atan(flat.x, flat.y)
@@ -88,7 +86,7 @@ def slash(given: Given) -> Shape:
     lit = eased(light, 0, 0.3) * eased(inward, -0.08, 0.03) * eased(taper, 0, 0.12)
     lit *= eased(age, 0.75, 1, 1, 0) * eased(age, 0, 0.03)
     near = eased(abs(y), 0.02, 0.05, 1, 0) * eased(out, 0.3, 0.4) * eased(out, 0.97, 1.02, 1, 0)
-    return Shape(near, 8 * lit, 19 * lit, light * (0.5 + 0.5 * given.heat))
+    return Fields(near, 8 * lit, 19 * lit, light * (0.5 + 0.5 * given.heat))
 
 
 CAMPFIRE = Starter(

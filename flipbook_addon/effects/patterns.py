@@ -1,7 +1,5 @@
 """The noises and curves that starter effects are made of."""
 
-from __future__ import annotations
-
 import math
 
 from ..blender.nodes.tracing import node_value

@@ -1,13 +1,11 @@
 """Starter effects that billow. Their numbers were set by eye, in Godot by day and by night."""
 
-from __future__ import annotations
-
 from ..blender.nodes.tracing import eased, math
 from ..playback.values import Value, exp, length, normalize, vector
 from .patterns import around, burst, lumps, noise
-from .starter import FIRE, Given, Shape, Starter
+from .starter import FIRE, Fields, Given, Starter
 
-LIT = {"passes": "six-way", "grid": (4, 4), "timing": "auto"}
+LIT = {"lit": True, "grid": (4, 4), "timing": "auto"}
 NO_FIRE = "Size", "Turbulence", "Smoke", "Seed"
 
 
@@ -17,7 +15,7 @@ def _rolled(inner: Value, amount: Value) -> Value:
     return inner - vector(x * z, y * z, 0.7 - x * x - y * y) * amount
 
 
-def fireball(given: Given) -> Shape:
+def fireball(given: Given) -> Fields:
     age, grown = given.age, burst(given.age, 13)
     radius = 0.1 + 0.5 * grown + 0.22 * age
     center = (0.12 + 0.4 * grown + 0.62 * age) * (0, 0, 1)
@@ -37,7 +35,7 @@ def fireball(given: Given) -> Shape:
     patches = 1.7 * noise(source, 1.2) + 0.55 - 0.7 * length(inner * (1, 0, 1))
     creases = 0.3 * large + 0.75 * small + 1.1 * clouds + 0.95 * grain
     temperature = 0.85 - cooled + 1.3 * depth - creases + patches
-    return Shape(
+    return Fields(
         eased(away, 1.22, 1.36, 1, 0) * eased(given.place.z, -0.15, 0.02),
         density * given.smoke,
         density * eased(given.heat, 0, 0.4) * eased(age, 0.4, 0.8, 1, 0),
@@ -45,7 +43,7 @@ def fireball(given: Given) -> Shape:
     )
 
 
-def puff(given: Given) -> Shape:
+def puff(given: Given) -> Fields:
     age = given.age
     radius = 0.14 + 0.44 * burst(age, 7) + 0.2 * age
     inner = (given.place - age * (0, 0, 0.22)) / radius
@@ -57,10 +55,10 @@ def puff(given: Given) -> Shape:
     torn = eased(age, 0.1, 1.1)
     solid = eased(depth - torn * (0.3 - 2 * clouds - 0.5 * small), 0, 0.1 + 0.8 * torn)
     thinning = exp(age * -2.2) * eased(age, 0.6, 1, 1, 0) * eased(age, 0, 0.04)
-    return Shape(eased(away, 1.15, 1.35, 1, 0), 34 * solid * thinning * given.smoke)
+    return Fields(eased(away, 1.15, 1.35, 1, 0), 34 * solid * thinning * given.smoke)
 
 
-def column(given: Given) -> Shape:
+def column(given: Given) -> Fields:
     x, y, z = given.place
     width = 0.11 + 0.19 * z
     inner = vector(x - 0.03 * z * z, 1.4 * y, 0) / width
@@ -75,10 +73,10 @@ def column(given: Given) -> Shape:
     depth = 1 - away + bumps - torn * (0.6 - 2.8 * clouds - 0.6 * small)
     thinning = exp(z * -0.8) * eased(z, 1.7, 2.6, 1, 0) * eased(z + 0.2 * clouds, 0, 0.25)
     density = 70 * eased(depth, 0, 0.14 + 0.9 * torn) * thinning * given.smoke
-    return Shape(eased(away, 1.3, 1.6, 1, 0) * eased(z, 0, 0.05), density)
+    return Fields(eased(away, 1.3, 1.6, 1, 0) * eased(z, 0, 0.05), density)
 
 
-def dust(given: Given) -> Shape:
+def dust(given: Given) -> Fields:
     age, (x, y, z) = given.age, given.place
     wide = 0.1 + 0.6 * burst(age, 6) + 0.16 * age
     tall = 0.1 + 0.85 * burst(age, 9) - 0.12 * age
@@ -100,7 +98,7 @@ def dust(given: Given) -> Shape:
     thinning = exp(age * -3) * eased(age, 0.5, 1, 1, 0) * eased(age, 0, 0.025)
     density = 48 * eased(depth, 0, 0.12 + 0.5 * torn) * thinning * given.smoke
     density *= eased(z + 0.1 * clouds, 0, 0.03 + 0.1 * age)
-    return Shape(eased(away, 1.15, 1.35, 1, 0) * eased(z, -0.03, 0), density)
+    return Fields(eased(away, 1.15, 1.35, 1, 0) * eased(z, -0.03, 0), density)
 
 
 FIREBALL = Starter(
@@ -115,7 +113,7 @@ COLUMN = Starter(
     2,
     (-0.78, -0.7, 0),
     (1.18, 0.7, 2.6),
-    {"passes": "six-way", "grid": (8, 4), "loop": True},
+    {"lit": True, "grid": (8, 4), "loop": True},
     (0.45, 0.44, 0.43),
     controls=NO_FIRE,
 )

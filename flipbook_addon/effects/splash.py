@@ -1,7 +1,5 @@
 """A cartoon splash on one card, drawn with the distance node groups and baked to a field."""
 
-from __future__ import annotations
-
 import math
 import random
 from typing import Any

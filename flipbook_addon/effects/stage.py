@@ -1,7 +1,5 @@
 """What the example scenes share."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

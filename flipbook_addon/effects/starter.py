@@ -3,8 +3,6 @@
 Nothing is simulated. So any frame can be drawn at once, loops are exact, and the controls are live.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,7 +42,7 @@ class Given(NamedTuple):
     seed: Value  # A far place, to add to where noise is read.
 
 
-class Shape(NamedTuple):
+class Fields(NamedTuple):
     """The voxel renderer skips the noise wherever `near` is 0, so that must use none."""
 
     near: Value  # 1 in the effect. It falls to 0 before the volume's walls.
@@ -55,7 +53,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Starter:
-    shape: Callable[[Given], Shape]
+    shape: Callable[[Given], Fields]
     frames: int
     meters: float  # For each unit of its own space, at a Size of 1.
     low: tuple[float, float, float]  # The corners of its volume, in that space.

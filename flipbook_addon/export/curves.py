@@ -1,7 +1,5 @@
 """Files that any engine can use: the card's mesh, and curves that play format 2."""
 
-from __future__ import annotations
-
 from ..spec.manifest import Manifest
 from .engines.templates import Files, curves_name, mesh_corners, mesh_name, obj_face
 

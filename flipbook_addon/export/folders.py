@@ -1,7 +1,5 @@
 """A folder for a game engine, with its own copy of a flipbook."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,14 +26,14 @@ from ..spec.names import name_from, texture_name
 from ..spec.sets import SetList
 from . import curves, self_check, values
 from .engines import ENGINES
-from .engines.engine import CHECK_FILE, Part, Stored
+from .engines.engine import CHECK_FILE, SetMember, StoredTexture
 from .engines.templates import Files
 
 # These name no texture, or are an engine's to rewrite, so edits to them always stay in place.
 SETTLED = (".tscn", ".prefab", ".import", ".meta")
 
 
-def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) -> str:
+def _texture_name(manifest: Manifest, kind: str, stored: StoredTexture, engine: str) -> str:
     file, spelled = manifest.entries()[kind].file, ENGINES[engine].spelled
     suffix, found = Path(file).suffix.lower(), format_of(file)
     # Godot 4.4 cannot load the mips of a DDS whose sides are not powers of two.
@@ -47,14 +45,16 @@ def _texture_name(manifest: Manifest, kind: str, stored: Stored, engine: str) ->
     return spelled(texture_name(name_from(manifest.name), kind, suffix))
 
 
-def _stored(manifest: Manifest, kind: str, size: Size, texel_type: str, engine: str) -> Stored:
-    """It keeps the format that it was baked for, if the engine has that."""
+def _stored(
+    manifest: Manifest, kind: str, size: Size, texel_type: str, engine: str
+) -> StoredTexture:
+    """Describe a texture, in the format that it was baked for if the engine has that."""
     layout, wanted = manifest.motion.layout, manifest.gpu.get(kind, "")
     formats = {
         platform: Target(engine, platform).format_for(kind, size, texel_type, layout, wanted)
         for platform in ("desktop", "mobile")
     }
-    return Stored(
+    return StoredTexture(
         size, texel_type, formats, "mobile" if set(manifest.gpu.values()) & set(ASTC) else "desktop"
     )
 
@@ -71,7 +71,7 @@ def _gains_by_premultiplying(manifest: Manifest, folder: Path) -> bool:
 
 
 def _for_engine(
-    manifest: Manifest, engine: str, stored: Mapping[str, Stored]
+    manifest: Manifest, engine: str, stored: Mapping[str, StoredTexture]
 ) -> tuple[Manifest, Files]:
     """The manifest of the engine's own copy, and its text files."""
     copy = manifest.with_files(lambda kind, _: _texture_name(manifest, kind, stored[kind], engine))
@@ -98,7 +98,7 @@ def _destination(
 
 
 def _set_files(
-    record: SetList, parts: Sequence[Part], out: Path, engine: str
+    record: SetList, parts: Sequence[SetMember], out: Path, engine: str
 ) -> tuple[Destination, Files]:
     files = ENGINES[engine].set_files(record, parts) | {
         "README.txt": values.set_readme(engine, record)
@@ -128,7 +128,7 @@ def check(job: Job) -> None:
         place.check([*copy.textures(), *files, *[CHECK_FILE] * bool(ENGINES[engine].remedies)])
     if job.as_set:
         place, files = _set_files(
-            SetList(job.name, [], 1, 1, []), [Part("", "", copy, stored)], out, engine
+            SetList(job.name, [], 1, 1, []), [SetMember("", "", copy, stored)], out, engine
         )
         place.check(files)
 
@@ -157,7 +157,7 @@ def _written(files: Files, folder: Path) -> Path:
 
 def _copy_textures(
     manifest: Manifest, folder: Path, engine: str, scratch: Path, *, premultiplies: bool
-) -> dict[str, Stored]:
+) -> dict[str, StoredTexture]:
     stored = {}
     for kind, entry in manifest.entries().items():
         # Reading each one whole also keeps a damaged file from being passed on.
@@ -201,7 +201,7 @@ def build(
             files[CHECK_FILE] = self_check.text(copy, own, stored, remedies)
         originals = protected(folder / file for file in manifest.textures())
         place = _destination(out, copy, engine, record.name if record else None, originals)
-        parts.append(Part("", place.folder.name, copy, stored))
+        parts.append(SetMember("", place.folder.name, copy, stored))
         found.append((place, copy, _written(files, own)))
     memory = sum(part.manifest.memory for part in parts)
     if record:

@@ -21,7 +21,7 @@ from ..imaging.texels import decode_color, normalized
 from ..playback.arrays import drawn, surface_at
 from ..spec.kinds import motion_grid
 from ..spec.manifest import Manifest
-from .engines.engine import Remedies, Stored
+from .engines.engine import Remedies, StoredTexture
 
 SIDE, BLOCK = 32, 4  # A picture's side, and how many drawn pixels across each of its own is.
 WHITE = 1000
@@ -109,8 +109,10 @@ def _linear(texels: Image, manifest: Manifest, kind: str) -> Image:
     return resize(values, tuple(np.minimum(size_of(values), tiles * SIDE * BLOCK * 2).tolist()))
 
 
-def text(manifest: Manifest, folder: Path, stored: Mapping[str, Stored], say: Remedies) -> str:
-    """Its two moments are the fullest cell, and the step that the vectors change most."""
+def text(
+    manifest: Manifest, folder: Path, stored: Mapping[str, StoredTexture], say: Remedies
+) -> str:
+    """Return the check's JSON, for the fullest cell and the step that the vectors change most."""
     textures = {
         kind: _linear(read_texture(folder / file), manifest, kind)
         for kind, file in manifest.played().items()

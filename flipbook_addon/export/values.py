@@ -1,7 +1,5 @@
 """What to type into each engine's stock player."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..spec.gpu import size_text, title_of
@@ -45,7 +43,7 @@ def _light_maps(manifest: Manifest) -> dict[str, str]:
 
 
 def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
-    """By engine, each label's value. `curves` says where to find those of uneven cells."""
+    """Return each label's value, by engine. `curves` says where those of uneven cells are."""
     m, grid, card = manifest, (manifest.columns, manifest.rows), manifest.card
     # Stock players blend the grid's last cell into its first, so spare cells break a loop.
     end = len(m.times) if m.period and len(m.times) == m.columns * m.rows else len(m.times) - 1

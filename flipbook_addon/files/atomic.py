@@ -1,7 +1,5 @@
 """Write a file that stands alone, without harm to what is there."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

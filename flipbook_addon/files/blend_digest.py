@@ -6,8 +6,6 @@ re-render. One that is wrongly dropped would give stale renders, so only those t
 be of no effect are named below.
 """
 
-from __future__ import annotations
-
 import hashlib
 import math
 import re
@@ -33,7 +31,7 @@ class Block(NamedTuple):
     data: Any  # (bytes,)
 
 
-class Layout(NamedTuple):
+class StructLayout(NamedTuple):
     keep: Any  # (bytes,): 1 where the struct holds data.
     pointers: list[int]  # Offsets.
     lists: list[int]  # Offsets of the pointers that lead to more pointers.
@@ -61,7 +59,7 @@ class Catalog:
             kind, count = self._shorts(2)
             self.structs.append((kind, self._shorts(2 * count)))
         self._by_type = {kind: index for index, (kind, _) in enumerate(self.structs)}
-        self._layouts: dict[int, Layout] = {}
+        self._layouts: dict[int, StructLayout] = {}
 
     def _tag(self) -> None:
         self._place += -self._place % 4 + 4
@@ -81,13 +79,13 @@ class Catalog:
         self._place += sum(map(len, texts)) + count
         return [text.decode() for text in texts]
 
-    def layout(self, index: int) -> Layout:
+    def layout(self, index: int) -> StructLayout:
         if index not in self._layouts:
             self._layouts[index] = self._lay_out(*self.structs[index])
         return self._layouts[index]
 
-    def _lay_out(self, own: int, fields: tuple[int, ...]) -> Layout:
-        layout, offset = Layout(np.zeros(self.sizes[own], np.uint8), [], [], []), 0
+    def _lay_out(self, own: int, fields: tuple[int, ...]) -> StructLayout:
+        layout, offset = StructLayout(np.zeros(self.sizes[own], np.uint8), [], [], []), 0
         for kind, name in zip(fields[::2], map(self.names.__getitem__, fields[1::2]), strict=True):
             count = math.prod(map(int, re.findall(r"\[(\d+)", name)))
             size = 8 if "*" in name else self.sizes[kind]

@@ -1,7 +1,5 @@
 """Block compression: the bytes that a GPU holds, and the values that it reads from them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import ispc_texcomp

@@ -1,7 +1,5 @@
 """The render cache: one folder for each version of a scene."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

@@ -1,7 +1,5 @@
 """What a file's tags say about its color, and the way from there to linear Rec.709."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

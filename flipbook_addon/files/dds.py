@@ -1,7 +1,5 @@
 """DDS files: blocks for the GPU, with their mips."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Sequence
 from pathlib import Path

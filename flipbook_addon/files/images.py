@@ -1,7 +1,5 @@
 """Image files, through OpenImageIO."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,7 +52,7 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredImage:
     """One image as its file has it."""
 
     pixels: Image  # (height, width, 4).
@@ -161,7 +159,7 @@ def _frame_rate(spec: oiio.ImageSpec) -> float | None:
     return frames / seconds if frames > 0 and seconds > 0 else None
 
 
-def _stored(path: Path, file: oiio.ImageInput) -> Stored:
+def _stored(path: Path, file: oiio.ImageInput) -> StoredImage:
     part, channels = _picture_layer(path, file)
     spec, format_name = file.spec(part, 0), file.format_name()
     kind = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
@@ -171,7 +169,7 @@ def _stored(path: Path, file: oiio.ImageInput) -> Stored:
     if format_name == "openexr":
         pixels = _in_display_window(pixels, spec)
     is_straight = spec.get_int_attribute("oiio:UnassociatedAlpha")
-    return Stored(
+    return StoredImage(
         pixels,
         associated=format_name == "openexr" or (format_name == "tiff" and not is_straight),
         space=partial(color_spaces.declared, path, spec, format_name),
@@ -180,7 +178,7 @@ def _stored(path: Path, file: oiio.ImageInput) -> Stored:
     )
 
 
-def read_image(path: Path) -> Stored:
+def read_image(path: Path) -> StoredImage:
     with _opened(path) as file:
         return _stored(path, file)
 

@@ -1,7 +1,5 @@
 """KTX 2.0 files: blocks for the GPU, with their mips, and a description of their format."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Sequence
 from itertools import accumulate

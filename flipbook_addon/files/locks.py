@@ -1,7 +1,5 @@
 """Take turns with other processes: our own by a lock, and strangers by waiting."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Put a record and the files that it lists in the output folder, and keep the artist's edits."""
 
-from __future__ import annotations
-
 import ctypes
 import hashlib
 import math

@@ -1,7 +1,5 @@
 """Working images, in memory up to a budget and in a scratch file after that."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import tempfile

@@ -1,7 +1,5 @@
 """Publish all that a job made, or none of it."""
 
-from __future__ import annotations
-
 import ctypes
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Video files, through PyAV: their frames in order, upright, and as linear light."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Work out from a few images what their alpha means, and turn stored color into a frame by it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import cv2

@@ -6,8 +6,6 @@ sizes, so 1 is the whole width or height, with x to the right and y down. A `Siz
 (width, height) in pixels.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any

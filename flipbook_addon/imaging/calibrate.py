@@ -1,7 +1,5 @@
 """Work out how another tool's motion texture is meant to be read, and whether it belongs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -32,7 +30,7 @@ class Calibration:
         return self.explained > CONVINCING * max(self.flow_explains, 0)
 
 
-class _Step:
+class _CellPair:
     """Two cells, made equally strong, so that a fade does not count as motion left unexplained."""
 
     def __init__(self, cells: tuple[Image, Image], stored: tuple[Field, Field]) -> None:
@@ -77,14 +75,14 @@ def calibrate(
     over signs, shapes and strengths, and then a finer one; with `strength`, only over signs. A step
     counts by how much it changes, to a limit, so that a few with great changes do not decide.
     """
-    steps = [step for step in map(_Step, cells, stored) if step.change > 1e-9 and not step.pops]
+    steps = [step for step in map(_CellPair, cells, stored) if step.change > 1e-9 and not step.pops]
 
     if not steps:
         return Calibration(np.array([1, -1]) * (strength or STRENGTHS[0]), 0, 0)
     changes = np.array([step.change for step in steps])
     weights = np.minimum(changes, np.percentile(changes, 80))
 
-    def typical(measure: Callable[[_Step], float]) -> float:
+    def typical(measure: Callable[[_CellPair], float]) -> float:
         # A step that is made much worse counts for no more than one that is wholly explained.
         return float(np.average([max(measure(step), -1) for step in steps], weights=weights))
 
@@ -98,4 +96,4 @@ def calibrate(
     scale = best([way * each for way in ways for each in ([strength] if strength else STRENGTHS)])
     if not strength:
         scale = best([scale * nudge for nudge in np.geomspace(0.7, 1.43, 29)])
-    return Calibration(scale, explained(scale), typical(_Step.explained_by_flow))
+    return Calibration(scale, explained(scale), typical(_CellPair.explained_by_flow))

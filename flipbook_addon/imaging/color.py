@@ -1,7 +1,5 @@
 """Light as it is stored and shown: sRGB, the two alpha modes, and view transforms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

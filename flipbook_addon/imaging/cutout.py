@@ -1,7 +1,5 @@
 """A card with its empty corners cut off, so that a game draws fewer clear pixels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -11,7 +9,7 @@ import numpy as np
 from .arrays import Image, look_up, size_of
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import Cells
+from .playback import ColorCells
 
 # Counterclockwise on screen, with y down.
 DIRECTIONS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)], float)
@@ -19,7 +17,7 @@ MASK_SIDE = 64
 SAMPLE_TEXELS = 1.5  # The most that a lookup moves between two moments that are tried.
 
 
-def cutout(cells: Cells, motion: Motion) -> list[list[float]]:
+def cutout(cells: ColorCells, motion: Motion) -> list[list[float]]:
     """The corners of an octagon that holds every pixel that playback ever draws.
 
     Corners are (x, y) from the cell's top left, where 1 is its whole side.

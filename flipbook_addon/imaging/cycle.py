@@ -1,7 +1,5 @@
 """Tell whether an animation already loops, and find how to blend one that does not."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import cv2

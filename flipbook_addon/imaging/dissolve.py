@@ -1,7 +1,5 @@
 """How one thing gives way to another over time."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Signed distance fields. Distances are positive inside a shape."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -18,8 +18,6 @@ lookups, and a slightly blurred gradient. A field's pace falls to 15% over its r
 gets more the worse its steps play. A field that ends up playing far worse is put back.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -47,7 +45,7 @@ from .arrays import (
 from .color import premultiply, with_alpha
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import DARK, LIGHT, Cells, backdrop_matrix
+from .playback import DARK, LIGHT, ColorCells, backdrop_matrix
 from .quality import Sample
 from .window import visible
 
@@ -115,7 +113,7 @@ class _Step:
     """One step at one level: the pixels where anything shows, and the truth at them."""
 
     def __init__(
-        self, cells: Cells, step: int, samples: Sequence[Sample], size: Size, store: Store
+        self, cells: ColorCells, step: int, samples: Sequence[Sample], size: Size, store: Store
     ) -> None:
         pair = cells.of_step(step)
         cell = size_of(pair[0])
@@ -261,7 +259,7 @@ def cost(levels: Sequence[Level]) -> float:
 
 
 def fit_motion(
-    cells: Cells,
+    cells: ColorCells,
     motion: Motion,
     samples: Sequence[Sequence[Sample]],
     levels: Sequence[Level],
@@ -282,7 +280,7 @@ def fit_motion(
 
 
 def _descend(
-    cells: Cells,
+    cells: ColorCells,
     motion: Motion,
     samples: Sequence[Sequence[Sample]],
     level: Level,

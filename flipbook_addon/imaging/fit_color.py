@@ -13,8 +13,6 @@ Method. Projected descent from the plain averages, diagonally scaled and with mo
 is carried back to its cell by the transpose of the lookup, or more quickly by the opposite warp.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,7 +35,7 @@ from .arrays import (
 from .color import FAINTEST, premultiply, to_straight, with_alpha
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import DARK, LIGHT, Cells
+from .playback import DARK, LIGHT, ColorCells
 from .quality import Sample
 from .window import visible
 
@@ -80,7 +78,7 @@ def fitting_size(frame: Size, cell: Size) -> Size:
     return min(frame[0], MAGNIFICATION * cell[0]), min(frame[1], MAGNIFICATION * cell[1])
 
 
-def fit_alone(cells: Cells, index: int, frame: Image) -> Image:
+def fit_alone(cells: ColorCells, index: int, frame: Image) -> Image:
     """One cell's texels, fitted only to its own premultiplied `frame`."""
     now = before = cells.images[index]()
     cell, truth = size_of(now), _as_stored(frame, cells)
@@ -93,16 +91,16 @@ def fit_alone(cells: Cells, index: int, frame: Image) -> Image:
     return now
 
 
-def _as_stored(frame: Image, cells: Cells) -> Image:
+def _as_stored(frame: Image, cells: ColorCells) -> Image:
     return to_straight(frame, cells.ceiling) if cells.straight else frame
 
 
-def _miss(truth: Image, played: Image, cells: Cells) -> Image:
+def _miss(truth: Image, played: Image, cells: ColorCells) -> Image:
     return truth - played if cells.straight else cv2.transform(truth - played, _TO_SHADE)
 
 
 def _moved(
-    cells: Cells,
+    cells: ColorCells,
     now: Image,
     before: Image,
     slope: Image,
@@ -118,7 +116,7 @@ def _moved(
     return texels
 
 
-def _conserved(cells: Cells, texels: Image, averaged: Image) -> Image:
+def _conserved(cells: ColorCells, texels: Image, averaged: Image) -> Image:
     """Give each region of `texels` the light and coverage of the premultiplied cell `averaged`."""
 
     def regional(image: Image) -> Image:
@@ -145,7 +143,7 @@ def _conserved(cells: Cells, texels: Image, averaged: Image) -> Image:
 
 
 def fit_color(
-    cells: Cells,
+    cells: ColorCells,
     motion: Motion,
     anchors: Sequence[Anchor],
     samples: Sequence[Sequence[Sample]],
@@ -153,7 +151,7 @@ def fit_color(
     tick: Callable[[], None] = lambda: None,
     *,
     exact: bool = False,
-) -> Cells:
+) -> ColorCells:
     """`samples[step]` are that step's true frames.
 
     `tick` is called ROUNDS + 1 times. `exact` takes the true transpose, for about 0.3 dB.
@@ -214,7 +212,7 @@ def _importance(truth: Image, straight: bool) -> Image:
 
 
 def _carried_back(
-    cells: Cells,
+    cells: ColorCells,
     ends: Sequence[Image] | None,
     motion: Motion,
     step: int,
@@ -269,7 +267,7 @@ def _gathered(image: Image, cell: Size) -> Image:
     return resize(cv2.sepFilter2D(image, -1, across, down, borderType=cv2.BORDER_REPLICATE), cell)
 
 
-def _bounds(cells: Cells, index: int, truth: Image) -> Image:
+def _bounds(cells: ColorCells, index: int, truth: Image) -> Image:
     """Return (2, height, width, 4): the least and the greatest that a cell's texels may be."""
     averaged = cells.images[index]()
     cell, reach = size_of(averaged), np.ones((2 * MAGNIFICATION + 1,) * 2, np.uint8)

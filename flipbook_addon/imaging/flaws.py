@@ -12,8 +12,6 @@ All three come from vectors that differ between neighbors, since a rigid move ma
 field is tried at a few smoothnesses, and each place takes the one whose error and flaws cost least.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +22,7 @@ from .arrays import Field, Image, blur, channel_sum, resize, size_of, weighted
 from .fit import seen
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import Cells, blend
+from .playback import ColorCells, blend
 from .quality import Sample
 
 # The least that shows, in the square root of the screen's light, and the cost of each flaw beside
@@ -87,7 +85,7 @@ class Flaws:
         return cv2.merge([error * ~self.is_small, rest])
 
 
-def without_flaws(cells: Cells, motion: Motion, samples: Sequence[Sequence[Sample]]) -> Motion:
+def without_flaws(cells: ColorCells, motion: Motion, samples: Sequence[Sequence[Sample]]) -> Motion:
     """Smooth each field where it has flaws. `samples[step]` are that step's true frames."""
     size = size_of(motion.fields[0])
 

@@ -1,7 +1,5 @@
 """Optical flow, and what is built on it: following motion, and drawing frames in between."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise

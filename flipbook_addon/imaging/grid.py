@@ -1,7 +1,5 @@
 """Cells in an atlas: left to right, top row first."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

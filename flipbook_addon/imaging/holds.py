@@ -1,7 +1,5 @@
 """Tell hand-drawn animation, in which each drawing is held for some frames."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

@@ -27,18 +27,18 @@ class Maps(NamedTuple):
     mask: Image | None  # Of the fire.
 
 
-class Look(NamedTuple):
+class LightColors(NamedTuple):
     """The colors that gray maps leave out."""
 
     smoke: Image  # (3,), with a mean of 1.
     ramp: Image  # (knots, 3): the fire's linear light, evenly along its mask.
 
     @classmethod
-    def usual(cls) -> Look:
+    def usual(cls) -> LightColors:
         return cls(np.ones(3, np.float32), to_linear(USUAL_FIRE.astype(np.float32)))
 
     @classmethod
-    def fitted(cls, maps: Sequence[Maps], colors: Sequence[Image]) -> Look:
+    def fitted(cls, maps: Sequence[Maps], colors: Sequence[Image]) -> LightColors:
         """Explain premultiplied pictures as some mix of the six lights, and a ramp of fire."""
         lights = np.vstack([each.lights.reshape(-1, 6) for each in maps])
         masks = [np.zeros_like(m.alpha) if m.mask is None else m.mask for m in maps]

@@ -1,7 +1,5 @@
 """Smaller copies of an atlas, for a GPU to use at a distance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

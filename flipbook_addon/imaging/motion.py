@@ -1,7 +1,5 @@
 """A flipbook's vectors: where they start from, and how a texture stores them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

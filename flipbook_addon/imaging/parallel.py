@@ -1,7 +1,5 @@
 """Run array work on every core. NumPy and OpenCV release the interpreter lock."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,11 +47,3 @@ def parallel_map(
 @cache
 def _standing_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
-
-
-def quick_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """As `parallel_map`, for work of milliseconds that starts no more of its own.
-
-    Its threads last, since a new one can end before the system has moved it to a free core.
-    """
-    return list(_standing_pool().map(work, items))

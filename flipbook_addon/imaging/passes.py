@@ -3,8 +3,6 @@
 That way blur, loops and interpolation treat them as they treat color.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import cv2

@@ -1,7 +1,5 @@
 """The engine's formula, and how close its picture is to the truth."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +35,7 @@ def blend(cells: tuple[Image, Image], fields: tuple[Field, Field] | None, share:
 
 
 @dataclass(frozen=True)
-class Cells:
+class ColorCells:
     """Color cells as a GPU reads them: linear, in the flipbook's own alpha mode."""
 
     images: Sequence[LazyImage]
@@ -57,7 +55,7 @@ class Cells:
 
 
 def play(
-    cells: Cells,
+    cells: ColorCells,
     step: int,
     fields: tuple[Field, Field] | None,
     share: float,

@@ -1,7 +1,5 @@
 """Measure playback against true frames, and take back vectors that do harm."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +8,7 @@ import numpy as np
 from .arrays import Field, Image, LazyImage, blur, channel_sum, resize, size_of, weighted
 from .motion import Motion
 from .parallel import parallel_map
-from .playback import Cells, blend, on_screen, screen_error
+from .playback import ColorCells, blend, on_screen, screen_error
 
 # Within 0.05 dB, render noise decides. Removing vectors there would only unsettle the next step.
 TIE = 1.012
@@ -27,7 +25,7 @@ class Sample:
 
 
 def step_errors(
-    cells: Cells, step: int, samples: Sequence[Sample], *ways: tuple[Field, Field] | None
+    cells: ColorCells, step: int, samples: Sequence[Sample], *ways: tuple[Field, Field] | None
 ) -> list[float]:
     """The mean screen error of playing one step in each of `ways`; None is a cross-fade."""
     pair, totals = cells.of_step(step), np.zeros(len(ways))
@@ -38,7 +36,9 @@ def step_errors(
     return [float(total) / len(samples) for total in totals]
 
 
-def _where_harmless(cells: Cells, step: int, sample: Sample, fields: tuple[Field, Field]) -> Image:
+def _where_harmless(
+    cells: ColorCells, step: int, sample: Sample, fields: tuple[Field, Field]
+) -> Image:
     """Return (height, width) at the fields' size: 0 where a cross-fade is better, and else 1."""
     pair, size = cells.of_step(step), size_of(fields[0])
     truth = on_screen(resize(sample.frame(), size))
@@ -51,7 +51,7 @@ def _where_harmless(cells: Cells, step: int, sample: Sample, fields: tuple[Field
 
 
 def without_harm(
-    cells: Cells,
+    cells: ColorCells,
     motion: Motion,
     evidence: Sequence[Sequence[Sample]],
     as_stored: Callable[[Motion], Motion],

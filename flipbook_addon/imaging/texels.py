@@ -1,7 +1,5 @@
 """Frames to and from the values that a texture stores."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import cv2

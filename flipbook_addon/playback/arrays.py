@@ -1,7 +1,5 @@
 """Run the player on NumPy arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

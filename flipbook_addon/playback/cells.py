@@ -3,8 +3,6 @@
 UVs start at the top left, on the card and in a cell.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import cache

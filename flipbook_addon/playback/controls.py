@@ -1,7 +1,5 @@
 """What an artist can set on a card's material. Each back end makes its inputs from this table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

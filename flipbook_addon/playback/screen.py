@@ -1,7 +1,5 @@
 """Between linear light and the sRGB values that a screen, or a target that blends in sRGB, has."""
 
-from __future__ import annotations
-
 from .values import Value, clamp, dot, function, maximum, minimum, mix, step, vector
 
 

@@ -1,7 +1,5 @@
 """The functions that an engine's hand-written shell can call, and the source for them."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Write the player as source code: GLSL, which Godot reads too, HLSL, or three.js nodes."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections import Counter
@@ -38,7 +36,7 @@ class Glsl:
         taken: Collection[str] = (),
         prefix: str = "flipbook_",
     ) -> None:
-        """`textures` names each by its kind, and no variable gets a name that is `taken`."""
+        """Start a source in which `textures` names each kind, and no variable's name is `taken`."""
         self.textures, self.reads = textures, {**self.READS, **reads}
         self.taken, self.prefix, self.caller = taken, prefix, ""
         self._names: dict[Any, str] = {}

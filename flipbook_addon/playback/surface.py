@@ -46,7 +46,7 @@ class Surface(NamedTuple):
 
 
 def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = "") -> Surface:
-    """With no `lighting`, its color is all of it. With one, a game's lights are to shade it."""
+    """Return what the card shows. With a `lighting`, a game's lights are still to shade it."""
     book, color = atlases.book, _unlit(atlases, look)
     shown = Surface(color, constant((0, 0, 0)), {})
     if lighting:

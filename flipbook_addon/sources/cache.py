@@ -9,14 +9,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 import time
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import cache, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,37 +29,20 @@ from ..imaging.window import Window, resampled
 from ..progress import Progress
 from .protocol import Clip, Framing, Placement, Purpose, Renderable, Shot
 
+# Raise it when the files change, or how a scene is simulated. Renders also go by the version.
+CACHE_FORMAT = 1
 PROBES = "probes"
 RENDERING = "rendering"  # A kind of work, in cells.
 # Seconds to render. Deflating halves a picture whose empty pixels are left out, but it would take
 # a large share of a quicker render's time.
 WORTH_DEFLATING = 0.25
-PACKAGE = Path(__file__).parents[1]
-IMPORT = re.compile(r"^ *from (\.+)(\S*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def short_hash(*parts: object, digits: int = 12) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:digits]
 
 
-def _imported_by(module: Path) -> Iterator[Path]:
-    for dots, name, words in IMPORT.findall(module.read_text(encoding="utf-8")):
-        base = module.parents[len(dots) - 1].joinpath(*name.split("."))
-        places = [base, *(base / word for word in re.findall(r"\w+", words))]
-        yield from filter(Path.is_file, (place.with_suffix(".py") for place in places))
-
-
-@cache
-def code_hash(*patterns: str) -> str:
-    """A hash of the modules that match and of all that they import, but for line ends."""
-    modules = [file for pattern in patterns for file in PACKAGE.glob(pattern)]
-    for module in modules:
-        # Settings are only words and limits. What they decide is in a job's parts.
-        modules += {p for p in _imported_by(module) if p.name != "settings.py"} - set(modules)
-    return short_hash([module.read_bytes().splitlines() for module in sorted(modules)])
-
-
-class View(NamedTuple):
+class Coverage(NamedTuple):
     """The part of a framing that a folder of renders shares."""
 
     size: Size
@@ -73,7 +55,7 @@ class View(NamedTuple):
         return "_".join(map(str, [*self.size, *edges, int(self.holds_all)]))
 
     @classmethod
-    def named(cls, name: str) -> View:
+    def named(cls, name: str) -> Coverage:
         width, height, *edges, holds_all = name.split("_")
         return cls((int(width), int(height)), Window(*map(float, edges)), holds_all == "1")
 
@@ -82,7 +64,7 @@ class View(NamedTuple):
         """Return (2,): pixels across and down a whole frame."""
         return np.array(self.size) / (self.window.width, self.window.height)
 
-    def serves(self, wanted: View) -> bool:
+    def serves(self, wanted: Coverage) -> bool:
         inside = Window(*np.clip(wanted.window, 0, 1))
         covers = np.allclose(self.window.joined(inside), self.window, atol=1e-5)
         return bool((covers or self.holds_all) and (self.density >= 0.999 * wanted.density).all())
@@ -153,7 +135,7 @@ class RenderCache:
             assert path
             if not framing or path.parent == self._path(shot, framing).parent:
                 return _read(path)
-            return _reframed(_read(path), View.named(path.parent.name), framing)
+            return _reframed(_read(path), Coverage.named(path.parent.name), framing)
 
         return clip
 
@@ -207,7 +189,7 @@ class RenderCache:
     def _path(self, shot: Shot, framing: Framing | None) -> Path:
         if shot.purpose == Purpose.PROBE or not framing:
             return self.folder / PROBES / f"{shot.purpose}_{shot.time:.5f}.npz"
-        folder = self.folder / View(framing.size, framing.window, framing.holds_all).name
+        folder = self.folder / Coverage(framing.size, framing.window, framing.holds_all).name
         stem = f"{shot.purpose}_{shot.time:.5f}"
         if shot.dissolve:
             stem += f"_{short_hash(list(map(float, shot.dissolve)), digits=8)}"
@@ -225,8 +207,8 @@ class RenderCache:
         views = []
         for folder in self.folder.glob("*_*") if framing else ():
             with suppress(ValueError):
-                views.append(View.named(folder.name))
-        wanted = framing and View(framing.size, framing.window, framing.holds_all)
+                views.append(Coverage.named(folder.name))
+        wanted = framing and Coverage(framing.size, framing.window, framing.holds_all)
         usable = (view for view in views if wanted and view.serves(wanted))
         return [self.folder / view.name for view in sorted(usable, key=_coarseness)]
 
@@ -242,11 +224,11 @@ class RenderCache:
             yield next(filter(is_usable, [*own, *elsewhere]), None)
 
 
-def _coarseness(view: View) -> tuple[float, str]:
+def _coarseness(view: Coverage) -> tuple[float, str]:
     return -float(view.density.min()), view.name
 
 
-def _reframed(picture: Picture, kept: View, framing: Framing) -> Picture:
+def _reframed(picture: Picture, kept: Coverage, framing: Framing) -> Picture:
     window = framing.window.seen_from(kept.window)
     return {
         # A mask is larger than its cell, and stays so.

@@ -152,7 +152,7 @@ class Renderable(Protocol):
 
     footage: Footage
     version: str  # 24 hexadecimal digits, which change with the content.
-    look: str  # The same, for the settings and the code that change its pixels.
+    look: str  # The same, for the settings that change its pixels, and for the release.
 
     def render(
         self, shots: Sequence[Shot], framing: Framing | None

@@ -1,7 +1,5 @@
 """Refuse settings that are each fine alone, but do not work together."""
 
-from __future__ import annotations
-
 import math
 
 from ..errors import FlipbookError, UsageError
@@ -9,7 +7,7 @@ from .formats import FORMATS
 from .gpu import BLOCK, size_text
 from .job import Allowance, Cells, Job
 from .names import repeated
-from .options import AUTO, Pair, listed
+from .options import AUTO, Pair
 from .settings import LARGEST_ATLAS, MOST_CELLS, MOST_VARYING_CELLS, SMALLEST_CELL, Settings
 
 MOST_MEMBERS = 1024
@@ -36,7 +34,7 @@ def check_settings(settings: Settings) -> None:
         raise UsageError(f"A {output} has no views, actions or seeds. Turn those off.")
     if settings.motion_bits == "16" and not file_format.deep_type:
         raise UsageError(f"{file_format.label} has no 16-bit vectors. Use PNG or EXR.")
-    if settings.alpha == "straight" and settings.fire_opacity < 1:
+    if settings.alpha == "straight" and settings.fire_opacity not in (AUTO, 1):
         raise UsageError(
             "Straight alpha cannot hold fire that lets light through. Set --alpha to auto, or"
             " --fire-opacity to 1."
@@ -54,8 +52,7 @@ def check_settings(settings: Settings) -> None:
             raise UsageError(
                 "A sequence has no engine files, review page, KTX2 or DDS. Turn those off."
             )
-    count = max(len(listed(settings.actions)), 1) * settings.seeds * settings.views
-    if count > MOST_MEMBERS:
+    if (count := settings.members) > MOST_MEMBERS:
         raise UsageError(
             f"The set would have {count} flipbooks, and may have {MOST_MEMBERS}."
             " Use fewer views, actions or seeds."

@@ -1,7 +1,5 @@
 """What a job will make, before any frame of it is seen."""
 
-from __future__ import annotations
-
 import math
 
 from .gpu import size_text

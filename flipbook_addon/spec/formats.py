@@ -1,7 +1,5 @@
 """The file formats that textures are written in, and all that follows from the choice."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import PurePath
 

@@ -1,7 +1,5 @@
 """The formats that textures have on a GPU: which each engine can use, and what they take."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import NamedTuple

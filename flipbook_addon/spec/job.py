@@ -6,6 +6,7 @@ hashes of these parts, so a new option joins a key by joining its part.
 
 from __future__ import annotations
 
+import hashlib
 import math
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -17,6 +18,7 @@ from .gpu import BLOCK, Target, bytes_of, plain_format
 from .kinds import GLOW, PLAYED, SIX_WAY, motion_grid
 from .names import texture_name
 from .options import Pair
+from .source_facts import SourceFacts
 
 SMALLEST_MOTION = 4  # Texels across a cell's vectors.
 
@@ -180,7 +182,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class DistanceField:
+class DistanceSettings:
     sdf_threshold: float
     sdf_spread: float
 
@@ -195,7 +197,7 @@ class Finish:
     fade_out: float
     feather: float
     fire_opacity: float
-    sdf: DistanceField | None
+    sdf: DistanceSettings | None
     keeps_light: bool  # The scene's own, above white too.
 
     @property
@@ -286,7 +288,7 @@ class Allowance:
     encoding: Encoding
     members: int
     is_shared: bool  # Whether one more atlas holds them all.
-    grid: Pair | None  # If it was asked for.
+    grid: Pair | None  # If it is not left to the budget.
     motion_scales: tuple[float, ...]  # To choose among.
 
     def taken_by(self, cells: Cells, storage: Storage) -> int:
@@ -343,7 +345,17 @@ class Job:
     encoding: Encoding
     outputs: Outputs
     device: str
-    recipe: str
+    source: SourceFacts
+    understanding: Reading | tuple[object, ...] | None  # How its images or .vdb files are read.
+
+    @property
+    def recipe(self) -> str:
+        """Return a hash of all that decides the flipbook's own files."""
+        read = self.understanding
+        if isinstance(read, Reading):  # Where the maps are makes no difference.
+            read = replace(read, maps=tuple((k, Path(path).name) for k, path in read.maps))
+        parts = self.members, self.as_set, self.finish, self.quality, self.encoding, read
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
     @property
     def shared_name(self) -> str | None:

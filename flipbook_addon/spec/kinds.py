@@ -1,7 +1,5 @@
 """The kinds of texture that a flipbook has, and the materials that draw them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

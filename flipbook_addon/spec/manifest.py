@@ -31,6 +31,7 @@ OPTIONAL_KEYS = (
     "pivot",
     "variants",
     "recipe",
+    "source",
     "dissolve",
     "held",
     "fade_out",
@@ -93,7 +94,7 @@ class Variants:
 
 
 @dataclass(frozen=True)
-class View:
+class ViewTransform:
     """Blender's color management, as a bake had it."""
 
     display: str
@@ -138,7 +139,7 @@ class Manifest:
     held: float | None = None  # If each cell is held until the next, for how long the last is.
     fade_out: float = 0  # The fraction of its length over which a ready card fades, at its end.
     cut_sides: list[str] = field(default_factory=list)  # Of the frame. A card fades toward them.
-    view: View | None = None  # The view transform that its colors have been through.
+    view: ViewTransform | None = None  # The view transform that its colors have been through.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
     cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
@@ -155,7 +156,8 @@ class Manifest:
     memory: int = 0  # Of all its textures in those formats, with mips, in bytes.
     fallbacks: dict[str, str] = field(default_factory=dict)  # By kind, the PNG beside a KTX2.
     quality: dict[str, Any] | None = None
-    recipe: str = ""  # Of the settings that it was made with.
+    recipe: str = ""  # Of the job that made it.
+    source: dict[str, Any] | None = None  # What that job knew of its source, to settle it again.
     files: dict[str, str] = field(default_factory=dict)  # What we wrote: name to SHA-256.
     is_edited: bool = False  # Since we wrote it, by its checksum.
 
@@ -367,7 +369,7 @@ def read_manifest(path: Path) -> Manifest:
             "is_edited": data.get("checksum", checksum(data)) != checksum(data),
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
             "variants": data.get("variants") and _known(Variants, data["variants"]),
-            "view": data.get("view") and _known(View, data["view"]),
+            "view": data.get("view") and _known(ViewTransform, data["view"]),
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
         if data["format"] == 1:  # Its readers ignore the keys that they do not know.

@@ -1,7 +1,5 @@
 """What one option is: its default, its words, and how a typed or given value is checked."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math
@@ -15,6 +13,7 @@ from ..errors import UsageError
 Pair = tuple[int, int]
 Auto = Literal["auto"]
 AUTO: Final = "auto"
+DEFAULT: Final = "default"  # It stands for the same, where `auto` is one of the methods.
 
 # For each form of a pair of whole numbers: its pattern, its placeholder, and an example.
 PAIR_FORMS = {
@@ -46,13 +45,15 @@ class Option:
     label: str
     tooltip: str
     section: str = "Main"
+    usual: Any = (
+        None  # For one whose default is a word or None, the value that a panel starts from.
+    )
     choices: dict[str, str] = field(default_factory=dict)  # Value to tooltip.
     labels: dict[str, str] = field(default_factory=dict)  # Of choices, where title case is wrong.
     limits: tuple[float, float] = (-math.inf, math.inf)
     form: str = ""  # For a pair of whole numbers, one of PAIR_FORMS.
     block: str = ""  # For a name, the type of data-block that it names.
     is_path: bool = False
-    may_be_auto: bool = False  # For a grid, whether it may be left to us.
     needs: str = ""  # The option that must be on for this one to matter.
     only: str = ""  # "bake", "pack" or "vdb", where the other sources have no use for it.
 
@@ -64,12 +65,22 @@ class Option:
     def is_switch(self) -> bool:
         return isinstance(self.default, bool)
 
+    @property
+    def words(self) -> list[str]:
+        """Return what it takes in place of a number."""
+        is_word = self.usual is not None and self.default
+        return list(dict.fromkeys([AUTO, self.default])) if is_word else []
+
+    @property
+    def example(self) -> Any:
+        return self.default if self.usual is None else self.usual
+
     def choice_label(self, value: str) -> str:
         return self.labels.get(value, value.title())
 
     def parse(self, text: str) -> Any:
-        if self.may_be_auto and text.strip().lower() == AUTO:
-            return AUTO
+        if text.strip().lower() in self.words:
+            return text.strip().lower()
         if self.form:
             pattern, _, example = PAIR_FORMS[self.form]
             if not (match := re.fullmatch(pattern, text.strip(), re.IGNORECASE)):
@@ -78,9 +89,9 @@ class Option:
                 raise UsageError(f"{self.flag} cannot have a height of 0. Write it like {example}.")
             return int(match[1]), int(match[2] or 0)
         try:
-            return type(self.default)(text)
+            return type(self.example)(text)
         except ValueError:
-            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            kind = "a whole number" if isinstance(self.example, int) else "a number"
             raise UsageError(f"{self.flag} cannot be '{text}'. Give {kind}.") from None
 
     def accept(self, value: object) -> Any:
@@ -125,11 +136,11 @@ class Option:
             numbers.pop()
         low, high = self.limits
         if not all(low <= number <= high for number in numbers):
-            span = f"from {low:.9g} to {high:.9g}{', or auto' * self.may_be_auto}"
+            span = f"from {low:.9g} to {high:.9g}{', or auto' * bool(self.words)}"
             raise UsageError(f"{self.flag} cannot be {self.text(value)}. Keep it {span}.")
 
 
-def option(default: Any, label: str, tooltip: str, section: str = "Main", **more: Any) -> Any:
+def option(section: str, default: Any, label: str, tooltip: str, **more: Any) -> Any:
     """Declare a field of Settings."""
     described = {"label": label, "tooltip": tooltip, "section": section, **more}
     return field(default=default, metadata=described)

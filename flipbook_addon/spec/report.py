@@ -1,7 +1,5 @@
 """What a bake says of its result, in words."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -19,7 +19,7 @@ FORMAT = 1
 SUFFIX = ".set.json"
 
 
-class Place(NamedTuple):
+class MemberIndex(NamedTuple):
     """Which member of a set this is."""
 
     label: str  # Such as Walk_view2. It is empty outside a set.
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     view: int
 
 
-def every_member(actions: Sequence[str], seeds: int, views: int) -> list[Place]:
+def every_member(actions: Sequence[str], seeds: int, views: int) -> list[MemberIndex]:
     """In the order that every player counts them: views change fastest, and actions slowest."""
 
     def label(action: str, seed: int, view: int) -> str:
@@ -40,7 +40,7 @@ def every_member(actions: Sequence[str], seeds: int, views: int) -> list[Place]:
         return "_".join(filter(None, parts))
 
     every = product(actions or [""], range(seeds), range(views))
-    return [Place(label(*each), *each) for each in every]
+    return [MemberIndex(label(*each), *each) for each in every]
 
 
 @dataclass(frozen=True)

@@ -5,111 +5,47 @@ A .blend stores a choice as its place in the list, so new choices go at the end.
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from ..errors import UsageError
 from .formats import FORMATS
 from .kinds import AOV, LIGHT_LAYOUTS, PASSES, listed_passes
-from .options import AUTO, Auto, Option, Pair, listed, option
+from .options import AUTO, DEFAULT, Auto, Option, Pair, listed, option
 
 LARGEST_ATLAS = 16384
 MOST_CELLS = 4096
 MOST_VARYING_CELLS = 256  # With their own times or windows, which shaders hold as tables.
 SMALLEST_CELL = 8
+OFF = False, "none", ""  # The values at which an option that others need is off.
+IN_PLACE_OF = {"cell": "atlas", "passes": "lit"}  # A flag, and the saved option that it replaces.
+OF_A_FLIPBOOK = ("engine", "review", "memory", "atlas", "grid", "sdf", "channels", "platform")
 LAST_FRAME = 1_048_574  # Blender's own limit.
-# A change to one of these leaves a flipbook's own textures up to date.
-OUTSIDE_THE_RECIPE = ("name", "engine", "review", "device")
 
-
-def _map_file(label: str, tooltip: str) -> Any:
-    return option("", label, tooltip, "Maps", is_path=True, only="pack")
+# Each declares an option of one section.
+_main = partial(option, "Main")
+_output = partial(option, "Output")
+_layout = partial(option, "Layout")
+_textures = partial(option, "Textures")
+_set = partial(option, "Set", only="bake")
+_card = partial(option, "Card")
+_field = partial(option, "Distance Field")
+_passes = partial(option, "Passes")
+_blur = partial(option, "Motion Blur", needs="blur")
+_camera = partial(option, "Camera", only="bake")
+_source = partial(option, "Source", only="bake")
+_vdb = partial(option, "VDB Files", only="vdb")
+_pack = partial(option, "Pack Images", only="pack")
+_keying = partial(option, "Keying", only="pack")
+_maps = partial(option, "Maps", only="pack")
 
 
 @dataclass(frozen=True)
 class Settings:
-    name: str = option("", "Name", "Name the files; if empty, use the source's name")
-    output: str = option(
-        "flipbook",
-        "Output",
-        "Choose what to make",
-        choices={
-            "flipbook": "Make atlases that play the animation",
-            "sequence": "Save every frame as its own image, for film and video",
-            "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
-        },
-    )
-    platform: str = option(
-        "desktop",
-        "Platform",
-        "Choose the GPUs that the textures are compressed for",
-        choices={
-            "desktop": "Compress with BC7 and BC5, for PCs and consoles",
-            "mobile": "Compress with ASTC, for phones, tablets and standalone headsets",
-            "web": "Compress so that both kinds of GPU need the same memory",
-        },
-    )
-    memory: str = option(
-        "",
-        "Memory",
-        "Set the most GPU memory for all the textures with their mips, such as 256KB or 2MB. The"
-        " sizes, the grid and the compression follow",
-    )
-    atlas: Pair | None = option(
-        None,
-        "Atlas Size",
-        "Set the most pixels that the color atlas may have across and down. The cell follows",
-        form="size",
-        limits=(32, LARGEST_ATLAS),
-    )
-    grid: Pair | Auto = option(
-        (8, 8),
-        "Grid",
-        "Set the columns and rows of cells. If left out, each frame gets a cell, up to 64",
-        form="grid",
-        may_be_auto=True,
-        limits=(1, MOST_CELLS),
-    )
-    cell: Pair = option(
-        (256, 0),
-        "Cell",
-        "Set a cell's size in pixels. One number is the longer side, in the source's shape. With no"
-        " grid or cell given, it takes the effect's shape",
-        form="size",
-        limits=(SMALLEST_CELL, LARGEST_ATLAS),
-    )
-    frames: Pair | None = option(
-        None,
-        "Custom Range",
-        "Use these frames instead of the source's whole range",
-        form="range",
-        limits=(-LAST_FRAME, LAST_FRAME),
-    )
-    loop: bool = option(
-        False,
-        "Loop",
-        "Blend the last cell into the first, and make the animation cycle if need be",
-    )
-    loop_overlap: float = option(
-        0.25,
-        "Loop Overlap",
-        "Spend this share of the frames on blending the end into the start, if they do not meet",
-        needs="loop",
-        limits=(0.02, 0.5),
-    )
-    quality: str = option(
-        "standard",
-        "Quality",
-        "Choose how hard to work on playback between cells",
-        choices={
-            "standard": "Fit the vectors to true in-between frames",
-            "draft": "Fit the vectors only briefly, to few frames",
-            "best": "Fit for longer and to more frames, and adjust the color cells too",
-        },
-    )
-    engine: str = option(
+    name: str = _main("", "Name", "Name the files; if empty, use the source's name")
+    engine: str = _main(
         "none",
         "Engine",
         "Also write a folder with all that this game engine needs",
@@ -121,413 +57,419 @@ class Settings:
             "web": "Write a GLSL function and a three.js material",
         },
     )
-    renderer: str = option(
-        "scene",
+    platform: str = _main(
+        "auto",
+        "Platform",
+        "Choose the GPUs that the textures are compressed for",
+        choices={
+            "desktop": "Compress with BC7 and BC5, for PCs and consoles",
+            "mobile": "Compress with ASTC, for phones, tablets and standalone headsets",
+            "web": "Compress so that both kinds of GPU need the same memory",
+            "auto": "Take the web for the web engine, and else the desktop",
+        },
+    )
+    memory: str = _main(
+        "",
+        "Memory",
+        "Set the most GPU memory for all the textures, such as 256KB. The sizes, the grid and the"
+        " compression follow. With an engine and no sizes given, it is 2MB, or 1MB on the web",
+    )
+    loop: bool = _main(
+        False, "Loop", "Blend the last cell into the first, and make the animation cycle if need be"
+    )
+    lit: bool = _main(
+        False,
+        "Lit",
+        "Store what our shaders need to light the card by the game's lights",
+        only="bake",
+    )
+
+    output: str = _output(
+        "flipbook",
+        "Output",
+        "Choose what to make",
+        choices={
+            "flipbook": "Make atlases that play the animation",
+            "sequence": "Save every frame as its own image, for film and video",
+            "ladder": "Make atlases of one pose at rising blur, up to the whole frame range",
+        },
+    )
+    quality: str = _output(
+        "standard",
+        "Quality",
+        "Choose how hard to work on playback between cells",
+        choices={
+            "standard": "Fit the vectors to true in-between frames",
+            "draft": "Fit the vectors only briefly, to few frames",
+            "best": "Fit for longer and to more frames, and adjust the color cells too",
+        },
+    )
+    renderer: str = _output(
+        "auto",
         "Renderer",
-        "Choose what draws the frames. A .vdb file takes the voxel renderer unless this is given",
+        "Choose what draws the frames",
         choices={
             "scene": "Render with the scene's own engine, Cycles or EEVEE",
             "voxel": "March rays through smoke and fire on the GPU, with no noise, in seconds",
+            "auto": "Take the voxel renderer for .vdb files, and else the scene's own engine",
         },
         only="bake",
     )
-    review: bool = option(
-        False,
-        "Review Page",
-        "Also write one HTML file that plays the flipbook, to send to others",
+    frames: Pair | None = _output(
+        None,
+        "Custom Range",
+        "Use these frames instead of the source's whole range",
+        usual=(1, 48),
+        form="range",
+        limits=(-LAST_FRAME, LAST_FRAME),
     )
-    crop: str = option(
-        "auto",
+    review: bool = _output(
+        False, "Review Page", "Also write one HTML file that plays the flipbook, to send to others"
+    )
+
+    atlas: Pair | None = _layout(
+        None,
+        "Atlas Size",
+        "Set the most pixels that the color atlas may have across and down. The cell follows",
+        usual=(1024, 1024),
+        form="size",
+        limits=(32, LARGEST_ATLAS),
+    )
+    grid: Pair | Literal["auto", "default"] = _layout(
+        DEFAULT,
+        "Grid",
+        "Set the columns and rows of cells. Auto finds those that play best. The default does that"
+        " with a budget or an engine, and else gives each frame a cell, up to 64",
+        usual=(8, 8),
+        form="grid",
+        limits=(1, MOST_CELLS),
+    )
+    cell: Pair | Auto = _layout(
+        AUTO,
+        "Cell",
+        "Set a cell's size in pixels. One number is the longer side, in the source's shape. Auto is"
+        " 256, and takes the effect's shape if the grid is left as it is",
+        usual=(256, 0),
+        form="size",
+        limits=(SMALLEST_CELL, LARGEST_ATLAS),
+    )
+    crop: str = _layout(
+        "default",
         "Crop",
         "Choose the part of the frame that a cell shows",
-        "Textures",
         choices={
             "auto": "Zoom in on the effect, and leave a gutter for warping",
             "none": "Show exactly the source frame, with no gutter",
             "follow": "Give each cell its own window, where that plays better than one for all",
+            "default": "Follow where an engine sets the budget, and else zoom in once",
         },
     )
-    timing: str = option(
-        "even",
+    timing: str = _layout(
+        "default",
         "Timing",
         "Choose which moments the cells show",
-        "Textures",
         choices={
             "even": "Space the cells evenly, as stock engine shaders expect",
             "auto": "Put more cells where the picture changes most",
+            "default": "Take auto where an engine sets the budget, and else even",
         },
     )
-    alpha: str = option(
+    loop_overlap: float = _layout(
+        0.25,
+        "Loop Overlap",
+        "Spend this fraction of the frames on blending the end into the start, if they do not meet",
+        needs="loop",
+        limits=(0.02, 0.5),
+    )
+
+    alpha: str = _textures(
         "auto",
         "Alpha",
         "Choose how color and alpha are stored",
-        "Textures",
         choices={
             "straight": "Store color apart from alpha, for ordinary alpha blending",
             "premultiplied": "Store color multiplied by alpha, which keeps fire exactly",
             "auto": "Premultiply for our engine exports, and for fire that lets light through",
         },
     )
-    fire_opacity: float = option(
-        1.0,
+    fire_opacity: float | Auto = _textures(
+        AUTO,
         "Fire Opacity",
         "Set how much fire hides what is behind it. At 0 it only adds light, and pales over a"
-        " bright sky",
-        "Textures",
+        " bright sky. Auto is 1, or 0 if you choose premultiplied alpha",
+        usual=1.0,
         limits=(0, 1),
     )
-    format: str = option(
+    format: str = _textures(
         "png",
         "Format",
         "Choose the textures' file format",
-        "Textures",
         choices={name: each.tooltip for name, each in FORMATS.items()},
         labels={name: each.label for name, each in FORMATS.items()},
     )
-    texels: str = option(
+    texels: str = _textures(
         "auto",
         "Texels",
         "Choose how a cell is made from a frame that is larger than it",
-        "Textures",
         choices={
             "fitted": "Fit the texels, so that the cell is sharp when the game enlarges it",
             "averaged": "Average the pixels under each texel",
             "auto": "Fit them for images, and for renders where a budget or Follow saves texture",
         },
     )
-    motion_layout: str = option(
-        "single",
+    motion_layout: str = _textures(
+        "auto",
         "Motion Layout",
         "Choose how the motion texture holds its vectors",
-        "Textures",
         choices={
             "single": "Store one vector for each cell, as stock engine shaders expect",
             "dual": "Store one vector for the step out and one for the step back",
             "stagger": "Store two cells in each tile, for a texture half as tall",
+            "auto": "Take dual where Godot or the web sets the budget, and else single",
         },
     )
-    motion_scale: float = option(
-        0.5,
+    motion_scale: float | Auto = _textures(
+        AUTO,
         "Motion Scale",
-        "Set the motion texture's size, as a share of the color atlas's; 0 leaves the vectors out",
-        "Textures",
+        "Set the motion texture's size, as a fraction of the color atlas's; 0 leaves the vectors"
+        " out. Auto is 0.5, or what a memory budget is best spent on",
+        usual=0.5,
         limits=(0, 1),
     )
-    motion_bits: str = option(
+    motion_bits: str = _textures(
         "8",
         "Motion Bits",
         "Choose the precision of the motion texture",
-        "Textures",
         choices={"8": "Store 8 bits a channel", "16": "Store 16 bits a channel"},
     )
-    views: int = option(
+
+    views: int = _set(
         1,
         "Views",
         "Bake from this many sides, by turning the camera around the pivot",
-        "Set",
         limits=(1, 64),
-        only="bake",
     )
-    turn_lights: bool = option(
+    turn_lights: bool = _set(
         True,
         "Turn Lights",
         "Turn the lights and the world with the camera, so that every view is lit alike",
-        "Set",
-        only="bake",
     )
-    actions: str = option(
-        "",
-        "Actions",
-        "Bake each of these actions over its own range, separated by commas",
-        "Set",
-        only="bake",
+    actions: str = _set(
+        "", "Actions", "Bake each of these actions over its own range, separated by commas"
     )
-    seeds: int = option(
+    seeds: int = _set(
         1,
         "Seeds",
         "Bake this many takes of the particles, fluids and geometry-nodes inputs named Seed",
-        "Set",
         limits=(1, 256),
-        only="bake",
     )
-    shared_atlas: bool = option(
+    shared_atlas: bool = _set(
         False,
         "Shared Atlas",
         "Also stack the whole set in one atlas, so that each particle can pick a variant",
-        "Set",
-        only="bake",
     )
-    pivot: str = option(
+
+    pivot: str = _card(
         "",
         "Pivot",
         "Place the card by this object's origin; if empty, by the effect's own",
-        "Card",
         block="Object",
         only="bake",
     )
-    fade_in: float = option(
-        0.0,
-        "Fade In",
-        "Fade in over this share of the animation",
-        "Card",
-        limits=(0, 1),
+    fade_in: float = _card(
+        0.0, "Fade In", "Fade in over this fraction of the animation", limits=(0, 1)
     )
-    fade_out: float = option(
-        0.0,
-        "Fade Out",
-        "Fade out over this share of the animation",
-        "Card",
-        limits=(0, 1),
+    fade_out: float = _card(
+        0.0, "Fade Out", "Fade out over this fraction of the animation", limits=(0, 1)
     )
-    feather: float = option(
+    feather: float = _card(
         0.0,
         "Feather",
-        "Fade toward each side over this share of the effect, so that no cut shows",
-        "Card",
+        "Fade toward each side over this fraction of the effect, so that no cut shows",
         limits=(0, 0.5),
     )
-    sdf: bool = option(
+
+    sdf: bool = _field(
         False,
         "Distance Field",
         "Also store each cell's outline as distances, which stay crisp at any size",
-        "Distance Field",
     )
-    sdf_threshold: float = option(
+    sdf_threshold: float = _field(
         0.5,
         "Threshold",
         "Put the edge where alpha has this value",
-        "Distance Field",
         needs="sdf",
         limits=(0.01, 0.99),
     )
-    sdf_spread: float = option(
+    sdf_spread: float = _field(
         0.125,
         "Spread",
-        "Store distances up to this share of the cell's width, on each side of the edge",
-        "Distance Field",
+        "Store distances up to this fraction of the cell's width, on each side of the edge",
         needs="sdf",
         limits=(0.005, 0.5),
     )
-    sdf_oversample: int = option(
+    sdf_oversample: int = _field(
         4,
         "Oversample",
         "Render this many times as wide and as tall as the cell, to find the edge",
-        "Distance Field",
         needs="sdf",
         limits=(1, 16),
         only="bake",
     )
-    passes: str = option(
+
+    passes: str = _passes(
         "",
         "Passes",
         f"Bake more atlases, separated by commas: {', '.join(PASSES)}, or {AOV}NAME",
-        "Passes",
         only="bake",
     )
-    normal_green: str = option(
+    normal_green: str = _passes(
         "up",
         "Normal Green",
         "Choose where the normal's green channel points, in a packed normal map too",
-        "Passes",
         choices={
             "up": "Follow OpenGL, as Blender, Godot and Unity do",
             "down": "Follow DirectX, as Unreal does",
         },
     )
-    channels: str = option(
+    channels: str = _passes(
         "",
         "Pack Channels",
         "Also write up to four channels as one texture, such as motion.rg,normal.rg",
-        "Passes",
     )
-    blur: str = option(
+
+    blur: str = _blur(
         "none",
         "Blur",
         "Choose how subframes blur each cell",
-        "Motion Blur",
         choices={
             "none": "Render one moment for each cell",
             "objects": "Give each object only the subframes that its own motion needs",
             "scene": "Render everything at every subframe",
         },
+        needs="",
     )
-    shutter: float = option(
+    shutter: float = _blur(
         180.0,
         "Shutter",
         "Keep the shutter open for this many degrees of one cell step, or of one frame in a"
         " sequence; over 360 leaves trails",
-        "Motion Blur",
-        needs="blur",
         limits=(0, 3600),
     )
-    shutter_position: str = option(
+    shutter_position: str = _blur(
         "center",
         "Position",
         "Choose where the streak lies",
-        "Motion Blur",
-        needs="blur",
         choices={
             "center": "Blur equally before and after",
             "trailing": "Lay the streak behind the object",
             "leading": "Lay the streak ahead of the object",
         },
     )
-    shutter_shape: str = option(
+    shutter_shape: str = _blur(
         "box",
         "Shape",
         "Choose how the exposures are weighted",
-        "Motion Blur",
-        needs="blur",
         choices={
             "box": "Weight every moment the same",
             "triangle": "Rise to the middle of the shutter, and fall again",
             "fading": "Fade away from the cell's own moment",
         },
     )
-    peak_opacity: float = option(
+    peak_opacity: float = _blur(
         0.0,
         "Peak Opacity",
         "Draw a sharp image of what moves over its trail, at this opacity",
-        "Motion Blur",
-        needs="blur",
         limits=(0, 1),
     )
-    subframes: int = option(
+    subframes: int = _blur(
         0,
         "Subframes",
         "Use this many subframes for whatever moves; 0 counts them from its speed",
-        "Motion Blur",
-        needs="blur",
         limits=(0, 1024),
     )
-    subframe_gap: float = option(
+    subframe_gap: float = _blur(
         1.0,
         "Largest Gap",
         "Add subframes until nothing jumps more than this many pixels",
-        "Motion Blur",
-        needs="blur",
         limits=(0.1, 64),
     )
-    max_subframes: int = option(
-        64,
-        "Most Subframes",
-        "Cap the counted subframes",
-        "Motion Blur",
-        needs="blur",
-        limits=(2, 1024),
-    )
-    camera: str = option(
-        "",
-        "Camera",
-        "Use this camera instead of the scene's",
-        "Camera",
-        block="Object",
-        only="bake",
-    )
-    supersample: int = option(
+    max_subframes: int = _blur(64, "Most Subframes", "Cap the counted subframes", limits=(2, 1024))
+
+    camera: str = _camera("", "Camera", "Use this camera instead of the scene's", block="Object")
+    supersample: int = _camera(
         1,
         "Supersample",
         "Render this many times as wide and as tall, so that thin lines do not crawl",
-        "Camera",
         limits=(1, 4),
-        only="bake",
     )
-    jitter: str = option(
+    jitter: str = _camera(
         "none",
         "Jitter",
         "Move the camera around the focus on each exposure, which softens all else",
-        "Camera",
         choices={
             "none": "Hold the camera still",
             "toggle": "Alternate between two positions",
             "disc": "Spread the positions over a disc",
         },
-        only="bake",
     )
-    jitter_angle: float = option(
-        0.5,
-        "Angle",
-        "Turn the camera by up to this many degrees",
-        "Camera",
-        needs="jitter",
-        limits=(0, 10),
-        only="bake",
+    jitter_angle: float = _camera(
+        0.5, "Angle", "Turn the camera by up to this many degrees", needs="jitter", limits=(0, 10)
     )
-    focus_distance: float = option(
+    focus_distance: float = _camera(
         0.0,
         "Focus Distance",
         "Keep this distance sharp; 0 uses the camera's own focus, or else the middle object",
-        "Camera",
         needs="jitter",
         limits=(0, 1e6),
-        only="bake",
     )
-    focus_object: str = option(
-        "",
-        "Focus Object",
-        "Keep this object sharp",
-        "Camera",
-        needs="jitter",
-        block="Object",
-        only="bake",
+    focus_object: str = _camera(
+        "", "Focus Object", "Keep this object sharp", needs="jitter", block="Object"
     )
-    echo: str = option(
+    echo: str = _camera(
         "none",
         "Echo",
         "Repeat the previous image in each one",
-        "Camera",
         choices={
             "none": "Show no echo",
             "blend": "Mix the previous image in",
             "add": "Add the previous image's light",
         },
+        only="",
     )
-    echo_strength: float = option(
+    echo_strength: float = _camera(
         0.3,
         "Strength",
         "Set how much of the previous image shows",
-        "Camera",
         needs="echo",
         limits=(0, 1),
+        only="",
     )
-    collection: str = option(
-        "",
-        "Collection",
-        "Show only this collection; lights still shine",
-        "Source",
-        block="Collection",
-        only="bake",
+
+    collection: str = _source(
+        "", "Collection", "Show only this collection; lights still shine", block="Collection"
     )
-    keep_emitters: bool = option(
+    keep_emitters: bool = _source(
         False,
         "Keep Emitters",
         "Also draw the fluid emitters and colliders that the viewport shows as wire or bounds",
-        "Source",
-        only="bake",
     )
-    view_layer: str = option(
-        "",
-        "View Layer",
-        "Render this layer; if empty, the first that is in use",
-        "Source",
-        only="bake",
+    view_layer: str = _source(
+        "", "View Layer", "Render this layer; if empty, the first that is in use"
     )
-    compositor: str = option(
+    compositor: str = _source(
         "on",
         "Compositor",
         "Choose whether the scene's compositor is applied",
-        "Source",
         choices={
             "on": "Apply it as a render does, after motion blur",
             "off": "Bake the render itself",
         },
-        only="bake",
     )
-    device: str = option(
+    device: str = _source(
         "auto",
         "Device",
         "Choose what Cycles and the voxel renderer draw on",
-        "Source",
         choices={
             "auto": "Follow the scene and the preferences. The voxel renderer takes the best GPU",
             "cpu": "Render on the processor",
@@ -540,121 +482,77 @@ class Settings:
         },
         labels={"optix": "OptiX", "oneapi": "oneAPI"}
         | {n: n.upper() for n in ("cpu", "gpu", "cuda", "hip")},
-        only="bake",
     )
-    up: str = option(
+
+    up: str = _vdb(
         "auto",
         "Up",
         "Choose which of the files' axes points up",
-        "VDB Files",
         choices={
             "auto": "Go by the program that wrote them, or else by where the smoke rises",
             "z": "Take Z, as Blender does",
             "y": "Take Y, as Houdini does",
         },
-        only="vdb",
     )
-    smoke_density: float = option(
-        1.0,
-        "Density",
-        "Make the smoke this many times as thick",
-        "VDB Files",
-        limits=(0, 100),
-        only="vdb",
+    smoke_density: float = _vdb(
+        1.0, "Density", "Make the smoke this many times as thick", limits=(0, 100)
     )
-    smoke_brightness: float = option(
-        0.35,
-        "Brightness",
-        "Set the share of light that the smoke scatters",
-        "VDB Files",
-        limits=(0, 1),
-        only="vdb",
+    smoke_brightness: float = _vdb(
+        0.35, "Brightness", "Set the fraction of light that the smoke scatters", limits=(0, 1)
     )
-    fire_strength: float = option(
-        1.0,
-        "Fire",
-        "Make the fire this many times as bright",
-        "VDB Files",
-        limits=(0, 100),
-        only="vdb",
+    fire_strength: float = _vdb(
+        1.0, "Fire", "Make the fire this many times as bright", limits=(0, 100)
     )
-    smoke_grid: str = option(
+    smoke_grid: str = _vdb(
         "",
         "Smoke Grid",
         "Take the smoke from this grid; if empty, from one named like density, or the only one",
-        "VDB Files",
-        only="vdb",
     )
-    fire_grid: str = option(
+    fire_grid: str = _vdb(
         "",
         "Fire Grid",
         "Take the fire from this grid; if empty, from one named like flame or temperature",
-        "VDB Files",
-        only="vdb",
     )
-    vdb_fps: float = option(
-        24.0,
-        "Frame Rate",
-        "Set the files' frames a second",
-        "VDB Files",
-        limits=(0.1, 1000),
-        only="vdb",
-    )
-    fps: float = option(
-        24.0,
+    vdb_fps: float = _vdb(24.0, "Frame Rate", "Set the files' frames a second", limits=(0.1, 1000))
+
+    fps: float | Auto = _pack(
+        AUTO,
         "Frame Rate",
         "Set the frames a second, in place of what the source says",
-        "Pack Images",
+        usual=24.0,
         limits=(0.1, 1000),
-        only="pack",
     )
-    frame_height: float = option(
+    frame_height: float = _pack(
         0.0,
         "Frame Height",
         "Make the whole frame this many meters tall in the game; 0 leaves the card 1 m across",
-        "Pack Images",
         limits=(0, 1e6),
-        only="pack",
     )
-    pivot_height: float = option(
-        0.5,
+    pivot_height: float | Auto = _pack(
+        AUTO,
         "Pivot Height",
-        "Place the card by the point that is this share of the way up the frame",
-        "Pack Images",
+        "Place the card by the point that is this fraction of the way up the frame",
+        usual=0.5,
         limits=(-1, 2),
-        only="pack",
     )
-    sheet_grid: Pair | None = option(
+    sheet_grid: Pair | None = _pack(
         None,
         "Sheet Grid",
         "Read the source as a sheet with these columns and rows, whatever its name says",
-        "Pack Images",
+        usual=(8, 8),
         form="grid",
         limits=(1, MOST_CELLS),
-        only="pack",
     )
-
-    sheet_margin: int = option(
-        0,
-        "Margin",
-        "Skip this many pixels around a sheet's cells",
-        "Pack Images",
-        limits=(0, 1024),
-        only="pack",
+    sheet_margin: int = _pack(
+        0, "Margin", "Skip this many pixels around a sheet's cells", limits=(0, 1024)
     )
-    sheet_spacing: int = option(
-        0,
-        "Spacing",
-        "Skip this many pixels between a sheet's cells",
-        "Pack Images",
-        limits=(0, 1024),
-        only="pack",
+    sheet_spacing: int = _pack(
+        0, "Spacing", "Skip this many pixels between a sheet's cells", limits=(0, 1024)
     )
-    source_alpha: str = option(
+    source_alpha: str = _pack(
         "auto",
         "Source Alpha",
         "Choose what the source's alpha means",
-        "Pack Images",
         choices={
             "auto": "Work it out from the format and the pictures",
             "straight": "Multiply color by alpha",
@@ -664,20 +562,17 @@ class Settings:
             "opaque": "Ignore alpha",
             "matted": "Take color as multiplied by alpha in sRGB, as compositors write it",
         },
-        only="pack",
     )
-    color_space: str = option(
+    color_space: str = _pack(
         "",
         "Color Space",
         "Read the source as this OpenColorIO space, such as ACEScg; if empty, follow its tags",
-        "Pack Images",
-        only="pack",
     )
-    key: str = option(
+
+    key: str = _keying(
         "auto",
         "Key",
         "Choose the backdrop to take out of footage that has no alpha",
-        "Keying",
         choices={
             "auto": "Take out black or a screen, if the frames are on one",
             "none": "Take nothing out",
@@ -686,62 +581,59 @@ class Settings:
             "blue": "Take out a blue screen and its spill",
             "color": "Take out the color at the frame's edges, and its spill",
         },
-        only="pack",
     )
-    black_point: float = option(
+    black_point: float = _keying(
         0.0,
         "Black Point",
         "Take this sRGB value, and all under it, as black; 0 measures the black and its grain",
-        "Keying",
         limits=(0, 0.5),
-        only="pack",
     )
-    alpha_gain: float = option(
-        1.0,
+    alpha_gain: float | Auto = _keying(
+        AUTO,
         "Alpha Gain",
-        "Make all that was keyed hide this many times as much",
-        "Keying",
+        "Make all that was keyed hide this many times as much. Auto makes gray smoke opaque",
+        usual=1.0,
         limits=(1, 64),
-        only="pack",
     )
-    light_map_1: str = _map_file(
-        "Light Map 1", "Take the first six-way map from this file; if empty, from the source itself"
+
+    light_map_1: str = _maps(
+        "",
+        "Light Map 1",
+        "Take the first six-way map from this file; if empty, from the source itself",
+        is_path=True,
     )
-    light_map_2: str = _map_file("Light Map 2", "Take the second six-way map from this file")
-    light_layout: str = option(
+    light_map_2: str = _maps(
+        "", "Light Map 2", "Take the second six-way map from this file", is_path=True
+    )
+    light_layout: str = _maps(
         "unity",
         "Layout",
         "Say what the light maps' channels hold: unity, embergen, or eight words such as"
         f" {LIGHT_LAYOUTS['embergen']}",
-        "Maps",
         needs="light_map_2",
-        only="pack",
     )
-    light_scale: float = option(
+    light_scale: float = _maps(
         1.0,
         "Light Scale",
         "Multiply the light maps by this; at 1, white is as bright as a white wall facing the sun",
-        "Maps",
         needs="light_map_2",
         limits=(0.001, 1000),
-        only="pack",
     )
-    light_srgb: bool = option(
+    light_srgb: bool = _maps(
         False,
         "sRGB Light Maps",
         "Decode the light maps from sRGB, instead of taking their values as they are",
-        "Maps",
         needs="light_map_2",
-        only="pack",
     )
-    normal_map: str = _map_file("Normal Map", "Take the normals from this sheet or sequence")
-    emission_map: str = _map_file(
-        "Emission Map", "Take the fire's light from this sheet or sequence"
+    normal_map: str = _maps(
+        "", "Normal Map", "Take the normals from this sheet or sequence", is_path=True
     )
-    alpha_map: str = _map_file("Alpha Map", "Take the alpha from this sheet or sequence")
-
-    # The options that someone chose, where a source may otherwise suggest its own value.
-    asked: frozenset[str] = frozenset()
+    emission_map: str = _maps(
+        "", "Emission Map", "Take the fire's light from this sheet or sequence", is_path=True
+    )
+    alpha_map: str = _maps(
+        "", "Alpha Map", "Take the alpha from this sheet or sequence", is_path=True
+    )
 
     def changed(self, **values: Any) -> Settings:
         """Return these settings with `values` checked and put in."""
@@ -749,37 +641,11 @@ class Settings:
             if name not in OPTIONS:
                 raise UsageError(f"There is no option '{name}'. Choose from {', '.join(OPTIONS)}.")
             OPTIONS[name].check(value)
-        return replace(self, asked=self.asked.union(values), **values)
+        return replace(self, **values)
 
     @property
-    def engine_defaults(self) -> dict[str, Any]:
-        """What our own shaders play best, for a flipbook whose layout nobody has fixed."""
-        is_fixed = self.asked & {"cell", "atlas"} or ("grid" in self.asked and self.grid != AUTO)
-        if self.engine == "none" or self.output != "flipbook" or is_fixed:
-            return {}
-        members = max(len(listed(self.actions)), 1) * self.seeds * self.views
-        megabytes = (
-            (1 if self.engine == "web" else 2) * members * (1 + (self.shared_atlas and self.is_set))
-        )
-        found = {"memory": f"{megabytes}MB", "grid": AUTO, "timing": AUTO, "crop": "follow"}
-        found |= {"platform": "web"} if self.engine == "web" else {}
-        # Unity's and Unreal's own players can then still read the vectors.
-        return found | ({"motion_layout": "dual"} if self.engine in ("godot", "web") else {})
-
-    @property
-    def recipe(self) -> str:
-        """A hash of what was chosen, which tells the panel whether a result is out of date."""
-        chosen = {k: v for k, each in OPTIONS.items() if (v := getattr(self, k)) != each.default}
-        if self.alpha == "premultiplied" and self.fire_look:
-            chosen["fire_opacity"] = self.fire_look
-        flags = as_flags({k: v for k, v in sorted(chosen.items()) if k not in OUTSIDE_THE_RECIPE})
-        return hashlib.sha256(ascii([flags, self.pass_names]).encode()).hexdigest()[:16]
-
-    @property
-    def fire_look(self) -> float:
-        """The fire's opacity. Premultiplied alpha by itself keeps fire exactly as it was drawn."""
-        is_exact = self.alpha == "premultiplied" and "fire_opacity" not in self.asked
-        return 0.0 if is_exact else self.fire_opacity
+    def members(self) -> int:
+        return max(len(listed(self.actions)), 1) * self.seeds * self.views
 
     @property
     def is_set(self) -> bool:
@@ -793,7 +659,7 @@ class Settings:
             return ["normal", "albedo"] * bool(self.normal_map) + ["emission"] * bool(
                 self.emission_map
             )
-        names = listed_passes(self.passes)
+        names = listed_passes(self.passes + ",six-way" * (self.lit and self.output == "flipbook"))
         if "normal" in names and "six-way" not in names and self.output != "sequence":
             # The color is lit already, so a lit material needs these in its place.
             names += [name for name in ("albedo", "emission") if name not in names]
@@ -805,7 +671,7 @@ class Settings:
         notes = [
             f"{each.flag} has no effect without {OPTIONS[each.needs].flag}."
             for each in idle
-            if getattr(self, each.needs) in (False, "none", "")
+            if getattr(self, each.needs) in OFF
         ]
         if "shared_atlas" in given and self.shared_atlas and not self.is_set:
             notes.append("--shared-atlas has no effect without --views, --actions or --seeds.")
@@ -819,9 +685,20 @@ OPTIONS = {
     for each in fields(Settings)
     if each.metadata
 }
+SECTIONS = {
+    section: [each for each in OPTIONS.values() if each.section == section]
+    for section in dict.fromkeys(each.section for each in OPTIONS.values())
+}
 MAP_FILES = [name for name, each in OPTIONS.items() if each.is_path]
 
 
 def as_flags(values: Mapping[str, Any]) -> list[str]:
     """The command-line arguments that give these options these values."""
     return [OPTIONS[name].as_flag(value) for name, value in values.items()]
+
+
+def overridden(saved: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Return saved options with flags over them, less those that a flag leaves no room for."""
+    dropped = {saved_name for name, saved_name in IN_PLACE_OF.items() if name in flags}
+    dropped |= set(OF_A_FLIPBOOK) if flags.get("output") == "sequence" else set()
+    return {name: value for name, value in saved.items() if name not in dropped} | dict(flags)

@@ -1,12 +1,10 @@
 """Settle what a user asked for into a job, once. After this, nothing reads their settings."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ..errors import UsageError
 from . import conflicts, sets
@@ -16,7 +14,7 @@ from .job import (
     Allowance,
     Blur,
     Cells,
-    DistanceField,
+    DistanceSettings,
     Encoding,
     Finish,
     Jitter,
@@ -36,26 +34,14 @@ from .job import (
 )
 from .kinds import AOV, LETTERS, light_layout, own_light_of
 from .names import checked_name
-from .options import AUTO, Pair, listed
-from .settings import MAP_FILES, SMALLEST_CELL, Settings
+from .options import AUTO, DEFAULT, Pair, listed
+from .settings import MAP_FILES, OFF, OPTIONS, SMALLEST_CELL, Settings
+from .source_facts import VDB_PIVOT, SourceFacts
 
 Part = TypeVar("Part")
 MOTION_SCALES = (0, 0.125, 0.18, 0.25, 0.35, 0.5)  # For a memory budget. In a tie, the first wins.
 # What is kept of a video: enough for the longest fit, and for a cell that is twice as large.
 FRAMES_FOR_A_CELL, FEWEST_KEPT, FINEST_SIDE = 8, 256, 512
-
-
-class Source(NamedTuple):
-    """What a source says of itself before any frame is made. It fills what was not asked for."""
-
-    name: str
-    frames: Pair
-    aspect: float
-    resolution: Pair
-    is_stored: bool = False  # Its frames can be enlarged, but have no finer detail.
-    is_exact: bool = False  # It is pixel art or held drawings, which no budget should resample.
-    defaults: tuple[tuple[str, Any], ...] = ()  # Its own values of some options, by name.
-    actions: tuple[tuple[Pair, bool], ...] = ()  # The range of each, and whether it cycles.
 
 
 def _part(kind: type[Part], settings: Settings, **settled: Any) -> Part:
@@ -64,44 +50,83 @@ def _part(kind: type[Part], settings: Settings, **settled: Any) -> Part:
     return kind(**{name: getattr(settings, name) for name in names}, **settled)
 
 
-def _if_asked(settings: Settings, name: str) -> Any:
-    value = getattr(settings, name)
-    return value if name in settings.asked and value != AUTO else None
+def _given(value: Any) -> Any:
+    return None if value in (AUTO, DEFAULT) else value
+
+
+def _engine_budget(settings: Settings) -> str:
+    """Return the memory that an engine brings, where nobody has fixed the layout."""
+    is_fixed = settings.atlas or _given(settings.cell) or _given(settings.grid)
+    if settings.engine == "none" or settings.output != "flipbook" or is_fixed:
+        return ""
+    atlases = settings.members * (1 + (settings.shared_atlas and settings.is_set))
+    return f"{(1 if settings.engine == 'web' else 2) * atlases}MB"
+
+
+def _decided(settings: Settings, source: SourceFacts) -> Settings:
+    """Give a value to each choice that was left to us, and that needs no look at the frames."""
+    budget = "" if source.is_exact else _engine_budget(settings)
+    has_search = budget or settings.atlas or settings.memory
+    own_grid = source.grid if source.kind == "vdb" or not (budget or settings.memory) else None
+    decided: dict[str, Any] = {
+        "grid": own_grid or (AUTO if has_search and settings.output == "flipbook" else DEFAULT),
+        "memory": budget,
+        "timing": AUTO if budget else "even",
+        "crop": "follow" if budget else AUTO,
+        "platform": "web" if budget and settings.engine == "web" else "desktop",
+        # Unity's and Unreal's own players can then still read the vectors.
+        "motion_layout": "dual" if budget and settings.engine in ("godot", "web") else "single",
+        "renderer": "voxel" if source.kind == "vdb" else "scene",
+        "pivot": VDB_PIVOT if source.kind == "vdb" else "",
+        # Premultiplied alpha by itself keeps fire exactly as it was drawn.
+        "fire_opacity": 0.0 if settings.alpha == "premultiplied" else 1.0,
+    }
+    left = {k: value for k, value in decided.items() if getattr(settings, k) == OPTIONS[k].default}
+    return replace(settings, **left)
 
 
 def reading(settings: Settings) -> Reading:
     """Stored images are read first, since a job depends on what they hold."""
     conflicts.check_settings(settings)  # A video takes long to read.
-    is_placed = settings.frame_height or "pivot_height" in settings.asked
+    is_placed = settings.frame_height or settings.pivot_height != AUTO
     is_film = settings.output == "sequence"
-    cells = math.prod((8, 8) if settings.grid == AUTO else settings.grid)
+    cells = math.prod(_given(settings.grid) or OPTIONS["grid"].usual)
     # At a byte for each texel, a memory budget pays for an atlas of about this side.
-    memory = settings.memory or settings.engine_defaults.get("memory", "0KB")
+    memory = settings.memory or _engine_budget(settings) or "0KB"
     across = max(*settings.atlas or [0], math.isqrt(parse_size(memory)))
     return _part(
         Reading,
         settings,
-        source_alpha=_if_asked(settings, "source_alpha"),
-        fps=_if_asked(settings, "fps"),
+        source_alpha=_given(settings.source_alpha),
+        fps=_given(settings.fps),
         frame_height=settings.frame_height or None,
-        pivot_height=settings.pivot_height if is_placed else None,
-        likely_grid=_if_asked(settings, "grid"),
+        pivot_height=(0.5 if settings.pivot_height == AUTO else settings.pivot_height)
+        if is_placed
+        else None,
+        likely_grid=_given(settings.grid),
         wants_masks=settings.sdf,
         keeps_light=FORMATS[settings.format].keeps_scene_light,
-        key=_if_asked(settings, "key"),
-        alpha_gain=_if_asked(settings, "alpha_gain"),
+        key=_given(settings.key),
+        alpha_gain=_given(settings.alpha_gain),
         black_point=settings.black_point or None,
         maps=tuple((name, path) for name in MAP_FILES if (path := getattr(settings, name))),
         light_layout=light_layout(settings.light_layout),
         most_frames=None if is_film else max(FRAMES_FOR_A_CELL * cells, FEWEST_KEPT),
-        finest_side=None if is_film else max(FINEST_SIDE, 2 * max(settings.cell), across // 2),
+        finest_side=None
+        if is_film
+        else max(FINEST_SIDE, 2 * max(_cell_sides(settings)), across // 2),
     )
 
 
-def settle(asked: Settings, source: Source, folder: Path) -> Job:
+def _cell_sides(settings: Settings) -> Pair:
+    return _given(settings.cell) or OPTIONS["cell"].usual
+
+
+def settle(settings: Settings, source: SourceFacts, folder: Path) -> Job:
     """Refuse settings that do not work together, or else say all that follows from them."""
-    defaults = ({} if source.is_exact else asked.engine_defaults) | dict(source.defaults)
-    settings = replace(asked, **{k: v for k, v in defaults.items() if k not in asked.asked})
+    read = reading(settings) if source.kind == "pack" else None
+    of_files = (getattr(settings, name) for name, each in OPTIONS.items() if each.only == "vdb")
+    settings = _decided(settings, source)
     conflicts.check_settings(settings)
     if not settings.actions:
         conflicts.check_range(*settings.frames or source.frames, settings)
@@ -115,7 +140,7 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
 
     layout, render = _layout(settings, source, len(every)), _render(settings)
 
-    def member(name: str, place: sets.Place) -> Member:
+    def member(name: str, place: sets.MemberIndex) -> Member:
         own = layout
         if place.action:
             frames, cycles = source.actions[actions.index(place.action)]
@@ -126,9 +151,8 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
     finish = _part(
         Finish,
         settings,
-        sdf=_part(DistanceField, settings) if settings.sdf else None,
+        sdf=_part(DistanceSettings, settings) if settings.sdf else None,
         keeps_light=FORMATS[settings.format].keeps_scene_light,
-        fire_opacity=settings.fire_look,
     )
     job = Job(
         name,
@@ -136,10 +160,11 @@ def settle(asked: Settings, source: Source, folder: Path) -> Job:
         shape if settings.is_set else None,
         finish,
         settings.quality,
-        encoding_of(settings),
+        _encoding(settings),
         _part(Outputs, settings, folder=folder.absolute()),
         settings.device,
-        asked.recipe,
+        source,
+        read or (tuple(of_files) if source.kind == "vdb" else None),
     )
     conflicts.check_job(job)
     return job
@@ -157,6 +182,9 @@ def _for_its_output(settings: Settings) -> Settings:
         by_custom = FORMATS[settings.format].keeps_scene_light and settings.alpha == AUTO
         alpha = "premultiplied" if by_custom else settings.alpha
         settings = replace(settings, alpha=alpha, crop="none", timing="even")
+    idle = (each for each in OPTIONS.values() if each.needs)
+    off = {each.name: each.default for each in idle if getattr(settings, each.needs) in OFF}
+    settings = replace(settings, **off)
     if not settings.is_set:
         return replace(settings, shared_atlas=False)
     # Members share one window, and in a shared atlas their timing too.
@@ -192,20 +220,19 @@ def _target(settings: Settings) -> Target:
 def _allowance(settings: Settings, members: int) -> Allowance | None:
     if not settings.memory:
         return None
-    scales = (settings.motion_scale,) if "motion_scale" in settings.asked else MOTION_SCALES
-    size, grid = parse_size(settings.memory), _if_asked(settings, "grid")
-    return Allowance(size, encoding_of(settings), members, settings.shared_atlas, grid, scales)
+    scales = MOTION_SCALES if settings.motion_scale == AUTO else (settings.motion_scale,)
+    size, grid = parse_size(settings.memory), _given(settings.grid)
+    return Allowance(size, _encoding(settings), members, settings.shared_atlas, grid, scales)
 
 
-def _layout(settings: Settings, source: Source, members: int) -> Layout:
+def _layout(settings: Settings, source: SourceFacts, members: int) -> Layout:
     sharers = members if settings.shared_atlas else 1
     if atlas := settings.atlas:
         atlas = atlas[0], max((atlas[1] or atlas[0]) // sharers, 1)
     cells: Cells | Unplanned = Unplanned.CELLS
-    has_grid = "grid" in settings.asked or "grid" in dict(source.defaults)
-    is_free = settings.output == "flipbook" and not has_grid
-    grid, frames = AUTO if is_free and atlas else settings.grid, settings.frames or source.frames
-    if grid != AUTO and not settings.memory:
+    is_free = settings.output == "flipbook" and settings.grid == DEFAULT
+    grid, frames = _given(settings.grid) or OPTIONS["grid"].usual, settings.frames or source.frames
+    if settings.grid != AUTO and not settings.memory:
         if is_free and settings.is_set:  # Its members share a grid, which suits the longest.
             ranges = [each for each, _ in source.actions] or [frames]
             count = min(max(last - first + 1 for first, last in ranges), math.prod(grid))
@@ -213,14 +240,16 @@ def _layout(settings: Settings, source: Source, members: int) -> Layout:
         cells = Cells(grid, _cell(settings, grid, source))
         cells = Cells.filling(atlas, grid, _target(settings)) if atlas else cells
     is_free &= isinstance(cells, Cells) and not settings.is_set
-    is_shaped = is_free and "cell" not in settings.asked and settings.crop != "none"
+    is_shaped = is_free and settings.cell == AUTO and settings.crop != "none"
     if is_shaped and isinstance(cells, Cells):
-        cells = cells._replace(size=(settings.cell[0],) * 2)
+        cells = cells._replace(size=(_cell_sides(settings)[0],) * 2)
     # A film's frames must see their neighbors, so that a part of it can be rendered again.
     is_timed = settings.blur != "none" or settings.echo != "none"
     is_open_ended = settings.output == "sequence" and is_timed and not settings.loop
     # Fitting needs larger renders, which are worth their time only to save texture.
-    is_worth_it = source.is_stored or atlas or cells == Unplanned.CELLS or settings.crop == "follow"
+    is_worth_it = (
+        source.kind == "pack" or atlas or cells == Unplanned.CELLS or settings.crop == "follow"
+    )
     return _part(
         Layout,
         settings,
@@ -240,18 +269,18 @@ def _layout(settings: Settings, source: Source, members: int) -> Layout:
     )
 
 
-def _cell(settings: Settings, grid: Pair, source: Source) -> Pair:
-    (side, height), is_asked = settings.cell, "cell" in settings.asked
+def _cell(settings: Settings, grid: Pair, source: SourceFacts) -> Pair:
+    (side, height), is_asked = _cell_sides(settings), settings.cell != AUTO
     if height:
         return side, height
     if settings.output == "sequence" and not is_asked:
         return source.resolution
     size = side * min(source.aspect, 1), side / max(source.aspect, 1)
-    if source.is_stored and not is_asked and max(source.resolution) < side:
+    if source.kind == "pack" and not is_asked and max(source.resolution) < side:
         size = source.resolution
     width, height = (max(round(each), SMALLEST_CELL) for each in size)
     # The shorter side is ours to choose, unless texels must be square or the source's own.
-    is_own = source.is_stored and (width, height) == source.resolution
+    is_own = source.kind == "pack" and (width, height) == source.resolution
     if settings.output != "sequence" and not (settings.sdf or is_own):
         near = _target(settings).side_near
         width, height = (
@@ -280,11 +309,17 @@ def packed_channels(settings: Settings) -> tuple[tuple[str, int], ...]:
     return tuple(found)
 
 
-def encoding_of(settings: Settings) -> Encoding:
+def imported_encoding(settings: Settings) -> Encoding:
+    return _encoding(_decided(settings, SourceFacts("pack", "", (0, 0), 1, (0, 0))))
+
+
+def _encoding(settings: Settings) -> Encoding:
     is_bound = settings.engine != "none" or settings.memory or settings.platform != "desktop"
     # A distance field can grow its shape only where there is color past the edge.
     is_ours = settings.alpha == AUTO and not settings.sdf
-    is_premultiplied = settings.fire_opacity < 1 or (is_ours and settings.engine != "none")
+    is_premultiplied = settings.fire_opacity not in (AUTO, 1) or (
+        is_ours and settings.engine != "none"
+    )
     return _part(
         Encoding,
         settings,
@@ -292,7 +327,7 @@ def encoding_of(settings: Settings) -> Encoding:
         may_premultiply=is_ours and not is_premultiplied,
         target=_target(settings),
         is_compressed=bool(is_bound) or FORMATS[settings.format].is_compressed,
-        storage=Storage(settings.motion_scale),
+        storage=Storage(0.5 if settings.motion_scale == AUTO else settings.motion_scale),
         pass_kinds=kinds_of(settings.pass_names),
         has_field=settings.sdf,
         channels=packed_channels(settings),

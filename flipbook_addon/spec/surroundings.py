@@ -1,7 +1,5 @@
 """What Preview and the review page put around a card: a backdrop, and the light to match."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 Color = tuple[float, float, float]  # Linear.

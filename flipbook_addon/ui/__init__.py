@@ -1,7 +1,5 @@
 """The sidebar and its operators. Bakes run in a child Blender, so no array code loads here."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Operators that start and stop the child Blender."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

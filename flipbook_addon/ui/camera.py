@@ -1,7 +1,5 @@
 """Set Up Camera: frame the selection over the whole range, in its own shape."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -41,7 +39,7 @@ def _swept_bounds(context: Any, frames: range, inwards: list[Any]) -> tuple[Vect
 
 def _action_bounds(context: Any, book: Any, inwards: list[Any]) -> list[Vector]:
     """The ends of `_swept_bounds` for each action of a set, over its own range."""
-    from ..sources.scene import actions  # Only now, so that enabling stays quick.
+    from ..sources.scene.setup import actions
 
     scene, names, ends = context.scene, listed(book.actions), list[Vector]()
     source = checks.as_source(scene, "", properties.settings_of(book))

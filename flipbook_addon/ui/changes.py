@@ -1,7 +1,5 @@
 """Notice when the artist changes a scene. What is known lasts until the file is closed."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import Any

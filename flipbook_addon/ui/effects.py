@@ -1,7 +1,5 @@
 """Add > Flipbook Effect."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import partial
 from itertools import count

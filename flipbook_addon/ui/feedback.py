@@ -1,7 +1,5 @@
 """How operators and panels tell the artist things."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import Any
 

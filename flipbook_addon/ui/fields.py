@@ -1,7 +1,5 @@
 """How each option is shown in the panel."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import bpy
@@ -10,7 +8,7 @@ from ..blender import properties
 from ..errors import FlipbookError
 from ..spec.kinds import AOV, LETTERS, PASSES, listed_passes
 from ..spec.options import listed
-from ..spec.settings import OPTIONS
+from ..spec.settings import OFF, OPTIONS, SECTIONS
 from .setup import channel_words
 
 PAIR_LABELS = {"grid": ("Columns", "Rows"), "range": ("Start", "End"), "size": ("Width", "Height")}
@@ -62,33 +60,20 @@ def _memory(column: Any, book: Any) -> None:
         column.prop(book, "memory", text="Size", placeholder="384KB")
 
 
-def _atlas(column: Any, book: Any) -> None:
-    if book.memory and not book.use_atlas:
-        return
-    column.prop(book, "atlas_choice")
-    if book.atlas_choice == properties.CUSTOM:
-        _pair(column, book, "atlas")
-
-
 def _grid(column: Any, book: Any) -> None:
-    column.prop(book, "use_auto_grid")
-    if not book.use_auto_grid:
+    column.prop(book, "grid_choice")
+    if book.grid_choice == properties.CUSTOM:
         _pair(column, book, "grid")
 
 
 def _cell(column: Any, book: Any) -> None:
-    if book.use_auto_grid or book.use_atlas or book.memory:
-        return
-    column.prop(book, "cell", index=0, text="Cell Width" if book.use_cell_height else "Cell Size")
-    if book.use_cell_height:
-        column.prop(book, "cell", index=1, text="Height")
-    column.prop(book, "use_cell_height")
-
-
-def _loop(column: Any, book: Any) -> None:
-    column.row().prop(book, "playback", expand=True)
-    if book.loop:
-        column.prop(book, "loop_overlap", text="Overlap")
+    column.active = not (book.use_auto_grid or book.use_atlas or book.memory)
+    column.column(heading="Cell").prop(book, "auto_cell")
+    if not book.auto_cell:
+        column.prop(book, "cell", index=0, text="Width" if book.use_cell_height else "Size")
+        if book.use_cell_height:
+            column.prop(book, "cell", index=1, text="Height")
+        column.prop(book, "use_cell_height")
 
 
 def _shutter(column: Any, book: Any) -> None:
@@ -98,18 +83,20 @@ def _shutter(column: Any, book: Any) -> None:
 
 DRAWERS = {
     **{"passes": _passes, "actions": _actions, "channels": _channels, "shutter": _shutter},
-    "memory": _memory,
-    **{"atlas": _atlas, "grid": _grid, "cell": _cell, "loop": _loop},
-    "fire_opacity": lambda column, book: column.prop(book, "fire_look"),
+    **{"memory": _memory, "grid": _grid, "cell": _cell},
 }
 
 
 def draw_option(layout: Any, book: Any, name: str) -> None:
     option, column = OPTIONS[name], layout.column(align=True)
     if option.needs:
-        column.active = bool(getattr(book, option.needs)) and getattr(book, option.needs) != "none"
+        column.active = getattr(book, option.needs) not in OFF
     if name in DRAWERS:
         DRAWERS[name](column, book)
+    elif option.words:
+        column.column(heading=option.label).prop(book, f"auto_{name}")
+        if not getattr(book, f"auto_{name}"):
+            column.prop(book, name, text=" ")
     elif option.form:
         column.prop(book, f"use_{name}")
         if getattr(book, f"use_{name}"):
@@ -122,6 +109,6 @@ def draw_option(layout: Any, book: Any, name: str) -> None:
 
 def draw_section(layout: Any, book: Any, section: str) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
-    for name, option in OPTIONS.items():
-        if option.section == section:
-            draw_option(layout, book, name)
+    for option in SECTIONS[section]:
+        if option.name != "name" and properties.takes(book.source_kind, option):
+            draw_option(layout, book, option.name)

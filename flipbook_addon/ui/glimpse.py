@@ -1,7 +1,5 @@
 """The picture in the panel: the last look, or the cells of the running bake."""
 
-from __future__ import annotations
-
 from array import array
 from pathlib import Path
 from typing import Any

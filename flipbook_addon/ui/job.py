@@ -1,7 +1,5 @@
 """The one command that the panel has running, and how the last one ended."""
 
-from __future__ import annotations
-
 import atexit
 import time
 from collections.abc import Callable
@@ -34,7 +32,7 @@ class Status:
     manifests: list[Path] = field(default_factory=list)
 
 
-class Job:
+class RunningJob:
     def __init__(
         self, request_for: Callable[[Path], Request], on_done: Callable[[Path], None]
     ) -> None:
@@ -54,7 +52,7 @@ class Job:
 
 
 status = Status()
-_job: Job | None = None
+_job: RunningJob | None = None
 
 
 def is_running() -> bool:
@@ -64,7 +62,7 @@ def is_running() -> bool:
 def start(request_for: Callable[[Path], Request], on_done: Callable[[Path], None]) -> None:
     """Run a command. `request_for` is given a scratch folder; `on_done` is given each manifest."""
     global _job, status
-    _job, status = Job(request_for, on_done), Status(stage="Starting")
+    _job, status = RunningJob(request_for, on_done), Status(stage="Starting")
     bpy.app.timers.register(_poll, first_interval=POLL_SECONDS)
     atexit.register(_end)
 

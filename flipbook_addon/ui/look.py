@@ -1,7 +1,5 @@
 """Render This Frame, and the Live switch. A child Blender draws, so that this one never waits."""
 
-from __future__ import annotations
-
 import atexit
 import json
 import os

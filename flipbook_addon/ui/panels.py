@@ -1,7 +1,5 @@
 """The Flipbook tab of the 3D view's sidebar."""
 
-from __future__ import annotations
-
 import sys
 import time
 from functools import lru_cache
@@ -20,28 +18,19 @@ from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
 from ..spec.effects import CONTROLS
-from ..spec.settings import Settings
+from ..spec.settings import SECTIONS, Settings
 from . import glimpse, job, look, paths
-from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_export
+from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_bake_vdb, FLIPBOOK_OT_export, FLIPBOOK_OT_pack
 from .feedback import paragraph
-from .fields import draw_option, draw_section
+from .fields import draw_section
 from .setup import FLIPBOOK_PT_presets
 
-FIRST = (
-    "platform",
-    "memory",
-    "engine",
-    "output",
-    "atlas",
-    "loop",
-    "grid",
-    "cell",
-    "renderer",
-    "quality",
-    "frames",
-    "review",
-)
-PLAIN_SECTIONS = "Set", "Source", "Textures", "Card", "Distance Field", "Passes"
+# By the kind of source: its operator, its path, and what that path is.
+SOURCES = {
+    "bake": (FLIPBOOK_OT_bake, "", ""),
+    "pack": (FLIPBOOK_OT_pack, "source", "Video, Sheet or Frame"),
+    "vdb": (FLIPBOOK_OT_bake_vdb, "vdb", "Any Frame"),
+}
 _thumbnails: Any = None
 
 
@@ -82,7 +71,7 @@ class FLIPBOOK_PT_main(Sidebar):
         layout: Any = self.layout
         scene, book = paths.scene_of(context), paths.book_of(context)
         self._draw_actions(context, scene)
-        if scene == context.scene:
+        if scene == context.scene and book.source_kind == "bake":
             self._draw_look(context, scene)
         if scene.flipbook.entries:
             row = layout.row()
@@ -98,20 +87,24 @@ class FLIPBOOK_PT_main(Sidebar):
         layout.prop(book, "out", text="")
         settings = layout.column()
         settings.use_property_split, settings.use_property_decorate = True, False
-        for name in FIRST:
-            draw_option(settings, book, name)
-        self._draw_estimate(context, scene, book)
+        settings.prop(book, "source_kind")
+        _, path, placeholder = SOURCES[book.source_kind]
+        if path:
+            settings.prop(book, path, text="File", placeholder=placeholder)
+        draw_section(settings, book, "Main")
+        if book.source_kind == "bake":
+            self._draw_estimate(context, scene, book)
 
     def _draw_actions(self, context: Any, scene: Any) -> None:
         layout: Any = self.layout
         status, row = job.status, layout.row(align=True)
-        row.scale_y = 1.5
+        row.scale_y, operator = 1.5, SOURCES[scene.flipbook.active.source_kind][0]
         if job.is_running():
             row.operator("flipbook.cancel", icon="CANCEL")
             left = time_left(status.seconds_left) or f"{status.fraction:.0%}"
             layout.progress(factor=status.fraction, text=f"{status.stage}, {left}")
         else:
-            row.operator("flipbook.bake", icon="RENDER_ANIMATION")
+            row.operator(operator.bl_idname, icon="RENDER_ANIMATION")
             if len(scene.flipbook.entries) > 1:
                 row.operator("flipbook.bake_all")
         row = layout.row(align=True)
@@ -125,9 +118,9 @@ class FLIPBOOK_PT_main(Sidebar):
             layout.menu("FLIPBOOK_MT_members", text=label, translate=False)
         if scene != context.scene:
             self._draw_preview(context)
-        if not job.is_running() and (reason := FLIPBOOK_OT_bake.why_not(context)):
+        if not job.is_running() and (reason := operator.why_not(context)):
             paragraph(layout, context, reason, "INFO")
-            if not scene.camera:
+            if operator is FLIPBOOK_OT_bake and not scene.camera:
                 layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
         elif not job.is_running() and (reason := paths.why_out_of_date(context)):
             paragraph(layout, context, f"Out of date: {reason}.", "FILE_REFRESH")
@@ -195,9 +188,27 @@ class FLIPBOOK_PT_main(Sidebar):
             paragraph(self.layout, context, note, "INFO")
 
 
-class Part(Sidebar):
+class Subpanel(Sidebar):
     bl_parent_id = "FLIPBOOK_PT_main"
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class FLIPBOOK_PT_advanced(Subpanel):
+    bl_label = "Advanced"
+
+    def draw(self, context: Context) -> None:
+        draw_section(self.layout, paths.book_of(context), "Output")
+
+
+class Section(Subpanel):
+    """It shows only for a kind of source that takes some of its options."""
+
+    bl_parent_id = "FLIPBOOK_PT_advanced"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        kind, own = paths.book_of(context).source_kind, SECTIONS[cls.bl_label]
+        return any(properties.takes(kind, option) for option in own)
 
     def draw(self, context: Any) -> None:
         draw_section(self.layout, paths.book_of(context), self.bl_label)
@@ -252,15 +263,11 @@ class FLIPBOOK_MT_members(bpy.types.Menu):
             layout.operator("flipbook.preview", text=label, translate=False).member = index
 
 
-def _plain_part(section: str) -> type[Part]:
-    return type(f"FLIPBOOK_PT_{section.split()[0].lower()}", (Part,), {"bl_label": section})
-
-
-class FLIPBOOK_PT_blur(Part):
+class FLIPBOOK_PT_blur(Section):
     bl_label = "Motion Blur"
 
     def draw(self, context: Any) -> None:
-        Part.draw(self, context)
+        Section.draw(self, context)
         book, item = paths.book_of(context), context.object
         if not item or (book.blur == "none" and book.output != "ladder"):
             return
@@ -273,45 +280,21 @@ class FLIPBOOK_PT_blur(Part):
             box.prop(item, "flipbook_blur_group", placeholder=item.name)
 
 
-class FLIPBOOK_PT_camera(Part):
+class FLIPBOOK_PT_camera(Section):
     bl_label = "Camera"
 
     def draw(self, context: Context) -> None:
         self.layout.operator("flipbook.set_up_camera", icon="CAMERA_DATA")
-        Part.draw(self, context)
+        Section.draw(self, context)
 
 
-class FLIPBOOK_PT_pack(Part):
-    bl_label = "Pack Images"
-
-    def draw(self, context: Context) -> None:
-        self.layout.prop(
-            paths.book_of(context), "source", text="", placeholder="Video, Sheet or Frame"
-        )
-        self.layout.operator("flipbook.pack", icon="RENDERLAYERS")
-        Part.draw(self, context)
+def _section(label: str) -> type[Section]:
+    own = {each.bl_label: each for each in (FLIPBOOK_PT_blur, FLIPBOOK_PT_camera)}
+    name = f"FLIPBOOK_PT_{label.split()[0].lower()}"
+    return own.get(label) or type(name, (Section,), {"bl_label": label})
 
 
-class FLIPBOOK_PT_keying(Part):
-    bl_parent_id = "FLIPBOOK_PT_pack"
-    bl_label = "Keying"
-
-
-class FLIPBOOK_PT_maps(Part):
-    bl_parent_id = "FLIPBOOK_PT_pack"
-    bl_label = "Maps"
-
-
-class FLIPBOOK_PT_vdb(Part):
-    bl_label = "VDB Files"
-
-    def draw(self, context: Context) -> None:
-        self.layout.prop(paths.book_of(context), "vdb", text="", placeholder="Any Frame")
-        Part.draw(self, context)
-        self.layout.operator("flipbook.bake_vdb", icon="VOLUME_DATA")
-
-
-class FLIPBOOK_PT_reuse(Part):
+class FLIPBOOK_PT_reuse(Subpanel):
     bl_label = "Reuse"
 
     def draw(self, context: Context) -> None:
@@ -328,7 +311,7 @@ class FLIPBOOK_PT_reuse(Part):
             layout.operator("flipbook.copy_command", icon="CONSOLE")
 
 
-class FLIPBOOK_PT_cache(Part):
+class FLIPBOOK_PT_cache(Subpanel):
     bl_label = "Render Cache"
 
     def draw(self, context: Context) -> None:
@@ -341,13 +324,8 @@ CLASSES = (
     FLIPBOOK_PT_main,
     FLIPBOOK_MT_members,
     FLIPBOOK_PT_result,
-    FLIPBOOK_PT_camera,
-    *map(_plain_part, PLAIN_SECTIONS),
-    FLIPBOOK_PT_blur,
-    FLIPBOOK_PT_vdb,
-    FLIPBOOK_PT_pack,
-    FLIPBOOK_PT_keying,
-    FLIPBOOK_PT_maps,
+    FLIPBOOK_PT_advanced,
+    *(_section(label) for label in SECTIONS if label not in ("Main", "Output")),
     FLIPBOOK_PT_reuse,
     FLIPBOOK_PT_cache,
 )

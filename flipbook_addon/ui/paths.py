@@ -1,7 +1,5 @@
 """Which flipbook the panel is on, where it is written, and what is there now."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -20,6 +18,7 @@ from ..spec.gpu import size_text
 from ..spec.job import Job
 from ..spec.manifest import SUFFIX, Manifest, read_manifest
 from ..spec.settling import settle
+from ..spec.source_facts import SourceFacts
 from . import changes, job
 
 
@@ -100,15 +99,21 @@ def peek(path: Path) -> Manifest | None:
 def why_out_of_date(context: Context) -> str:
     """What has changed since the result was made, or nothing."""
     book, path = book_of(context), result_of(context)
-    if not ((manifest := peek(path)) and manifest.recipe):
+    if not ((manifest := peek(path)) and manifest.source):
         return ""
-    recipes = []
-    with suppress(FlipbookError):
-        recipes = [properties.settings_of(book, kind).recipe for kind in ("bake", "pack", "vdb")]
-    if manifest.recipe not in recipes:
+    try:
+        facts: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in manifest.source.items()}
+        source = SourceFacts(**facts)
+        if source.kind == "bake":
+            now = job_of(scene_of(context), book)
+        else:
+            now = _settled(properties.settings_of(book, source.kind), source, path.parent)
+    except (FlipbookError, TypeError):
         return "the settings have changed"
-    if (book.source or book.vdb) and path not in changes.baked:
-        return ""  # It may not be from the scene.
+    if now.recipe != manifest.recipe:
+        return "the settings have changed"
+    if source.kind != "bake":
+        return ""
     made = changes.baked.get(path, _modified(path) / 1e9)
     return "the scene has changed" if changes.last_edit(scene_of(context)) > made else ""
 

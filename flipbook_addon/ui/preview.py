@@ -1,7 +1,5 @@
 """Operators that show a finished flipbook."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Operators that bring a flipbook into any file, and keep its material for others."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

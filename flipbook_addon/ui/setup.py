@@ -1,7 +1,5 @@
 """Operators that get a scene ready: its list of flipbooks, their lists of names, and presets."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from itertools import count
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The distance shapes, in the shader editor's Add menu."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import bpy

@@ -4,8 +4,6 @@ A plain mean of two flames is cooler and wider than either. So the mean only say
 are high, and the values themselves are dealt out again from those that the two moments have.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -18,7 +18,7 @@ from .bricks import Bricks
 from .lattice import Lattice
 from .matrices import shortest_step
 from .scene import INSIDE, Volume
-from .shader import COSTS, FORMULAS, Formula, Grid, Number, Place, Table, Term
+from .shader import COSTS, FORMULAS, Formula, GridLookup, Number, Place, Table, Term
 from .uploads import Pool, Stack
 
 MOST_NUMBERS = 4000  # Rows of four. A uniform buffer holds 4096.
@@ -85,13 +85,13 @@ class _Function:
             self.lines.append("}")
 
     def _value(self, term: Term) -> str:
-        """Each use of a number has a row, so that the code is the same when two are equal."""
+        """Name a term. Each use of a number gets a row, so that equal ones change no code."""
         if isinstance(term, Number):
             return f"row({self.place_of((*term.value, 0))}).{'xxx' if term.is_gray else 'xyz'}"
         return self.names[term]
 
-    def _code(self, term: Grid | Place | Table | Formula) -> str:
-        if isinstance(term, Grid):
+    def _code(self, term: GridLookup | Place | Table | Formula) -> str:
+        if isinstance(term, GridLookup):
             if term.name == INSIDE or term.name not in self.grids:
                 return f"vec3f({float(term.otherwise)})"
             name, channels = self.grids[term.name]
@@ -120,7 +120,7 @@ class Program:
 
     @classmethod
     def of(cls, volumes: Sequence[Volume], lattice: Lattice, *uploads: Any) -> Program:
-        """`uploads` are the early grids, the late ones and the flows."""
+        """Compile the volumes. `uploads` are the early grids, the late ones and the flows."""
         tables: list[Any] = [[(0, 0, 0)]]
         alike = defaultdict(list)
         for volume in volumes:
@@ -141,7 +141,7 @@ class Program:
                 " voxel renderer. Bake fewer at a time, or use --renderer scene."
             )
         code = [
-            f"struct Numbers {{ numbers: array<vec4f, {len(rows)}> }}",
+            f"alias Numbers = array<vec4f, {len(rows)}>;",
             *functions,
             "fn medium_at(p: vec3f) -> Medium {\nvar sum = Medium();",
             *calls,

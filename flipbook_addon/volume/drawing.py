@@ -1,7 +1,5 @@
 """Pictures of a scene: its color and every pass from one march, and its motion on screen."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -10,10 +8,11 @@ import cv2
 import numpy as np
 
 from ..imaging import passes
-from ..imaging.arrays import Image, Picture, presence, scaled_size
+from ..imaging.arrays import Image, Picture, Size, presence, scaled_size
 from ..imaging.color import with_alpha
 from ..spec.kinds import SIX_WAY, SIX_WAY_SKY
 from .gpu import LARGEST_BUFFER, Gpu, in_fours
+from .inputs import Inputs
 from .lattice import Lattice
 from .lighting import COLOR, Lighting
 from .matrices import moved
@@ -28,7 +27,7 @@ MARCHING = *SHADING, "solids", "sweep", "light", "rays", "march"
 
 
 class Drawn(NamedTuple):
-    """With surfaces, the smoke's layers hold only what the surfaces do not hide."""
+    """A picture of smoke. With surfaces, its layers hold only what they do not hide."""
 
     layers: Picture  # `color` is premultiplied scene light.
     # Each of these is (height, width, 3), or one number where there is no smoke or no surface.
@@ -38,22 +37,26 @@ class Drawn(NamedTuple):
     firelight: Any = 0  # The fire's part of that, for the six-way pass.
 
 
+def _pixel_to(corners: Image, size: Size) -> Image:
+    """Return (3, 4): from a pixel's x, y and 1 to a plane, given as `View.plane` gives one."""
+    across, down = (corners[1:] - corners[0]) / np.reshape(size, (2, 1))
+    return in_fours(np.array([across, down, corners[0]]))
+
+
 def _by_pixel(
     medium: Medium,
     files: tuple[str, ...],
     size: tuple[int, int],
     planes: int,
     lookups: float,
-    given: dict[str, Any],
+    given: Inputs,
     surfaces: Surfaces | None,
     **flags: bool | int,
 ) -> Image:
     """Run a kernel that uses rays.wgsl, in bands. Return (planes, height, width, 4)."""
     lattice, gpu, (width, height) = medium.lattice, medium.gpu, size
     near, far = (moved(lattice.inward, medium.view.plane(z)) for z in (-1, 1))
-    for name, points in (("near", near), ("onward", far - near)):
-        across, down = (points[1] - points[0]) / width, (points[2] - points[0]) / height
-        given[name] = in_fours(np.array([across, down, points[0]]))
+    given = given | {"near": _pixel_to(near, size), "onward": _pixel_to(far - near, size)}
     rows, bands = max(LARGEST_BUFFER // 2 // (16 * max(planes, 2) * width), 1), []
     for top in range(0, height, rows):
         count = min(rows, height - top)
@@ -133,21 +136,19 @@ def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
     files = "lamps", "cones", "rays", "surfaces"
     planes = _by_pixel(medium, files, medium.view.size, 2, lookups, given, surfaces)
     if lighting.has_six and medium.glows:
-        fire = _by_pixel(
-            medium, files, medium.view.size, 2, lookups, dict(lighting.own_light), surfaces
-        )
+        fire = _by_pixel(medium, files, medium.view.size, 2, lookups, lighting.own_light, surfaces)
         planes = np.concatenate([planes, fire[1:]])
     return [plane[..., :3] for plane in planes]
 
 
-class Painter:
+class VolumeRenderer:
     """Draws scenes on one device."""
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu, self._uploads = gpu, Uploads(gpu)
 
     def close(self) -> None:
-        self._uploads.only()
+        self._uploads.keep_only()
 
     def draw(
         self,
@@ -157,7 +158,7 @@ class Painter:
         surfaces: Surfaces | None = None,
         roughness: float = 1,
     ) -> Drawn:
-        """`names` are the passes. A `roughness` over 1 gives up detail for speed."""
+        """Draw the color and the passes in `names`. A `roughness` over 1 gives up detail."""
         count = PASS_PLANES if names else 1
         if not (lattice := Lattice.around(scene.volumes, view, roughness)):
             return Drawn(_layers(list(np.zeros((count, *view.size[::-1], 4), np.float32)), names))

@@ -48,7 +48,7 @@ def _filled(sums: Image) -> Image:
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """It has a value everywhere, since smoke must be found from where it is not yet."""
+    """A velocity that has a value everywhere, since smoke is sought from where it is not yet."""
 
     matrix: Image  # From a node's index to its place.
     ways: Image  # (x, y, z, 3): in nodes, for each frame.

@@ -1,7 +1,5 @@
 """Lamps as the kernels take them: points, each with a shape of beam. An area is several."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +17,7 @@ LARGEST_PART = 0.2  # Of an area, as a share of its distance from the smoke's mi
 
 
 def points_of(lamp: Lamp, lattice: Lattice) -> Iterator[list[Any]]:
-    """Each is the rows of a `Lamp` in lamps.wgsl."""
+    """Give a lamp's points, each as the rows of a `Lamp` in lamps.wgsl."""
     outward = lattice.inward @ lamp.to_world
     color, half = lamp.color / lattice.spacing**2, lamp.angle / 2
     if lamp.kind in ("point", "spot"):

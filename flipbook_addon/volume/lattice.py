@@ -9,12 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..imaging.arrays import Image
 from .gpu import LONGEST_SIDE
+from .inputs import Inputs
 from .matrices import moved, scaling, shortest_step
 from .scene import INSIDE, View, Volume
 
@@ -44,7 +44,7 @@ class Lattice:
 
     @classmethod
     def around(cls, volumes: Sequence[Volume], view: View, roughness: float = 1) -> Lattice | None:
-        """None if they hold nothing. `roughness` is how many pixels a node may span."""
+        """Fit a lattice to the volumes, unless they are empty. A node spans `roughness` pixels."""
         grids = [(v, grid) for v in volumes for grid in (*v.early, *v.late) if len(grid)]
         if not grids:
             return None
@@ -91,10 +91,10 @@ class Lattice:
         return -(-self.nodes // CELL)
 
     def turned(self, ways: Image) -> Image:
-        """From directions in the world to its own."""
+        """Turn directions in the world into the lattice's own."""
         return ways @ self.to_world[:3, :3] / self.spacing
 
-    def given(self, view: View) -> dict[str, Any]:
-        """What common.wgsl asks for."""
+    def inputs(self, view: View) -> Inputs:
+        """Return what common.wgsl asks for."""
         eye = *moved(self.inward, view.to_world[:3, 3]), not view.is_orthographic
         return {"nodes": self.nodes, "cells": self.cells, "eye": eye}

@@ -4,16 +4,15 @@ Suns and the six lights are swept through the lattice. Lamps, the sky, the fire'
 bounces trace cones through ever coarser copies of it.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from ..imaging.arrays import Image
-from .gpu import Texture, in_fours
+from .gpu import in_fours
+from .inputs import Inputs, Texture3d
 from .lamps import points_of
 from .medium import Medium
 from .scene import SKY_WAYS, Sun
@@ -23,7 +22,7 @@ SOFT_ACROSS = 24  # Nodes across the picture, for light that comes from all arou
 CONE_STEPS, MOST_LEVELS = 16, 6
 # What `average.wgsl` can take the mean of: a texture, or what the medium sends on of some light.
 PLAIN, COLOR, GLOW, POSITIVE, NEGATIVE = range(5)
-SOFT = {
+SOFT: dict[int, Literal["soft_color", "soft_glow", "soft_positive", "soft_negative"]] = {
     COLOR: "soft_color",
     GLOW: "soft_glow",
     POSITIVE: "soft_positive",
@@ -31,8 +30,8 @@ SOFT = {
 }
 
 
-def _lined_up(axis: int, nodes: Image) -> dict[str, Any]:
-    """For a sweep: each of its own axes in the lattice, with `axis` last, and their lengths."""
+def _lined_up(axis: int, nodes: Image) -> Inputs:
+    """Return a sweep's axes in the lattice, with `axis` last, and their lengths."""
     order = [*(other for other in range(3) if other != axis), axis]
     return {"sweep_axes": np.eye(4)[order], "sweep_size": nodes[order]}
 
@@ -55,7 +54,7 @@ class Lighting:
 
     @property
     def flags(self) -> dict[str, bool]:
-        """For light.wgsl."""
+        """Return the constants of light.wgsl."""
         return {"SUN": bool(self.suns), "LAMPS": bool(self.points or self.suns[1:])}
 
     def work_out(self) -> None:
@@ -70,9 +69,10 @@ class Lighting:
             self._gather({"lamp_shadows": self._lamp_shadows(), "lamp_count": len(self.points)})
         for sun in self.suns[1:]:
             self._gather(self._sweep(sun))
-        given |= self._sweep(self.suns[0]) if self.suns else {}
-        for axis in range(3) if self.has_six else ():
-            given[f"six_{'xyz'[axis]}"] = self._both_ways(axis)
+        if self.suns:
+            given |= self._sweep(self.suns[0])
+        if self.has_six:
+            given["six_x"], given["six_y"], given["six_z"] = map(self._both_ways, range(3))
         if scene.sky.any() or self.medium.glows:
             given[SOFT[COLOR]], given[SOFT[GLOW]] = self._cones(self.own_light)
         kinds = (
@@ -81,26 +81,26 @@ class Lighting:
         for kind in kinds * self.bounces:
             given[SOFT[kind]] = self._cones(self.sent_on(kind))[kind != COLOR]
 
-    def _sweep(self, sun: Sun) -> dict[str, Any]:
-        """Its lines lean toward the sun, and wrap around the lattice's sides."""
+    def _sweep(self, sun: Sun) -> Inputs:
+        """Sweep a sun's light along lines that lean toward it, and wrap around the lattice."""
         toward = self.lattice.turned(sun.toward)
         given = _lined_up(int(np.argmax(np.abs(toward))), self.lattice.nodes)
         own = given["sweep_axes"][:, :3] @ toward
         given |= {"sun_lean": own[:2] / own[2], "sun_way": toward, "sun_color": sun.color}
         light, (x, y, z) = self.gpu.texture(given["sweep_size"]), given["sweep_size"]
-        more = {"new_light": light, "casts_shadows": sun.casts_shadows}
+        more: Inputs = {"new_light": light, "casts_shadows": sun.casts_shadows}
         self.medium.run(
             ("solids", "sweep", "sun"), (x, y, 1), 8 * z, given | more, **self._shadowed
         )
         return given | {"sun_light": light}
 
-    def _both_ways(self, axis: int) -> Texture:
+    def _both_ways(self, axis: int) -> Texture3d:
         given, light = _lined_up(axis, self.lattice.nodes), self.gpu.texture(self.lattice.nodes)
         (x, y, z), given["new_light"] = given["sweep_size"], light
         self.medium.run(("solids", "sweep", "six"), (x, y, 1), 12 * z, given, **self._shadowed)
         return light
 
-    def _gather(self, given: dict[str, Any]) -> None:
+    def _gather(self, given: Inputs) -> None:
         """Add to the light of the lamps and of every sun but the first."""
         light, files = self.gpu.texture(self.lattice.nodes), ("solids", "sweep", "lamps", "light")
         flags = self._shadowed | {"SUN": "sun_light" in given, "LAMPS": True}
@@ -109,14 +109,14 @@ class Lighting:
         self.medium.run((*files, "gather"), self.lattice.nodes, lookups, given, **flags)
         self.medium.given["lamp_light"] = light
 
-    def _lamp_shadows(self) -> Texture:
+    def _lamp_shadows(self) -> Texture3d:
         shadows = self.gpu.texture(self._shape[1])
         given = self.own_light | {"new_light": shadows, "lamp_count": len(self.points)}
         lookups = 4 * CONE_STEPS * len(self.points)
         self.medium.run(("lamps", "cones", "lamp_shadows"), shadows.size, lookups, given)
         return shadows
 
-    def _cones(self, pyramid: dict[str, Any]) -> tuple[Texture, Texture]:
+    def _cones(self, pyramid: Inputs) -> tuple[Texture3d, Texture3d]:
         """The mean light from all around: with the sky's, and without."""
         size = self._shape[1] >> self._soft_level
         made = self.gpu.texture(size), self.gpu.texture(size)
@@ -138,34 +138,28 @@ class Lighting:
         self.medium.given |= {"corner": -before, "extent": extent, "finest": finest, "top": top}
         return top + 1, extent // finest
 
-    def _pyramid(self, source: Texture, kind: int = PLAIN) -> Texture:
+    def _pyramid(self, source: Texture3d | None, kind: int = PLAIN) -> Texture3d:
         (levels, size), given = self._shape, self.medium.given
         whole = self.gpu.texture(size, levels=levels)
         span, start = self._finest, given["corner"]
-        flags = self.flags if kind else dict.fromkeys(self.flags, False)
         for level in map(whole.level, range(levels)):
-            more = {"source": source, "means": level, "span": span, "start": start, "kind": kind}
-            files = "sweep", "light", "average"
-            self.medium.run(files, level.size, 8 * span**3, more, SENDS_ON=bool(kind), **flags)
-            source, span, start, kind, flags = (
-                level,
-                2,
-                (0, 0, 0),
-                PLAIN,
-                dict.fromkeys(flags, False),
-            )
+            means: Inputs = {"source": source, "means": level, "span": span, "start": start}
+            flags = self.flags if kind else dict.fromkeys(self.flags, False)
+            files, means["kind"] = ("sweep", "light", "average"), kind
+            self.medium.run(files, level.size, 8 * span**3, means, SENDS_ON=bool(kind), **flags)
+            source, span, start, kind = level, 2, (0, 0, 0), PLAIN
         return whole
 
     @cached_property
-    def _dimming(self) -> Texture | None:
+    def _dimming(self) -> Texture3d | None:
         medium = self.medium
         return self._pyramid(medium.given["extinction"]) if medium.is_colored else None
 
     @cached_property
-    def own_light(self) -> dict[str, Any]:
-        """For cones.wgsl: the fire alone."""
+    def own_light(self) -> Inputs:
+        """Return the inputs of cones.wgsl for the fire alone."""
         return {"pyramid": self._pyramid(self.medium.given["glow"]), "dimming": self._dimming}
 
-    def sent_on(self, kind: int) -> dict[str, Any]:
-        """For cones.wgsl: the fire, and what the smoke scatters of the light known so far."""
+    def sent_on(self, kind: int) -> Inputs:
+        """Return the inputs of cones.wgsl for the fire, and the light scattered so far."""
         return {"pyramid": self._pyramid(self.medium.given["glow"], kind), "dimming": self._dimming}

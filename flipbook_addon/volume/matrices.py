@@ -1,7 +1,5 @@
 """Affine matrices, and how the kernels take them."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np

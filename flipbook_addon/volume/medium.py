@@ -1,16 +1,14 @@
 """A scene's volumes on the device: as code for any point, and as means on the lattice."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..imaging.arrays import Image
 from .compiler import Program
 from .gpu import Kernel
+from .inputs import Inputs
 from .lattice import Lattice
 from .scene import Scene, View
 from .shader import ZERO
@@ -21,12 +19,12 @@ SHADING = "grids", "hashes", "noise", "voronoi", "nodes"
 
 
 class Medium:
-    """`given` gathers what the kernels read, as each stage makes it."""
+    """The medium on the device. `given` gathers what the kernels read, as each stage makes it."""
 
     def __init__(self, uploads: Uploads, scene: Scene, view: View, lattice: Lattice) -> None:
         self.gpu, self.scene, self.view, self.lattice = uploads.gpu, scene, view, lattice
         volumes = scene.volumes
-        early, late, flows, self._fields = uploads.only(
+        early, late, flows, self._fields = uploads.keep_only(
             (Pool, [grid for volume in volumes for grid in volume.early]),
             (Pool, [grid for volume in volumes for grid in volume.late or volume.early]),
             (Stack.of, [volume.flow for volume in volumes if volume.flow]),
@@ -35,20 +33,23 @@ class Medium:
         self.program = Program.of(volumes, lattice, early, late, flows)
         self.glows = any(volume.shader.emission != ZERO for volume in volumes)
         self.is_colored = not all(volume.shader.extinction.is_gray for volume in volumes)
-        self.given: dict[str, Any] = {
-            **lattice.given(view),
+        self.given: Inputs = {
+            **lattice.inputs(view),
             "anisotropy": scene.anisotropy,
             "filled": self.gpu.buffer(4 * math.prod(lattice.cells.tolist())),
-            "numbers": self.program.numbers,
+            "numbers": self.gpu.buffer(self.program.numbers, usage="UNIFORM"),
             "tables": self.gpu.buffer(self.program.tables),
-            **{"early_bricks": early.texture, "early_table": early.table},
-            **{"late_bricks": late.texture, "late_table": late.table},
-            **{"flows": flows.texture, "distances": self._fields.texture},
+            "early_bricks": early.texture,
+            "early_table": early.table,
+            "late_bricks": late.texture,
+            "late_table": late.table,
+            "flows": flows.texture,
+            "distances": self._fields.texture,
             **self.solids(scene.shadow_casters),
         }
 
-    def solids(self, solids: Sequence[Solid]) -> dict[str, Any]:
-        """What solids.wgsl asks for."""
+    def solids(self, solids: Sequence[Solid]) -> Inputs:
+        """Return what solids.wgsl asks for."""
         entries = [
             self._fields.entry(field, np.linalg.inv(to_world) @ self.lattice.to_world)
             for field, to_world in solids
@@ -61,22 +62,25 @@ class Medium:
         files: Sequence[str],
         threads: Sequence[int] | Image,
         lookups: float,
-        given: Mapping[str, Any],
+        given: Inputs,
         **flags: bool | int,
     ) -> None:
-        """The last of `files` has the kernel itself."""
+        """Run the kernel in the last of `files`."""
         flags = {"COLORED": self.is_colored, **flags}
         code = self.program.code if "grids" in files else ""
         kernel = Kernel(("common", *files), tuple(flags.items()), code)
-        self.gpu.run(kernel, list(threads), lookups, self.given | dict(given))
+        self.gpu.run(kernel, list(threads), lookups, self.given | given)
 
     def shade(self, *, keeps_scattering: bool) -> None:
         """Give each node the mean of the medium around it, and mark the cells that hold any."""
         lattice = self.lattice
-        wanted = {"glow": True, "scattering": keeps_scattering, "extinction": self.is_colored}
-        made = {name: self.gpu.texture(lattice.nodes) for name in wanted if wanted[name]}
-        given: dict[str, Any] = {f"new_{name}": texture for name, texture in made.items()}
-        given |= {"taps": lattice.taps, "span": lattice.spacing / lattice.detail}
+        given: Inputs = {"taps": lattice.taps, "span": lattice.spacing / lattice.detail}
+        made: Inputs = {}
+        given["new_glow"] = made["glow"] = self.gpu.texture(lattice.nodes)
+        if keeps_scattering:
+            given["new_scattering"] = made["scattering"] = self.gpu.texture(lattice.nodes)
+        if self.is_colored:
+            given["new_extinction"] = made["extinction"] = self.gpu.texture(lattice.nodes)
         lookups = lattice.taps**3 * self.program.lookups + 8
         flags = {"MOTION": False, "SCATTERING": keeps_scattering}
         self.run((*SHADING, "shade"), lattice.nodes, lookups, given, **flags)

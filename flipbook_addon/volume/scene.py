@@ -1,7 +1,5 @@
 """What the renderer draws, at one moment."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations, product
@@ -33,7 +31,7 @@ SKY_WAYS = _snub_cube()
 
 @dataclass(frozen=True)
 class Volume:
-    """Its grids are in its own space. Those of one name are added up."""
+    """A shader and its grids, in their own space. Grids of one name are added up."""
 
     shader: Shader
     early: Sequence[Bricks]  # On the last whole frame.
@@ -52,7 +50,7 @@ class Sun(NamedTuple):
 
 
 class Lamp(NamedTuple):
-    """It shines along its own -Z."""
+    """A light that has a place, and shines along its own -Z."""
 
     kind: str  # "point", "spot", "rectangle" or "ellipse".
     to_world: Image
@@ -107,12 +105,12 @@ class View:
 
     @property
     def pixel(self) -> float:
-        """Its shorter side. It is rounded, so that a drifting camera does not make light crawl."""
+        """Return a pixel's shorter side, rounded so that a drifting camera makes no light crawl."""
         return float(2 ** (np.round(4 * np.log2((self.sides / self.size).min())) / 4))
 
     @property
     def to_clip(self) -> Image:
-        """From the world to x and y from the window's top left, where 1 is its side, z and w."""
+        """Return the matrix from the world to the window's x and y, from its top left, z and w."""
         window, rows = self.window, np.eye(4)
         rows[0] = np.array([0.5, 0, 0, 0.5 - window.left]) / window.width
         rows[1] = np.array([0, -0.5, 0, 0.5 - window.top]) / window.height

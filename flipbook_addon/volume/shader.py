@@ -104,7 +104,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Grid:
+class GridLookup:
     name: str
     otherwise: float = 0  # Where the volume has no such grid.
     is_gray = False
@@ -118,7 +118,7 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Each number of `share`, from 0 to 1, looks up its own column."""
+    """A lookup table, in which each number of `share`, from 0 to 1, reads its own column."""
 
     rows: Sequence[Triple]  # One more than TABLE_STEPS.
     share: Term
@@ -141,7 +141,7 @@ class Formula:
         return alike or self.name in TO_ONE_NUMBER
 
 
-Term = Number | Grid | Place | Table | Formula
+Term = Number | GridLookup | Place | Table | Formula
 ZERO, ONE = Number((0, 0, 0)), Number((1, 1, 1))
 
 
@@ -176,7 +176,7 @@ def _is_costly(terms: Sequence[Term]) -> bool:
 
 @dataclass(frozen=True)
 class Shader:
-    """Each is for one unit of length."""
+    """A volume's extinction, scattering and emission, each for one unit of length."""
 
     extinction: Term = ZERO
     scattering: Term = ZERO
@@ -211,7 +211,7 @@ class Shader:
 
     @property
     def grids(self) -> list[str]:
-        return sorted({term.name for term in self.terms if isinstance(term, Grid)})
+        return sorted({term.name for term in self.terms if isinstance(term, GridLookup)})
 
     @property
     def is_textured(self) -> bool:

@@ -28,7 +28,7 @@ class DistanceField:
     def around(
         cls, points: Image, nearest: Callable[[Image], Image], across: int = NODES_ACROSS
     ) -> DistanceField:
-        """`points` bound the surface, and `nearest` gives its nearest point to any others."""
+        """Build the field around `points`. `nearest` gives the surface's nearest point to any."""
         sides = np.ptp(points, axis=0)
         spacing = max(float(sides.max()), 1e-6) / across
         matrix = scaling(spacing, points.min(axis=0) - 1.5 * spacing)

@@ -14,7 +14,8 @@ from ..errors import FlipbookError
 from ..imaging.arrays import Image
 from .bricks import NODES, SIDE, Bricks
 from .flow import Flow
-from .gpu import FORMATS, LARGEST_BUFFER, LONGEST_SIDE, Gpu, Texture
+from .gpu import FORMATS, LARGEST_BUFFER, LONGEST_SIDE, Gpu
+from .inputs import Buffer, Texture3d
 from .matrices import into_texture, scaling
 from .solids import DistanceField
 
@@ -81,16 +82,16 @@ class Pool:
         to_cells, rest = self._entries[grid]
         return np.vstack([into_texture(to_cells @ to_own), rest])
 
-    def destroy(self) -> None:
-        self.texture.handle.destroy()
-        self.table.destroy()
+    @property
+    def resources(self) -> list[Texture3d | Buffer]:
+        return [self.texture, self.table]
 
 
 @dataclass(frozen=True)
 class Stack:
     """Dense grids, one behind another in a texture."""
 
-    texture: Texture
+    texture: Texture3d
     starts: dict[Any, int]
 
     @classmethod
@@ -115,21 +116,23 @@ class Stack:
         rows = into_texture(np.linalg.inv(grid.matrix) @ to_own)
         return np.vstack([rows, (*last, self.starts[grid])])
 
-    def destroy(self) -> None:
-        self.texture.handle.destroy()
+    @property
+    def resources(self) -> list[Texture3d | Buffer]:
+        return [self.texture]
 
 
 class Uploads:
-    """It keeps what the last picture used, and no more."""
+    """The grids on the device: those that the last picture used, and no more."""
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu, self._kept = gpu, dict[Any, Any]()
 
-    def only(self, *wanted: tuple[Any, Sequence[Any]]) -> list[Any]:
-        """Each is what makes an upload, and the grids that it is made from."""
+    def keep_only(self, *wanted: tuple[Any, Sequence[Any]]) -> list[Any]:
+        """Return each upload, given as what makes it and the grids that it is made from."""
         keys = [(make, tuple(dict.fromkeys(grids))) for make, grids in wanted]
         for key in self._kept.keys() - keys:
-            self._kept.pop(key).destroy()
+            for resource in self._kept.pop(key).resources:
+                self.gpu.destroy(resource)
         for make, grids in keys:
             if (make, grids) not in self._kept:
                 self._kept[make, grids] = make(self.gpu, grids)

@@ -11,7 +11,7 @@ from flipbook_addon.atlas.schedule import SCHEDULES
 from flipbook_addon.imaging import fit, fit_color
 from flipbook_addon.imaging.arrays import look_up, pixel_positions, resize
 from flipbook_addon.imaging.motion import Motion
-from flipbook_addon.imaging.playback import Cells, blend
+from flipbook_addon.imaging.playback import ColorCells, blend
 from flipbook_addon.imaging.quality import Sample, without_harm
 
 EXACT = {"grid": "3x2", "crop": "none"}
@@ -97,7 +97,7 @@ def test_the_fit_reproduces_a_known_motion_from_a_poor_start(straight):
             cells.premultiplied(blend(cells.of_step(0), motion.of_step(0), 0.44)), at(0.44)
         )
 
-    cells = Cells([keep(stored(at(0))), keep(stored(at(1)))], straight, loop=False)
+    cells = ColorCells([keep(stored(at(0))), keep(stored(at(1)))], straight, loop=False)
     samples = [[Sample(share, keep(at(share))) for share in np.arange(1, 8) / 8]]
     start = Motion([np.full((32, 32, 2), (0.01, 0), np.float32)] * 2, dual=False)
     found = fit.fit_motion(cells, start, samples, SCHEDULES["best"].levels, (64, 64), keep)
@@ -123,7 +123,7 @@ def test_splatting_is_the_transpose_of_looking_up(seed):
 
 
 def test_harmful_vectors_are_taken_back_and_helpful_ones_kept():
-    cells = Cells([keep(disc(x, 32)) for x in (20, 26, 32)], straight=False, loop=False)
+    cells = ColorCells([keep(disc(x, 32)) for x in (20, 26, 32)], straight=False, loop=False)
     evidence = [[Sample(0.5, keep(disc(x, 32)))] for x in (23, 29)]
     right, wrong = (np.full((32, 32, 2), v, np.float32) for v in ((6 / 64, 0), (0, 0.4)))
     motion = Motion([right, right, wrong, wrong], dual=True)
@@ -159,7 +159,7 @@ def test_a_vector_that_looks_past_the_cells_edge_is_not_driven_further():
     roofed = [disc(32, y, 60) for y in (30, 24)]
     for cell in roofed:
         cell[0] = 0
-    cells = Cells([keep(cell) for cell in roofed], straight=False, loop=False)
+    cells = ColorCells([keep(cell) for cell in roofed], straight=False, loop=False)
     step = fit._Step(cells, 0, [Sample(0.5, keep(disc(32, 27, 60)))], (64, 64), keep)
     upward = np.full((64, 64, 2), (0, -20), np.float32)
     slope = step.gradients((upward, upward), [0])[1][..., 1]

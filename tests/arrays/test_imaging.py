@@ -11,7 +11,7 @@ from flipbook_addon.files.spool import Spool
 from flipbook_addon.imaging import color, flow, motion, texels, window
 from flipbook_addon.imaging.arrays import extend
 from flipbook_addon.imaging.grid import Grid
-from flipbook_addon.imaging.playback import Cells, blend
+from flipbook_addon.imaging.playback import ColorCells, blend
 from flipbook_addon.imaging.window import Window
 
 seeds = st.integers(0, 2**31)
@@ -115,7 +115,7 @@ def test_the_player_agrees_with_an_independent_one(tmp_path, layout, alpha, loop
     light = texels.decode_color(read_texture(tmp_path / "noise_color.png"))
     images = [lambda index=index: grid.cell(light, index).copy() for index in range(8)]
     vectors = motion.decode(read_texture(tmp_path / "noise_motion.png"), 0.2, grid, layout, 8)
-    cells = Cells(images, alpha == "straight", loop)
+    cells = ColorCells(images, alpha == "straight", loop)
     for step in range(cells.steps):
         for share in (0, 0.25, 0.9999):
             played = cells.premultiplied(blend(cells.of_step(step), vectors.of_step(step), share))

@@ -14,7 +14,8 @@ from reference import Book, likeness, load, psnr
 from flipbook_addon.spec import estimate
 from flipbook_addon.spec.job import Cells
 from flipbook_addon.spec.settings import Settings
-from flipbook_addon.spec.settling import Source, settle
+from flipbook_addon.spec.settling import settle
+from flipbook_addon.spec.source_facts import SourceFacts
 
 SIZE, UNSEEN = (128, 128), np.arange(1.5, 33, 2)
 
@@ -114,7 +115,7 @@ def test_what_we_size_compresses_and_the_rest_is_noted(engine, grid, atlas, aspe
     asked = Settings().changed(
         engine=engine, grid=grid, atlas=atlas and (atlas, 0), motion_scale=scale
     )
-    job = settle(asked, Source("x", (1, 9), aspect, (1000, 1000)), Path())
+    job = settle(asked, SourceFacts("bake", "x", (1, 9), aspect, (1000, 1000)), Path())
     cells = job.members[0].layout.cells
     sides = np.array([*cells.atlas, *Cells(grid, job.encoding.motion_size(cells)).atlas])
     is_binary = not (sides & (sides - 1)).any()
@@ -183,5 +184,5 @@ def test_ktx2_holds_the_named_formats_with_mips_beside_a_png(tmp_path, platform)
 
 def test_a_scene_at_the_cells_own_resolution_still_compresses(tmp_path):
     settings = Settings().changed(grid=(5, 5), engine="godot")
-    job = settle(settings, Source("scene", (1, 60), 256 / 249, (256, 249)), tmp_path)
+    job = settle(settings, SourceFacts("bake", "scene", (1, 60), 256 / 249, (256, 249)), tmp_path)
     assert job.members[0].layout.cells.atlas == (1280, 1240)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import likeness
 
-from flipbook_addon.imaging.playback import Cells, play
+from flipbook_addon.imaging.playback import ColorCells, play
 from flipbook_addon.imaging.window import Window
 from flipbook_addon.playback import arrays, surface
 from flipbook_addon.playback.cells import Atlases, Sampling
@@ -57,7 +57,7 @@ def test_the_fits_own_loop_plays_as_the_player_does(tmp_path):
     manifest = read_manifest((book := noise_book(tmp_path)).path)
     cells = [np.float32(each) for each in np.hsplit(book.color[:32], 3)]
     fields = tuple(np.float32(book.vectors(cell, book.uv((16, 16)))) for cell in (1, 2))
-    own = Cells([lambda each=each: each for each in cells], straight=True, loop=False)
+    own = ColorCells([lambda each=each: each for each in cells], straight=True, loop=False)
     card = arrays.surface_at(manifest, 1.3 / 7)
     traced = arrays.drawn(card.color, textures_of(book, manifest), SIZE)
     assert likeness(play(own, 1, fields, 0.3, Window(), SIZE), traced) > 55

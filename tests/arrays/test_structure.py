@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from flipbook_addon.cli.arguments import VERSION
+from flipbook_addon import VERSION
 from flipbook_addon.export.engines import ENGINES
-from flipbook_addon.sources.cache import _imported_by
 from flipbook_addon.spec.formats import FORMATS
 from flipbook_addon.spec.settings import OPTIONS
 
@@ -32,7 +31,7 @@ ROWS = {
     "files": {*IMAGES, "OpenImageIO", "ispc_texcomp", "astc_encoder", "av", "filelock"},
     "blender": {*BLENDER, "PyOpenColorIO", "numpy"},
     "effects": BLENDER,
-    "sources": {*IMAGES, *BLENDER, "OpenImageIO", "openvdb", "wgpu"},
+    "sources": {*IMAGES, *BLENDER, "OpenImageIO", "openvdb"},
     "atlas": IMAGES,
     "export": IMAGES,
     "commands": {*IMAGES, *BLENDER},
@@ -75,7 +74,7 @@ def test_every_module_has_a_row_and_few_lie_at_the_top():
 
 @pytest.mark.parametrize("row", ROWS)
 def test_each_row_imports_only_from_those_before_it(row):
-    allowed = {*list(ROWS)[: list(ROWS).index(row) + 1], *ROWS[row]}
+    allowed = {"VERSION", *list(ROWS)[: list(ROWS).index(row) + 1], *ROWS[row]}
     found = {name for path in MODULES if row_of(path) == row for name in imports_of(path)}
     assert not {name for name in found if not is_within(name, allowed)}
 
@@ -90,12 +89,16 @@ def test_what_follows_the_sources_knows_only_their_protocol(row):
     }
 
 
-def test_the_package_and_the_extension_have_one_version():
-    project, extension = (
-        tomllib.loads((ROOT / name).read_text(encoding="utf-8"))
-        for name in ("pyproject.toml", "blender_manifest.toml")
-    )
-    assert project["project"]["version"] == extension["version"] == VERSION
+def test_the_package_the_extension_and_the_changelog_have_one_version():
+    extension = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
+    newest = re.findall("^## (.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.M)[0]
+    assert extension["version"] == newest == VERSION
+
+
+@pytest.mark.parametrize("peer", ["engine", "voxels"])
+def test_no_renderer_is_known_to_the_scene_or_to_the_other(peer):
+    others = [p for p in MODULES if row_of(p) == "sources" and peer != p.parent.name]
+    assert not {n for p in others for n in imports_of(p) if is_within(n, {f"sources.{peer}"})}
 
 
 def test_every_engine_and_format_that_can_be_chosen_has_its_record():
@@ -112,7 +115,15 @@ def test_few_modules_see_the_whole_request():
 def test_the_panel_lists_the_voxel_renderers_refusals_without_opencv():
     reached = [PACKAGE / "sources/voxels/refusals.py"]
     for module in reached:
-        reached += set(_imported_by(module)) - set(reached)
+        names = [name.split(".") for name in imports_of(module)]
+        paths = (PACKAGE.joinpath(*n[:end]).with_suffix(".py") for n in names for end in (9, -1))
+        reached += set(filter(Path.is_file, paths)) - set(reached)
     assert len(reached) > 10 and not {
         n for m in reached for n in imports_of(m) if is_within(n, {"cv2", "wgpu"})
     }
+
+
+def test_no_two_classes_have_one_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in MODULES)
+    names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert not {name for name in names if names.count(name) > 1}

@@ -166,7 +166,7 @@ def test_the_dice_beat_a_cross_fade_and_the_fit_beats_the_draft(tmp_path):
     shows = np.any([fitted.cell(index)[..., 3] > 0 for index in range(6)], axis=0)
     extent = np.prod(np.ptp(np.argwhere(shows), axis=0) + 1) / shows.size
     over_the_effect = scores[1] + 10 * np.log10(extent)
-    assert fitted.data["quality"]["played"] == pytest.approx(over_the_effect, abs=3)
+    assert fitted.data["quality"]["played"] == pytest.approx(over_the_effect, abs=0.3)
 
 
 def test_the_border_the_percentage_and_the_sequencer_are_set_aside(tmp_path):

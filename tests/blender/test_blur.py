@@ -6,7 +6,7 @@ from cards import show
 from reference import centroid, likeness, load_frame
 from scenes import animate, bake, glide, glowing, light_of, matte, shape, stage
 
-from flipbook_addon.sources.scene.renderer import Renderer
+from flipbook_addon.sources.scene.rendering.engine import Engine
 
 
 def spread(alpha):
@@ -29,7 +29,7 @@ def streak(book, sharp):
 @pytest.fixture
 def renders(monkeypatch):
     """For each color render of a cell: the objects seen, its samples and their start."""
-    seen, original = [], Renderer.passes
+    seen, original = [], Engine.passes
 
     def counted(self, time, window, size):
         scene = self.scene
@@ -44,7 +44,7 @@ def renders(monkeypatch):
             seen.append((names, *samples))
         return original(self, time, window, size)
 
-    monkeypatch.setattr(Renderer, "passes", counted)
+    monkeypatch.setattr(Engine, "passes", counted)
     return seen
 
 

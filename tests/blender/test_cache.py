@@ -15,7 +15,7 @@ from flipbook_addon import cli
 from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.files import cache
 from flipbook_addon.locations import renders_folder
-from flipbook_addon.sources import cache as render_cache
+from flipbook_addon.sources.scene import opening, source
 
 
 def rendered(path, **options):
@@ -150,22 +150,11 @@ def test_another_layout_renders_only_what_is_new(tmp_path):
     assert rendered(path, grid="7x1", cell=96) >= 7
 
 
-def test_only_code_that_draws_pixels_discards_renders(project, tmp_path, monkeypatch, request):
-    def release(module):
-        (copy / module).write_text("# Another release.")
-        render_cache.code_hash.cache_clear()
-
-    copy = shutil.copytree(render_cache.PACKAGE, tmp_path / "package")
-    monkeypatch.setattr(render_cache, "PACKAGE", copy)
-    request.addfinalizer(render_cache.code_hash.cache_clear)
+@pytest.mark.parametrize(("module", "name"), [(source, "VERSION"), (opening, "CACHE_FORMAT")])
+def test_another_release_or_cache_format_renders_again(project, monkeypatch, module, name):
     everything = rendered(project)
-    for module in ("spec/settings.py", "ui/panels.py", "imaging/fit.py", "export/values.py"):
-        release(module)
     assert rendered(project) == 0
-    plans = set(renders_folder().rglob("plan-*"))
-    release("imaging/flow.py")
-    assert rendered(project) == 0 and set(renders_folder().rglob("plan-*")) > plans
-    release("sources/scene/renderer.py")
+    monkeypatch.setattr(module, name, "another")
     assert rendered(project) == everything > 0
 
 

@@ -8,9 +8,9 @@ from scenes import bake, save, shape, stage
 
 from flipbook_addon.blender import compat, snapshot
 from flipbook_addon.imaging.window import WHOLE
-from flipbook_addon.sources.scene import devices
 from flipbook_addon.sources.scene.overrides import Overrides
-from flipbook_addon.sources.scene.renderer import Renderer
+from flipbook_addon.sources.scene.rendering import devices
+from flipbook_addon.sources.scene.rendering.engine import Engine
 
 
 def notes(book):
@@ -69,7 +69,7 @@ def test_exposures_share_the_adaptive_samples_too(tmp_path):
     scene = scenes.dice(samples=4096)
     bpy.data.lights["Sun"].angle, scene.cycles.adaptive_threshold = 1.5, 0.004
     save(tmp_path)
-    renderer = Renderer(scene, 1, tmp_path)
+    renderer = Engine(scene, 1, tmp_path)
     renderer.layer.cycles.pass_debug_sample_count = True
 
     def spent(index, count):

@@ -20,11 +20,16 @@ def small_book(out):
 
 def test_the_artists_terms_set_the_same_options_as_the_flags():
     book = stage().flipbook.active
-    book.atlas_choice, book.playback = "1024", "LOOP"
-    assert properties.chosen(book, "bake") == {"atlas": (1024, 1024), "grid": "auto", "loop": True}
-    book.atlas = 512, 256
-    assert book.atlas_choice == "CUSTOM"
-    book.atlas_choice, book.playback = "CELLS", "ONCE"
+    book.memory_choice, book.grid_choice, book.auto_fire_opacity = "64KB", "AUTO", False
+    assert properties.chosen(book, "bake") == {"memory": "64KB", "grid": "auto", "fire_opacity": 1}
+    book.grid_choice, book.auto_cell = "CUSTOM", False
+    assert (properties.settings_of(book).grid, properties.settings_of(book).cell) == (
+        (8, 8),
+        (256, 0),
+    )
+    book.memory_choice, book.grid_choice = "NONE", "DEFAULT"
+    book.auto_fire_opacity = book.auto_cell = True
+    assert not properties.chosen(book, "bake")
     bpy.ops.flipbook.toggle_pass(name="normal")
     for place, source in enumerate(["motion.r", "color.a", "normal.g"]):
         bpy.ops.flipbook.set_channel(place=place, source=source)
@@ -32,7 +37,7 @@ def test_the_artists_terms_set_the_same_options_as_the_flags():
     for name in ("Run, Fast", "Idle", "Walk", "Idle"):
         bpy.ops.flipbook.toggle_action(name=name)
     settings = properties.settings_of(book)
-    assert (settings.atlas, settings.grid, settings.channels) == (None, (8, 8), "motion.r,normal.g")
+    assert settings.channels == "motion.r,normal.g"
     assert settings.actions == '"Run, Fast",Walk' and len(listed(settings.actions)) == 2
 
 
@@ -59,7 +64,7 @@ def test_a_set_goes_out_of_date_and_is_exported_with_no_new_bake(tmp_path):
     book.quality, book.views = "draft", 2
     bpy.ops.flipbook.bake()
     assert len(job.status.manifests) == 2 and not paths.why_out_of_date(bpy.context)
-    book.engine = "godot"
+    book.review = True
     assert not paths.why_out_of_date(bpy.context)
     book.fade_in = 0.2
     assert paths.why_out_of_date(bpy.context)

@@ -22,7 +22,8 @@ from flipbook_addon.blender import properties
 from flipbook_addon.errors import FlipbookError
 from flipbook_addon.spec import estimate
 from flipbook_addon.spec.settings import OPTIONS, Settings
-from flipbook_addon.spec.settling import Source, settle
+from flipbook_addon.spec.settling import settle
+from flipbook_addon.spec.source_facts import SourceFacts
 from flipbook_addon.ui import bake as bake_operators
 from flipbook_addon.ui import job
 
@@ -253,17 +254,22 @@ def test_disabled_buttons_say_why():
 
 def test_the_panel_starts_from_the_command_lines_defaults():
     book = stage().flipbook.active
+    assert properties.chosen(book, "bake") == properties.chosen(book, "pack") == {}
     for name in OPTIONS:
         setattr(book, name, getattr(book, name))
-    for kind in ("bake", "pack"):
+    for kind in ("bake", "pack"):  # A number that is no longer automatic starts as the usual one.
         chosen = properties.chosen(book, kind)
-        assert chosen == {name: OPTIONS[name].default for name in chosen} != {}
+        assert chosen == {name: OPTIONS[name].example for name in chosen} != {}
 
 
 def test_the_estimate():
     def lines(last, **options):
         return estimate.lines(
-            settle(Settings().changed(**options), Source("x", (1, last), 2, (8, 4)), Path())
+            settle(
+                Settings().changed(**options),
+                SourceFacts("bake", "x", (1, last), 2, (8, 4)),
+                Path(),
+            )
         )
 
     assert lines(20)[0] == "Cells: up to 20"

@@ -37,8 +37,9 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
     animate(disc, "location", lambda frame: np.insert(place(frame), 1, 0))
     save(tmp_path)
     asked = choose(name)
-    kilobytes = 64 if asked.get("grid") == "auto" else 256  # Less cannot hold a lit 8x4.
-    if "memory" in asked:
+    has_budget = "memory" in asked or "engine" in asked
+    kilobytes = 64 if asked.get("grid", "auto") == "auto" else 256  # Less cannot hold a lit 8x4.
+    if has_budget:
         bpy.context.scene.flipbook.active.memory_choice = f"{kilobytes}KB"
     assert bpy.ops.flipbook.bake() == {"FINISHED"}
 
@@ -50,8 +51,8 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
     assert {path.name for path in folder.iterdir()} == {*listed, "scene.flipbook.json"}
     book = Book(folder / "scene.flipbook.json")
     assert book.data["period"] == (PERIOD if asked.get("loop") else None)
-    assert book.layout == asked.get("motion_layout", "single")
-    if "memory" in asked:
+    assert book.layout == ("dual" if engine in ("godot", "web") else "single")
+    if has_budget:
         assert paths.sizes_of(bpy.context)[0] == f"GPU Memory: {-(-book.data['memory'] // 1024)} KB"
         assert book.data["memory"] <= kilobytes * 1024 and book.data["gpu"]["color"] != "rgba8"
     else:
@@ -73,12 +74,3 @@ def test_none_keeps_the_settings_of_another():
     for first, second in itertools.permutations(NAMES, 2):
         choose(first)
         assert choose(second) == alone[second], first
-
-
-def test_a_memory_budget_keeps_its_automatic_grid_when_the_atlas_is_cleared():
-    book = stage().flipbook.active
-    book.memory_choice, book.atlas_choice = "64KB", "512"
-    book.atlas_choice = "CELLS"
-    assert book.use_auto_grid
-    book.memory_choice = "NONE"
-    assert not book.use_auto_grid

@@ -19,7 +19,7 @@ from voxel_scenes import principled, volume_of, write_vdb
 
 from flipbook_addon.blender import compat
 from flipbook_addon.blender.nodes.graph import Graph
-from flipbook_addon.sources.scene.renderer import Renderer
+from flipbook_addon.sources.scene.rendering.engine import Engine
 
 SMALL = {"grid": "2x1", "cell": 64, "quality": "draft"}
 
@@ -255,13 +255,13 @@ def test_each_view_frees_its_renderer_before_the_next(tmp_path, monkeypatch):
     stage(last=2, width=3)
     grid = np.ones((8, 8, 8))
     volume_of(write_vdb(tmp_path / "box.vdb", 0.1, (-4,) * 3, density=grid), 0, principled())
-    alive, counts, start = weakref.WeakSet(), [], Renderer.__init__
+    alive, counts, start = weakref.WeakSet(), [], Engine.__init__
 
     def counted(self, *given, **more):
         counts.append(len(alive))
         alive.add(self)
         start(self, *given, **more)
 
-    monkeypatch.setattr(Renderer, "__init__", counted)
+    monkeypatch.setattr(Engine, "__init__", counted)
     bake_set(save(tmp_path), views=3, cell=16, renderer="voxel")
     assert len(counts) >= 3 and not any(counts)

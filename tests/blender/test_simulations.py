@@ -8,8 +8,9 @@ from reference import centroid, likeness
 from scenes import bake_file, emitter, press_f12, save, shape, stage
 
 from flipbook_addon.imaging.window import WHOLE
-from flipbook_addon.sources.scene import simulations, velocity
-from flipbook_addon.sources.scene.renderer import Renderer
+from flipbook_addon.sources.scene.rendering import velocity
+from flipbook_addon.sources.scene.rendering.engine import Engine
+from flipbook_addon.sources.scene.simulation import simulations
 
 
 def height(book, cell):
@@ -108,7 +109,7 @@ def test_a_gas_domains_grid_gives_the_speed_of_its_smoke(tmp_path):
 
     travel = (center(13) - center(11)) / 2
     center(12)
-    found = velocity.of_gas(Renderer(bpy.context.scene, 1, tmp_path), WHOLE, (64, 64))
+    found = velocity.of_gas(Engine(bpy.context.scene, 1, tmp_path), WHOLE, (64, 64))
     mean = found[found[..., 4] > 0.99][:, 2:4].mean(axis=0)
     assert np.linalg.norm(mean - travel) < 0.4 * np.linalg.norm(travel)
 

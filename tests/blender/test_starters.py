@@ -33,7 +33,10 @@ def test_each_bakes_with_no_cut_edge_and_clean_ends(tmp_path, name):
         assert not cells[0].any() and not cells[-1].any()
 
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / f"{name}.blend"), use_scripts=False)
-    assert properties.settings_of(bpy.context.scene.flipbook.active).recipe == book.data["recipe"]
+    assert (
+        paths.job_of(bpy.context.scene, bpy.context.scene.flipbook.active).recipe
+        == book.data["recipe"]
+    )
     assert not bpy.app.autoexec_fail
 
 
@@ -47,11 +50,11 @@ def test_it_has_a_scene_and_a_name_of_its_own_and_survives_a_preset(tmp_path):
     assert [scene.flipbook.active.name for scene in made] == ["smoke_column", "smoke_column_2"]
     assert set(own.objects) == before and not any(before & set(each.objects) for each in made)
     asked = choose("For_Unity")
-    assert [asked[key] for key in ("engine", "renderer", "loop", "passes")] == [
+    assert [asked[key] for key in ("engine", "renderer", "loop", "lit")] == [
         "unity",
         "voxel",
         True,
-        "six-way",
+        True,
     ]
 
 

@@ -1,8 +1,9 @@
 """The kernels, against answers that can be worked out. Blender only lends them its driver."""
 
 import math
+import os
+import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,9 +24,10 @@ from volumes import (
 from flipbook_addon.errors import FlipbookError
 from flipbook_addon.volume import adapters, drawing, gpu
 from flipbook_addon.volume.flow import Flow, Ways
+from flipbook_addon.volume.inputs import Declarations
 from flipbook_addon.volume.matrices import scaling
 from flipbook_addon.volume.scene import SKY_WAYS, Lamp, Scene, Sun, Surfaces, Volume
-from flipbook_addon.volume.shader import Grid, Number, Shader, formula
+from flipbook_addon.volume.shader import GridLookup, Number, Shader, formula
 from flipbook_addon.volume.solids import DistanceField, Solid
 
 WHITE, ASIDE = np.ones(3), np.array([0.6, 0, 0.8])
@@ -83,7 +85,7 @@ def test_single_scattering_through_a_balls_middle(anisotropy, turn):
 
 
 def test_smoke_that_stops_one_color_more_follows_beers_law_in_each():
-    stopped = formula("multiply", Grid("smoke"), Number((0.5, 1, 3)))
+    stopped = formula("multiply", GridLookup("smoke"), Number((0.5, 1, 3)))
     smoke, depths = Volume(Shader(stopped, stopped), [grid_of(smoke=ball(1))]), (0.7, 1.4, 4.2)
     color = middle(draw(smoke, suns=[Sun(np.array([0, 1.0, 0]), 4 * math.pi * WHITE)])["color"])
     passed = np.exp(np.negative(depths))
@@ -127,7 +129,7 @@ def test_fire_lights_thin_smoke_by_the_inverse_square():
 def test_thin_flames_give_the_same_light_at_any_size(size):
     """Flames a voxel thick glow by their square. Averaged first, they would give much less."""
     x, y, z = np.indices((96,) * 3)
-    flames, heat = (radii(96) < 0.8) * ((x + 2 * y + 3 * z) % 7 == 0), Grid("heat")
+    flames, heat = (radii(96) < 0.8) * ((x + 2 * y + 3 * z) % 7 == 0), GridLookup("heat")
     fire = Volume(Shader(emission=formula("multiply", heat, heat)), [grid_of(heat=flames * 1.0)])
     # The square of a voxel's trilinear tent has this much of its volume, and they hardly overlap.
     wanted = flames.mean() * 2 * (2 / 3) ** 3
@@ -195,31 +197,66 @@ def test_long_work_is_split_and_gives_the_same_picture(monkeypatch):
         lights = {"suns": [Sun(ASIDE, WHITE)], "sky": np.ones_like(SKY_WAYS)}
         return draw(smoke_of(ball(2)), names=["six-way"], **lights)
 
-    whole, bound, starts = picture(), gpu.Gpu._bound, []
+    whole, packed, starts = picture(), Declarations.packed, []
     monkeypatch.setattr(gpu, "MOST_LOOKUPS", 1)
     monkeypatch.setattr(drawing, "LARGEST_BUFFER", 2**19)
-    monkeypatch.setattr(gpu.Gpu, "_bound", lambda *a: starts.append(a[2]["first_row"]) or bound(*a))
+    monkeypatch.setattr(
+        Declarations, "packed", lambda *a: starts.append(a[1]["first_row"]) or packed(*a)
+    )
     assert all(np.array_equal(layer, whole[name]) for name, layer in picture().items())
     assert np.count_nonzero(starts) > 20
 
 
 def test_an_adapter_that_fails_or_draws_wrongly_is_passed_over(monkeypatch):
-    def broken(required_limits):
-        raise RuntimeError("Validation Error\n  Parent device is lost")
+    """Each faulty one is the real one by another name: one's process dies, and one does nothing."""
+    start, open_, run = gpu.Gpu.__init__, gpu.Gpu.open, gpu.Gpu.run
+    real, info = gpu.Gpu().adapters[0], {"backend_type": "D3D12", "adapter_type": "DiscreteGPU"}
+    faulty = [info | {"device": name, "vendor_id": adapters.AMD} for name in ("Lost", "Blank")]
 
-    def named(device, request):
-        info = {"device": device, "backend_type": "D3D12", "adapter_type": "DiscreteGPU"}
-        return SimpleNamespace(info=info | {"vendor_id": adapters.AMD}, request_device_sync=request)
+    def chosen(listed, device):
+        monkeypatch.setattr(
+            gpu.Gpu, "__init__", lambda self: start(self) or setattr(self, "adapters", listed)
+        )
+        return adapters.chosen.__wrapped__(device)
 
-    real = adapters.every_adapter()[0]
-    faulty = [named("Lost", broken), named("Blank", real.request_device_sync)]
-    run = gpu.Gpu.run
+    def opened(self, index, name):
+        open_(self, 0, name)
+        if "Lost" in name:
+            self._process.kill()
+
+    monkeypatch.setattr(gpu.Gpu, "open", opened)
     monkeypatch.setattr(gpu.Gpu, "run", lambda self, *a: "Blank" in self.name or run(self, *a))
-    assert adapters.first_that_works([real, *faulty], "auto").name == adapters.name_of(real)
-    said = "for --device hip. Lost, through D3D12, fails: Parent device is lost. Blank, .* wrongly"
+    assert chosen([real, *faulty], "auto").name == adapters.name_of(real)
+    said = "for --device hip. Lost, through D3D12, fails: its driver stopped. Blank, .* wrongly"
     with pytest.raises(FlipbookError, match=said):
-        adapters.first_that_works(faulty, "hip")
+        chosen(faulty, "hip")
     with pytest.raises(FlipbookError, match=r"for --device cuda\. .* it would try Lost"):
-        adapters.first_that_works(faulty, "cuda")
+        chosen(faulty, "cuda")
     with pytest.raises(FlipbookError, match=r"nothing to draw on\. .*(driver|Metal)"):
-        adapters.first_that_works([], "auto")
+        chosen([], "auto")
+
+
+def test_a_misspelled_input_is_an_error_in_python_and_in_a_kernel():
+    (device := gpu.Gpu()).open(0, "")
+    code = "@compute @workgroup_size(1) fn main() { filled[0] = bitcast<u32>(inputs.NAME); }"
+
+    def echo(name, **inputs):
+        kernel = gpu.Kernel(("common",), more=code.replace("NAME", name))
+        device.run(kernel, (1, 1, 1), 1, {"filled": (filled := device.buffer(4)), **inputs})
+        return device.read(filled)[0]
+
+    assert echo("top", top=3, extent=(7, 8, 9)) == 3
+    with pytest.raises(TypeError, match="tpo"):
+        echo("top", tpo=3)
+    with pytest.raises(gpu.DeviceError):
+        echo("tpo", top=3)
+
+
+def test_a_blender_with_no_cffi_draws_in_the_python_of_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(gpu.importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    monkeypatch.setenv("FLIPBOOK_PYTHON", str(python := tmp_path / "python"))
+    with pytest.raises(FlipbookError, match=r"cannot start .*python.*Install the extension"):
+        adapters.chosen.__wrapped__("auto")
+    python.symlink_to(sys.executable)
+    assert adapters.chosen.__wrapped__("auto")._process.args[0] == str(python)

@@ -10,8 +10,8 @@ from volumes import camera, grid_of, painter
 
 from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.imaging.window import WHOLE
-from flipbook_addon.sources.scene.renderer import Renderer
-from flipbook_addon.sources.voxels.materials import Material
+from flipbook_addon.sources.scene.rendering.engine import Engine
+from flipbook_addon.sources.voxels.materials import VolumeMaterial
 from flipbook_addon.volume.gpu import Kernel
 from flipbook_addon.volume.lattice import Lattice
 from flipbook_addon.volume.matrices import moved
@@ -20,10 +20,9 @@ from flipbook_addon.volume.scene import Scene, Volume
 
 SIDE, DEPTH, LIFT = 16, 0.3, 8  # Light cannot be negative, so every value is lifted.
 AT_POINTS = """
-var<storage, read_write> points: array<vec4f>;
-@compute @workgroup_size(1, 1, 1)
+@compute @workgroup_size(4, 1, 1)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    points[id.x + 256] = vec4f(medium_at(points[id.x].xyz).emission, 0);
+    seen[id.x + 256] = vec4f(medium_at(seen[id.x].xyz).emission, 0);
 }"""
 
 
@@ -182,7 +181,7 @@ def lifted(build, socket):
 
 
 def in_the_kernels(material):
-    read, view, device = Material.of(material), camera(SIDE), painter()
+    read, view, device = VolumeMaterial.of(material), camera(SIDE), painter()
     assert not read.problems
     scene = Scene([Volume(read.shader, [grid_of(density=np.ones((4, 4, 4)))])])
     lattice = Lattice.around(scene.volumes, view)
@@ -193,12 +192,10 @@ def in_the_kernels(material):
             Medium(device._uploads, scene, view, lattice),
             np.pad(points, ((0, SIDE**2), (0, 1))),
         )
-        buffer = device.gpu.device.create_buffer_with_data(
-            data=room.astype("f4"), usage="STORAGE|COPY_SRC"
-        )
-        flags = ("COLORED", False), ("MOTION", False)
-        kernel = Kernel(("common", *SHADING), flags, medium.program.code + AT_POINTS)
-        device.gpu.run(kernel, (SIDE**2, 1, 1), 1, medium.given | {"points": buffer})
+        buffer = device.gpu.buffer(room.astype("f4"))
+        flags = ("COLORED", False), ("MOTION", False), ("SURFACES", False)
+        kernel = Kernel(("common", *SHADING, "rays"), flags, medium.program.code + AT_POINTS)
+        device.gpu.run(kernel, (SIDE**2, 1, 1), 1, medium.given | {"seen": buffer})
         return device.gpu.read(buffer).reshape(2, SIDE, SIDE, 4)[1, ..., :3] / lattice.spacing
 
 
@@ -207,7 +204,7 @@ def wrong_ones(cases, folder):
     scene.cycles.filter_width, wrong = 0.01, {}
     mesh, renderer = (
         scenes.shape("square", 4, location=(0, DEPTH, 0)).data,
-        Renderer(scene, 1, folder),
+        Engine(scene, 1, folder),
     )
     for name, build in cases.items():
         mesh.materials[0] = lifted(build, "Surface")

@@ -31,7 +31,9 @@ def make_project(folder, books, lossless=()):
 
 
 def godot(folder, *words, **variables):
-    homes = {f"XDG_{kind}_HOME": str(folder / "home") for kind in ("CONFIG", "DATA", "CACHE")}
+    # One home for the whole run, since Godot keeps its class reference and its shaders there.
+    home = Path(os.environ["FLIPBOOK_CACHE"]).with_name("godot_home")
+    homes = {f"XDG_{kind}_HOME": str(home) for kind in ("CONFIG", "DATA", "CACHE")}
     # Optimizing each shader would take Mesa's software driver far longer than these small draws do.
     variables = os.environ | homes | {"GALLIVM_PERF": "nopt"} | variables
     program = os.environ.get("GODOT", "godot")

@@ -25,7 +25,7 @@ def test_both_ways_to_bake_agree_and_leave_the_file_alone(dice, with_extension, 
     inside = blender(*words, env=with_extension, cwd=tmp_path)
     assert (plain.returncode, inside.returncode) == (0, 0), plain.stderr + inside.stderr
     assert plain.stdout.startswith("Wrote ") and "Playback" in inside.stdout
-    assert "Rendering" in plain.stderr and " left" in plain.stderr
+    assert plain.stderr.splitlines().count("Rendering") == 1 and "%" not in plain.stderr
     first, second = (Book(tmp_path / name / "dice.flipbook.json") for name in "ab")
     assert np.abs(first.cell(1) - second.cell(1)).max() < 0.02
     assert dice.read_bytes() == before

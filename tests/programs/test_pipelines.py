@@ -63,7 +63,7 @@ def test_four_chunks_through_openjd_equal_one_process(falling, tmp_path):
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("Rendered chunk") == 4
-    assert result.stdout.count("Baking simulations    [ ") == 1
+    assert result.stdout.count("Baking simulations\n") == 1
     assert flipbook_in(out) == alone != {}
 
 
@@ -110,7 +110,7 @@ def test_flamencos_tasks_work_at_once_backward_twice_and_unprepared(falling, bro
 
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(carry_out, [*renders[::-1], renders[0]]))
-    assert sum(result.stderr.count("Baking simulations    [ ") for result in results) == 1
+    assert sum(result.stderr.count("Baking simulations\n") for result in results) == 1
     assert carry_out(assemble).returncode == 0 and flipbook_in(tmp_path) == alone
     assert "braces" in flipbook("farm", scene, "--out", tmp_path / "{x}", *words).stderr
 

@@ -111,12 +111,15 @@ def test_every_section_draws(window):
         "for each in parts: each.append(lambda self, _: drawn.add(self.bl_idname))",
         "for each in parts: bpy.utils.register_class(each)",
         "book.blur, book.channels, book.loop = 'objects', 'motion.r', True",
-        "book.atlas_choice, book.name = 'CUSTOM', ''",
+        "book.use_atlas, book.auto_cell, book.auto_fps, book.name = True, False, False, ''",
         "bpy.context.view_layer.objects.active = bpy.data.objects['disc']",
         "region('UI').tag_redraw()",
     )
-    until(lambda: window.ask("len(drawn) == len(parts)"))
-    window.ask("book.blur, book.loop, book.atlas_choice = 'none', False, 'CELLS'", "0")
+    for kind, title in (("vdb", "vdb"), ("pack", "maps"), ("bake", "camera")):
+        window.ask(f"book.source_kind = {kind!r}", "region('UI').tag_redraw()")
+        until(lambda title=title: window.ask(f"'FLIPBOOK_PT_{title}_open' in drawn"))
+    assert window.ask("len(drawn) == len(parts)")
+    window.ask("book.blur, book.loop, book.use_atlas = 'none', False, False", "0")
     assert "Traceback" not in window.log() and "property not found" not in window.log()
 
 

@@ -4,8 +4,6 @@ The colors have been through the artist's view transform already, so this scene 
 leaves the baked scene untouched, and plays at full speed however heavy that one is.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from pathlib import Path

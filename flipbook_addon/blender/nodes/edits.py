@@ -1,7 +1,5 @@
 """Tell when the artist has changed an image or a group of ours, and keep their version."""
 
-from __future__ import annotations
-
 import hashlib
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Build node trees from Python, and lay them out so that an artist can read them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

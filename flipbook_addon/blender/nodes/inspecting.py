@@ -1,7 +1,5 @@
 """Ways to look at the preview's cards: lit, on a background, outlined, or as alpha or vectors."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

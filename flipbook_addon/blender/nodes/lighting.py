@@ -3,8 +3,6 @@
 Directions here are in the card's space, with x right, y up and z toward the viewer.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from functools import reduce

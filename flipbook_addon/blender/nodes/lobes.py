@@ -1,7 +1,5 @@
 """The shapes of the lobes that light a card in Cycles. `scripts/refit.py` refits them."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The material around a flipbook's node group."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What a flipbook's group gives out: its light, and its passes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ...playback.cells import Atlases

@@ -1,7 +1,5 @@
 """One flipbook's own node group. Shader groups have no image socket, so it holds the images."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Geometry nodes that put a flipbook's card on each point, facing the camera, at its own age."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import bpy

@@ -4,8 +4,6 @@ A flipbook's colors have been through the view transform of its bake, as a game 
 scene that has no view transform, they are shown as they are.
 """
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,7 @@ import numpy as np
 
 from ...playback.screen import to_srgb
 from ...playback.values import Value, brightest, clamp, floor, fract, mix, step, vector
-from ...spec.manifest import View
+from ...spec.manifest import ViewTransform
 from .graph import find
 from .tracing import (
     COLOR,
@@ -35,7 +33,7 @@ PLAIN = {"view_transform": 0, "look": 0, "exposure": 0, "gamma": 1}  # As a driv
 GLOWS = 0.6, 1.0
 
 
-def _inverse_table(view: View) -> Any:
+def _inverse_table(view: ViewTransform) -> Any:
     """Return (green, blue and red, 4) scene light for sRGB values, or None."""
     import PyOpenColorIO as ocio
 
@@ -69,7 +67,7 @@ def _has_a_view(g: Tracer) -> Value:
     return wire(socket)
 
 
-def _undoing(view: View) -> Any:
+def _undoing(view: ViewTransform) -> Any:
     """Return the file's one group that undoes `view`, or None where it cannot be undone."""
     key = f"Undo {view.display} {view.transform} {view.look} {view.exposure:g} {view.gamma:g}"
     if (tree := find(bpy.data.node_groups, key)) or (table := _inverse_table(view)) is None:
@@ -90,7 +88,7 @@ def _undoing(view: View) -> Any:
     return fill_group(tree, {"Light": COLOR, "Alpha": FLOAT}, {"Light": COLOR}, body)
 
 
-def as_scene_light(view: View | None, light: Value, alpha: Value | float = 1) -> Value:
+def as_scene_light(view: ViewTransform | None, light: Value, alpha: Value | float = 1) -> Value:
     """Return premultiplied `light` as it was before `view`."""
     if not (group := view and _undoing(view)):
         return light

@@ -3,8 +3,6 @@
 A distance is in the units of the Vector input, and is negative inside the shape.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

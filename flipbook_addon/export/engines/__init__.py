@@ -1,7 +1,5 @@
 """A manifest in, and the text files that each game engine needs out."""
 
-from __future__ import annotations
-
 from ...spec.job import Cells, Job
 from . import godot, unity, unreal, web
 

@@ -1,7 +1,5 @@
 """All that Flipbook knows of one game engine."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,7 +21,7 @@ class Remedies(NamedTuple):
     motion: str  # If only what is between the cells is.
 
 
-class Stored(NamedTuple):
+class StoredTexture(NamedTuple):
     """What import settings need to know of a texture."""
 
     size: Pair
@@ -40,13 +38,13 @@ class Stored(NamedTuple):
         return is_compressed(self.gpu)
 
 
-class Part(NamedTuple):
+class SetMember(NamedTuple):
     """One member of a set, in the engine's folder for that set."""
 
     label: str
     folder: str  # Its own, within that.
     manifest: Manifest
-    stored: Mapping[str, Stored]
+    stored: Mapping[str, StoredTexture]
 
     def path(self, file: str) -> str:
         return f"{self.folder}/{file}" if self.folder else file
@@ -76,10 +74,10 @@ class StockPlayer:
 
 
 @dataclass(frozen=True)
-class Engine:
-    files: Callable[[Manifest, Mapping[str, Stored]], Files]  # Given each texture, by kind.
+class GameEngine:
+    files: Callable[[Manifest, Mapping[str, StoredTexture]], Files]  # Given each texture, by kind.
     steps: Callable[[Manifest], list[str]]  # For its README.
-    set_files: Callable[[SetList, Sequence[Part]], Files]  # What picks among the members.
+    set_files: Callable[[SetList, Sequence[SetMember]], Files]  # What picks among the members.
     set_steps: Callable[[SetList], list[str]]
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None
@@ -87,4 +85,4 @@ class Engine:
     decodes_deep_srgb: bool = True  # One that takes 16 bits for linear is given 8.
     spelled: Callable[[str], str] = str  # Makes a file's name one that it can import.
     # For one that compresses nothing itself: by name, the format of each KTX2 file for a texture.
-    precompressed: Callable[[str, Stored], dict[str, str]] = lambda file, stored: {}
+    precompressed: Callable[[str, StoredTexture], dict[str, str]] = lambda file, stored: {}

@@ -1,7 +1,5 @@
 """What Unity's and Unreal's materials call a flipbook's textures and controls."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ...playback.controls import Control, controls_of, look_of

@@ -1,7 +1,5 @@
 """The templates of exported files, and a flipbook's own numbers to fill them with."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -22,7 +20,7 @@ SOFT_FRACTION, NEAR_FRACTION = 0.1, 0.4  # Set by eye.
 
 
 class Templates:
-    """Those beside one module. They have @key@ for a value, and lines of @if, @else and @end."""
+    """The templates beside a module, with @key@ for a value and lines of @if, @else and @end."""
 
     def __init__(self, module: str) -> None:
         self.folder = Path(module).parent

@@ -1,7 +1,5 @@
 """The review page: one HTML file that plays a flipbook."""
 
-from __future__ import annotations
-
 import base64
 import html
 import json

@@ -2,7 +2,7 @@ import bpy
 
 book = bpy.context.scene.flipbook.active
 book.reset()
-book.passes = "six-way"
+book.lit = True
 book.memory = "4MB"
 book.use_auto_grid = True
 book.timing = "auto"

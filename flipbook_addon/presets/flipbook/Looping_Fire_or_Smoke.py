@@ -2,7 +2,7 @@ import bpy
 
 book = bpy.context.scene.flipbook.active
 book.reset()
-book.passes = "six-way"
+book.lit = True
 book.memory = "4MB"
 book.grid = (8, 4)
 book.loop = True

@@ -3,8 +3,6 @@
 OpenImageIO will not do: Blender's has no GIF, and others draw no frame over the one before it.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import numpy as np
 
 from ...errors import FlipbookError
 from ...files.color_spaces import SRGB, ColorSpace
-from ...files.images import Stored, read_header
+from ...files.images import StoredImage, read_header
 from ...files.video import damaged, opened_video
 from ...imaging.arrays import Image, Size
 
@@ -73,8 +71,8 @@ def _gif_or_png(path: Path) -> list[tuple[Image, float]]:
     return pages
 
 
-def read(path: Path) -> tuple[list[Stored], list[float]]:
+def read(path: Path) -> tuple[list[StoredImage], list[float]]:
     """Return each frame, and for how many milliseconds it shows."""
     pages = _webp(path) if _start(path).startswith(b"RIFF") else _gif_or_png(path)
-    stored = [Stored(pixels, False, lambda: ColorSpace(SRGB)) for pixels, _ in pages]
+    stored = [StoredImage(pixels, False, lambda: ColorSpace(SRGB)) for pixels, _ in pages]
     return stored, [round(milliseconds, 3) for _, milliseconds in pages]

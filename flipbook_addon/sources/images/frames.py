@@ -1,7 +1,5 @@
 """Find the stored frames of a sequence, a sheet or an animated image."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -11,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import FlipbookError
-from ...files.images import Stored, is_image_suffix, read_image
+from ...files.images import StoredImage, is_image_suffix, read_image
 from ...imaging.arrays import Image, blank, size_of
 from ...imaging.window import Window, cut
 from ...spec import frame_list
@@ -31,7 +29,7 @@ class Frames:
     files: list[Path]
     numbers: list[int]
     size: tuple[float, float]
-    stored: Callable[[int], Stored]
+    stored: Callable[[int], StoredImage]
     fitted: Callable[[int, Image], Image] = lambda number, frame: frame  # Brings one to `size`.
     fps: float | None = None
     alpha: str | None = None
@@ -144,7 +142,7 @@ def _animation(path: Path) -> Frames:
     )
 
 
-def _sheet(layout: sheets.Layout) -> Frames:
+def _sheet(layout: sheets.SheetLayout) -> Frames:
     path, sheet, cells, fps = layout.image, read_image(layout.image), layout.cells, None
     size, (width, height) = (int(layout.frame[0]), int(layout.frame[1])), size_of(sheet.pixels)
     inside = (
@@ -158,7 +156,7 @@ def _sheet(layout: sheets.Layout) -> Frames:
         shown, fps = _ticks(layout.milliseconds)
         cells = [cells[index] for index in shown]
 
-    def stored(number: int) -> Stored:
+    def stored(number: int) -> StoredImage:
         # Only pixels that are wholly or mostly this cell's are read, so no neighbor leaks in.
         c = cells[number]
         rows, columns = (

@@ -1,7 +1,5 @@
 """Light maps, normals, emission and alpha that come in files of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +12,7 @@ from ...imaging import alpha as alphas
 from ...imaging import light_maps, passes
 from ...imaging.arrays import Image, Picture, brightest, presence, resize
 from ...imaging.color import to_linear, with_alpha
-from ...imaging.light_maps import Look, Maps
+from ...imaging.light_maps import LightColors, Maps
 from ...imaging.texels import normalized
 from ...spec.job import Reading
 from ...spec.kinds import GLOW, SIX_WAY
@@ -110,7 +108,7 @@ class MapFiles:
             ]
             colors, self._has_fire = [np.maximum(each, 0) for each in colors], False
         fired = maps if self._has_fire else [each._replace(mask=None) for each in maps]
-        self._look = Look.usual() if self.has_no_color else Look.fitted(fired, colors)
+        self._look = LightColors.usual() if self.has_no_color else LightColors.fitted(fired, colors)
         burns = self._has_fire or "emission_map" in self._files  # Fire needs no alpha.
         if not any(each.alpha.min() < 1 and (burns or each.alpha.any()) for each in maps):
             raise FlipbookError(

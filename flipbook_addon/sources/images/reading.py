@@ -254,7 +254,7 @@ def _understood(frames: Frames, numbers: list[int], reading: Reading) -> ImageSo
     footage = Footage(
         numbers[0],
         numbers[-1],
-        reading.fps or frames.fps or OPTIONS["fps"].default,
+        reading.fps or frames.fps or OPTIONS["fps"].usual,
         float(width / height),
         resolution,
         empty_advice=(

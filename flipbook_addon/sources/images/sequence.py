@@ -1,7 +1,5 @@
 """Find a numbered sequence's files, and check that they belong together."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Where a sheet's cells are: by its name, a stated grid, or the JSON of the tool that made it."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass
@@ -34,7 +32,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     image: Path
     cells: list[Cell]
     frame: tuple[float, float]  # Width and height.
@@ -47,7 +45,7 @@ def _fits(grid: Pair, size: Size) -> bool:
     return 1 < cells <= MOST_CELLS and smaller >= SMALLEST_CELL
 
 
-def on_grid(path: Path, grid: Pair, margin: int = 0, spacing: int = 0) -> Layout:
+def on_grid(path: Path, grid: Pair, margin: int = 0, spacing: int = 0) -> SheetLayout:
     size, (columns, rows) = read_header(path).size, grid
     # Published sheets have cells such as 409.6 px.
     width, height = (np.array(size) - 2 * margin + spacing) / grid - spacing
@@ -61,7 +59,7 @@ def on_grid(path: Path, grid: Pair, margin: int = 0, spacing: int = 0) -> Layout
         for row in range(rows)
         for column in range(columns)
     ]
-    return Layout(path, cells, (width, height), grid)
+    return SheetLayout(path, cells, (width, height), grid)
 
 
 def _shown(path: Path) -> Image:
@@ -119,7 +117,7 @@ def _numbered(text: str) -> list[Any]:
     return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]+)", text))]
 
 
-def _listed(path: Path, data: Any) -> Layout:
+def _listed(path: Path, data: Any) -> SheetLayout:
     frames = data["frames"]
     if isinstance(frames, dict):
         frames = [{"filename": name, **frame} for name, frame in frames.items()]
@@ -137,10 +135,12 @@ def _listed(path: Path, data: Any) -> Layout:
     times = [float(frame["duration"]) for frame in frames] if "duration" in frames[0] else None
     if not np.isfinite(times or 0).all():
         raise ValueError("a duration is not a number")
-    return Layout(path.with_name(Path(data["meta"]["image"]).name), cells, sizes.pop(), None, times)
+    return SheetLayout(
+        path.with_name(Path(data["meta"]["image"]).name), cells, sizes.pop(), None, times
+    )
 
 
-def from_json(path: Path) -> Layout:
+def from_json(path: Path) -> SheetLayout:
     """Read the hash or array form that Aseprite and TexturePacker share."""
     try:
         return _listed(path, json.loads(path.read_bytes()))

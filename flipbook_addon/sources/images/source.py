@@ -1,7 +1,5 @@
 """Stored images, as a source of frames."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

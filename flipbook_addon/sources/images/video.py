@@ -1,7 +1,5 @@
 """Decode a video once, and keep only as many frames, and as much of each, as a plan can use."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Iterator
@@ -14,7 +12,7 @@ import numpy as np
 
 from ...errors import FlipbookError
 from ...files.color_spaces import LINEAR, SRGB, ColorSpace
-from ...files.images import Stored
+from ...files.images import StoredImage
 from ...files.video import LONGEST_HOLD, Frame, Video, damaged, opened_video
 from ...imaging import alpha as alphas
 from ...imaging import keying
@@ -91,7 +89,7 @@ class _Keeper:
 
     def _linear(self, frame: Frame, pixels: Image) -> Image:
         if name := self.reading.color_space:
-            return Stored(pixels, False, lambda: ColorSpace(SRGB)).linear(name)
+            return StoredImage(pixels, False, lambda: ColorSpace(SRGB)).linear(name)
         return frame.linear(pixels)
 
     def _as_frame(self, light: Image) -> Image:
@@ -180,7 +178,7 @@ def video_frames(path: Path, reading: Reading, store: Store, progress: Progress)
         [path],
         numbers,
         size,
-        lambda n: Stored(kept[n].light().astype(np.float32), True, lambda: ColorSpace(LINEAR)),
+        lambda n: StoredImage(kept[n].light().astype(np.float32), True, lambda: ColorSpace(LINEAR)),
         fps=video.fps,
         alpha=keeper.alpha,
         place=lambda n: kept[n].place,

@@ -1,11 +1,9 @@
 """The scene that this Blender has open: what identifies it, and whether it can be baked."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,25 +15,14 @@ from ...blender import checks, snapshot
 from ...blender.pivot import pivot_point
 from ...progress import Progress
 from ...spec.job import Job, Member
-from ..cache import code_hash, short_hash
-from . import (
-    compositor,
-    fingerprint,
-    inspection,
-    jitter,
-    mantaflow,
-    passes,
-    placement,
-    seeds,
-    selection,
-    shutters,
-    simulations,
-)
-from .drawers import Drawer
-from .outside_files import OutsideFiles, outside_files
-
-DRAWING = "sources/*/source.py", "volume/kernels/*.wgsl"
-VARYING = "sources/scene/actions.py", "sources/scene/seeds.py"
+from ..cache import CACHE_FORMAT, short_hash
+from . import placement
+from .camera import jitter, shutters
+from .contents import fingerprint, inspection
+from .contents.outside_files import OutsideFiles, outside_files
+from .rendering import compositor, passes
+from .setup import seeds, selection
+from .simulation import mantaflow, simulations
 
 
 @dataclass(frozen=True)
@@ -50,8 +37,8 @@ def in_scene(scene: Scene) -> Any:
     return bpy.context.temp_override(scene=scene, view_layer=inspection.view_layer(scene))
 
 
-def way_home(origin: Path, cache: Path) -> str:
-    """From the cache to the artist's folder: the same wherever a farm mounts the two."""
+def relative_origin(origin: Path, cache: Path) -> str:
+    """Return the path from the cache to the artist's folder, which no farm's mount changes."""
     folder = origin.absolute().parent
     return Path(
         os.path.relpath(folder, cache) if folder.drive == cache.drive else folder
@@ -63,7 +50,7 @@ class MemberContext:
     """What one member has made of the open scene. Only one has its turn at a time."""
 
     member: Member
-    drawer: Drawer | None = None
+    renderer: Any = None  # Its Renderer, once it has one.
     is_simulated: bool = False
 
 
@@ -82,8 +69,6 @@ class OpenScene:
     opened: OutsideFiles  # The .blend itself.
     runs_scripts: bool
     center: Vector | None  # A set's pivot, in the world.
-    drawing_code: str = field(default_factory=lambda: code_hash(*DRAWING))
-    varying_code: str = field(default_factory=lambda: code_hash(*VARYING))
     _context: MemberContext | None = None
 
     def reopen(self) -> None:
@@ -100,8 +85,8 @@ class OpenScene:
         return self._context
 
     def close(self) -> None:
-        if self._context and self._context.drawer:
-            self._context.drawer.close()
+        if self._context and self._context.renderer:
+            self._context.renderer.close()
         self._context = None
         gc.unfreeze()
         gc.collect()  # A renderer and the frames that it keeps refer to each other.
@@ -120,8 +105,8 @@ def open_scene(
     roots = fingerprint.roots(scene, runs_scripts=runs_scripts)
     stored, outside = file.identity or fingerprint.of_data(roots), outside_files(scene, roots)
     # A simulated copy refers back to the project's textures, so it serves only that project.
-    home = way_home(file.origin, cache) if simulations.needs_baking(scene) else ""
-    program = bpy.app.version_string, bpy.app.build_hash, code_hash("sources/scene/simulations.py")
+    home = relative_origin(file.origin, cache) if simulations.needs_baking(scene) else ""
+    program = bpy.app.version_string, bpy.app.build_hash, CACHE_FORMAT
     version = short_hash(
         program, home, runs_scripts, scene.name, stored, outside.contents, digits=24
     )

@@ -1,7 +1,5 @@
 """Change the scene for one kind of render, and change it back."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import Any
 

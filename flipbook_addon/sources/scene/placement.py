@@ -1,7 +1,5 @@
 """How large the effect is in meters, and which point of it a game places."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -14,9 +12,9 @@ from ...blender.pivot import pivot_point
 from ...errors import FlipbookError
 from ...imaging.window import WHOLE
 from ..protocol import Footage, Placement
-from . import geometry, inspection
-from .renderer import Renderer
-from .velocity import domain_grid
+from .contents import geometry, inspection
+from .rendering.engine import go_to
+from .rendering.velocity import domain_grid
 
 # A domain's walls by axis and end. Smoke is meant to lie on its floor.
 WALLS = {(0, -1): "top", (1, 0): "side", (1, -1): "side", (2, 0): "side", (2, -1): "side"}
@@ -28,10 +26,10 @@ def check(scene: Scene, pivot: str) -> None:
         raise FlipbookError(f"The scene has no object '{pivot}' to be the pivot. Choose another.")
 
 
-def place(renderer: Renderer, footage: Footage, pivot: str, center: Vector | None) -> Placement:
-    """As the camera sees it on the first frame. `center` is a set's pivot, which is settled."""
-    scene, notes = renderer.scene, _domain_notes(renderer, footage)
-    renderer.go_to(footage.first)
+def place(scene: Scene, footage: Footage, pivot: str, center: Vector | None) -> Placement:
+    """Measure the frame as the camera sees it on the first frame. `center` is a set's pivot."""
+    notes = _domain_notes(scene, footage)
+    go_to(scene, footage.first)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     if scene.camera.data.type not in ("PERSP", "ORTHO"):
         return Placement(notes=notes)
@@ -58,12 +56,12 @@ def late_frames(footage: Footage) -> list[int]:
     return [math.floor(footage.first + share * span) for share in (0.5, 0.75, 1)]
 
 
-def _domain_notes(renderer: Renderer, footage: Footage) -> list[str]:
+def _domain_notes(scene: Scene, footage: Footage) -> list[str]:
     """Say where smoke reaches a wall of its domain, which cuts it flat."""
-    domains = [d for d in inspection.gas_domains(renderer.scene) if not d.id_data.hide_render]
+    domains = [d for d in inspection.gas_domains(scene) if not d.id_data.hide_render]
     found: dict[str, str] = {}
     for frame in late_frames(footage) if domains else ():
-        renderer.go_to(frame)
+        go_to(scene, frame)
         for domain in domains:
             if wall := _wall_reached(domain):
                 found.setdefault(

@@ -12,6 +12,7 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ... import VERSION
 from ...blender import compat
 from ...blender.blend_files import open_blend
 from ...blender.checks import named_action
@@ -19,35 +20,16 @@ from ...imaging.arrays import Picture, Size
 from ...imaging.window import Window
 from ...progress import Progress
 from ...spec.job import Layout, Member, Simulation
-from ..cache import code_hash, short_hash
+from ..cache import CACHE_FORMAT, short_hash
 from ..protocol import Footage, Framing, Placement, Purpose, Shot
-from . import (
-    actions,
-    dependencies,
-    fingerprint,
-    inspection,
-    looks,
-    placement,
-    seeds,
-    selection,
-    shutters,
-    simulated,
-    simulations,
-    view,
-    viewport,
-    views,
-    zones,
-)
-from .drawers import Drawer
-from .exposure import why_no_layers
-from .opening import OpenScene, in_scene, way_home
+from . import placement
+from .camera import shutters
+from .contents import dependencies, fingerprint, inspection, looks
+from .opening import OpenScene, in_scene, relative_origin
 from .renderer import Renderer
-
-EMPTY_ADVICE = (
-    "Check that the camera sees the effect in this frame range, that it is enabled for renders, and"
-    " that its simulation has a cache. Some Linux distributions' Blender draws no voxel volumes in"
-    " Cycles; use --renderer voxel, EEVEE or the build from blender.org."
-)
+from .rendering import view
+from .setup import actions, seeds, selection, viewport, views
+from .simulation import simulated, simulations, zones
 
 
 def _footage(scene: Scene, layout: Layout) -> Footage:
@@ -65,21 +47,19 @@ def _footage(scene: Scene, layout: Layout) -> Footage:
         fps=scene.render.fps / scene.render.fps_base,
         aspect=compat.frame_aspect(scene.render),
         resolution=compat.render_size(scene),
-        empty_advice=EMPTY_ADVICE,
+        empty_advice="",
         has_subframes=has_subframes,
-        has_velocity=True,
         has_later_frames=True,
         has_finer_detail=True,
         is_costly=True,
         longest_shutter=max(own_shutters, default=0),
         probe_blur=1.5,
-        fixed_cost=0.03 if scene.render.engine == "CYCLES" else 0.4,
     )
 
 
 @dataclass
 class SceneSource:
-    """A Renderable. Its first render also simulates, after which `scene` is the simulated copy."""
+    """One member of a job, as a Renderable. After its first render, `scene` is simulated."""
 
     footage: Footage
     version: str
@@ -87,10 +67,10 @@ class SceneSource:
     open: OpenScene
     member: Member
     take: str  # Names what its action and seed make of the scene. Empty if they make nothing.
-    kind: type[Drawer]
+    kind: type[Renderer]
 
     @classmethod
-    def of(cls, opened: OpenScene, member: Member, kind: type[Drawer]) -> SceneSource:
+    def of(cls, opened: OpenScene, member: Member, kind: type[Renderer]) -> SceneSource:
         """Check one member of the job. Do so for all before any renders."""
         scene, simulation, render, take = opened.scene, member.simulation, member.render, ""
         if simulation.action:
@@ -99,13 +79,17 @@ class SceneSource:
             take = fingerprint.of_data(set(map(named_action, simulation.actions)))
         if simulation != Simulation():
             simulations.check_can_vary(scene)
-            home = way_home(opened.file.origin, opened.cache) if simulations.has_any(scene) else ""
-            take = short_hash(simulation, take, home, opened.varying_code)
+            home = (
+                relative_origin(opened.file.origin, opened.cache)
+                if simulations.has_any(scene)
+                else ""
+            )
+            take = short_hash(simulation, take, home)
         footage = _footage(scene, member.layout)
         if not (simulation.seed or render.angle):
             dependencies.check(scene, footage.first, footage.last)
         center = str(opened.center) if render.angle else None
-        look = short_hash(render, center, take, opened.drawing_code)
+        look = short_hash(render, center, take, VERSION)
         footage = kind.checked(scene, render, footage)
         return cls(footage, opened.version, look, opened, member, take, kind)
 
@@ -120,36 +104,33 @@ class SceneSource:
     def render(
         self, shots: Sequence[Shot], framing: Framing | None
     ) -> Iterator[tuple[Shot, Picture]]:
-        renderer = (drawer := self._start_drawer()).renderer
+        renderer = self._start_renderer()
         stage = "Rendering" if framing else "Finding the effect"
         if all(shot.purpose == Purpose.CHECK for shot in shots):
             stage = "Rendering frames to measure on"
         advance = self.progress.stage(stage, sum(map(self.footage.cost, shots)))
         assert framing or all(shot.purpose == Purpose.PROBE for shot in shots)
         if framing and self.member.render.blur:
-            renderer.scene.render.use_motion_blur = False  # It would blur each exposure again.
-            if inspection.may_end_with_its_range(renderer.scene):
-                renderer.limits = self.footage.first, self.footage.last
-                renderer.period = framing.period
+            self.scene.render.use_motion_blur = False  # It would blur each exposure again.
         with in_scene(self.scene):
-            for shot, picture in drawer.pictures(shots, framing):
+            for shot, picture in renderer.pictures(shots, framing):
                 self.open.outside.check()
                 yield shot, picture
                 advance(self.footage.cost(shot))
 
     def search(self, times: Sequence[float], content: Window | None, cell: Size) -> Window | None:
-        drawer = self._start_drawer()
+        renderer = self._start_renderer()
         with in_scene(self.scene):
-            content = drawer.search(times, content, cell)
+            content = renderer.search(times, content, cell)
         self.open.outside.check()
         return content
 
     def place(self) -> Placement:
-        drawer, pivot = self._start_drawer(), self.member.layout.pivot
+        renderer, pivot = self._start_renderer(), self.member.layout.pivot
         with in_scene(self.scene):
-            found = placement.place(drawer.renderer, self.footage, pivot, self.open.center)
+            found = placement.place(self.scene, self.footage, pivot, self.open.center)
             return replace(
-                found, notes=[*found.notes, *drawer.notes()], view=view.record(self.scene)
+                found, notes=[*found.notes, *renderer.notes()], view=view.record(self.scene)
             )
 
     def simulate(self) -> None:
@@ -184,7 +165,7 @@ class SceneSource:
         if opened.runs_scripts or not inspection.fluid_domains(self.scene):
             return None  # A script may read anything.
         opened.reopen()
-        program = bpy.app.build_hash, code_hash("sources/scene/looks.py")
+        program = bpy.app.build_hash, CACHE_FORMAT
         motion = short_hash(program, self.take, looks.motion_hash(self.scene))
         return simulated.twin_of(folder, opened.cache, motion)
 
@@ -201,10 +182,10 @@ class SceneSource:
         with in_scene(self.scene):
             simulations.bake_into_copy(self.scene, last, blend, self.progress, vary, twin)
 
-    def _start_drawer(self) -> Drawer:
+    def _start_renderer(self) -> Renderer:
         context, render = self.open.context_of(self.member), self.member.render
-        if context.drawer:
-            return context.drawer
+        if context.renderer:
+            return context.renderer
         if note := self.kind.prepare(self.scene, self.open.device):
             self.progress.note(note)
         self.simulate()
@@ -216,12 +197,6 @@ class SceneSource:
             zones.play_linked(scene, math.ceil(self.footage.last) + 1, self.progress)
             if render.angle and self.open.center is not None:
                 views.turn(scene, self.open.center, render.angle, with_lights=render.turn_lights)
-            renderer = Renderer(scene, self.footage.aspect, self.open.scratch)
-            is_by_object = render.blur and render.blur.blur == "objects"
-            if is_by_object and (reason := why_no_layers(renderer, render)):
-                self.progress.note(f"The blur renders the whole scene each time, since {reason}.")
-            context.drawer = self.kind(
-                renderer, self.footage, render, self.open.device, self.progress
-            )
+            context.renderer = self.kind(self.open, self.footage, render)
         gc.freeze()  # Mantaflow collects garbage on every frame, and would walk all of our modules.
-        return context.drawer
+        return context.renderer

@@ -3,8 +3,6 @@
 With Adaptive Domain, each frame is saved as if its own part filled the whole domain.
 """
 
-from __future__ import annotations
-
 import gzip
 import struct
 import zlib
@@ -15,14 +13,14 @@ import numpy as np
 from ...errors import FlipbookError
 from ...spec.names import numbered_name
 from ...volume.matrices import scaling
-from .vdb import Header
+from .vdb import GridHeader
 
 # In a frame's config file: the cells that it has, then those of the domain, and its first cell.
 CONFIG = struct.Struct("<4x3i132x3i3i")
 
 
-def placed(headers: Sequence[Header]) -> list[Header]:
-    """One frame's grids. They are unchanged if there is nothing to correct them by."""
+def placed(headers: Sequence[GridHeader]) -> list[GridHeader]:
+    """Move one frame's grids to where they belong, if there is anything to correct them by."""
     if not headers or not headers[0].longest_side:
         return list(headers)
     path = headers[0].path.absolute()

@@ -1,7 +1,5 @@
 """The color of hot things, with a luminance of 1."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 
@@ -12,7 +10,7 @@ COOLEST, HOTTEST = 800, 12000  # In kelvin. Blender holds the color outside thes
 
 
 def color_at(kelvin: float) -> Triple:
-    """By Krystek's curve."""
+    """Return a black body's color, by Krystek's curve."""
     t = min(max(kelvin, COOLEST), HOTTEST)
     u = (0.860117757 + 1.54118254e-4 * t + 1.28641212e-7 * t**2) / (
         1 + 8.42420235e-4 * t + 7.08145163e-7 * t**2

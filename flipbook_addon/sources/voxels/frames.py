@@ -1,7 +1,5 @@
 """The simulations' grids at any moment, from whole frames that are kept for a while."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +16,7 @@ KEPT_BYTES = 256 << 20  # Of whole frames, which probes, cells and checks each c
 STILL = Flow.of([])
 
 
-class Frames:
+class GridFrames:
     """Reading a frame may leave the scene on it."""
 
     def __init__(self, go_to: Callable[[float], None], kept: Kept, simulations: int) -> None:
@@ -57,7 +55,7 @@ class Frames:
     def at(
         self, simulation: Simulation, time: float, dissolve: Dissolve | None, *, needs_flow: bool
     ) -> dict[str, Any]:
-        """Its fields of a Volume. They have one form at every moment, and so one program."""
+        """Return a simulation's fields of a Volume, in one form at every moment."""
         frame, share = math.floor(time + WHOLE_FRAME), (time + WHOLE_FRAME) % 1 - WHOLE_FRAME
         is_between = share >= WHOLE_FRAME and simulation.moves
         dissolve = dissolve if simulation.moves else None

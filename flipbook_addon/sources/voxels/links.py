@@ -9,7 +9,7 @@ from typing import Any
 from ...volume.shader import ZERO, Number, Place, Term, formula
 
 # Gives the term at one of a node's outputs.
-Translate = Callable[["Inputs", Any], Term]
+Translate = Callable[["NodeInputs", Any], Term]
 
 
 def constant(value: Any) -> Number:
@@ -19,7 +19,7 @@ def constant(value: Any) -> Number:
 
 @dataclass(frozen=True)
 class Reader:
-    """For one tree. In a group, `outside` has its node and that one's reader."""
+    """Reads the terms of one tree. In a group, `outside` has the group's node and its reader."""
 
     nodes: Mapping[str, Translate]  # By their type.
     owner: Any  # The matrix of the object that has the material.
@@ -55,7 +55,7 @@ class Reader:
         return inner.source(next(each for each in inputs if each.identifier == output.identifier))
 
     def term(self, socket: Any) -> Term:
-        """Of an input, converted to its type."""
+        """Return an input's term, converted to its type."""
         found, reader = self.source(socket)
         term = reader.at_output(found) if found.is_output else constant(found.default_value)
         if isinstance(term, Number) and f'"{found.node.name}"' in self.animated:
@@ -66,14 +66,14 @@ class Reader:
 
     def at_output(self, output: Any) -> Term:
         if output not in self._known:
-            inputs = Inputs(output.node, self)
+            inputs = NodeInputs(output.node, self)
             translate = self.nodes.get(output.node.type)
             self._known[output] = translate(inputs, output) if translate else inputs.refuse()
         return self._known[output]
 
 
 @dataclass(frozen=True)
-class Inputs:
+class NodeInputs:
     """One node's terms, by a socket's identifier."""
 
     node: Any
@@ -90,7 +90,7 @@ class Inputs:
 
     @property
     def shown(self) -> list[Term]:
-        """Those that its settings use, in order."""
+        """Return the terms of the inputs that the node's settings use, in order."""
         return [self.reader.term(socket) for socket in self.node.inputs if socket.enabled]
 
     @property

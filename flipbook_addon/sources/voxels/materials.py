@@ -9,11 +9,11 @@ from typing import Any
 from mathutils import Matrix
 
 from ...blender import compat
-from ...volume.shader import ONE, ZERO, Grid, Number, Shader, Term
+from ...volume.shader import ONE, ZERO, GridLookup, Number, Shader, Term
 from ...volume.shader import formula as f
-from ..scene import node_trees
+from ..scene.contents import node_trees
 from .black_body import black_body
-from .links import Inputs, Reader
+from .links import NodeInputs, Reader
 from .nodes import NODES
 
 STEFAN_BOLTZMANN = 5.670373e-8 * 1e-6 / math.pi  # As Cycles scales it.
@@ -28,16 +28,16 @@ def _positive(term: Term) -> Term:
 
 
 @dataclass
-class Material:
+class VolumeMaterial:
     shader: Shader = field(default_factory=Shader)
     anisotropies: set[float] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)  # Each goes on from the material's name.
 
     @classmethod
-    def of(cls, material: Any, owner: Any = None) -> Material:
-        """With no material, it is Blender's own default. `owner` is its object's matrix."""
+    def of(cls, material: Any, owner: Any = None) -> VolumeMaterial:
+        """Read a material, or Blender's default for None. `owner` is its object's matrix."""
         if not material:
-            density = f("mean", Grid("density", 1))
+            density = f("mean", GridLookup("density", 1))
             return cls(Shader(density, f("multiply", density, 0.5)), {0})
         made, output = cls(), material.node_tree and material.node_tree.get_output_node("CYCLES")
         if not output or output.inputs["Surface"].is_linked:
@@ -55,7 +55,7 @@ class Material:
             return Shader()
         if found.type != "SHADER":
             return Shader(emission=reader.term(socket))
-        given, kind = Inputs(found.node, inner), found.node.type
+        given, kind = NodeInputs(found.node, inner), found.node.type
         if kind in ("ADD_SHADER", "MIX_SHADER"):
             first, second = (_parts(self._closure(inner, s)) for s in found.node.inputs[-2:])
             if kind == "MIX_SHADER":
@@ -87,10 +87,10 @@ class Material:
         return Shader(f("add", absorption, scattering), scattering, emission)
 
 
-def _principled(given: Inputs) -> Shader:
+def _principled(given: NodeInputs) -> Shader:
     def grid(name: str) -> Term:
         attribute = given.socket(f"{name} Attribute").default_value
-        return Grid(attribute, 1) if attribute else ONE
+        return GridLookup(attribute, 1) if attribute else ONE
 
     def times_grid(name: str) -> Term:
         return f("multiply", _positive(given[name]), _positive(f("mean", grid(name))))

@@ -1,7 +1,5 @@
 """Blender's shader nodes, as terms."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...blender import compat
@@ -11,7 +9,7 @@ from ...volume.shader import (
     ONE,
     TABLE_STEPS,
     ZERO,
-    Grid,
+    GridLookup,
     Place,
     Table,
     Term,
@@ -19,7 +17,7 @@ from ...volume.shader import (
 )
 from ...volume.shader import formula as f
 from .black_body import black_body
-from .links import Inputs, Translate, constant
+from .links import NodeInputs, Translate, constant
 
 # Blender's other names for a formula.
 SYNONYMS = {"scale": "multiply", "fraction": "fract", "darken": "minimum", "lighten": "maximum"}
@@ -36,7 +34,7 @@ def _part(term: Term, index: int) -> Term:
     return f("part", term, choices=[index])
 
 
-def _math(given: Inputs, output: Any) -> Term:
+def _math(given: NodeInputs, output: Any) -> Term:
     node = given.node
     name = given.choice("operation", {**(ON_EACH if node.type == "MATH" else FORMULAS), **SYNONYMS})
     result = f(SYNONYMS.get(name, name), *given.shown)
@@ -48,14 +46,14 @@ def _between(term: Term, first: Term, second: Term) -> Term:
     return f("minimum", f("maximum", term, low), high)
 
 
-def _clamp(given: Inputs, output: Any) -> Term:
+def _clamp(given: NodeInputs, output: Any) -> Term:
     value, low, high = given.shown
     if given.node.clamp_type == "RANGE":
         return _between(value, low, high)
     return f("minimum", f("maximum", value, low), high)
 
 
-def _map_range(given: Inputs, output: Any) -> Term:
+def _map_range(given: NodeInputs, output: Any) -> Term:
     value, start, end, low, high, *steps = given.shown
     share = f("divide", f("subtract", value, start), f("subtract", end, start))
     if (kind := given.node.interpolation_type.lower()) == "stepped":
@@ -65,7 +63,7 @@ def _map_range(given: Inputs, output: Any) -> Term:
     return f("mix", low, high, _held(share, given.node.clamp))
 
 
-def _mix(given: Inputs, output: Any) -> Term:
+def _mix(given: NodeInputs, output: Any) -> Term:
     node, (share, first, second) = given.node, given.shown
     is_old = node.type == "MIX_RGB"
     is_color = is_old or node.data_type == "RGBA"
@@ -75,14 +73,14 @@ def _mix(given: Inputs, output: Any) -> Term:
     return _held(mixed, node.use_clamp if is_old else is_color and node.clamp_result)
 
 
-def _ramp(given: Inputs, output: Any) -> Term:
+def _ramp(given: NodeInputs, output: Any) -> Term:
     ramp = given.node.color_ramp
     colors = map(ramp.evaluate, SHARES)
     rows = [(a, a, a) if output.type == "VALUE" else (r, g, b) for r, g, b, a in colors]
     return Table(rows, given.shown[0], is_smooth=ramp.interpolation != "CONSTANT")
 
 
-def _curves(given: Inputs, output: Any) -> Term:
+def _curves(given: NodeInputs, output: Any) -> Term:
     mapping, (share, value) = given.node.mapping, given.shown
     mapping.initialize()
     curves = list(mapping.curves)
@@ -106,33 +104,33 @@ def _curves(given: Inputs, output: Any) -> Term:
     return f("mix", value, curved, share)
 
 
-def _contrast(given: Inputs, output: Any) -> Term:
+def _contrast(given: NodeInputs, output: Any) -> Term:
     color, brightness, contrast = given.shown
     offset = f("multiply_add", contrast, -0.5, brightness)
     return f("maximum", f("multiply_add", color, f("add", contrast, 1), offset), 0)
 
 
-def _attribute(given: Inputs, output: Any) -> Term:
+def _attribute(given: NodeInputs, output: Any) -> Term:
     given.choice("attribute_type", ["geometry"])
     if output.identifier == "Alpha":
         return ONE
-    grid = Grid(given.node.attribute_name)
+    grid = GridLookup(given.node.attribute_name)
     return f("mean", grid) if output.type == "VALUE" else grid
 
 
-def _separate(given: Inputs, output: Any) -> Term:
+def _separate(given: NodeInputs, output: Any) -> Term:
     if given.node.type == "SEPARATE_COLOR":
         given.choice("mode", ["rgb"])
     return _part(given.shown[0], list(given.node.outputs).index(output))
 
 
-def _combine(given: Inputs, output: Any) -> Term:
+def _combine(given: NodeInputs, output: Any) -> Term:
     if given.node.type == "COMBINE_COLOR":
         given.choice("mode", ["rgb"])
     return f("combine", *given.shown)
 
 
-def _coordinates(given: Inputs, output: Any) -> Term:
+def _coordinates(given: NodeInputs, output: Any) -> Term:
     node, name = given.node, output.identifier
     if name == "Object" and node.object:
         rows = node.object.matrix_world.inverted_safe()[:3]
@@ -154,12 +152,12 @@ def _mapped(kind: str, vector: Term, location: Term, rotation: Term, scale: Term
     return f("add", turned, location) if kind == "POINT" else turned
 
 
-def _mapping(given: Inputs, output: Any) -> Term:
+def _mapping(given: NodeInputs, output: Any) -> Term:
     return _mapped(given.node.vector_type, *given.each("Vector", "Location", "Rotation", "Scale"))
 
 
-def _texture_place(given: Inputs) -> Term:
-    """With the mapping that a texture has in the sidebar."""
+def _texture_place(given: NodeInputs) -> Term:
+    """Return where a texture is looked up, with the mapping that it has in the sidebar."""
     own = given.node.texture_mapping
     parts = [constant(each) for each in (own.translation, own.rotation, own.scale)]
     return (
@@ -167,7 +165,7 @@ def _texture_place(given: Inputs) -> Term:
     )
 
 
-def _noise(given: Inputs, output: Any) -> Term:
+def _noise(given: NodeInputs, output: Any) -> Term:
     names = "W Scale Detail Roughness Lacunarity Offset Gain Distortion"
     inputs = _texture_place(given), *given.each(*names.split())
     kinds = "fbm multifractal hybrid_multifractal ridged_multifractal hetero_terrain"
@@ -176,7 +174,7 @@ def _noise(given: Inputs, output: Any) -> Term:
     return channels[0] if output.type == "VALUE" else f("combine", *channels)
 
 
-def _voronoi(given: Inputs, output: Any) -> Term:
+def _voronoi(given: NodeInputs, output: Any) -> Term:
     names = "W Scale Detail Roughness Lacunarity Smoothness Exponent Randomness"
     inputs = _texture_place(given), *given.each(*names.split())
     outputs, feature = ["Distance", "Color", "Position"], "f1 f2 smooth_f1 distance_to_edge"
@@ -192,12 +190,12 @@ def _voronoi(given: Inputs, output: Any) -> Term:
     return _part(found, 0) if output.type == "VALUE" else found
 
 
-def _gradient(given: Inputs, output: Any) -> Term:
+def _gradient(given: NodeInputs, output: Any) -> Term:
     kinds = "linear quadratic easing diagonal radial spherical quadratic_sphere"
     return f("gradient", _texture_place(given), choices=[given.place_of("gradient_type", kinds)])
 
 
-def _wave(given: Inputs, output: Any) -> Term:
+def _wave(given: NodeInputs, output: Any) -> Term:
     names = "Scale", "Distortion", "Detail", "Detail Scale", "Detail Roughness", "Phase Offset"
     has_rings = given.node.wave_type == "RINGS"
     axis = "XYZ".find(given.node.rings_direction if has_rings else given.node.bands_direction) % 4
@@ -205,7 +203,7 @@ def _wave(given: Inputs, output: Any) -> Term:
     return f("wave", _texture_place(given), *given.each(*names), choices=choices)
 
 
-def _inverted(given: Inputs, output: Any) -> Term:
+def _inverted(given: NodeInputs, output: Any) -> Term:
     share, color = given.shown
     return f("mix", color, f("subtract", 1, color), share)
 
@@ -218,7 +216,7 @@ NODES: dict[str, Translate] = {
     **dict.fromkeys(("SEPXYZ", "SEPARATE_COLOR"), _separate),
     **dict.fromkeys(("COMBXYZ", "COMBINE_COLOR"), _combine),
     **dict.fromkeys(("TEX_COORD", "NEW_GEOMETRY", "OBJECT_INFO"), _coordinates),
-    "VOLUME_INFO": lambda given, output: Grid(output.identifier.lower()),
+    "VOLUME_INFO": lambda given, output: GridLookup(output.identifier.lower()),
     "ATTRIBUTE": _attribute,
     "CLAMP": _clamp,
     "MAP_RANGE": _map_range,

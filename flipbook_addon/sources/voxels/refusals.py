@@ -1,7 +1,5 @@
 """All that the voxel renderer cannot draw in a scene. It is quick enough for the panel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,8 +9,9 @@ from ...blender import compat
 from ...errors import FlipbookError
 from ...spec.job import Render
 from ...spec.kinds import AOV
-from ..scene import feeds, inspection, node_trees, shutters
-from .materials import Material
+from ..scene.camera import shutters
+from ..scene.contents import feeds, inspection, node_trees
+from .materials import VolumeMaterial
 
 OTHERWISE = "Or set Renderer to Scene (--renderer scene)."
 
@@ -26,7 +25,7 @@ def _those_there(subject: str, problems: dict[str, Any]) -> Iterator[str]:
     return (f"{subject} {problem}" for problem, is_there in problems.items() if is_there)
 
 
-def of_material(material: Any, read: Material) -> list[str]:
+def of_material(material: Any, read: VolumeMaterial) -> list[str]:
     return [f"The material '{material.name}' {problem}" for problem in read.problems]
 
 
@@ -111,7 +110,7 @@ def _set_by_nodes(item: Any) -> Iterator[Any]:
 
 
 def problems(scene: Any, render: Render) -> Iterator[str]:
-    """Each names the thing and its remedy. The scene need not be narrowed to `render` yet."""
+    """Name each thing that cannot be drawn, and its remedy. The scene need not be narrowed."""
     layer = scene.view_layers.get(render.view_layer) or inspection.view_layer(scene)
     yield from _of_scene(scene, render, layer)
     items = inspection.with_instanced(inspection.shown_in(layer.layer_collection))
@@ -134,7 +133,7 @@ def problems(scene: Any, render: Render) -> Iterator[str]:
 
     anisotropies = set()
     for material in materials:
-        yield from of_material(material, read := Material.of(material))
+        yield from of_material(material, read := VolumeMaterial.of(material))
         anisotropies |= read.anisotropies
     if len(anisotropies) > 1:
         yield "The volumes' shaders differ in Anisotropy: give them all one value"

@@ -1,10 +1,8 @@
 """Which of a file's grids is the smoke, the fire and the velocity."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
-from .vdb import Header
+from .vdb import GridHeader
 
 # What Mantaflow, EmberGen, Houdini and Bifrost call each, the likeliest first.
 SMOKE = "density_noise", "density", "smoke", "soot", "voxel_fog_density"
@@ -13,8 +11,8 @@ HEAT = "temperature", "heat", "voxel_temperature"
 VELOCITY = "velocity", "vel", "v", "voxel_velocity"
 
 
-def fog_names(headers: Iterable[Header]) -> list[str]:
-    """Of the grids of numbers, but for those that are parts of a vector."""
+def fog_names(headers: Iterable[GridHeader]) -> list[str]:
+    """Return the names of the grids of numbers that are not parts of a vector."""
     names = (each.name for each in headers if each.channels == 1)
     return [name for name in dict.fromkeys(names) if name[:-2].lower() not in VELOCITY]
 
@@ -24,8 +22,8 @@ def named(role: Sequence[str], names: Iterable[str]) -> list[str]:
     return [usable[name] for name in role if name in usable]
 
 
-def velocities(headers: Sequence[Header], own_name: str = "") -> list[list[Header]]:
-    """Each is one grid of vectors, or three of numbers such as vel.x, vel.y and vel.z."""
+def velocities(headers: Sequence[GridHeader], own_name: str = "") -> list[list[GridHeader]]:
+    """Find the velocities: each one grid of vectors, or three such as vel.x, vel.y and vel.z."""
     for name in filter(None, [own_name.lower(), *VELOCITY]):
         if whole := [[h] for h in headers if h.name.lower() == name and h.channels == 3]:
             return whole

@@ -25,12 +25,12 @@ INSIDE_ACROSS = 96  # Voxels along a mesh's longest side.
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class TriangleMesh:
     points: Image  # (count, 3)
     triangles: Image  # (count, 3)
 
     @classmethod
-    def of(cls, mesh: Any) -> Shape:
+    def of(cls, mesh: Any) -> TriangleMesh:
         points = np.empty((len(mesh.vertices), 3), np.float32)
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.vertices.foreach_get("co", points.ravel())
@@ -45,7 +45,7 @@ class Shape:
         return hash(self.digest)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shape) and other.digest == self.digest
+        return isinstance(other, TriangleMesh) and other.digest == self.digest
 
     @cached_property
     def sides(self) -> Image:
@@ -73,7 +73,9 @@ class Shape:
         return Bricks.of_dense(matrix, [(INSIDE, np.clip(0.5 - distances / 2, 0, 1))])
 
 
-inside_of = lru_cache(maxsize=4)(Shape.inside)  # The live look opens the scene anew each time.
+inside_of = lru_cache(maxsize=4)(
+    TriangleMesh.inside
+)  # The live look opens the scene anew each time.
 
 
 class Kept:

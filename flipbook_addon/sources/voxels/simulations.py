@@ -1,7 +1,5 @@
 """The two kinds of object whose voxels are read frame by frame: gas domains and .vdb files."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,10 +14,10 @@ from ...volume import uploads
 from ...volume.bricks import MOST_CHANNELS, SIDE, Bricks
 from ...volume.flow import Flow, Ways, fitted_speed
 from ...volume.matrices import moved, scaling, shortest_step
-from ..scene import dependencies, inspection
-from ..scene.velocity import GRID_SPEED, domain_grid
+from ..scene.contents import dependencies, inspection
+from ..scene.rendering.velocity import GRID_SPEED, domain_grid
 from . import adaptive_domain, roles, vdb
-from .materials import Material
+from .materials import VolumeMaterial
 from .vdb_grids import MOST_WAYS, bricks_of, ways_of
 
 DOMAIN_CHANNELS = {"density": 1, "flame": 1, "heat": 1, "temperature": 1, "color": 4}
@@ -42,7 +40,7 @@ def nothing(name: str) -> Bricks:
 
 @dataclass(frozen=True)
 class WholeFrame:
-    """In its object's own space."""
+    """A simulation's grids on one frame, in its object's own space."""
 
     grids: Sequence[Bricks]
     ways: Callable[[], Sequence[Ways]]
@@ -58,11 +56,11 @@ class Domain:
 
     def __init__(self, modifier: Any) -> None:
         self.item, self._modifier = modifier.id_data, modifier.name
-        self.wanted = Material.of(first_material(self.item)).shader.grids
+        self.wanted = VolumeMaterial.of(first_material(self.item)).shader.grids
         self.names = [name for name in self.wanted if name in DOMAIN_CHANNELS]
 
     def check(self, frames: range) -> None:
-        """Its cache has been checked with the rest of the scene."""
+        """Do nothing, since the cache was checked with the rest of the scene."""
 
     def present(self) -> WholeFrame:
         item = evaluated(self.item)
@@ -104,7 +102,7 @@ class Files:
         self.moves, self.headers = volume.is_sequence, cache(self._headers)
         whole = range(volume.frame_start, volume.frame_start + volume.frame_duration)
         self._paths = [path for path in dependencies.files_of(volume, whole) if path.is_file()]
-        self.wanted = Material.of(first_material(item)).shader.grids
+        self.wanted = VolumeMaterial.of(first_material(item)).shader.grids
 
     @staticmethod
     def takes(item: Any) -> bool:
@@ -115,18 +113,18 @@ class Files:
         is_reversed = volume.is_sequence and volume.sequence_mode == "PING_PONG"
         return bool(volume.filepath) and not (volume.packed_file or is_reversed)
 
-    def _headers(self, path: Path) -> list[vdb.Header]:
+    def _headers(self, path: Path) -> list[vdb.GridHeader]:
         # Outside a sequence's range, Blender names a frame that no file has.
         found = [each for each in vdb.headers(path) if each.channels] if path.is_file() else []
         return adaptive_domain.placed(found) if self.item.data.get(IS_STAGED) else found
 
     @cached_property
-    def _every(self) -> list[vdb.Header]:
+    def _every(self) -> list[vdb.GridHeader]:
         return [header for path in self._paths for header in self.headers(path)]
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the grids that its material reads."""
+        """Return the names of the grids that its material reads."""
         return [name for name in self.wanted if any(each.name == name for each in self._every)]
 
     @cached_property
@@ -136,7 +134,7 @@ class Files:
         usable = [name for name in self.names if name in fog] or fog
         return next(iter([*roles.named(roles.SMOKE + roles.FLAME, usable), *usable]), "")
 
-    def _used(self, path: Path) -> list[vdb.Header]:
+    def _used(self, path: Path) -> list[vdb.GridHeader]:
         return [each for each in self.headers(path) if each.name in (self.names or [self.main])]
 
     def check(self, frames: range) -> None:
@@ -146,7 +144,7 @@ class Files:
             channels = min(sum(each.channels for each in used), MOST_CHANNELS)
             uploads.check_budget(voxels / SIDE**3, channels, f"The grids of {path}")
 
-    def velocities(self, path: Path) -> list[list[vdb.Header]]:
+    def velocities(self, path: Path) -> list[list[vdb.GridHeader]]:
         return roles.velocities(self.headers(path), self.item.data.velocity_grid)
 
     @property
@@ -155,9 +153,9 @@ class Files:
 
     @cached_property
     def _speed(self) -> float:
-        """From the middle of the frames that have smoke, whichever of them are baked."""
+        """Measure the speed amid the frames that have smoke, whichever of them are baked."""
 
-        def smoke(path: Path) -> list[vdb.Header]:
+        def smoke(path: Path) -> list[vdb.GridHeader]:
             return [h for h in self.headers(path) if h.name == self.main and h.voxels != 0][:1]
 
         pairs = zip(self._paths, self._paths[1:], strict=False)

@@ -1,7 +1,5 @@
 """The open scene at one moment, as the renderer's plain values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,12 +16,12 @@ from ...imaging.window import Window
 from ...volume.matrices import scaling
 from ...volume.scene import Lamp, Scene, Sun, View, Volume
 from ...volume.solids import NODES_ACROSS, Solid
-from ..scene import dependencies, geometry, inspection
-from ..scene.renderer import Renderer
+from ..scene.contents import dependencies, geometry, inspection
+from ..scene.rendering.engine import Engine
 from . import refusals
-from .frames import Frames
-from .materials import Material
-from .shapes import Kept, Shape, grids_of, inside_of
+from .frames import GridFrames
+from .materials import VolumeMaterial
+from .shapes import Kept, TriangleMesh, grids_of, inside_of
 from .simulations import first_material, simulations_in
 from .surroundings import Sky, light_of
 
@@ -37,8 +35,8 @@ class Looped(NamedTuple):
     time: float
 
 
-class Mesh(NamedTuple):
-    shape: Shape
+class PlacedMesh(NamedTuple):
+    shape: TriangleMesh
     to_world: Image
 
     @property
@@ -47,13 +45,13 @@ class Mesh(NamedTuple):
 
 
 @dataclass
-class Cast:
+class SceneContents:
     """All that renders at one moment, sorted by what draws it."""
 
     volumes: list[Volume] = field(default_factory=list)
     lights: list[Sun | Lamp] = field(default_factory=list)
-    casters: list[Mesh] = field(default_factory=list)
-    holdouts: list[Mesh] = field(default_factory=list)
+    casters: list[PlacedMesh] = field(default_factory=list)
+    holdouts: list[PlacedMesh] = field(default_factory=list)
     anisotropy: float = 0
     with_volumes: set[Any] = field(default_factory=set)  # The scene's objects that have any.
     with_filled_meshes: set[Any] = field(default_factory=set)
@@ -68,18 +66,18 @@ def _strength(item: Any, to_world: Image) -> float:
 
 
 class Stage:
-    def __init__(self, renderer: Renderer, frames: range) -> None:
-        self.renderer, self.scene, self._range = renderer, renderer.scene, frames
+    def __init__(self, engine: Engine, frames: range) -> None:
+        self.engine, self.scene, self._range = engine, engine.scene, frames
         self.simulations = {each.item: each for each in simulations_in(self.scene)}
         self._shown = set(dependencies.shown(self.scene))
         self.is_still = dependencies.only_smoke_moves(self.scene, set(self.simulations))
-        self._sky, self._kept = Sky(self.scene, renderer.scratch), Kept()
-        self.frames = Frames(self.go_to, self._kept, len(self.simulations))
+        self._sky, self._kept = Sky(self.scene, engine.scratch), Kept()
+        self.frames = GridFrames(self.go_to, self._kept, len(self.simulations))
 
     def go_to(self, time: float) -> None:
         """A gas domain reads its cache again on each change of frame, even to the same one."""
         if abs(self.scene.frame_current_final - time) > 1e-5:
-            self.renderer.go_to(time)
+            self.engine.go_to(time)
 
     def _instances(self) -> Iterator[tuple[Any, Any, Any]]:
         """Each thing that renders, its matrix, and its object in the scene. It is soon invalid."""
@@ -95,8 +93,10 @@ class Stage:
             if not is_hidden:
                 yield item, each.matrix_world.copy(), owner
 
-    def cast(self, time: float, looped: Looped | None = None, *, needs_flow: bool = False) -> Cast:
-        """It leaves the scene as it is at `time`, but for its simulations."""
+    def cast(
+        self, time: float, looped: Looped | None = None, *, needs_flow: bool = False
+    ) -> SceneContents:
+        """Collect what renders at `time`. The scene is left there, but for its simulations."""
         self._kept.next_moment()
         dissolve, moment = looped or (None, time)
         simulated = {
@@ -105,7 +105,7 @@ class Stage:
         }
         if not self.is_still:
             self.go_to(time)
-        cast, made = Cast(), dict[Any, Any]()
+        cast, made = SceneContents(), dict[Any, Any]()
         for item, matrix, owner in self._instances():
             if item.type == "LIGHT":
                 cast.lights.append(light_of(item, matrix))
@@ -123,12 +123,18 @@ class Stage:
         return cast
 
     def _add(
-        self, cast: Cast, item: Any, matrix: Any, owner: Any, grids: Any, made: dict[Any, Any]
+        self,
+        cast: SceneContents,
+        item: Any,
+        matrix: Any,
+        owner: Any,
+        grids: Any,
+        made: dict[Any, Any],
     ) -> None:
-        """`made` has what other instances of the same data have already needed."""
+        """Add one instance. `made` has what other instances of its data have already needed."""
         to_world, pointer, shape = np.array(matrix), item.data.as_pointer(), None
         if item.type == "MESH" and not grids:
-            shape = made[pointer] = made.get(pointer) or Shape.of(item.data)
+            shape = made[pointer] = made.get(pointer) or TriangleMesh.of(item.data)
             if not shape.triangles.size:
                 return
         elif item.type in ("CURVE", "SURFACE", "FONT", "META"):
@@ -137,16 +143,16 @@ class Stage:
         fills = shape and materials and not any(map(inspection.has_surface, materials))
         if not (grids or fills or item.type == "VOLUME"):
             parts = {owner, item.original}
-            is_holdout = any(inspection.is_holdout(each, self.renderer.layer) for each in parts)
+            is_holdout = any(inspection.is_holdout(each, self.engine.layer) for each in parts)
             is_seen = all(each.visible_camera for each in parts)
             cast.with_surfaces |= {owner} if is_seen and not is_holdout else set()
-            meshes = [Mesh(shape, to_world)] if shape else []
+            meshes = [PlacedMesh(shape, to_world)] if shape else []
             cast.holdouts += meshes * (is_seen and is_holdout)
             cast.casters += meshes * all(each.visible_shadow for each in parts)
             return
 
         material = materials[0] if fills else first_material(item)
-        read, to_generated = Material.of(material, matrix), np.eye(4)
+        read, to_generated = VolumeMaterial.of(material, matrix), np.eye(4)
         refusals.refuse(refusals.of_material(material, read))
         if shape:
             cast.with_filled_meshes.add(owner)
@@ -155,7 +161,7 @@ class Stage:
             to_generated = scaling(0.5 / half, 0.5 - 0.5 * middle / half)
         elif not grids:
             if pointer not in made:
-                made[pointer] = grids_of(item.data, read.shader.grids, self.renderer.scratch)
+                made[pointer] = grids_of(item.data, read.shader.grids, self.engine.scratch)
             grids = {"early": made[pointer]}
         places: dict[str, Any] = {"to_world": to_world, "to_generated": to_generated}
         cast.volumes.append(
@@ -172,7 +178,7 @@ class Stage:
         points = np.vstack(ends or [volume.to_world[:3, 3] for volume in volumes] or [np.zeros(3)])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
-    def _solids(self, meshes: list[Mesh]) -> list[Solid]:
+    def _solids(self, meshes: list[PlacedMesh]) -> list[Solid]:
         """A mesh that is small beside the smoke needs few nodes."""
         smoke, solids = max(float(np.linalg.norm(np.ptp(self._bounds, axis=0))), 1e-9), []
         for mesh in meshes:
@@ -189,10 +195,10 @@ class Stage:
         looped: Looped | None = None,
         *,
         needs_flow: bool = False,
-    ) -> tuple[Scene, View, Cast]:
+    ) -> tuple[Scene, View, SceneContents]:
         middle, cycles = self._bounds.mean(axis=0), self.scene.cycles
         cast = self.cast(time, looped, needs_flow=needs_flow)
-        lens = geometry.Lens.of(bpy.context.evaluated_depsgraph_get(), self.renderer.aspect, window)
+        lens = geometry.Lens.of(bpy.context.evaluated_depsgraph_get(), self.engine.aspect, window)
         focus = max(float(np.linalg.norm(middle - lens.to_world[:3, 3])), 1e-3)
         largest = sorted(cast.casters, key=lambda mesh: -mesh.size)[:MOST_CASTERS]
         shapes = list(dict.fromkeys(mesh.shape.digest for mesh in largest))[:MOST_SHAPES]

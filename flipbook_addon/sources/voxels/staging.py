@@ -1,7 +1,5 @@
 """Build a scene around .vdb files: upright, framed, lit, and with a good look."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -9,15 +7,16 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ... import VERSION
 from ...blender import compat, framing
 from ...blender.nodes.graph import Graph
 from ...spec.settings import OPTIONS, Settings
+from ...spec.source_facts import VDB_PIVOT
 from ...volume.matrices import moved, scaling
-from ..cache import code_hash, short_hash
+from ..cache import short_hash
 from .simulations import IS_STAGED
-from .survey import Survey
+from .survey import VdbSurvey
 
-PIVOT = "Pivot"
 SIDE_PIXELS = 512
 THICKNESS = 6  # The optical depth through the thicker smoke.
 FIRE_LIGHT = 4  # Through the brighter fire.
@@ -26,7 +25,7 @@ SUN_STRENGTH, SUN_TURN, SKY = 9, (0.9, 0, -0.9), (0.42, 0.46, 0.55, 1)
 Y_TO_Z = Matrix.Rotation(math.pi / 2, 4, "X")
 
 
-def _material(survey: Survey, settings: Settings) -> Any:
+def _material(survey: VdbSurvey, settings: Settings) -> Any:
     material, smoke, fire = bpy.data.materials.new("Smoke"), survey.smoke, survey.fire
     g, gray = Graph(compat.node_tree(material)), settings.smoke_brightness
     g.tree.nodes.clear()
@@ -74,15 +73,14 @@ def _empty_scene(first: int, last: int, fps: float) -> Any:
     return scene
 
 
-def identity(survey: Survey, settings: Settings) -> str:
+def identity(survey: VdbSurvey, settings: Settings) -> str:
     """A hash of all that `build` goes by, besides the files."""
     looks = [getattr(settings, name) for name, option in OPTIONS.items() if option.only == "vdb"]
-    code = code_hash("sources/voxels/staging.py")
-    return short_hash(looks, survey.frames, settings.views, code)
+    return short_hash(looks, survey.frames, settings.views, VERSION)
 
 
-def build(survey: Survey, settings: Settings) -> Any:
-    """Replace the open file, and return its scene. The smoke starts at the object PIVOT."""
+def build(survey: VdbSurvey, settings: Settings) -> Any:
+    """Replace the open file, and return its scene. The smoke starts at the object VDB_PIVOT."""
     upright = np.array(Y_TO_Z) if survey.is_y_up else np.eye(4)
     source = moved(upright, survey.boxes[0])
     place = scaling(1, -np.append(source[:, :2].mean(axis=0), source[:, 2].min())) @ upright
@@ -103,7 +101,7 @@ def build(survey: Survey, settings: Settings) -> Any:
     )
     volume.materials.append(_material(survey, settings))
     _add(scene, "Smoke", volume).matrix_world = Matrix(place.tolist())
-    _add(scene, PIVOT, None)
+    _add(scene, VDB_PIVOT, None)
 
     corners = moved(place, np.vstack(survey.boxes)).tolist()
     inwards = framing.view_axes(framing.FRONT, Vector(), settings.views)

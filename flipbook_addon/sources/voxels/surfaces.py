@@ -17,20 +17,20 @@ from ...imaging.window import Window
 from ...volume.drawing import Drawn
 from ...volume.scene import Surfaces
 from ..scene.overrides import Overrides
-from ..scene.passes import Passes
-from ..scene.renderer import Renderer
+from ..scene.rendering.engine import Engine
+from ..scene.rendering.passes import Passes
 from . import refusals
-from .stage import Cast
+from .stage import SceneContents
 
 
-def are_needed(renderer: Renderer, cast: Cast) -> bool:
-    return bool(cast.with_surfaces) or not renderer.scene.render.film_transparent
+def are_needed(engine: Engine, cast: SceneContents) -> bool:
+    return bool(cast.with_surfaces) or not engine.scene.render.film_transparent
 
 
 @contextmanager
-def without_volumes(renderer: Renderer, cast: Cast) -> Iterator[Overrides]:
+def without_volumes(engine: Engine, cast: SceneContents) -> Iterator[Overrides]:
     with Overrides() as overrides:
-        overrides.set(renderer.layer, use_volumes=False)
+        overrides.set(engine.layer, use_volumes=False)
         for item in cast.with_volumes - cast.with_surfaces:
             overrides.set(item, hide_render=True)
         # That switch leaves out voxels, but not a mesh that has a volume material.
@@ -50,17 +50,17 @@ class Rendered:
 
     @classmethod
     def of(
-        cls, renderer: Renderer, time: float, window: Window, size: Size, names: Sequence[str]
+        cls, engine: Engine, time: float, window: Window, size: Size, names: Sequence[str]
     ) -> Rendered:
         """The volumes must be hidden."""
-        renderer.forget()
+        engine.forget()
         with Overrides() as overrides:
-            overrides.set(renderer.layer, use_pass_diffuse_color=True)
-            engine = Passes(renderer, overrides, names)
-            found = renderer.with_depth(renderer.passes(time, window, size), time, window, size)
-            layers = engine.of_render(found, time, window, size) if names else {}
+            overrides.set(engine.layer, use_pass_diffuse_color=True)
+            asked = Passes(engine, overrides, names)
+            found = engine.with_depth(engine.passes(time, window, size), time, window, size)
+            layers = asked.of_render(found, time, window, size) if names else {}
         color, normal = finite(found["Combined"]), np.nan_to_num(found["Normal"][..., :3])
-        has_sky = not renderer.scene.render.film_transparent
+        has_sky = not engine.scene.render.film_transparent
         cover = np.minimum(passes.length(normal), 1) if has_sky else color[..., 3]
         depth = found["Depth"].reshape(cover.shape)
         depth = passes.surface_depth(depth) if passes.has_depth(depth).any() else depth

@@ -1,7 +1,5 @@
 """Read what lights the smoke at the present frame: lamps and the world."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 from typing import Any
@@ -14,8 +12,9 @@ from ...blender import compat
 from ...files.images import finite, read_texture
 from ...imaging.arrays import Image
 from ...volume.scene import SKY_WAYS, Lamp, Sun
-from ..scene import images, node_trees
+from ..scene.contents import node_trees
 from ..scene.overrides import Overrides
+from ..scene.rendering import images
 from . import black_body
 from .simulations import evaluated
 
@@ -23,7 +22,7 @@ PANORAMA = (128, 64)
 
 
 def light_of(item: Any, to_world: Any) -> Sun | Lamp:
-    """`item` is evaluated."""
+    """Return the sun or the lamp of an evaluated light object."""
     is_flat = abs(to_world.determinant()) < 1e-20  # Scaled to nothing, it still shines.
     light, matrix = (
         item.data,

@@ -20,20 +20,20 @@ from ...volume.matrices import corners, moved, shortest_step
 from . import adaptive_domain, roles, vdb
 from .vdb_grids import bricks_of
 
-Frames = dict[int, list[vdb.Header]]
+Frames = dict[int, list[vdb.GridHeader]]
 COOL_SHARE = 0.25  # Of the highest temperature. Smoke that is only this warm does not glow.
 
 
-class Sighting(NamedTuple):
+class GridSample(NamedTuple):
     """A grid on a frame where it holds anything."""
 
-    header: vdb.Header
+    header: vdb.GridHeader
     peak: float
     voxels: int
     corners: Image  # (8, 3), in the file's space.
 
 
-class Level(NamedTuple):
+class GridRange(NamedTuple):
     """How much a grid holds. The default is for none."""
 
     name: str = ""
@@ -43,7 +43,7 @@ class Level(NamedTuple):
 
 
 def _sequence_of(path: Path) -> dict[int, Path]:
-    """By frame. `path` is any one of them."""
+    """Return the files of the sequence that `path` is in, by frame."""
     if not path.is_file():
         raise FlipbookError(f"{path} does not exist. Give a .vdb file, or any frame of a sequence.")
     prefix, own = numbered_name(path)
@@ -57,7 +57,7 @@ def _sequence_of(path: Path) -> dict[int, Path]:
 def _readable(path: Path, paths: dict[int, Path], asked: Pair) -> Frames:
     """The frames that were asked for, and those on both sides as far as they are whole."""
 
-    def read(number: int) -> list[vdb.Header]:
+    def read(number: int) -> list[vdb.GridHeader]:
         if number not in paths:
             raise FlipbookError(
                 f"Frame {number} of {path} is missing. Export it again, or leave it out with"
@@ -75,14 +75,14 @@ def _readable(path: Path, paths: dict[int, Path], asked: Pair) -> Frames:
     return dict(sorted(frames.items()))
 
 
-def _sightings(frames: Frames, name: str) -> Iterator[Sighting]:
+def _sightings(frames: Frames, name: str) -> Iterator[GridSample]:
     for header in (h for each in frames.values() for h in each if h.name == name):
         if header.channels != 1 or header.voxels == 0:
             continue
         grid = vdb.grid_of(header)
         if (voxels := grid.activeVoxelCount()) and (peak := grid.evalMinMax()[1]) > 0:
             low, high = map(np.array, grid.evalActiveVoxelBoundingBox())
-            yield Sighting(header, peak, voxels, moved(header.matrix, corners(low - 1, high + 1)))
+            yield GridSample(header, peak, voxels, moved(header.matrix, corners(low - 1, high + 1)))
 
 
 def _columns(grid: Bricks, floor: float, direction: int) -> tuple[float, float]:
@@ -94,18 +94,18 @@ def _columns(grid: Bricks, floor: float, direction: int) -> tuple[float, float]:
     return high_value(values, 98), high_value(sums, 90)
 
 
-def _level(seen: list[Sighting], direction: int, floor_share: float = 0) -> Level:
+def _level(seen: list[GridSample], direction: int, floor_share: float = 0) -> GridRange:
     """At its most, over a few frames and the one where it is strongest."""
     if not seen:
-        return Level()
+        return GridRange()
     strongest = max(range(len(seen)), key=lambda n: seen[n].peak * seen[n].voxels ** (1 / 3))
     floor = floor_share * seen[strongest].peak
     chosen = {strongest, *(int(share * len(seen)) for share in (0.15, 0.4, 0.75))}
     found = [_columns(bricks_of([seen[n].header])[0], floor, direction) for n in chosen]
-    return Level(seen[0].header.name, floor, *np.max([(1e-9, 1e-9), *found], axis=0).tolist())
+    return GridRange(seen[0].header.name, floor, *np.max([(1e-9, 1e-9), *found], axis=0).tolist())
 
 
-def _candidates(path: Path, every: list[vdb.Header], settings: Settings) -> list[list[str]]:
+def _candidates(path: Path, every: list[vdb.GridHeader], settings: Settings) -> list[list[str]]:
     """The names that the smoke may have, and those that the fire may have."""
     fog, listed = roles.fog_names(every), ", ".join(dict.fromkeys(h.name for h in every)) or "none"
     for name in (settings.smoke_grid, settings.fire_grid):
@@ -128,7 +128,7 @@ def _candidates(path: Path, every: list[vdb.Header], settings: Settings) -> list
 
 
 def _is_y_up(boxes: list[Image], program: str) -> bool:
-    """By the program that wrote it, or else by where the smoke goes: it rises."""
+    """Tell whether Y is up, by the program that wrote the files or by where the smoke rises."""
     if program:
         return program == "houdini"
     _, y, z = boxes[-1].mean(axis=0) - boxes[0].mean(axis=0)
@@ -143,7 +143,7 @@ def _check_placed(path: Path, frames: Frames, settings: Settings) -> None:
             " to place each frame. Give the file where it was baked, in 'data' beside 'config'."
         )
     is_adaptive = len({header.longest_side for header in firsts}) > 1
-    if is_adaptive and "renderer" in settings.asked and settings.renderer == "scene":
+    if is_adaptive and settings.engine == "scene":
         raise FlipbookError(
             f"{path} was simulated with Adaptive Domain, whose files Blender misplaces. Use"
             " --renderer voxel, or bake the .blend that has the domain."
@@ -151,17 +151,17 @@ def _check_placed(path: Path, frames: Frames, settings: Settings) -> None:
 
 
 @dataclass(frozen=True)
-class Survey:
+class VdbSurvey:
     path: Path  # Of the first frame.
     frames: Pair | None  # None for a still.
-    smoke: Level
-    fire: Level
+    smoke: GridRange
+    fire: GridRange
     boxes: list[Image]  # Around what shows, from first to last, in the files' space.
     is_y_up: bool
     note: str  # Which grids were used, and which were not.
 
     @classmethod
-    def of(cls, path: Path, settings: Settings) -> Survey:
+    def of(cls, path: Path, settings: Settings) -> VdbSurvey:
         paths = _sequence_of(path)
         asked = min(paths), max(paths)
         if len(paths) > 1:
@@ -195,7 +195,7 @@ class Survey:
         return cls(paths[min(frames)], span, *levels, boxes, is_y_up, note)
 
 
-def _note(every: list[vdb.Header], smoke: Level, fire: Level, *, moves: bool) -> str:
+def _note(every: list[vdb.GridHeader], smoke: GridRange, fire: GridRange, *, moves: bool) -> str:
     velocity = [h.name for each in roles.velocities(every)[:moves] for h in each]
     used = {"smoke": [smoke.name], "fire": [fire.name], "velocity": velocity}
     parts = [f"{', '.join(names)} for the {role}" for role, names in used.items() if any(names)]

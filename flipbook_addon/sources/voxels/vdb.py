@@ -1,7 +1,5 @@
 """What a .vdb file holds, and its grids as OpenVDB gives them."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -25,7 +23,7 @@ MAGIC = b" BDV\0\0\0\0"
 CHANNELS = {"float": 1, "double": 1, "vec3s": 3, "vec3d": 3}
 
 
-class Header(NamedTuple):
+class GridHeader(NamedTuple):
     """What a file says of one grid."""
 
     path: Path
@@ -114,10 +112,10 @@ def _value_type(grid: Any) -> str:
     return getattr(grid, "valueTypeName", "double" * is_double)
 
 
-def headers(path: Path) -> list[Header]:
-    """This refuses a grid that says it is too large."""
+def headers(path: Path) -> list[GridHeader]:
+    """Read each grid's header, and refuse a grid that says it is too large."""
     with _reading(path) as openvdb:
-        grids, found = openvdb.readAllGridMetadata(str(path)), list[Header]()
+        grids, found = openvdb.readAllGridMetadata(str(path)), list[GridHeader]()
         signed = str(openvdb.readMetadata(str(path)).get("creator"))
         every = Counter(grid.name for grid in grids)
         for grid in grids:
@@ -133,12 +131,12 @@ def headers(path: Path) -> list[Header]:
             longest = max(said.get("file_base_resolution", [0]))
             program = "mantaflow" if longest else program
             matrix = matrix_of(grid) @ scaling(1, 0.5)  # Cycles puts a value amid its voxel.
-            found.append(Header(path, name, key, channels, voxels, matrix, program, longest))
+            found.append(GridHeader(path, name, key, channels, voxels, matrix, program, longest))
     return found
 
 
 def _as_floats(openvdb: Any, doubles: Any) -> Any:
-    """For builds that do not wrap grids of doubles.
+    """Convert a grid of doubles to floats, for builds that do not wrap doubles.
 
     Saved as halves, such a grid differs from one of floats only in its type and its root's values.
     """
@@ -164,7 +162,7 @@ def _as_floats(openvdb: Any, doubles: Any) -> Any:
     return found["values"]
 
 
-def grid_of(header: Header) -> Any:
+def grid_of(header: GridHeader) -> Any:
     with _reading(header.path) as openvdb:
         grid = openvdb.read(str(header.path), header.key)
         if voxels := grid.activeVoxelCount():

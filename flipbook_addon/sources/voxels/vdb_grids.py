@@ -1,7 +1,5 @@
 """Read .vdb grids a block at a time, so that one is never dense."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -13,7 +11,7 @@ from ...imaging.arrays import Image
 from ...volume.bricks import MOST_CHANNELS, SIDE, Block, Bricks
 from ...volume.flow import Ways
 from ...volume.matrices import moved, shortest_step
-from .vdb import Header, grid_of
+from .vdb import GridHeader, grid_of
 
 UPPER, LOWER = 4096, 128  # The voxels along each side of OpenVDB's two kinds of branch.
 MOST_WAYS = 500_000
@@ -33,8 +31,8 @@ def _branches(grid: Any) -> Iterator[tuple[int, ...]]:
         yield from within(np.maximum(low, upper), np.minimum(high, upper + UPPER - 1), LOWER)
 
 
-def _blocks(headers: Sequence[Header], grids: Sequence[Any]) -> Iterator[Block]:
-    """With every channel of every grid."""
+def _blocks(headers: Sequence[GridHeader], grids: Sequence[Any]) -> Iterator[Block]:
+    """Read dense blocks that hold every channel of every grid."""
     if not (filled := [grid for grid in grids if grid.activeVoxelCount()]):
         return
     ends = np.concatenate([grid.evalActiveVoxelBoundingBox() for grid in filled])
@@ -51,9 +49,9 @@ def _blocks(headers: Sequence[Header], grids: Sequence[Any]) -> Iterator[Block]:
         yield first, channels
 
 
-def bricks_of(headers: Iterable[Header]) -> list[Bricks]:
+def bricks_of(headers: Iterable[GridHeader]) -> list[Bricks]:
     """Grids that share a lattice share bricks too, where they fit."""
-    alike: dict[bytes, list[list[Header]]] = defaultdict(lambda: [[]])
+    alike: dict[bytes, list[list[GridHeader]]] = defaultdict(lambda: [[]])
     for header in headers:
         groups = alike[header.matrix.tobytes()]
         is_full = sum(each.channels for each in groups[-1]) + header.channels > MOST_CHANNELS
@@ -71,8 +69,8 @@ def bricks_of(headers: Iterable[Header]) -> list[Bricks]:
     ]
 
 
-def ways_of(headers: Sequence[Header]) -> Ways:
-    """Of one grid of vectors, or of three of numbers, in the file's own unit."""
+def ways_of(headers: Sequence[GridHeader]) -> Ways:
+    """Read velocities, in the file's own unit, from one grid of vectors or three of numbers."""
     grids, matrix = list(map(grid_of, headers)), headers[0].matrix
     count = max(grid.activeVoxelCount() for grid in grids)
     stride = next((each for each in (2, 4) if count / each**3 < MOST_WAYS), SIDE)

@@ -1,7 +1,5 @@
 """Whether the smoke in a .vdb file lies flat against a wall of the box it was simulated in."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...imaging.arrays import Image

@@ -7,24 +7,8 @@ const FAR = 1e30;
 const LARGEST_HALF = 65000.0;
 const CELL = 4.0;
 
-struct Lattice {
-    nodes: vec3f,
-    first_row: f32,  // Of this dispatch. A long job takes several.
-    cells: vec3f,
-    anisotropy: f32,
-    eye: vec4f,  // The last is 1 in perspective.
-    // The box of the coarse copies, their finest texel, and their last level.
-    corner: vec3f,
-    finest: f32,
-    extent: vec3f,
-    top: f32,
-}
-var<uniform> lattice: Lattice;
-var<storage, read_write> filled: array<u32>;  // Whether each cell is near any medium.
-var smoothly: sampler;
-
 fn thread_of(id: vec3u) -> vec3f {
-    return vec3f(id) + vec3f(0, lattice.first_row, 0);
+    return vec3f(id) + vec3f(0, inputs.first_row, 0);
 }
 
 fn mean(v: vec3f) -> f32 {
@@ -55,7 +39,7 @@ fn tap_at(index: f32, taps: f32) -> vec3f {
 }
 
 fn cell_at(p: vec3f) -> u32 {
-    return flat_index(clamp(p / CELL, ZERO, lattice.cells - 0.5), lattice.cells);
+    return flat_index(clamp(p / CELL, ZERO, inputs.cells - 0.5), inputs.cells);
 }
 
 fn is_filled(p: vec3f) -> bool {
@@ -63,11 +47,11 @@ fn is_filled(p: vec3f) -> bool {
 }
 
 fn fine(values: texture_3d<f32>, p: vec3f) -> vec4f {
-    return textureSampleLevel(values, smoothly, p / lattice.nodes, 0);
+    return textureSampleLevel(values, smoothly, p / inputs.nodes, 0);
 }
 
 fn coarse(values: texture_3d<f32>, p: vec3f) -> vec4f {
-    return textureSampleLevel(values, smoothly, (p - lattice.corner) / lattice.extent, 0);
+    return textureSampleLevel(values, smoothly, (p - inputs.corner) / inputs.extent, 0);
 }
 
 // Light falls off exponentially between two nodes, and its fourth root nearly in a line.
@@ -101,12 +85,12 @@ fn span_in(size: vec3f, origin: vec3f, way: vec3f) -> vec2f {
 
 // The way that the camera's ray goes through a place.
 fn onward_at(p: vec3f) -> vec3f {
-    return select(vec3f(0, 0, 1), unit(p - lattice.eye.xyz), lattice.eye.w > 0);
+    return select(vec3f(0, 0, 1), unit(p - inputs.eye.xyz), inputs.eye.w > 0);
 }
 
 // Henyey and Greenstein's, by the cosine from the camera's ray to the light.
 fn phase(cosine: vec3f) -> vec3f {
-    let g = lattice.anisotropy;
+    let g = inputs.anisotropy;
     let spread = 1 + g * g - 2 * g * cosine;
     return (1 - g * g) / (4 * PI) / (spread * sqrt(spread));
 }

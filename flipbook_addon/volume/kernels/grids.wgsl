@@ -8,15 +8,8 @@ struct Medium {
     volumes: f32,  // How many have a brick here.
 }
 
-var<uniform> material: Numbers;
-var early_bricks: texture_3d<f32>;
-var late_bricks: texture_3d<f32>;
-var<storage> early_table: array<u32>;
-var<storage> late_table: array<u32>;
-var flows: texture_3d<f32>;
-
 fn row(at: i32) -> vec4f {
-    return material.numbers[at];
+    return numbers[at];
 }
 
 fn moved(at: i32, p: vec3f) -> vec3f {

@@ -1,15 +1,13 @@
 // The share of all the lamps' light that gets through the smoke.
 
-var new_light: texture_storage_3d<rgba16float, write>;
-
-@compute @workgroup_size(4, 4, 4)
+@compute @workgroup_size(GROUP.x, GROUP.y, GROUP.z)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let texel = thread_of(id);
-    let p = lattice.corner + (texel + 0.5) * lattice.finest;
-    if any(texel * lattice.finest >= lattice.extent) || !is_near_medium(p, 0) { return; }
+    let p = inputs.corner + (texel + 0.5) * inputs.finest;
+    if any(texel * inputs.finest >= inputs.extent) || !is_near_medium(p, 0) { return; }
     var whole = ZERO;
     var arrived = ZERO;
-    for (var index = 0; index < i32(fittings.lamp_count); index++) {
+    for (var index = 0; index < i32(inputs.lamp_count); index++) {
         let lamp = lamps[index];
         let away = distance(lamp.place, p);
         // Just outside a beam it counts a little, since nodes inside are interpolated from here.

@@ -9,11 +9,6 @@ struct Lamp {
     width: f32,
     to_own: mat3x4f,  // Its rows.
 }
-struct Lamps {
-    lamp_count: f32,
-}
-var<uniform> fittings: Lamps;
-var<storage> lamps: array<Lamp>;
 
 // Its irradiance at a place.
 fn shining(lamp: Lamp, p: vec3f) -> vec3f {

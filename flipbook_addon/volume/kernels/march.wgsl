@@ -2,15 +2,6 @@
 
 const OPAQUE = 1e-3;  // The share of light that is taken for none.
 
-struct March {
-    to_clip: mat4x4f,  // Its rows.
-    across: f32,  // Rays across a pixel.
-    stride: f32,
-    has_sky: f32,
-    scatter: f32,  // 1 where rays are too few for the voxels, and so must not keep step with them.
-}
-var<uniform> march: March;
-
 var<private> color: vec4f;  // Or else the motion across and down, and how much shows.
 var<private> fire: vec4f;  // With how much shows.
 var<private> positive: vec4f;  // With that times its depth.
@@ -18,7 +9,7 @@ var<private> negative: vec3f;
 var<private> all_sides: vec3f;
 
 fn on_screen(p: vec3f) -> vec2f {
-    let clip = vec4f(p, 1) * march.to_clip;
+    let clip = vec4f(p, 1) * inputs.to_clip;
     return clip.xy / max(clip.w, 1e-6);
 }
 
@@ -39,14 +30,14 @@ fn add_sample(p: vec3f, medium: Medium, weight: vec3f, glance: Glance) {
     var six = six_at(p, glance);
     if BOUNCES { six += mat2x3f(coarse(soft_positive, p).xyz, coarse(soft_negative, p).xyz); }
     fire += vec4f(own + scattered * coarse(soft_glow, p).xyz, shown);
-    positive += vec4f(mean(scattered) * six[0], shown * (p.z - lattice.eye.z));
+    positive += vec4f(mean(scattered) * six[0], shown * (p.z - inputs.eye.z));
     negative += mean(scattered) * six[1];
     all_sides += scattered * mean(six[0] + six[1]) / 2;
 }
 
 // Return the share of light that gets through, of that which is `left`.
 fn march_part(ray: Ray, span: vec2f, offset: f32, left: vec3f) -> vec3f {
-    let stride = march.stride;
+    let stride = inputs.stride;
     let glance = glance_along(ray.way);
     let slowness = 1 / max(abs(ray.way) * stride, vec3f(1e-9));
     var clear = left;
@@ -73,17 +64,17 @@ fn march_part(ray: Ray, span: vec2f, offset: f32, left: vec3f) -> vec3f {
     return clear;
 }
 
-@compute @workgroup_size(2, 32, 1)
+@compute @workgroup_size(GROUP.x, GROUP.y, GROUP.z)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = thread_of(id).xy;
-    if any(pixel >= rays.band.xy) { return; }
-    let count = march.across * march.across;
+    if any(pixel >= inputs.band.xy) { return; }
+    let count = inputs.across * inputs.across;
     var through = ZERO;
     for (var index = 0.0; index < count; index += 1) {
-        let key = vec4f(pixel.x, pixel.y + rays.band.z, index, 0);
-        let aside = (pcg(key, 3).xyz - 0.5) * march.scatter;
-        let ray = ray_through(pixel + tap_at(index, march.across).xy + aside.xy / march.across);
-        let inside = span_in(lattice.nodes, ray.origin, ray.way);
+        let key = vec4f(pixel.x, pixel.y + inputs.band.z, index, 0);
+        let aside = (pcg(key, 3).xyz - 0.5) * inputs.scatter;
+        let ray = ray_through(pixel + tap_at(index, inputs.across).xy + aside.xy / inputs.across);
+        let inside = span_in(inputs.nodes, ray.origin, ray.way);
         let held_out = reach(ray.origin, ray.way);
         let span = vec2f(max(inside.x, 0), min(min(inside.y, ray.length), held_out));
         // A pixel's rays sample different depths, so that thin layers make no bands.
@@ -99,7 +90,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         for (var leg = 0; leg <= i32(SURFACES); leg++) {
             let part = select(vec2f(cut, span.y), vec2f(span.x, cut), leg == 0);
             clear = march_part(ray, part, offset, clear);
-            let shares = select(vec2f(1, 0), vec2f(surface.cover, 1), march.has_sky > 0);
+            let shares = select(vec2f(1, 0), vec2f(surface.cover, 1), inputs.has_sky > 0);
             through += clear * shares[leg];
             clear *= 1 - surface.cover;
         }

@@ -1,7 +1,5 @@
 // The longer formulas of shader.py. They give what Cycles' nodes do.
 
-var<storage> tables: array<vec4f>;
-
 fn divided(a: vec3f, b: vec3f) -> vec3f {
     return select(a / b, ZERO, b == ZERO);
 }

@@ -1,20 +1,18 @@
 // Two of the six lights: the one that an axis points at, and its opposite.
 
-var new_light: texture_storage_3d<rgba16float, write>;
-
-@compute @workgroup_size(8, 8, 1)
+@compute @workgroup_size(GROUP.x, GROUP.y, GROUP.z)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let line = thread_of(id).xy;
-    if any(line >= sweep.sweep_size.xy) { return; }
-    let first = (sweep.sweep_axes * vec3f(line, 0)).xyz + 0.5;
-    let way = sweep.sweep_axes[2].xyz;
+    if any(line >= inputs.sweep_size.xy) { return; }
+    let first = (inputs.sweep_axes * vec3f(line, 0)).xyz + 0.5;
+    let way = inputs.sweep_axes[2].xyz;
     var whole = 0.0;
-    for (var layer = 0.0; layer < sweep.sweep_size.z; layer += 1) {
+    for (var layer = 0.0; layer < inputs.sweep_size.z; layer += 1) {
         let p = first + way * layer;
         if is_filled(p) { whole += textureLoad(glow, vec3u(p), 0).w; }
     }
     var behind = 0.0;
-    for (var layer = 0.0; layer < sweep.sweep_size.z; layer += 1) {
+    for (var layer = 0.0; layer < inputs.sweep_size.z; layer += 1) {
         let p = first + way * layer;
         if is_filled(p) {
             let own = textureLoad(glow, vec3u(p), 0).w;

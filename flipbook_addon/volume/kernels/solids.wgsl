@@ -8,12 +8,6 @@ struct Solid {
     last: vec3f,  // The field's last index, and where it starts in `distances`.
     start: f32,
 }
-struct Solids {
-    solid_count: f32,
-}
-var<uniform> scenery: Solids;
-var<storage> solids: array<Solid>;
-var distances: texture_3d<f32>;
 
 fn reach_in(solid: Solid, start: vec3f, way: vec3f) -> f32 {
     let origin = vec4f(start, 1) * solid.to_field;
@@ -36,7 +30,7 @@ fn reach_in(solid: Solid, start: vec3f, way: vec3f) -> f32 {
 // How far a ray goes until it meets a surface, or FAR.
 fn reach(origin: vec3f, way: vec3f) -> f32 {
     var least = FAR;
-    for (var index = 0; SOLIDS && index < i32(scenery.solid_count); index++) {
+    for (var index = 0; SOLIDS && index < i32(inputs.solid_count); index++) {
         least = min(least, reach_in(solids[index], origin, way));
     }
     return least;

@@ -7,16 +7,9 @@ struct Sun {
     casts_shadows: f32,
     color: vec3f,
 }
-struct Suns {
-    sun_count: f32,
-}
-var<uniform> daylight: Suns;
-var<storage> suns: array<Sun>;
-var glow: texture_3d<f32>;
-var extinction: texture_3d<f32>;
 
 fn clear_along(origin: vec3f, way: vec3f, farthest: f32) -> vec3f {
-    let span = span_in(lattice.nodes, origin, way);
+    let span = span_in(inputs.nodes, origin, way);
     var depth = ZERO;
     for (var along = max(span.x, 0) + 0.5; along < min(span.y, farthest); along += 1) {
         let p = origin + way * along;
@@ -29,16 +22,16 @@ fn clear_along(origin: vec3f, way: vec3f, farthest: f32) -> vec3f {
 fn sky_along(way: vec3f) -> vec3f {
     var sum = vec4f();
     for (var part = 0; part < 24; part++) {
-        let nearness = max(dot(way, world.sky_ways[part].xyz) - 0.8, 1e-6);
-        sum += vec4f(world.sky[part].xyz, 1) * nearness;
+        let nearness = max(dot(way, inputs.sky_ways[part].xyz) - 0.8, 1e-6);
+        sum += vec4f(inputs.sky[part].xyz, 1) * nearness;
     }
     return sum.xyz / sum.w;
 }
 
-@compute @workgroup_size(4, 16, 1)
+@compute @workgroup_size(GROUP.x, GROUP.y, GROUP.z)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = thread_of(id).xy;
-    if any(pixel >= rays.band.xy) { return; }
+    if any(pixel >= inputs.band.xy) { return; }
     let surface = surfaces[index_of(pixel, 0)];
     seen[index_of(pixel, 0)] = vec4f(1);
     if surface.cover <= 0 { return; }
@@ -48,13 +41,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     var whole = vec3f(1e-9);  // The irradiance with no smoke, and with it.
     var arrived = whole;
-    for (var index = 0; index < i32(daylight.sun_count); index++) {
+    for (var index = 0; index < i32(inputs.sun_count); index++) {
         let sun = suns[index];
         let light = sun.color * max(dot(normal, sun.toward), 1e-4);
         whole += light;
         arrived += light * clear_along(p, sun.toward, FAR * sun.casts_shadows);
     }
-    for (var index = 0; index < i32(fittings.lamp_count); index++) {
+    for (var index = 0; index < i32(inputs.lamp_count); index++) {
         let lamp = lamps[index];
         let toward = unit(lamp.place - p);
         let light = shining(lamp, p) * max(dot(normal, toward), 1e-4);
@@ -63,12 +56,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     var sky = ZERO;
     for (var part = 0; part < 24; part++) {
-        sky += world.sky[part].xyz * max(dot(normal, world.sky_ways[part].xyz), 0) * PI / 6;
+        sky += inputs.sky[part].xyz * max(dot(normal, inputs.sky_ways[part].xyz), 0) * PI / 6;
     }
 
     // The cones spiral out over as much of the sky as the lattice may fill.
-    let inward = lattice.nodes / 2 - p;
-    let filling = dot(lattice.nodes, lattice.nodes) / 4 / dot(inward, inward);
+    let inward = inputs.nodes / 2 - p;
+    let filling = dot(inputs.nodes, inputs.nodes) / 4 / dot(inward, inward);
     let axis = select(normal, unit(inward), filling < 1);
     let height = 1 - sqrt(max(1 - filling, 0));
     let side = unit(cross(axis, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(axis.x) > 0.9)));

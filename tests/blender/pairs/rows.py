@@ -2,13 +2,22 @@
 
 import itertools
 import math
+import os
 import random
 
 from flipbook_addon.spec.settings import OPTIONS
 
+ALL_PAIRS = bool(os.environ.get("FLIPBOOK_ALL_PAIRS"))
 # Values that the table cannot suggest, or whose effect is known to answers.py. None is not given.
 VALUES = {
     "name": [None, "Zoë's #1"],
+    "fps": [None, 48],
+    "alpha_gain": [None, 2],
+    "crop": ["auto", "none", "follow"],
+    "timing": ["even", "auto"],
+    "platform": ["desktop", "mobile", "web"],
+    "motion_layout": ["single", "dual", "stagger"],
+    "renderer": ["scene", "voxel"],
     "memory": [None, "20KB"],
     "atlas": [None, "96x192"],
     "grid": ["3x2", "2x4", "auto"],
@@ -52,6 +61,9 @@ VALUES = {
     **{name: [None, name] for name in ("light_map_2", "normal_map", "emission_map", "alpha_map")},
     "light_layout": [None, "top,left,right,alpha,bottom,back,front,none"],
 }
+# What is left to Flipbook comes to these in every row, since each has a grid.
+PLAIN = {"crop": "auto", "timing": "even", "platform": "desktop", "motion_layout": "single"}
+PLAIN |= {"renderer": "scene"} | {k: each.usual for k, each in OPTIONS.items() if each.words}
 ON = object()  # Any value but the default.
 SETS = ("views", "actions", "seeds")
 # What may not meet, and the words of its refusal. Any other refusal fails its row.
@@ -90,8 +102,23 @@ REFUSED = [
 # Options that do nothing without another, besides those that the table says so of.
 NEEDS = {"sheet_margin": "sheet_grid", "sheet_spacing": "sheet_grid"}
 NEEDS |= {"turn_lights": "views", "shared_atlas": "views"}
+# Options of two stages that share nothing but finished frames. They meet only if all are asked to.
+CAMERA = {"camera", "collection", "view_layer", "device", "keep_emitters", "turn_lights", "seeds"}
+LENS = {"jitter", "jitter_angle", "focus_distance", "focus_object", "supersample"}
+AFTERWARD = {"name", "engine", "platform", "format", "alpha", "normal_green", "channels", "review"}
+AFTERWARD |= {"motion_layout", "motion_bits", "motion_scale", "fade_in", "fade_out", "feather"}
+AFTERWARD |= {"echo", "echo_strength", "sdf_threshold", "timing", "memory", "quality", "grid"}
+UNRELATED = [
+    (CAMERA | LENS, AFTERWARD),
+    ({"seeds", "actions"}, LENS | {"passes", "quality", "echo", "echo_strength"}),
+]
+# These values do what another does, or more of it, so they meet only the options named.
+VARIATIONS = {
+    ("lit", True): {"output", "passes", "engine", "renderer"},
+    ("jitter", "disc"): {"blur", "renderer"},
+}
 # About how many times as long an option, or one value of it, makes a bake take.
-COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", ("quality", "best")], 2)
+COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", "lit", ("quality", "best")], 2)
 COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "memory": 2, "supersample": 1.3}
 
 
@@ -108,7 +135,7 @@ def values_of(option):
 
 
 def is_on(name, value):
-    return value not in (None, OPTIONS[name].default)
+    return value not in (None, OPTIONS[name].default, PLAIN.get(name))
 
 
 def refused_pairs(factors):
@@ -133,6 +160,13 @@ def _idle_pairs(factors):
             for own, other in itertools.product(factors[name], factors[needed]):
                 if is_on(name, own) and not is_on(needed, other):
                     yield {name: own, needed: other}
+
+
+def _is_related(pair):
+    names = pair.keys()
+    is_apart = any(names & first and names & second for first, second in UNRELATED)
+    is_repeat = any(item in pair.items() and not names & met for item, met in VARIATIONS.items())
+    return ALL_PAIRS or not (is_apart or is_repeat)
 
 
 def factors_of(names, **fixed):
@@ -167,7 +201,11 @@ class Covering:
     def pairs(self):
         values = [(name, value) for name, each in self.factors.items() for value in each]
         every = (dict(pair) for pair in itertools.combinations(values, 2))
-        return [pair for pair in every if len(pair) == 2 and any(self.starts(pair))]
+        return [
+            pair
+            for pair in every
+            if len(pair) == 2 and _is_related(pair) and any(self.starts(pair))
+        ]
 
     def _filled(self, row, unmet, chance):
         most, row = max(self._most_cost, _cost(row)), dict(row)

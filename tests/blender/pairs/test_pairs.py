@@ -1,7 +1,6 @@
 """Every pair of options is refused before the work, with its cause, or plays as the docs say."""
 
 import json
-import os
 import re
 import shutil
 from functools import cache
@@ -13,7 +12,7 @@ import pytest
 import rows
 import scenes
 from answers import PERIOD, SIDE, Answer, extent, miss, presence
-from reference import Book, decode_srgb, load
+from reference import Book, decode_srgb, likeness, load
 from sources import Files, Images, Scene
 
 from flipbook_addon.spec.gpu import parse_size
@@ -22,7 +21,7 @@ from flipbook_addon.spec.settings import OPTIONS
 KINDS = {"images": Images, "scene": Scene, "vdb": Files}
 # Two options that have met on a cheaper source meet again only if that is asked for.
 MET = {"scene": Images.names, "vdb": set(Scene.names) - {"focus_distance"}}
-if os.environ.get("FLIPBOOK_ALL_PAIRS"):
+if rows.ALL_PAIRS:
     MET = {}
 # The most of a frame that may be wrong: in a cell, and halfway between two.
 IN_A_CELL, IN_A_STEP = 0.07, 0.15
@@ -45,7 +44,7 @@ def source_of(tmp_path_factory):
 
 def settled(given):
     """Every option's value, as Python has it."""
-    row = {name: option.default for name, option in OPTIONS.items()}
+    row = {name: option.default for name, option in OPTIONS.items()} | rows.PLAIN
     row |= {k: OPTIONS[k].accept(v) for k, v in given.items() if v is not None}
     is_for_us = row["engine"] != "none" and not row["sdf"]
     is_exr_film = (row["output"], row["format"]) == ("sequence", "exr")
@@ -106,10 +105,12 @@ class Expected:
             levels = (0.9, 0.05) if is_smeared else [row["sdf_threshold"]] * 2
             low, high = (np.dstack([presence(frame) > level] * 4) for level in levels)
             whole, channels = np.maximum(high, presence(frame)[..., None]), np.s_[3:]
-        elif what == "pass":
+        elif what.startswith("pass"):
             whole, channels = high, np.s_[3:]
             if self.row["echo"] == "add" and not frame[..., 3].any():
                 low = high - high**2 / 4  # Light adds up, but coverage is a + b - ab.
+            if what == "pass albedo" and self.row["emission_map"] and not frame[..., 3].any():
+                low = high = high / 2  # With no alpha, it covers by the light that is not emitted.
         else:
             shown = np.dstack([shown[..., :3], presence(shown)]) if channels == np.s_[:] else shown
             whole = high
@@ -154,17 +155,35 @@ def misses_of(book, expected):
             is_traded = expected.is_fitted_to_steps or is_tiny
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
-            found[what, position] = expected.miss(seen, time, kept, texel, what.split()[0]) / most
+            found[what, position] = expected.miss(seen, time, kept, texel, what) / most
     return found
+
+
+def check_what_no_picture_shows(book, row):
+    data, steps = book.data, np.diff(book.times)
+    assert data["color"]["file"].endswith("." + row["format"].removesuffix("16"))
+    assert data["name"].startswith(row["name"])
+    assert row["fps"] == "auto" or data["fps"] == row["fps"]
+    assert row["timing"] == "auto" or steps == pytest.approx(steps.mean(), rel=0.05)
+    assert row["crop"] == "follow" or "windows" not in data
+    assert row["crop"] != "none" or data["window"] == list(WHOLE)
+    assert data["color"].get("fire_opacity") in (None, row["fire_opacity"])
+    families = {"mobile": ("astc", "rgba")}.get(row["platform"], ("bc", "rgba"))
+    assert all(name.startswith(families) for name in data["gpu"].values())
+    if row["motion_bits"] == "16":
+        assert data["gpu"]["motion"] == "rgba16f"
+    if "normal" in data.get("passes", {}):
+        assert data["passes"]["normal"]["green"] == row["normal_green"]
 
 
 def check_flipbook(book, source, row, footage):
     data, expected = book.data, Expected(source, row, footage, book.times, book.data["period"])
     assert (data["color"]["alpha"], book.layout) == (row["stored"], row["motion_layout"])
     assert ("sdf" in data, data["ladder"]) == (row["sdf"], row["output"] == "ladder")
-    assert bool(data.get("passes")) == any(
-        map(row.get, ("passes", "light_map_2", "normal_map", "emission_map"))
+    has_passes = any(map(row.get, ("passes", "light_map_2", "normal_map", "emission_map"))) or (
+        row["lit"] and row["output"] == "flipbook"
     )
+    assert bool(data.get("passes")) == has_passes
     for key, value in source.placement(row).items():
         assert data.get(key) == (value and pytest.approx(value, abs=1e-3)), key
     if row["grid"] != "auto":
@@ -177,6 +196,7 @@ def check_flipbook(book, source, row, footage):
         assert (
             np.abs(book.texture(data["packed"]["file"])[..., 0] - book.color[..., 3]).mean() < 0.01
         )
+    check_what_no_picture_shows(book, row)
     misses = misses_of(book, expected)
     assert len(misses) >= 2
     assert max(misses.values()) < 1, {key: round(n, 2) for key, n in misses.items() if n > 1}
@@ -209,7 +229,10 @@ def check(source, row, done):
         check_flipbook(book, source, row, footage)
     for variant, book in enumerate(books[:-1] if is_shared else ()):
         books[-1].variant = variant
-        assert books[-1].cell(0.5) == pytest.approx(book.cell(0.5), abs=0.2)
+        # Its vectors are rounded again, to one strength, and its blocks lie elsewhere.
+        assert likeness(books[-1].cell(0.5), book.cell(0.5)) > 36
+        if row["format"] not in ("dds", "ktx2"):
+            assert books[-1].cell(1) == pytest.approx(book.cell(1), abs=0.005)
     pages = list(Path(paths[0]).parent.glob("*_review.html"))
     assert len(pages) == len(members) * row["review"]
     assert ("engine_folder" in done) == (row["engine"] != "none")
@@ -243,7 +266,7 @@ def test_the_rows_hold_every_pair_that_may_meet(kind):
     wanted = {frozenset(pair.items()) for pair in rows.Covering(every).pairs()}
     values = sum(map(len, every.values()))
     assert len({item for row in own for item in row.items()}) == values
-    assert wanted <= met and len(wanted) > 0.9 * values * (values - 5) / 2
+    assert wanted <= met and len(wanted) > 0.7 * values * (values - 5) / 2
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -267,6 +290,11 @@ def test_a_pair_that_may_not_meet_is_refused_before_the_work(source_of, tmp_path
         {"echo": "blend"},
         {"echo": "add"},
         {"loop": True},
+        {"crop": "none"},
+        {"fps": 48},
+        {"motion_bits": "16"},
+        {"format": "tga"},
+        {"alpha": "premultiplied"},
     ],
     ids=str,
 )

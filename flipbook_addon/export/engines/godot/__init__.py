@@ -1,14 +1,12 @@
 """Godot 4: shaders, materials, scenes and import settings, with only relative paths."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 
 from ....spec.formats import format_of
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
-from ..engine import CHECK_FILE, Engine, Part, Remedies, StockPlayer, Stored
+from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
 from ..templates import Files, constants, curves_name, drawn, mesh_name, set_values, stable_hash
 from . import shaders, sprites
 from .shaders import template
@@ -130,7 +128,7 @@ def _import_settings(
     )
 
 
-def _texture_settings(manifest: Manifest, kind: str, stored: Stored) -> str:
+def _texture_settings(manifest: Manifest, kind: str, stored: StoredTexture) -> str:
     values = {
         "compress/mode": FOR_THE_GPU if stored.is_compressed else LOSSLESS,
         # High quality is BC7 or ASTC. Without it, and packed tightly, vectors are BC5 or EAC.
@@ -146,13 +144,13 @@ def _texture_settings(manifest: Manifest, kind: str, stored: Stored) -> str:
     return _import_settings(manifest.name, kind, "texture", 'type="CompressedTexture2D"', values)
 
 
-def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     values = constants(manifest) | {"check_file": CHECK_FILE}
     found = shaders.files(manifest) | _materials(manifest) | _scenes(manifest)
     found |= {SCRIPT: template("player.gd", values), CHECK_SCRIPT: template("check.gd", values)}
     found[f"{manifest.name}_check.tscn"] = _check_scene(manifest.name)
     if not (manifest.windows or manifest.variants or manifest.ladder):
-        found |= sprites.files(manifest.name, [Part("default", "", manifest, stored)])
+        found |= sprites.files(manifest.name, [SetMember("default", "", manifest, stored)])
     exact = {
         "generate_lods": False,
         "generate_shadow_mesh": False,
@@ -178,7 +176,7 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+def _set_files(record: SetList, parts: Sequence[SetMember]) -> Files:
     def scene(kind: str) -> str:
         members = [
             external("PackedScene", part.path(f"{part.manifest.name}_{kind}.tscn"), f"member_{n}")
@@ -221,7 +219,7 @@ def _particle_values(manifest: Manifest, end: int) -> dict[str, str]:
     }
 
 
-ENGINE = Engine(
+ENGINE = GameEngine(
     _files,
     _steps,
     _set_files,

@@ -1,7 +1,5 @@
 """Godot's shaders. Each includes a file that has the flipbook's player and its uniforms."""
 
-from __future__ import annotations
-
 import re
 from itertools import groupby
 

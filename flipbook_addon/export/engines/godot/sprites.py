@@ -1,23 +1,21 @@
 """Godot's own sprite animation, which shows whole cells."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..engine import Part
+from ..engine import SetMember
 from ..templates import Files
 from .shaders import template
 from .text import external, sections
 
 
-def _cell(part: Part) -> tuple[float, float]:
+def _cell(part: SetMember) -> tuple[float, float]:
     (width, height), manifest = part.stored["color"].size, part.manifest
     return width / manifest.columns, height / manifest.rows
 
 
-def _frames(parts: Sequence[Part]) -> str:
+def _frames(parts: Sequence[SetMember]) -> str:
     atlases, cells, animations = [], [], []
     for number, part in enumerate(parts):
         manifest, (width, height), frames = part.manifest, _cell(part), []
@@ -42,8 +40,8 @@ def _frames(parts: Sequence[Part]) -> str:
     return sections('[gd_resource type="SpriteFrames" format=3]', *atlases, *cells, resource)
 
 
-def _sprite(frames: str, first: Part) -> str:
-    """Its origin is the pivot, and a texel is a pixel high."""
+def _sprite(frames: str, first: SetMember) -> str:
+    """Write the sprite's scene. Its origin is the pivot, and a texel is a pixel high."""
     card, (width, height) = first.manifest.card, _cell(first)
     left, top = card.left / card.width * width, -(card.bottom / card.height + 1) * height
     animation = json.dumps(first.label, ensure_ascii=False)
@@ -67,7 +65,7 @@ def _sprite(frames: str, first: Part) -> str:
     return sections("[gd_scene format=3]", *resources, "\n".join(lines))
 
 
-def files(name: str, parts: Sequence[Part]) -> Files:
+def files(name: str, parts: Sequence[SetMember]) -> Files:
     """One animation for each of `parts`, which share a window."""
     frames = f"{name}_frames.tres"
     return {frames: _frames(parts), f"{name}_sprite.tscn": _sprite(frames, parts[0])}

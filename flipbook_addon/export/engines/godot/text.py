@@ -1,7 +1,5 @@
 """The syntax of Godot's text resources and scenes."""
 
-from __future__ import annotations
-
 import json
 
 

@@ -1,13 +1,11 @@
 """Unity: materials, scripts, prefabs, and .meta files whose ids survive a re-bake."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
-from ..engine import CHECK_FILE, Engine, Part, Remedies, StockPlayer, Stored
+from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
 from ..hlsl import TEXTURES
 from ..templates import Files, constants, drawn, identifier, mesh_corners, set_values, stable_hash
 from . import shaders
@@ -39,7 +37,7 @@ def _platform(target: str, texture_format: int, compression: int) -> str:
 """
 
 
-def _texture_importer(manifest: Manifest, kind: str, stored: Stored) -> str:
+def _texture_importer(manifest: Manifest, kind: str, stored: StoredTexture) -> str:
     """What is compressed is so at high quality. Nothing is resized or repainted."""
     # Elsewhere, vectors could get a format that ruins them.
     platforms = _platform(
@@ -97,7 +95,7 @@ Material:
 
 
 def _with_metas(name: str, assets: Mapping[str, tuple[str, str, str]]) -> Files:
-    """`assets` has each one's role, which gives it its id, and its file, text and importer."""
+    """Add a .meta file to each asset, given by role as its file, text and importer."""
     found: Files = {}
     for role, (file, text, importer) in assets.items():
         details = "mainObjectFileID: 2100000" if file.endswith(".mat") else "externalObjects: {}"
@@ -106,7 +104,7 @@ def _with_metas(name: str, assets: Mapping[str, tuple[str, str, str]]) -> Files:
     return found
 
 
-def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     name, values = manifest.name, constants(manifest)
     corners = (", ".join(f"{value}f" for value in corner) for corner in mesh_corners(manifest))
     values |= {
@@ -159,7 +157,7 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+def _set_files(record: SetList, parts: Sequence[SetMember]) -> Files:
     name, manifests = record.name, [part.manifest for part in parts]
     prefabs = (stable_hash(manifest.name, "prefab") for manifest in manifests)
     values = set_values(record) | {
@@ -194,7 +192,7 @@ def _vfx_graph_values(manifest: Manifest, end: int) -> dict[str, str]:
     }
 
 
-ENGINE = Engine(
+ENGINE = GameEngine(
     _files,
     _steps,
     _set_files,

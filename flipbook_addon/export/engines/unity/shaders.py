@@ -1,7 +1,5 @@
 """Unity's shader: a SubShader for each pipeline, whose passes all include one file."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import NamedTuple
 
@@ -48,12 +46,12 @@ def _tags(tags: dict[str, str]) -> str:
 
 
 def pass_file(*, lit: bool) -> str:
-    """It is not named after the flipbook, since an #include cannot spell every name."""
+    """Name the included file, but not after the flipbook: #include cannot spell every name."""
     return "FlipbookLitPass.hlsl" if lit else "FlipbookPass.hlsl"
 
 
 def _subshader(pipeline: str, package: str, passes: list[_Pass]) -> str:
-    """One whose package is not in the project is skipped, and its includes are not looked for."""
+    """Write a SubShader, which Unity skips if its package is not in the project."""
     programs = (
         _block(
             "Pass",
@@ -92,7 +90,7 @@ def _subshaders(*, lit: bool) -> str:
 
 
 def graph_function(manifest: Manifest) -> str:
-    """One graph may include several flipbooks, so each one's functions have its name."""
+    """Write the Custom Function. Its names hold the flipbook's, so one graph can take several."""
     reads = {
         "texel": "{texture}.tex.SampleLevel({texture}.samplerstate, {0}, {1})",
         "object": "{}.tex",

@@ -1,14 +1,12 @@
 """Unreal: the code of a Custom node, and an editor script that builds a material around it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
-from ..engine import CHECK_FILE, Engine, Part, Remedies, StockPlayer, Stored
+from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
 from ..hlsl import TEXTURES
 from ..templates import Files, constants, drawn, identifier, obj_face
 from . import nodes
@@ -27,7 +25,7 @@ ASTC_QUALITIES = {"astc4x4": "TCQ_HIGHEST", "astc6x6": "TCQ_HIGH", "astc8x8": "T
 NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission", "glow")
 
 
-def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:
+def _compression(manifest: Manifest, kind: str, stored: StoredTexture) -> str:
     if stored.is_compressed:  # On a phone, BC7 becomes ASTC 4x4 whatever the quality is.
         return "TC_BC7" if stored.formats["mobile"] == "astc4x4" else "TC_DEFAULT"
     if stored.gpu == "rgba16f":
@@ -37,7 +35,7 @@ def _compression(manifest: Manifest, kind: str, stored: Stored) -> str:
 
 
 def _mesh(manifest: Manifest, corners: Sequence[Sequence[float]]) -> str:
-    """In centimeters, upright, and facing X. Unreal flips an OBJ's Y and V, and scales nothing."""
+    """Write the card in centimeters, upright and facing X. Unreal flips an OBJ's Y and V."""
     points = ((0, *(CENTIMETERS * n for n in manifest.card.point(*corner))) for corner in corners)
     return obj_face(points, ((x, 1 - y) for x, y in corners), (1, 0, 0))
 
@@ -49,7 +47,7 @@ def _variant(manifest: Manifest, *, lit: bool) -> dict[str, Any]:
     return {"name": "_".join(["M", *words]), "code": code, "textures": kinds, "lit": lit}
 
 
-def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     word, values = identifier(manifest.name), constants(manifest)
     variants = [_variant(manifest, lit=lit) for lit in sorted({False, bool(manifest.lighting)})]
     textures = {
@@ -107,7 +105,7 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+def _set_files(record: SetList, parts: Sequence[SetMember]) -> Files:
     # The record names each folder's manifest, the shared atlas's too.
     folders = json.dumps([name.rpartition("/")[0] for name in record.manifests])
     return {"import_set.py": template("set.py.in", {"folders": repr(folders)})}
@@ -133,7 +131,7 @@ def _stock_values(manifest: Manifest, end: int) -> dict[str, str]:
     }
 
 
-ENGINE = Engine(
+ENGINE = GameEngine(
     _files,
     _steps,
     _set_files,

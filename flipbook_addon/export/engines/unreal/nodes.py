@@ -1,7 +1,5 @@
 """The code of Unreal's Custom nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The web: a GLSL function and a three.js material."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +8,7 @@ from urllib.parse import quote
 
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
-from ..engine import Engine, Part, Stored
+from ..engine import GameEngine, SetMember, StoredTexture
 from ..templates import Files, constants, drawn, mesh_corners, set_values
 from . import shaders
 
@@ -18,20 +16,20 @@ FOR_WEBGPU = ".webgpu.js"
 
 
 def _url(file: str) -> str:
-    """Only what a URL would misread is escaped, since a bundler looks for the name as it is."""
+    """Escape only what a URL would misread, since a bundler looks for the name as it is."""
     return json.dumps(
         "./" + re.sub(r"[%#?]", lambda found: quote(found[0]), file), ensure_ascii=False
     )
 
 
-def _precompressed(file: str, stored: Stored) -> dict[str, str]:
+def _precompressed(file: str, stored: StoredTexture) -> dict[str, str]:
     """A browser may be on either kind of GPU. Only ASTC can afford a bake for phones."""
     platforms = {stored.platform, "mobile"} if stored.is_compressed else ()
     names = (stored.formats[platform] for platform in sorted(platforms))
     return {f"{PurePath(file).stem}.{name}.ktx2": name for name in names}
 
 
-def _texture(file: str, stored: Stored, *, srgb: bool) -> str:
+def _texture(file: str, stored: StoredTexture, *, srgb: bool) -> str:
     def url(name: str) -> str:
         return f"new URL({_url(name)}, import.meta.url)"
 
@@ -39,7 +37,7 @@ def _texture(file: str, stored: Stored, *, srgb: bool) -> str:
     return f"{{ srgb: {json.dumps(srgb)}, png: {url(file)},{packed} }}"
 
 
-def _files(manifest: Manifest, stored: Mapping[str, Stored]) -> Files:
+def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     values = constants(manifest) | {
         "files": "\n".join(
             f"{kind}: {_texture(file, stored[kind], srgb=manifest.is_srgb(kind))},"
@@ -64,7 +62,7 @@ def _steps(manifest: Manifest) -> list[str]:
     ]
 
 
-def _set_files(record: SetList, parts: Sequence[Part]) -> Files:
+def _set_files(record: SetList, parts: Sequence[SetMember]) -> Files:
     def module(suffix: str) -> str:
         urls = (_url(part.path(part.manifest.name + suffix)) for part in parts)
         modules = "\n".join(f"() => import({url})," for url in urls)
@@ -80,4 +78,4 @@ def _set_steps(record: SetList) -> list[str]:
     ]
 
 
-ENGINE = Engine(_files, _steps, _set_files, _set_steps, (".png",), precompressed=_precompressed)
+ENGINE = GameEngine(_files, _steps, _set_files, _set_steps, (".png",), precompressed=_precompressed)

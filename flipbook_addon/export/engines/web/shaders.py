@@ -1,7 +1,5 @@
 """The web's shaders: plain GLSL, three.js's GLSL, and three.js's nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""The scene's own engine, Cycles or EEVEE, as a renderer."""

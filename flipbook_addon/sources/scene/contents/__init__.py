@@ -1,0 +1,1 @@
+"""What a scene holds and depends on, read without rendering it."""

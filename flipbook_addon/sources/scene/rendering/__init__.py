@@ -1,0 +1,1 @@
+"""Drive Blender's own render: its devices, passes, denoiser, compositor and view."""

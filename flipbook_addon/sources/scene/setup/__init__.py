@@ -1,0 +1,1 @@
+"""Make the scene what one flipbook shows: its objects, action, seed and side."""
