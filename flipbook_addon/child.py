@@ -27,6 +27,7 @@ from .progress import Event, Listener, json_lines
 from .scratch import scratch_folder
 
 REQUEST, EVENTS, LOG, LOCK = "request.json", "events.jsonl", "log.txt", "parent.lock"
+# Any Python can load these, Blender's included.
 BUNDLED = ("cv2", "ispc_texcomp", "astc_encoder", "archspec", "filelock", "wgpu")
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
@@ -56,17 +57,13 @@ def _parents_lock(scratch: Path) -> Iterator[None]:
         yield
 
 
-def _package_folders() -> list[str]:
-    """Where our dependencies are. Any Python can load them, Blender's included."""
-    specs = [importlib.util.find_spec(name) for name in BUNDLED]
-    return sorted({str(Path(spec.origin).parent.parent) for spec in specs if spec and spec.origin})
-
-
 def _command(scratch: Path) -> list[str]:
     entry = PACKAGE / ("extension_entry.py" if locations.EXTENSION else "standalone_entry.py")
     bpy = sys.modules.get("bpy")
     if blender := bpy.app.binary_path if bpy else locations.find_blender():
-        program = locations.launch_command(Path(blender), [scratch, PACKAGE, *_package_folders()])
+        program = locations.launch_command(
+            Path(blender), [scratch, PACKAGE, *locations.folders_of(BUNDLED)]
+        )
         start = [*program, "--background", "--python-exit-code", "1", "--python"]
     elif bpy or importlib.util.find_spec("bpy"):
         start = [sys.executable, "-P"]
@@ -94,7 +91,11 @@ class Child:
         """The child's temporary files go in `scratch`, which `scratch_folder` gave."""
         self.exit_code: int | None = None
         self._verbose, self._unread, self._tail = request["verbose"], b"", b""
-        request = {**request, "extension": locations.EXTENSION, "path": _package_folders()}
+        request = {
+            **request,
+            "extension": locations.EXTENSION,
+            "path": locations.folders_of(BUNDLED),
+        }
         (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")
         (scratch / EVENTS).touch()
         variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))

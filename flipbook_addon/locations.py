@@ -1,5 +1,6 @@
 """Where Blender and our own folders are on this machine."""
 
+import importlib.util
 import os
 import re
 import shutil
@@ -59,6 +60,13 @@ def renders_folder() -> Path:
 def first_python() -> str:
     """The Python of the process that started this bake. It can load all of our packages."""
     return os.environ.get("FLIPBOOK_PYTHON", sys.executable)
+
+
+def folders_of(packages: Sequence[str]) -> list[str]:
+    """Return the folders that these packages are installed in, in the same order."""
+    specs = map(importlib.util.find_spec, packages)
+    found = (str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin)
+    return list(dict.fromkeys(found))
 
 
 def tools_folder() -> Path:

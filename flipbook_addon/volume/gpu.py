@@ -71,7 +71,8 @@ def _start_device() -> subprocess.Popen[bytes]:
     """Run device.py in this Python if it has a cffi, and else in that of the command."""
     python, variables = locations.first_python(), dict(os.environ)
     if importlib.util.find_spec("_cffi_backend"):
-        python, variables["PYTHONPATH"] = sys.executable, os.pathsep.join(sys.path)
+        python = sys.executable
+        variables["PYTHONPATH"] = os.pathsep.join(locations.folders_of(["cffi", "wgpu"]))
     try:
         return subprocess.Popen(
             [python, "-P", Path(__file__).with_name("device.py")],

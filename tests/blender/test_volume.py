@@ -241,7 +241,7 @@ def test_a_misspelled_input_is_an_error_in_python_and_in_a_kernel():
     code = "@compute @workgroup_size(1) fn main() { filled[0] = bitcast<u32>(inputs.NAME); }"
 
     def echo(name, **inputs):
-        kernel = gpu.Kernel(("common",), more=code.replace("NAME", name))
+        kernel = gpu.Kernel(("common",), (("COLORED", False),), more=code.replace("NAME", name))
         device.run(kernel, (1, 1, 1), 1, {"filled": (filled := device.buffer(4)), **inputs})
         return device.read(filled)[0]
 

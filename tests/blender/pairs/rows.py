@@ -114,7 +114,7 @@ UNRELATED = [
 ]
 # These values do what another does, or more of it, so they meet only the options named.
 VARIATIONS = {
-    ("lit", True): {"output", "passes", "engine", "renderer"},
+    ("lit", True): {"output", "passes", "engine", "renderer", "smoke_density"},
     ("jitter", "disc"): {"blur", "renderer"},
 }
 # About how many times as long an option, or one value of it, makes a bake take.

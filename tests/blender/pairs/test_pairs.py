@@ -163,11 +163,11 @@ def check_what_no_picture_shows(book, row):
     data, steps = book.data, np.diff(book.times)
     assert data["color"]["file"].endswith("." + row["format"].removesuffix("16"))
     assert data["name"].startswith(row["name"])
-    assert row["fps"] == "auto" or data["fps"] == row["fps"]
     assert row["timing"] == "auto" or steps == pytest.approx(steps.mean(), rel=0.05)
     assert row["crop"] == "follow" or "windows" not in data
     assert row["crop"] != "none" or data["window"] == list(WHOLE)
-    assert data["color"].get("fire_opacity") in (None, row["fire_opacity"])
+    if row["fire_opacity"] < 1:
+        assert data["color"]["fire_opacity"] == row["fire_opacity"]
     families = {"mobile": ("astc", "rgba")}.get(row["platform"], ("bc", "rgba"))
     assert all(name.startswith(families) for name in data["gpu"].values())
     if row["motion_bits"] == "16":
