@@ -1,6 +1,6 @@
 """Run every check and test, after getting all that they need.
 
-    python scripts/test.py [SUITE ...] [-- PYTEST ARGUMENTS]
+    python scripts/test.py [SUITE ...] [--windows] [-- PYTEST ARGUMENTS]
 
 quick     checks and arrays: all that needs no Blender
 checks    ruff and mypy
@@ -9,11 +9,13 @@ blender   the installed extension, inside Blender
 pairs     every pair of options, for images, a scene and .vdb files, inside Blender
 programs  whole programs from outside: the command line, the window, Godot and Chromium
 
+--windows adds test_windows.py, which needs micromamba.
 Off Linux, it leaves out the tests marked `linux`.
 """
 
 from __future__ import annotations
 
+import itertools
 import os
 import subprocess
 import sys
@@ -47,9 +49,20 @@ PROGRAMS = {
     },
 }
 
-FITTING = "(test_budget or test_memory or test_gains)"
-ARRAYS_PARTS = FITTING, f"not {FITTING}"
-PAIRS_PARTS = "scene", "vdb", "not scene and not vdb"
+# A suite runs in parts, so that no core waits long for another. Each of these chooses one part's
+# tests by their files or names, and a last part has the rest.
+PARTS = {
+    "programs": [
+        "test_in_game.py test_hlsl.py test_self_check.py test_unity_shaders.py test_godot.py",
+        "test_three.py test_web.py test_sets_in_game.py",
+    ],
+    "blender": [
+        "test_starters.py test_vdb_files.py test_voxel_renderer.py test_volume.py",
+        "test_passes.py test_lighting.py test_presets.py",
+    ],
+    "pairs": ["scene-1 scene-2", "scene-3 scene-4 scene-5 scene-6", "vdb"],
+    "arrays": ["test_budget.py test_memory.py test_gains.py"],
+}
 
 # A command, and the environment variables that it runs under.
 Step = tuple[Sequence[str | Path], dict[str, str]]
@@ -71,9 +84,12 @@ def _pytest(python: Path, folder: str, extra: list[str], *options: str | Path) -
     return [python, "-m", "pytest", "-q", *options, *chosen, *extra]
 
 
-def _parts(keywords: Sequence[str], extra: list[str]) -> list[list[str]]:
-    """Split a suite, unless some tests are chosen, so that no core waits long for another."""
-    return [extra] if extra else [["-k", each] for each in keywords]
+def _parts(suite: str, extra: list[str]) -> list[list[str]]:
+    """Return pytest's arguments for each part. Tests that were chosen by hand are one part."""
+    chosen = [" or ".join(part.split()) for part in PARTS[suite]]
+    return (
+        [extra] if extra else [["-k", each] for each in (*chosen, f"not ({' or '.join(chosen)})")]
+    )
 
 
 def checks(scratch: Path, extra: list[str]) -> list[Step]:
@@ -88,35 +104,31 @@ def arrays(scratch: Path, extra: list[str]) -> list[Step]:
     python, packages = oldest or (toolchain.environment(NEWEST), [])
     options, variables = ("-p", "no:pytest-blender"), toolchain.variables(None, *packages)
     return [
-        (_pytest(python, "arrays", words, *options), variables)
-        for words in _parts(ARRAYS_PARTS, extra)
+        (_pytest(python, "arrays", words, *options), variables) for words in _parts("arrays", extra)
     ]
 
 
 def blender(scratch: Path, extra: list[str]) -> list[Step]:
-    return _in_blender(scratch, "blender", ["--ignore=tests/blender/pairs", *extra])
+    parts = (["--ignore=tests/blender/pairs", *words] for words in _parts("blender", extra))
+    return [_in_blender(scratch, "blender", words) for words in parts]
 
 
 def pairs(scratch: Path, extra: list[str]) -> list[Step]:
-    return [
-        step
-        for n, words in enumerate(_parts(PAIRS_PARTS, extra))
-        for step in _in_blender(scratch, "blender/pairs", words, n)
-    ]
+    return [_in_blender(scratch, "blender/pairs", words) for words in _parts("pairs", extra)]
 
 
-def _in_blender(scratch: Path, folder: str, extra: list[str], part: int = 0) -> list[Step]:
-    resources = scratch / f"{Path(folder).name}{part}"
-    variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": str(resources)}
+def _in_blender(scratch: Path, folder: str, extra: list[str]) -> Step:
+    resources = tempfile.mkdtemp(dir=scratch)
+    variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": resources}
     if not (program := _blender()):
         python, marks = toolchain.wheel_environment(["pytest"]), "not mantaflow and not windows"
-        return [(_pytest(python, folder, extra, "-m", marks), variables)]
+        return _pytest(python, folder, extra, "-m", marks), variables
     ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     answer = subprocess.check_output([program, "-b", "--factory-startup", "--python-expr", ask])
     version = answer.split(b"python=")[1].split()[0].decode()
     variables["PYTHONPATH"] = str(toolchain.packages_for(version, ["pytest"]))
     command = _pytest(toolchain.environment(NEWEST), folder, extra, "--blender-executable", program)
-    return [([*command, "--", "--python-use-system-env", "--python-exit-code", "1"], variables)]
+    return [*command, "--", "--python-use-system-env", "--python-exit-code", "1"], variables
 
 
 def programs(scratch: Path, extra: list[str]) -> list[Step]:
@@ -126,13 +138,26 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
         options += ["-m", "not linux"]
     elif lacking := debian_root.provide_programs(PROGRAMS):
         print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
-    command = _pytest(toolchain.environment(NEWEST), "programs", extra, *options)
+    python = toolchain.environment(NEWEST)
     found = {"GODOT": toolchain.godot(), "THREE": str(toolchain.three_js())}
     found["UNREAL_STUBS"] = os.pathsep.join(map(str, toolchain.unreal_stubs()))
-    return [(command, _with_extension(scratch) | found)]
+    commands = (_pytest(python, "programs", words, *options) for words in _parts("programs", extra))
+    return [(command, _with_extension(scratch) | found) for command in commands]
 
 
-AT_ONCE = 3  # Each often waits for a program to start, so two would leave two cores a third idle.
+def _lanes() -> ThreadPoolExecutor:
+    """Run two steps on each core, since each often waits for a program to start.
+
+    A step that may use every core spends a sixth more, on threads that wait for each other.
+    """
+    if sys.platform != "linux":
+        return ThreadPoolExecutor(os.cpu_count())
+    turns = itertools.cycle(cores := os.sched_getaffinity(0))
+    return ThreadPoolExecutor(
+        2 * len(cores), initializer=lambda: os.sched_setaffinity(0, [next(turns)])
+    )
+
+
 # The longest come first.
 SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
     each.__name__: each for each in (programs, blender, pairs, arrays, checks)
@@ -141,13 +166,17 @@ SUITES: dict[str, Callable[[Path, list[str]], list[Step]]] = {
 
 def main(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
-    names, extra = words[:split] or list(SUITES), words[split + 1 :]
+    names = [word for word in words[:split] if word != "--windows"] or list(SUITES)
+    extra = words[split + 1 :]
     names = ["arrays", "checks"] if names == ["quick"] else names
     if not set(names) <= set(SUITES):
         print(__doc__, file=sys.stderr)
         return 2
     with tempfile.TemporaryDirectory(prefix="flipbook-tests-") as scratch:
         steps = [(name, step) for name in names for step in SUITES[name](Path(scratch), extra)]
+        if "--windows" in words[:split]:
+            script = toolchain.REPOSITORY / "scripts/test_windows.py"
+            steps.insert(0, ("windows", ([sys.executable, script], dict(os.environ))))
 
         def passes(named: tuple[str, Step]) -> bool:
             name, (command, variables) = named
@@ -155,7 +184,7 @@ def main(words: list[str]) -> int:
                 command,
                 env=variables,
                 cwd=toolchain.REPOSITORY,
-                stdout=subprocess.PIPE if len(names) > 1 else None,
+                stdout=subprocess.PIPE if len(steps) > 1 else None,
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
@@ -164,7 +193,7 @@ def main(words: list[str]) -> int:
                 print(f"---- {name}\n{result.stdout}", flush=True)
             return not result.returncode
 
-        with ThreadPoolExecutor(AT_ONCE if len(names) > 1 else 1) as pool:
+        with _lanes() if len(steps) > 1 else ThreadPoolExecutor(1) as pool:
             results = list(pool.map(passes, steps))
     failed = {name for (name, _), passed in zip(steps, results, strict=True) if not passed}
     print(f"Failed: {', '.join(sorted(failed))}" if failed else "All passed.")

@@ -41,6 +41,8 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
     kilobytes = 64 if asked.get("grid", "auto") == "auto" else 256  # Less cannot hold a lit 8x4.
     if has_budget:
         bpy.context.scene.flipbook.active.memory_choice = f"{kilobytes}KB"
+    else:
+        bpy.context.scene.flipbook.active.cell[0] = 64
     assert bpy.ops.flipbook.bake() == {"FINISHED"}
 
     folder = tmp_path / "flipbooks"

@@ -104,6 +104,7 @@ NEEDS = {"sheet_margin": "sheet_grid", "sheet_spacing": "sheet_grid"}
 NEEDS |= {"turn_lights": "views", "shared_atlas": "views"}
 # Options of two stages that share nothing but finished frames. They meet only if all are asked to.
 CAMERA = {"camera", "collection", "view_layer", "device", "keep_emitters", "turn_lights", "seeds"}
+CAMERA |= {name for name, option in OPTIONS.items() if option.only == "vdb"}
 LENS = {"jitter", "jitter_angle", "focus_distance", "focus_object", "supersample"}
 AFTERWARD = {"name", "engine", "platform", "format", "alpha", "normal_green", "channels", "review"}
 AFTERWARD |= {"motion_layout", "motion_bits", "motion_scale", "fade_in", "fade_out", "feather"}
