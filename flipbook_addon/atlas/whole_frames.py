@@ -31,7 +31,9 @@ def _place(time: float, footage: Footage, plan: Plan) -> float:
     """In frames from the first. Outside its range a source holds its end, unless it cycles."""
     if not (period := plan.own_period):
         place = (time - footage.first) / footage.spacing
-        return round(min(max(place, 0), footage.frame_count - 1), 4)
+        # Before a loop that is dissolved as volumes comes its own end, which `_frame` finds.
+        earliest = -plan.life / footage.spacing if plan.cycle and footage.blends_volumes else 0
+        return round(min(max(place, earliest), footage.frame_count - 1), 4)
     # The step that closes the loop is a short one, where a video was thinned.
     (turns, within), count = divmod(time - footage.first, period), _frames_in(period, footage)
     last_step = (count - 1) * footage.spacing
@@ -47,8 +49,10 @@ def _frame(index: int, like: Shot, footage: Footage, plan: Plan) -> Shot:
     """A source that has subframes gives its frames blurred already."""
     place = index % _frames_in(plan.own_period, footage) if plan.own_period else index
     shutter = like.shutter if plan.has_subframes else None
-    frame = Shot.at(footage.first + place * footage.spacing, like.purpose, shutter)
-    return frame._replace(dissolve=like.dissolve)
+    time = footage.first + place * footage.spacing
+    if place < 0:
+        return Shot.at(time + plan.life, like.purpose, shutter)
+    return Shot.at(time, like.purpose, shutter)._replace(dissolve=like.dissolve)
 
 
 def frames_under(shot: Shot, footage: Footage, plan: Plan) -> list[Shot]:

@@ -56,8 +56,12 @@ class Answer:
 
     def is_blended(self, time):
         """Whether a loop's end is dissolved into its start here. Only the very first is known."""
-        echoed = [time - self.interval] * (self.row["echo"] != "none")
-        return any(1e-6 < self._wrapped(t) - self.times[0] < self.overlap for t in [time, *echoed])
+        row = self.row
+        seen = [time, *[time - self.interval] * (row["echo"] != "none")]
+        # Volumes are dissolved before they are blurred, so a shutter can see into the dissolve.
+        if row["renderer"] == "voxel" and row["blur"] != "none":
+            seen += [t + 0.01 for t in seen if row["shutter_position"] != "trailing"]
+        return any(1e-6 < self._wrapped(t) - self.times[0] < self.overlap for t in seen)
 
     def _wrapped(self, time):
         first = self.times[0] if self.overlap else self.footage.first
