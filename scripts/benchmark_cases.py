@@ -335,8 +335,9 @@ def starters() -> None:
     for name in STARTERS:
         run = measured(*FLIPBOOK, "demo", name, "--out", "out")
         book = Book(f"out/{name}.flipbook.json")
-        played, plain = (book.data["quality"][key] for key in ("played", "cross_fade"))
-        print(f"  {name}: {run}; {played} dB, cross-fade {plain}", flush=True)
+        played, plain, lit = map(book.data["quality"].get, ("played", "cross_fade", "lit"))
+        sizes = f"{book.data['memory'] >> 10} KB"
+        print(f"  {name}: {run}; {played} dB, cross-fade {plain}, lit {lit}; {sizes}", flush=True)
 
 
 def live() -> None:

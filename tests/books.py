@@ -115,11 +115,14 @@ STYLES = {
     "normal": (("normal", "albedo", "emission"), {}, SUN),
     "ramp": (("six_way_positive", "six_way_negative"), {"fire_opacity": 0.6}, SUN),
     "glow": (("six_way_positive", "six_way_negative", "glow"), {}, SUN),
+    "fitted": ((), {"fire_opacity": 0.6}, SUN),
+    "fitted_unlit": (("glow",), {}, None),
     "fire_raised": ((), {"fire_opacity": 0.9}, None),
     "fire_lowered": ((), {"fire_opacity": 0.2}, None),
 }
 # The fire's opacity, in those that were baked with one. The rest are as an earlier release's are.
 BAKED_FIRE = {"normal": 1, "ramp": 1, "glow": 0.8, "fire_raised": 0.25, "fire_lowered": 1}
+BAKED_FIRE |= {"fitted": 1, "fitted_unlit": 0.5}
 STYLED_AT = 2.4
 
 
@@ -140,7 +143,13 @@ def styled_book(folder, style):
         passes["six_way_negative"]["ramp"], book.data["format"] = FIRE_RAMP, 4
     if style in BAKED_FIRE:
         book.data["color"] |= {"fire_opacity": BAKED_FIRE[style]}
-    if style == "fire_raised":
+    if style.startswith("fitted"):
+        write_png(folder / f"{style}_light.png", smooth_noise(chance, (48, 48), 8))
+        *suns, sky, baked = chance.normal(0, 0.8, (18, 5)).round(3).tolist()
+        light = {"file": f"{style}_light.png", "suns": suns, "sky": sky, "baked": baked}
+        light |= {"baked_color": [0.9, 1.2, 0.7], "color": [0.7, 0.6, 0.5]}
+        book.data |= {"format": 5, "light": light | {"ramp": None if kinds else FIRE_RAMP}}
+    if style in ("fire_raised", "fitted", "fitted_unlit"):
         book.data["color"]["alpha"] = "premultiplied"
     book.path.write_text(json.dumps(book.data | {"passes": passes}))
     book = Book(book.path)

@@ -71,6 +71,11 @@ def centroid(weight):
     return np.array([(columns * weight).sum(), (rows * weight).sum()]) / weight.sum()
 
 
+def on_ramp(mask, stops):
+    places = np.linspace(0, 1, len(stops))
+    return decode_srgb(np.dstack([np.interp(mask, places, c) for c in np.transpose(stops)]))
+
+
 def bilinear(image, x, y):
     """Sample at pixel coordinates, where a texel's center is a whole number; edges wrap."""
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
@@ -168,10 +173,37 @@ class Book:
 
     def cell(self, position, size=None, uv=None, **how):
         """The whole cell at `position`, in cells from the first: premultiplied."""
+        if light := self.data.get("light"):
+            fire, smoke, taken = self.fitted(position, self.uv(size) if uv is None else uv, **how)
+            hidden = (fire.max(axis=2).clip(0, 1) - smoke[..., 3]).clip(0)
+            as_baked = smoke[..., :3] * taken(light["baked"]) * light["baked_color"]
+            alpha = smoke[..., 3] + self.data["color"]["fire_opacity"] * hidden
+            return np.dstack([fire + as_baked, alpha])
         image = self.mixed(self.color, position, self.uv(size) if uv is None else uv, **how)
         if self.data["color"]["alpha"] == "straight":
             image[..., :3] *= image[..., 3:]
         return image
+
+    def fitted(self, position, uv, **how):
+        """Fitted light's fire, its smoke with alpha, and what gives the part taken of one light."""
+        light = self.data["light"]
+        smoke, fire = self.mixed(self.color, position, uv, **how), np.zeros((*uv.shape[:2], 3))
+        shape = self.mixed(self.texture(light["file"]), position, uv, **how)
+        if light["ramp"]:
+            smoke = smoke[..., [1, 1, 1, 3]]
+
+            def colored(texels):
+                return on_ramp((np.cbrt(texels[..., 0] + 0.001) - 0.1) / 0.9, light["ramp"])
+
+            fire = self.mixed(self.color, position, uv, each=colored, **how)
+        elif glow := self.data.get("passes", {}).get("glow"):
+            stored = self.mixed(self.texture(glow["file"], srgb=True), position, uv, **how)
+            fire = stored[..., :3] * glow["range"][1]
+
+        def taken(weights):
+            return (1 + np.exp(-(shape @ weights[:4] + weights[4])))[..., None] ** -2
+
+        return fire, smoke * (*light["color"], 1), taken
 
     def field(self, position, size=None, **how):
         """The distance field at `position`, in cell widths, positive inside."""
@@ -211,7 +243,32 @@ class Book:
 
     def lit(self, position, size, sun, energy=1, ambient=0):
         """Its own light and the rest, under a sun from (right, up, toward the viewer)."""
-        sun, passes = np.array(sun) / np.linalg.norm(sun), self.data["passes"]
+        sun, passes = np.array(sun) / np.linalg.norm(sun), self.data.get("passes")
+        if light := self.data.get("light"):
+            fire, smoke, taken = self.fitted(position, self.uv(size))
+            powers = [
+                "000",
+                "100",
+                "010",
+                "200",
+                "110",
+                "020",
+                "300",
+                "210",
+                "120",
+                "030",
+                "001",
+                "101",
+                "011",
+                "201",
+                "111",
+                "021",
+            ]
+            terms = np.array([np.prod(sun ** np.array(list(each), int)) for each in powers])
+            smoke[..., :3] *= (
+                energy * taken(terms @ light["suns"]) + 4 * taken(light["sky"]) * ambient
+            )
+            return fire, smoke
         if "six_way_positive" not in passes:
             normal = 2 * self.values("normal", position, size)[..., :3] - 1
             normal *= (1, -1 if passes["normal"]["green"] == "down" else 1, 1)
@@ -240,9 +297,7 @@ class Book:
         def colored(texels):
             if not entry.get("ramp"):
                 return texels[..., 3:] * entry["color"]
-            places = np.linspace(0, 1, len(entry["ramp"]))
-            channels = (np.interp(texels[..., 3], places, c) for c in np.transpose(entry["ramp"]))
-            return decode_srgb(np.dstack(list(channels)))
+            return on_ramp(texels[..., 3], entry["ramp"])
 
         return self.mixed(self.texture(entry["file"]), position, self.uv(size), each=colored)
 

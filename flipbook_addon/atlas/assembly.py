@@ -20,11 +20,13 @@ from ..imaging.texels import decode_color, encode_frame
 from ..imaging.window import visible
 from ..progress import Progress
 from ..spec.job import Encoding, Job
-from ..spec.kinds import LETTERS
+from ..spec.kinds import LETTERS, LIGHT
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry, ViewTransform
 from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, fit_playback
+from .light import fitted_light, kept_layers
+from .lit_figure import lit_figure
 from .passes import Layers, packed_atlas
 from .timeline import Timeline
 
@@ -43,6 +45,7 @@ def assemble(
     """`screen` gives the frames to measure on. `store` holds what a shared atlas needs later."""
     plan, footage = timeline.plan, timeline.shots.footage
     encoding, field = job.encoding, job.finish.sdf
+    is_lit = LIGHT in encoding.pass_kinds
     most_exact = 4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
     with Spool(halved_past=most_exact) as own:
         layer_store = store if job.shared_name else own
@@ -57,9 +60,15 @@ def assemble(
         else:
             still = Motion([blank(encoding.motion_size(plan.cells), 2)], dual=False)
             fitted = Fitted(Texture.of(color, "color", encoding), still, None)
-        if anchors and layers.own_light:
+        if anchors and layers.own_light and not is_lit:
             layers = _with_fitted_fire(layers, color, fitted.color.texels, layer_store)
         atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
+        light = None
+        if is_lit:
+            light, fire, own_atlases = fitted_light(
+                layers, progress.stage("Fitting light", len(layers.cells))
+            )
+            atlases, passes = atlases | own_atlases, passes | fire
 
     is_ladder, fade_out = not (plan.is_played or plan.held), 0.0
     may_fade = job.members[0].layout.may_fade
@@ -97,13 +106,17 @@ def assemble(
         mips=last_clean_level(plan.cell),
         sdf=SdfEntry("", field.sdf_spread, job.finish.fades) if field else None,
         passes=passes,
+        light=light,
         quality=fitted.quality,
         recipe=job.recipe,
         source=job.source._asdict(),
     )
-    book = described(manifest, atlases | {"color": fitted.color.texels}, fitted.motion, layers)
-    # That one may have been compressed already, to be measured.
-    return replace(book, textures=book.textures | {"color": fitted.color})
+    book = described(manifest, {"color": fitted.color.texels} | atlases, fitted.motion, layers)
+    if not is_lit:  # Its color may have been compressed already, to be measured.
+        return replace(book, textures=book.textures | {"color": fitted.color})
+    if fitted.quality and footage.checks_light:
+        fitted.quality["lit"] = lit_figure(book.manifest, book.textures, screen)
+    return book
 
 
 def _frame_of(atlas: Image, index: int, layers: Layers) -> Image:
@@ -157,7 +170,8 @@ def _fill_cells(
 
     def fill(index: int) -> tuple[bool, dict[str, LazyImage]]:
         picture = timeline.cell(index)
-        layers = {name: resize(layer, plan.cell) for name, layer in picture.items()}
+        layers = kept_layers(picture, plan.cells, encoding) if LIGHT in encoding.pass_kinds else {}
+        layers |= {k: resize(layer, plan.cell) for k, layer in picture.items() if k not in layers}
         frame = layers.pop("color")
         grid.cell(atlas, index)[:] = encode_frame(frame, atlas.dtype, straight=encoding.straight)
         cuts[index] = edges.sides_cut(frame, plan.place(index).placed_in(plan.window))

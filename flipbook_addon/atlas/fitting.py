@@ -20,6 +20,7 @@ from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
 from ..progress import Progress
 from ..spec import gpu
+from ..spec.kinds import LIGHT
 from . import edges
 from .figures import Playback, measure
 from .passes import Layers
@@ -110,7 +111,7 @@ def fit_playback(
         motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
     if has_vectors and not encoding.has_field:
         motion = without_flaws(cells, motion, samples)
-    if schedule.fits_color:
+    if schedule.fits_color and LIGHT not in encoding.pass_kinds:  # Fitted light has its own color.
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
         # Compressed vectors are rough, and the opposite warp is then a poor way back.
         is_worth_it = encoding.is_compressed and color[..., 0].size <= MOST_TEXELS_FOR_EXACT

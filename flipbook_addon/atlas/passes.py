@@ -12,15 +12,13 @@ from ..imaging.arrays import Image, LazyImage, Size, extend, resize
 from ..imaging.color import unpremultiply, with_alpha
 from ..imaging.grid import Grid
 from ..imaging.parallel import parallel_map
-from ..imaging.playback import decibels
-from ..imaging.ramp import Ramp, tally
 from ..imaging.texels import encode_frame, normalized, quantize
 from ..spec.job import Encoding
-from ..spec.kinds import COLORS, GLOW, SIX_WAY
+from ..spec.kinds import COLORS, GLOW, LIGHT, SIX_WAY
 from ..spec.manifest import PassEntry
+from .fire import ramp_of
 
 SOLID_ENOUGH = 0.05  # Under this alpha a value is mostly noise, and does not widen a range.
-RAMP_HOLDS = 33  # Decibels over the flame in every cell. Set by eye, in Godot at night.
 OWN_LIGHTS = "emission", GLOW
 
 
@@ -40,7 +38,8 @@ class Layers:
         self, advance: Callable[[], None] = lambda: None
     ) -> tuple[dict[str, Image], dict[str, PassEntry]]:
         """The atlases of the distance field and the passes, and each pass's entry."""
-        atlases, entries = {}, {kind: self.entry(kind, "") for kind in self.encoding.pass_kinds}
+        kinds = (kind for kind in self.encoding.pass_kinds if kind != LIGHT)
+        atlases, entries = {}, {kind: self.entry(kind, "") for kind in kinds}
         if self.encoding.has_field:
             atlases["sdf"] = self._atlas(lambda cell: self._data(cell["sdf"]()[..., :3]), (0, 0, 0))
         for kind, entry in entries.items():
@@ -53,31 +52,31 @@ class Layers:
 
     def _add_fire(self, atlases: dict[str, Image], entries: dict[str, PassEntry]) -> None:
         """Store the glow as a mask and a ramp, and as colors too if those would miss."""
-        ramp = Ramp.fitted(parallel_map(lambda cell: tally(cell[GLOW]()), self.cells))
+        ramp, misses = ramp_of([cell[GLOW] for cell in self.cells])
         if not ramp:
             return
 
-        def fill(index: int) -> tuple[float, int]:
-            light = self.cells[index][GLOW]()
-            stored = self._data(ramp.mask(light))
+        def fill(index: int) -> None:
+            stored = self._data(ramp.mask(self.cells[index][GLOW]()))
             self.grid.cell(atlases[SIX_WAY[1]], index)[..., 3] = stored
-            return ramp.miss(light, normalized(stored))
 
-        errors, counts = np.transpose(parallel_map(fill, range(len(self.cells))))
-        # A few stray pixels in a nearly empty cell are not worth a texture.
-        worst = (errors / np.maximum(counts, counts.max() / 4)).max()
+        parallel_map(fill, range(len(self.cells)))
         entries[SIX_WAY[1]] = replace(entries[SIX_WAY[1]], ramp=ramp.stops.tolist())
-        if decibels(worst) < RAMP_HOLDS or self._peak(GLOW) > 1.001:
+        if misses:
             entries[GLOW] = self.entry(GLOW, "")
             atlases[GLOW] = self._atlas(self.encoder(GLOW, entries[GLOW]), (0, 0, 0, 1))
             atlases |= {kind: self._halved(atlases[kind]) for kind in SIX_WAY if self.is_tight}
 
-    def _halved(self, atlas: Image) -> Image:
-        """With a little under half as many texels, since mips and blocks round its bytes up."""
+    @property
+    def halved_size(self) -> Size:
+        """A cell with a little under half the texels, since mips and blocks round its bytes up."""
         grid, encoding = self.grid, self.encoding
         within = partial(encoding.target.side_within, name=encoding.storage.color_format)
         width = within(0.68 * self.size[0], grid.columns)
-        size = width, within(0.46 * math.prod(self.size) / width, grid.rows)
+        return width, within(0.46 * math.prod(self.size) / width, grid.rows)
+
+    def _halved(self, atlas: Image) -> Image:
+        grid, size = self.grid, self.halved_size
         small = grid.new_atlas(size, np.zeros(4, atlas.dtype))
         for index in range(len(grid)):
             grid.cell(small, index)[:] = self._data(

@@ -15,6 +15,7 @@ from ..spec.job import Layout
 from ..spec.manifest import Variants
 from . import crop
 from .assembly import Flipbook, described
+from .light import fitted_light
 from .plan import Plan
 
 Item = TypeVar("Item")
@@ -48,7 +49,12 @@ def stacked(books: Sequence[Flipbook], name: str, views: int) -> Flipbook:
     grid = Grid(first.manifest.columns, first.manifest.rows * len(books))
     layers = replace(first.layers, cells=every_cell, grid=grid)
     atlases, passes = layers.atlases()
-    atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
+    light = None
+    if first.manifest.light:  # They must share one table of weights.
+        light, fire, own_atlases = fitted_light(layers)
+        atlases, passes = atlases | own_atlases, passes | fire
+    else:
+        atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
     corners = [corner for book in books for corner in book.manifest.cutout or ()]
     lengths = [book.manifest.length for book in books]
     manifest = replace(
@@ -56,6 +62,7 @@ def stacked(books: Sequence[Flipbook], name: str, views: int) -> Flipbook:
         name=name,
         rows=grid.rows,
         passes=passes,
+        light=light,
         variants=Variants(len(books), views, lengths if len(set(lengths)) > 1 else None),
         cutout=around_all(corners) if corners else None,
         quality=None,

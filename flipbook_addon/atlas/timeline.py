@@ -18,7 +18,7 @@ from ..imaging.shutter import with_echo
 from ..imaging.window import cut, resampled
 from ..sources.protocol import UNVIEWED, Clip, Purpose, Shot
 from ..spec.job import Blur, Finish
-from ..spec.kinds import GLOW
+from ..spec.kinds import GLOW, SIX_WAY
 from . import edges
 from .plan import Plan
 from .shot_list import ALIGNMENT_KNOTS, LoopedShots, ShotList, TimedShots
@@ -100,6 +100,8 @@ class Timeline:
             light = picture.pop(UNVIEWED + name, None)
             if light is not None and self.finish.keeps_light:
                 picture[name] = light
+        if shot.purpose == Purpose.CHECK and self.shots.footage.checks_light:
+            return {name: picture[name] for name in ("color", *SIX_WAY, "six_way_sum", GLOW)}
         if shot.purpose != Purpose.CELL:
             return {"color": picture["color"]}
         if field and mask is not None:

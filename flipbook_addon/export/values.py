@@ -10,6 +10,7 @@ from .engines import ENGINES
 from .engines.templates import LIT_BY, curves_name
 
 ANY_ENGINE, LIGHT_MAPS = "Any Engine", "Light Maps"
+FITTED = "Only the exported material plays fitted light. For stock maps, bake the six-way pass."
 HOLDS = {
     SIX_WAY[0]: ("Positive map", "light from the right, top and back, and the smoke's opacity"),
     SIX_WAY[1]: ("Negative map", "light from the left, bottom and front, and the fire's mask"),
@@ -81,12 +82,12 @@ def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
         }
     if m.sdf and m.sdf.fades:
         tables[ANY_ENGINE]["Fade"] = "Multiply the result by the distance field's green"
-    if m.lighting:
+    if m.lighting in LIT_BY:
         tables[LIGHT_MAPS] = _light_maps(m)
         if m.lit_fire_hides:
             tables[LIGHT_MAPS]["Fire opacity"] = f"{m.fire_opacity:.4g}"
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
-        limit = stock.limit(grid, m.motion.layout, bool(m.sdf))
+        limit = FITTED if m.light else stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
         if m.varies and not limit:
             tables[stock.title]["Curves"] = (

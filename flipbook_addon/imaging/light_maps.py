@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..spec.kinds import LIGHTS
 from .arrays import Image, blur, weighted
 from .color import to_linear, with_alpha
-from .passes import LIGHTS
 
 KNOTS = np.linspace(0, 1, 17)
 MOST_PIXELS = 200_000

@@ -11,15 +11,6 @@ import numpy as np
 from .arrays import Image, blur, channel_sum, extend, presence, weighted
 from .color import unpremultiply, with_alpha
 
-# Where each light shines from, in the card's space: x right, y up, z toward the viewer.
-LIGHTS = {
-    "right": (1, 0, 0),
-    "top": (0, 1, 0),
-    "back": (0, 0, -1),
-    "left": (-1, 0, 0),
-    "bottom": (0, -1, 0),
-    "front": (0, 0, 1),
-}
 FACING = np.array([0, 0, 1e-4], np.float32)
 
 

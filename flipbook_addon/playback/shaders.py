@@ -64,7 +64,9 @@ class Player:
                 response(book, shading, toward),
             ),
             "normal": lambda: plain(
-                "Find the direction that lights it best.", [*shading.values()], normal_of(shading)
+                "Find the direction that lights it best.",
+                [*shading.values()],
+                normal_of(book, shading),
             ),
             "vectors": lambda: plain(
                 "Read the vectors as they are stored.", [self.card, self.progress], self.vectors()

@@ -8,8 +8,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..spec.kinds import GLOW, SIX_WAY, SIX_WAY_LINEAR_SHARE, SIX_WAY_SKY
-from ..spec.manifest import SIDES, Manifest, SdfEntry
+from ..spec.kinds import (
+    GLOW,
+    LIGHT,
+    LIGHTS,
+    MASK_TOE,
+    SIX_WAY,
+    SIX_WAY_LINEAR_SHARE,
+    SIX_WAY_SKY,
+    light_terms,
+)
+from ..spec.manifest import SIDES, LightEntry, Manifest, SdfEntry
 from .cells import Atlases
 from .screen import from_srgb
 from .values import (
@@ -19,6 +28,7 @@ from .values import (
     clamp,
     constant,
     dot,
+    exp,
     floor,
     function,
     maximum,
@@ -47,12 +57,17 @@ class Surface(NamedTuple):
 
 def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = "") -> Surface:
     """Return what the card shows. With a `lighting`, a game's lights are still to shade it."""
-    book, color = atlases.book, _unlit(atlases, look)
-    shown = Surface(color, constant((0, 0, 0)), {})
-    if lighting:
-        shown = (_by_six_way if lighting == "six-way" else _by_normal)(atlases, color)
+    book = atlases.book
+    if book.light:
+        shown = _by_fitted_light(atlases, book.light, look, is_lit=bool(lighting))
+    elif lighting:
+        shown = (_by_six_way if lighting == "six-way" else _by_normal)(
+            atlases, _unlit(atlases, look)
+        )
         if book.lit_fire_hides and not book.sdf:
             shown = shown._replace(color=_with_fire(shown.color, look["fire_opacity"], baked=0))
+    else:
+        shown = Surface(_unlit(atlases, look), constant((0, 0, 0)), {})
     shown = shown._replace(color=recolored(atlases, shown.color, look, is_fire=bool(lighting)))
     return shown.times(kept_of(atlases, progress, look))
 
@@ -103,6 +118,44 @@ def _fire(mask: Value, *, ramp: tuple[tuple[float, ...], ...]) -> Value:
     stop = floor(place)
     below, above = (row_of("fire_stop", ramp, each) for each in (stop, stop + 1))
     return from_srgb(mix(below, above, place - stop))
+
+
+@function
+def _taken(shape: Value, weights: Value, bias: Value) -> Value:
+    """Find how much of one light a pixel takes, by its shape and that light's weights."""
+    root = 1 / (
+        1 + exp(-1 * clamp(dot(shape.xyz, weights.xyz) + shape.w * weights.w + bias, -9, 9))
+    )
+    return root * root
+
+
+def _sun_weights(light: LightEntry, toward: Value) -> tuple[Value, Value]:
+    terms = list(map(constant, light_terms(*toward)))
+    weights = sum(
+        (term * row[:4] for term, row in zip(terms, light.suns, strict=True)), constant(0)
+    )
+    bias = sum((term * row[4] for term, row in zip(terms, light.suns, strict=True)), constant(0))
+    return weights, bias
+
+
+@section
+def _by_fitted_light(atlases: Atlases, light: LightEntry, look: Look, *, is_lit: bool) -> Surface:
+    """Blend the smoke's color, the shape that says how it takes light, and the fire."""
+    passes, stored, shape = atlases.book.passes, atlases.played("color"), atlases.played(LIGHT)
+    smoke, fire = stored.rgb * light.color, constant((0, 0, 0))
+    if light.ramp:
+        ramp, smoke = tuple(map(tuple, light.ramp)), stored.g * light.color
+        roots = ((maximum(end.r, 0) + MASK_TOE**3) ** (1 / 3) for end in atlases.ends("color"))
+        masks = ((root - MASK_TOE) / (1 - MASK_TOE) for root in roots)
+        fire = mix(*(_fire(mask, ramp=ramp) for mask in masks), atlases.moment.blend)
+    elif GLOW in passes:
+        fire = atlases.played(GLOW).rgb * passes[GLOW].range[1]
+    own = _with_fire(vector(fire, stored.a), look["fire_opacity"], baked=0)
+    if is_lit:  # A sky of 1 gives 4 pi in all, where a sun of 1 gives pi.
+        sky = 4 * _taken(shape, light.sky[:4], light.sky[4]) + 1e-4
+        return Surface(own, smoke * sky, {"shape": shape, "sky": sky})
+    as_baked = smoke * light.baked_color * _taken(shape, light.baked[:4], light.baked[4])
+    return Surface(own + vector(as_baked, 0), constant((0, 0, 0)), {})
 
 
 @section
@@ -178,14 +231,27 @@ def six_way(positive: Value, negative: Value, toward: Value) -> Value:
 
 def response(book: Manifest, shading: Mapping[str, Value], toward: Operand) -> Value:
     """Return how many times its paint it shows, under a light that a white wall shows as 1."""
+    if book.light:
+        return (
+            _taken(shading["shape"], *_sun_weights(book.light, constant(toward))) / shading["sky"]
+        )
     if book.lighting == "six-way":
         return six_way(shading["positive"], shading["negative"], toward)
     return maximum(dot(shading["bump"], toward), 0)
 
 
-def normal_of(shading: Mapping[str, Value]) -> Value:
+def along_axes(book: Manifest, shading: Mapping[str, Value]) -> list[Value]:
+    """Return the response to lights from the right, top and back, and then to their opposites."""
+    if not book.light:
+        return [shading["positive"], shading["negative"]]
+    responses = [response(book, shading, toward) for toward in LIGHTS.values()]
+    return [vector(*responses[:3]), vector(*responses[3:])]
+
+
+def normal_of(book: Manifest, shading: Mapping[str, Value]) -> Value:
     """Return the direction that lights it best, for an engine that shades only by a normal."""
     if "bump" in shading:
         return shading["bump"]
-    lean = shading["positive"] - shading["negative"]
+    positive, negative = along_axes(book, shading)
+    lean = positive - negative
     return normalize(vector(lean.xy, maximum(-1 * lean.z, 0) + 0.1))

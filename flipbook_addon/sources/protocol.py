@@ -93,6 +93,7 @@ class Footage:
     unthinned_last: float | None = None
     has_subframes: bool | None = False  # None if only probes can tell.
     has_velocity: bool = False
+    checks_light: bool = False  # Its frames to measure on have the six-way layers too.
     blends_volumes: bool = False  # It can dissolve a loop's end into its start before shading.
     has_later_frames: bool = False  # It goes on past `last`.
     has_finer_detail: bool = False  # It can be drawn at any size, and not only enlarged.

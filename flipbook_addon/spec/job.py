@@ -15,12 +15,14 @@ from typing import NamedTuple
 
 from .formats import FORMATS, Format
 from .gpu import BLOCK, Target, bytes_of, plain_format
-from .kinds import GLOW, PLAYED, SIX_WAY, motion_grid
+from .kinds import GLOW, LIGHT, PLAYED, SIX_WAY, motion_grid
 from .names import texture_name
 from .options import Pair
 from .source_facts import SourceFacts
 
 SMALLEST_MOTION = 4  # Texels across a cell's vectors.
+# Of a cell's sides. Fitted light is not compressed, since its blocks would show as streaks.
+LIGHT_SCALE = 0.28
 
 
 @dataclass(frozen=True)
@@ -239,11 +241,15 @@ class Encoding:
         """With no vectors, each cell keeps one texel at rest, so that every player still works."""
         if not (scale := self.storage.motion_scale):
             return 1, 1
+        return self._scaled(cells, scale, motion_grid(cells.grid, self.motion_layout))
+
+    def light_size(self, cells: Cells) -> Pair:
+        return self._scaled(cells, LIGHT_SCALE, cells.grid)
+
+    def _scaled(self, cells: Cells, scale: float, tiles: Pair) -> Pair:
         sides = [max(side * scale, SMALLEST_MOTION) for side in cells.size]
         if not any(side % BLOCK for side in cells.atlas):
-            sides = [
-                *map(self.target.side_near, sides, motion_grid(cells.grid, self.motion_layout))
-            ]
+            sides = list(map(self.target.side_near, sides, tiles))
         width, height = map(round, sides)
         return width, height
 
@@ -263,6 +269,8 @@ class Encoding:
         grid = cells.grid[0], cells.grid[1] * stacked
         motion = Cells(motion_grid(grid, self.motion_layout), self.motion_size(cells)).atlas
         sizes = dict.fromkeys(self.kinds, Cells(grid, cells.size).atlas) | {"motion": motion}
+        if LIGHT in sizes:
+            sizes[LIGHT] = Cells(grid, self.light_size(cells)).atlas
         return sum(bytes_of(self.gpu_format(kind, size), size) for kind, size in sizes.items())
 
     @property
@@ -272,7 +280,7 @@ class Encoding:
 
     def file_names(self, name: str) -> dict[str, str]:
         """By kind, of every texture that there may be."""
-        kinds = self.kinds + [GLOW] * (SIX_WAY[0] in self.pass_kinds)
+        kinds = self.kinds + [GLOW] * bool({SIX_WAY[0], LIGHT} & set(self.pass_kinds))
         return {kind: texture_name(name, kind, self.file_format.suffix) for kind in kinds}
 
     def fallback_names(self, name: str) -> dict[str, str]:

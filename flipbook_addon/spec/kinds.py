@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 from ..errors import UsageError
 from .options import Pair
@@ -19,13 +20,26 @@ AOV = "aov:"
 LETTERS = "rgba"
 GLOW = "glow"  # A six-way card's fire. It has a texture only if no ramp holds its colors.
 COLORS = ("color", "emission", "albedo", GLOW)  # Stored as sRGB, where the rest are data.
+LIGHT = "light"  # How a lit card takes a light from any direction. Its color is then unlit.
 ALPHA_MODES = ("straight", "premultiplied")
 RAMP_STOPS = 8  # As many as a gradient has in Unity.
 SIX_WAY = ("six_way_positive", "six_way_negative")
+# Where each light shines from, in the card's space: x right, y up, z toward the viewer.
+LIGHTS = {
+    "right": (1, 0, 0),
+    "top": (0, 1, 0),
+    "back": (0, 0, -1),
+    "left": (-1, 0, 0),
+    "bottom": (0, -1, 0),
+    "front": (0, 0, 1),
+}
 # A sky of 1 gives 4 pi in all: a sixth of it from each side, where a baked sun gave pi.
 SIX_WAY_SKY = 4 / 6
 # Of how the lit side follows a light between two axes. It is part of the format, in docs/format.md.
 SIX_WAY_LINEAR_SHARE = 0.8
+# With fitted light, a fire's mask starts from this before it is cubed. From 0, the faintest error
+# of compression would show as red blocks in dark smoke.
+MASK_TOE = 0.1
 # Red, green, blue and alpha of another tool's first light map, and then of its second.
 LIGHT_LAYOUTS = {
     "unity": "right,top,back,alpha,left,bottom,front,fire",
@@ -35,8 +49,15 @@ VARIANTS = {
     "blended": "Draw it unlit, with alpha blending",
     "additive": "Add its light to what is behind",
     "lit": "Let the scene's lights shade it, by its normal pass if it has one",
-    "six-way": "Let the scene's lights shade it, by its six-way pass",
+    "six-way": "Let the scene's lights shade it, by its fitted light or its six-way pass",
 }
+
+
+def light_terms(x: Any, y: Any, z: Any) -> list[Any]:
+    """Return the 16 terms of a cubic polynomial of a unit direction, in the format's order."""
+    squares = [x * x, x * y, y * y]
+    cubes = [x * squares[0], y * squares[0], x * squares[2], y * squares[2]]
+    return [1, x, y, *squares, *cubes, *(z * each for each in (1, x, y, *squares))]
 
 
 def listed_passes(text: str) -> list[str]:
@@ -49,7 +70,7 @@ def listed_passes(text: str) -> list[str]:
 
 def own_light_of(pass_names: Collection[str]) -> str:
     """The layer that a card which is lit by these passes shows as its fire, if there is one."""
-    if "six-way" in pass_names:
+    if "six-way" in pass_names or LIGHT in pass_names:
         return GLOW
     return "emission" if "normal" in pass_names and "emission" in pass_names else ""
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
 from .formats import format_of
-from .kinds import ALPHA_MODES, PLAYED, RAMP_STOPS, SIX_WAY
+from .kinds import ALPHA_MODES, GLOW, LIGHT, PLAYED, RAMP_STOPS, SIX_WAY, light_terms
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 5
@@ -23,6 +23,7 @@ WEAKEST_STRENGTH = 1e-4  # That of vectors which are all at rest.
 EVEN = 0.05  # A cell that is less than this share of a step out of place is evenly timed.
 OPTIONAL_KEYS = (
     "sdf",
+    "light",
     "passes",
     "packed",
     "windows",
@@ -79,6 +80,19 @@ class PassEntry:
 
 
 @dataclass(frozen=True)
+class LightEntry:
+    """Fitted light. A light has a weight for each of the texture's channels, and then a bias."""
+
+    file: str
+    suns: list[list[float]]  # For each of `light_terms`.
+    sky: list[float]
+    baked: list[float]  # The scene's own light, which the unlit card shows.
+    baked_color: list[float]
+    color: list[float]  # What the color texture is multiplied by.
+    ramp: list[list[float]] | None = None  # With one, the color's red is a mask of the fire.
+
+
+@dataclass(frozen=True)
 class PackedEntry:
     file: str
     channels: list[str]
@@ -123,6 +137,7 @@ class Card(NamedTuple):
 
 
 ENTRIES = {"color": ColorEntry, "motion": MotionEntry, "sdf": SdfEntry, "packed": PackedEntry}
+ENTRIES[LIGHT] = LightEntry
 
 
 @dataclass(frozen=True)
@@ -149,6 +164,7 @@ class Manifest:
     mips: int = 0  # The last mip level at which color cells are wholly apart.
     ladder: bool = False
     sdf: SdfEntry | None = None
+    light: LightEntry | None = None
     passes: dict[str, PassEntry] = field(default_factory=dict)
     packed: PackedEntry | None = None
     variants: Variants | None = None
@@ -256,7 +272,9 @@ class Manifest:
 
     @property
     def lighting(self) -> str:
-        """The pass that a game's lights can shade it by: "six-way", "normal", or none."""
+        """The pass that a game's lights can shade it by: "fitted", "six-way", "normal", or none."""
+        if self.light:
+            return "fitted"
         if set(SIX_WAY) <= set(self.passes):
             return "six-way"
         return "normal" if "normal" in self.passes else ""
@@ -264,7 +282,7 @@ class Manifest:
     @property
     def starts_lit(self) -> bool:
         """Whether its ready card is the lit one. With no albedo, that would be lit twice."""
-        return self.lighting == "six-way" or (self.lighting == "normal" and "albedo" in self.passes)
+        return "albedo" in self.passes if self.lighting == "normal" else bool(self.lighting)
 
     @property
     def has_vectors(self) -> bool:
@@ -287,6 +305,8 @@ class Manifest:
 
     @property
     def fire_ramp(self) -> list[list[float]] | None:
+        if self.light:
+            return self.light.ramp
         return self.passes[SIX_WAY[1]].ramp if self.lighting == "six-way" else None
 
     @property
@@ -297,7 +317,7 @@ class Manifest:
     @property
     def format(self) -> int:
         """The earliest format whose readers play this rightly."""
-        if self.held:
+        if self.held or self.light:
             return 5
         if self.fire_ramp:
             return 4
@@ -311,7 +331,8 @@ class Manifest:
 
     def played(self) -> dict[str, str]:
         """The file of each texture that a player reads."""
-        return {kind: entry.file for kind, entry in self.entries().items() if kind in PLAYED}
+        wanted = (*PLAYED, LIGHT, GLOW) if self.light else PLAYED
+        return {kind: entry.file for kind, entry in self.entries().items() if kind in wanted}
 
     def textures(self) -> list[str]:
         return [*(entry.file for entry in self.entries().values()), *self.fallbacks.values()]
@@ -445,6 +466,12 @@ def _holds_variants(manifest: Manifest, variants: Variants) -> bool:
     return is_whole and len(manifest.times) <= manifest.variant_cells
 
 
+def _is_whole_light(light: LightEntry) -> bool:
+    rows = [*light.suns, light.sky, light.baked, light.baked_color, light.color]
+    is_shaped = list(map(len, rows)) == [5] * (len(light_terms(0, 0, 0)) + 2) + [3, 3]
+    return is_shaped and all(math.isfinite(number) for row in rows for number in row)
+
+
 def _evenly_timed(manifest: Manifest) -> Manifest:
     """Format 1 plays its cells evenly, however its times were rounded."""
     if manifest.is_even:
@@ -493,6 +520,7 @@ def _validate(manifest: Manifest) -> None:
         ),
         "'gpu' or 'memory' is not as a bake writes it": type(m.memory) is int
         and all(isinstance(name, str) for name in m.gpu.values()),
+        "'light' is not as a bake writes it": not m.light or _is_whole_light(m.light),
         "'files' is not a table": isinstance(m.files, dict),
         "the alpha mode is unknown": m.color.alpha in ALPHA_MODES,
         "'fire_opacity' is not from 0 to 1": 0 <= m.fire_opacity <= 1,

@@ -69,6 +69,7 @@ def brief(manifest: Manifest) -> list[str]:
     if not (quality := manifest.quality):
         return [f"Blur: 0 to {manifest.times[-1]:g} frames" if manifest.ladder else "Not measured"]
     return [
+        *([f"Lit Card: {quality['lit']:.1f} dB"] if quality.get("lit") else []),
         f"{'Playback' if quality['held_out'] else 'As Fitted'}: {quality['played']:.1f} dB",
         f"Cross-Fade: {quality['cross_fade']:.1f} dB",
         *([f"Plays Like {worth(manifest)}"] if worth(manifest) else []),
@@ -106,6 +107,10 @@ def summary(manifest: Manifest) -> list[str]:
         verdict(quality, has_field=bool(manifest.sdf)),
         worst,
     ]
+    if manifest.light:
+        lines.append("Those figures are for the motion alone, in the scene's own light.")
+    if lit := quality.get("lit"):
+        lines.append(f"Under suns that the fit never saw, the lit card is {lit:.1f} dB.")
     if worth(manifest):
         cells = len(manifest.times)
         lines.insert(0, f"Its {cells} cells play as well as a cross-fade with {worth(manifest)}.")

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from ..errors import UsageError
 from .formats import FORMATS
-from .kinds import AOV, LIGHT_LAYOUTS, PASSES, listed_passes
+from .kinds import AOV, LIGHT, LIGHT_LAYOUTS, PASSES, listed_passes
 from .options import AUTO, DEFAULT, Auto, Option, Pair, listed, option
 
 LARGEST_ATLAS = 16384
@@ -659,8 +659,12 @@ class Settings:
             return ["normal", "albedo"] * bool(self.normal_map) + ["emission"] * bool(
                 self.emission_map
             )
-        names = listed_passes(self.passes + ",six-way" * (self.lit and self.output == "flipbook"))
-        if "normal" in names and "six-way" not in names and self.output != "sequence":
+        names = listed_passes(self.passes)
+        if self.lit and self.output == "flipbook" and "six-way" not in names:
+            # Fitted light takes over the color, which these need to stay as it was rendered.
+            needs_color = self.sdf or self.alpha == "straight" or self.format == "exr"
+            names.append("six-way" if needs_color else LIGHT)
+        if "normal" in names and not {"six-way", LIGHT} & set(names) and self.output != "sequence":
             # The color is lit already, so a lit material needs these in its place.
             names += [name for name in ("albedo", "emission") if name not in names]
         return names

@@ -32,7 +32,7 @@ from .job import (
     kinds_of,
     plain_kinds,
 )
-from .kinds import AOV, LETTERS, light_layout, own_light_of
+from .kinds import AOV, LETTERS, LIGHT, light_layout, own_light_of
 from .names import checked_name
 from .options import AUTO, DEFAULT, Pair, listed
 from .settings import MAP_FILES, OFF, OPTIONS, SMALLEST_CELL, Settings
@@ -318,7 +318,7 @@ def _encoding(settings: Settings) -> Encoding:
     # A distance field can grow its shape only where there is color past the edge.
     is_ours = settings.alpha == AUTO and not settings.sdf
     is_premultiplied = settings.fire_opacity not in (AUTO, 1) or (
-        is_ours and settings.engine != "none"
+        is_ours and (settings.engine != "none" or LIGHT in settings.pass_names)
     )
     return _part(
         Encoding,

@@ -7,22 +7,23 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ..imaging import passes
-from ..imaging.arrays import Image, Picture, Size, presence, scaled_size
+from ..imaging import passes, suns
+from ..imaging.arrays import Image, Picture, Size, blank, presence, resize, scaled_size
 from ..imaging.color import with_alpha
-from ..spec.kinds import SIX_WAY, SIX_WAY_SKY
+from ..spec.kinds import LIGHT, SIX_WAY, SIX_WAY_SKY
 from .gpu import LARGEST_BUFFER, Gpu, in_fours
 from .inputs import Inputs
-from .lattice import Lattice
+from .lattice import STEP, Lattice
 from .lighting import COLOR, Lighting
 from .matrices import moved
 from .medium import SHADING, Medium
-from .scene import Scene, Surfaces, View
+from .scene import Scene, Sun, Surfaces, View
 from .uploads import Uploads
 
 FILTER_VARIANCE = 0.17  # Of Blender's usual pixel filter, in square pixels.
 PASS_PLANES = 5  # As march.wgsl writes them: color, glow, the two sides, and their mean.
 MOTION_ROUGHNESS = 2  # A velocity grid is smooth.
+SUNS_ROUGHNESS = 3  # Set by hand. At 1, they take three times as long, for 0.3 dB.
 MARCHING = *SHADING, "solids", "sweep", "light", "rays", "march"
 
 
@@ -125,14 +126,24 @@ def _layers(planes: list[Image], names: Collection[str]) -> Picture:
     return picture
 
 
+def _sunlit(medium: Medium, sun: Sun, size: Size) -> Image:
+    """Return (height, width, 4): gray light from one sun in red, and the opacity."""
+    given = Lighting(medium, has_six=False).sweep(sun) | {"stride": STEP}
+    files, lookups = ("sweep", "light", "rays", "sunlit"), 4 * medium.lattice.nodes.sum()
+    (seen,) = _by_pixel(medium, files, size, 1, lookups, given, None, SUN=True, LAMPS=False)
+    assert given["sun_light"]
+    medium.gpu.destroy(given["sun_light"])
+    return seen
+
+
 def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
     """Return the shadow, the glow and the firelight of `Drawn`."""
     medium, lattice = lighting.medium, lighting.lattice
-    suns = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
-    given = lighting.sent_on(COLOR) | {"sun_count": len(suns), "lamp_count": len(lighting.points)}
-    given["suns"] = medium.gpu.buffer(np.array(suns, np.float32)) if suns else None
+    rows = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
+    given = lighting.sent_on(COLOR) | {"sun_count": len(rows), "lamp_count": len(lighting.points)}
+    given["suns"] = medium.gpu.buffer(np.array(rows, np.float32)) if rows else None
     given["sky"] = in_fours(medium.scene.sky)
-    lookups = 500 + 2 * lattice.nodes.max() * (len(suns) + len(lighting.points))
+    lookups = 500 + 2 * lattice.nodes.max() * (len(rows) + len(lighting.points))
     files = "lamps", "cones", "rays", "surfaces"
     planes = _by_pixel(medium, files, medium.view.size, 2, lookups, given, surfaces)
     if lighting.has_six and medium.glows:
@@ -161,7 +172,8 @@ class VolumeRenderer:
         """Draw the color and the passes in `names`. A `roughness` over 1 gives up detail."""
         count = PASS_PLANES if names else 1
         if not (lattice := Lattice.around(scene.volumes, view, roughness)):
-            return Drawn(_layers(list(np.zeros((count, *view.size[::-1], 4), np.float32)), names))
+            empty = _layers([blank(view.size)] * count, names)
+            return Drawn(empty | dict.fromkeys(suns.LAYERS * (LIGHT in names), empty["color"]))
         with self.gpu.scratch():
             medium = Medium(self._uploads, scene, view, lattice)
             medium.shade(keeps_scattering=bool(scene.bounces or surfaces))
@@ -175,7 +187,27 @@ class VolumeRenderer:
             )
         if names:
             planes[2][..., 3] *= lattice.spacing
-        return Drawn(_layers(planes, names), *on_surfaces)
+        layers = _layers(planes, names)
+        if LIGHT in names:
+            layers |= self._oblique(scene, view, layers)
+        return Drawn(layers, *on_surfaces)
+
+    def _oblique(self, scene: Scene, view: View, layers: Picture) -> Picture:
+        """Draw the oblique suns: the six-way mix, and what that misses of a coarse picture."""
+        lattice = Lattice.around(scene.volumes, view, SUNS_ROUGHNESS)
+        assert lattice
+        size = scaled_size(view.size, min(view.pixel / lattice.spacing, 1))
+        towards = np.vstack([suns.AXES, suns.OBLIQUE]) @ view.to_world[:3, :3].T
+        with self.gpu.scratch():
+            medium = Medium(self._uploads, scene, view, lattice)
+            medium.shade(keeps_scattering=True)
+            seen = [_sunlit(medium, Sun(toward, np.full(3, math.pi)), size) for toward in towards]
+        six, oblique = np.dsplit(np.dstack([each[..., 0] for each in seen]), [len(suns.AXES)])
+        missed = resize(np.sqrt(oblique) - suns.mixed_roots(six), view.size)
+        alpha, coarse = layers["color"][..., 3], resize(seen[0], view.size)[..., 3]
+        missed *= np.sqrt(np.clip(alpha / np.maximum(coarse, 1e-4), 0, 2))[..., None]
+        mixed = suns.mixed_roots(np.dstack([layers[side][..., :3] for side in SIX_WAY]))
+        return suns.as_layers(np.maximum(mixed + missed, 0) ** 2, np.ascontiguousarray(alpha))
 
     def motion(self, scene: Scene, view: View) -> Image:
         """Return (height, width, 5): a frame's motion as a field, twice, and 1 where known."""

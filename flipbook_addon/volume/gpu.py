@@ -130,9 +130,10 @@ class Gpu:
             yield
         finally:
             while self._made:
-                self.destroy(self._made.pop())
+                self._tell("destroy", self._made.pop().number)
 
     def destroy(self, resource: Texture3d | Buffer) -> None:
+        self._made = [each for each in self._made if each is not resource]
         self._tell("destroy", resource.number)
 
     def texture(

@@ -190,6 +190,11 @@ class March(TypedDict, total=False):
     scatter: Float  # 1 where rays are too few for the voxels, and so must not keep step with them.
 
 
+class Sunlit(TypedDict, total=False):
+    stride: Float
+    scattering: Sampled
+
+
 class OnSurfaces(Shaded, total=False):
     sun_count: Float
     suns: Annotated[Buffer | None, _array_of("Sun")]
@@ -206,10 +211,11 @@ RECORDS: dict[str, Any] = {
     **{"common": Common, "grids": Grids, "nodes": Nodes, "shade": Shade, "solids": Solids},
     **{"sweep": Sweep, "sun": NewLight, "six": NewLight, "gather": Gather, "lamps": Lamps},
     **{"lamp_shadows": NewLight, "cones": Cones, "soft": Soft, "light": Light, "rays": Rays},
-    **{"average": Average, "march": March, "surfaces": OnSurfaces},
+    **{"average": Average, "march": March, "sunlit": Sunlit, "surfaces": OnSurfaces},
 }
 # Threads in a workgroup, by the file that has the kernel, where they are not 4 on each side.
 GROUPS = {"sun": (8, 8, 1), "six": (8, 8, 1), "march": (2, 32, 1), "surfaces": (4, 16, 1)}
+GROUPS["sunlit"] = 8, 8, 1
 
 
 class Declarations(NamedTuple):

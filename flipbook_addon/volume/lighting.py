@@ -68,9 +68,9 @@ class Lighting:
         if self.points:
             self._gather({"lamp_shadows": self._lamp_shadows(), "lamp_count": len(self.points)})
         for sun in self.suns[1:]:
-            self._gather(self._sweep(sun))
+            self._gather(self.sweep(sun))
         if self.suns:
-            given |= self._sweep(self.suns[0])
+            given |= self.sweep(self.suns[0])
         if self.has_six:
             given["six_x"], given["six_y"], given["six_z"] = map(self._both_ways, range(3))
         if scene.sky.any() or self.medium.glows:
@@ -81,7 +81,7 @@ class Lighting:
         for kind in kinds * self.bounces:
             given[SOFT[kind]] = self._cones(self.sent_on(kind))[kind != COLOR]
 
-    def _sweep(self, sun: Sun) -> Inputs:
+    def sweep(self, sun: Sun) -> Inputs:
         """Sweep a sun's light along lines that lean toward it, and wrap around the lattice."""
         toward = self.lattice.turned(sun.toward)
         given = _lined_up(int(np.argmax(np.abs(toward))), self.lattice.nodes)

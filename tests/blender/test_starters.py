@@ -24,7 +24,7 @@ def test_each_bakes_with_no_cut_edge_and_clean_ends(tmp_path, name):
     cells = np.array([book.cell(n) for n in range(6)]).max(axis=3)
     assert cells.max() > 0.5 and max(cells[:, 0].max(), cells[:, :, -1].max()) < 0.1
     assert "cut off" not in str(events)
-    assert ("six_way_positive" in book.data.get("passes", {})) == (name in LIT)
+    assert ("light" in book.data) == (name in LIT)
     assert (tmp_path / f"{name}_godot/{name}_3d.tscn").is_file()
     if name in LOOPS:
         assert book.data["period"] == EFFECTS[name].frames - 1

@@ -20,6 +20,8 @@ GRAY = 0.03
 BACKDROP = composite(np.zeros((1, 1, 4)), GRAY)[0, 0, 0]
 SMOKE, FIRE = np.s_[20:40, 22:42], np.s_[53:56, 31:34]
 DAY = {"sun": (1, 1, 1), "energy": SUN_ENERGY}
+# With fitted light, the ready card is always the lit one.
+READY = {style: each for style, each in STYLES.items() if style != "fitted_unlit"}
 SHOTS = {
     **{
         (case, direction): (case, {"sun": direction, "energy": SUN_ENERGY})
@@ -54,7 +56,7 @@ SHOTS = {
         style: (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings})
         if not sun
         else (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings, "sun": sun, "energy": 1})
-        for style, (_, settings, sun) in STYLES.items()
+        for style, (_, settings, sun) in READY.items()
     },
 }
 
@@ -65,7 +67,7 @@ def books(game_bakes, tmp_path_factory):
     timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
     timed["fading"] = noise_book(folder, "fading", fade_out=0.2)
     timed["cut"] = noise_book(folder, "cut", cut_sides=["top", "right"])
-    timed |= {style: styled_book(folder, style)[0] for style in STYLES}
+    timed |= {style: styled_book(folder, style)[0] for style in READY}
     make_project(folder, game_bakes | timed, lossless=timed)
     return folder, game_bakes | timed
 
@@ -100,7 +102,7 @@ def test_the_lit_side_follows_the_sun_as_in_blender(seen, game_bakes, case):
     assert min(scores) > 35, scores
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", READY)
 def test_light_outline_glow_and_recolor_match_the_player(seen, tmp_path, style):
     assert psnr(seen[style], composite(styled_book(tmp_path, style)[1], GRAY)) > 38
 

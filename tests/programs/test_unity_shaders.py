@@ -116,7 +116,7 @@ def test_light_outline_glow_and_recolor_match_the_player(browser, tmp_path, styl
     folder = export(book, "unity")
     given = "".join(f"_{name} = {value};" for name, value in settings_as_hlsl(style).items())
     code = unity_pass(
-        folder, "*_lit.shader" if sun else "*.shader", given=given + (lit_by(sun) if sun else "")
+        folder, f"*{style}{'_lit' * bool(sun)}.shader", given=given + (lit_by(sun) if sun else "")
     )
     (image,) = drawn(browser, folder, code, book, [book.phase(STYLED_AT)])
     assert psnr(image, composite(truth, 0.3)) > 42

@@ -14,7 +14,7 @@ BOOKS = {
     "shared": lambda folder: banded(folder, layout="stagger"),
     **{
         style: lambda folder, style=style: styled_book(folder, style)[0]
-        for style in ("outlined", "six_way", "normal", "glow")
+        for style in ("outlined", "six_way", "normal", "glow", "fitted")
     },
 }
 

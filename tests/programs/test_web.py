@@ -149,7 +149,7 @@ def test_steps_stop_on_true_moments_and_the_page_explains_its_plot(browser, tmp_
         assert int(float(page.input_value("#scrub"))) == book.data["quality"]["worst_step"]
 
 
-@pytest.mark.parametrize("style", ["ramp", "glow", "normal"])
+@pytest.mark.parametrize("style", ["ramp", "glow", "normal", "fitted"])
 def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_path, style):
     book, _ = styled_book(tmp_path, style)
     with page_of(browser, review_of(book)) as page:
@@ -178,10 +178,9 @@ def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_pa
         assert page.get_attribute("#sun", "aria-disabled") == "true"
         listed = page.inner_text("#values")
         assert "_curves.csv" not in listed
-        assert "Light Maps" in listed and all(
-            e["file"] in listed for e in book.data["passes"].values()
-        )
-        assert ("#000000" in listed) == (style != "normal")
+        assert ("Light Maps" in listed) == (style != "fitted")
+        assert all(e["file"] in listed for e in book.data["passes"].values())
+        assert ("#000000" in listed) == (style in ("ramp", "glow"))
 
 
 def test_a_name_stays_text(browser, tmp_path):

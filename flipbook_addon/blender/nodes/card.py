@@ -127,7 +127,7 @@ def preview_scene(
     """
     scene, aspect = _emptied_scene(), manifest.aspect or 1
     if not compare:
-        lit = "six-way" if manifest.lighting == "six-way" else "lit"
+        lit = "lit" if manifest.lighting == "normal" else "six-way"
         variant = variant or (lit if manifest.starts_lit else "blended")
         player = group_node(material := flipbook_material(manifest, folder, variant)).node_tree
         item = _place(scene, card_mesh(manifest.name, aspect), material, place)

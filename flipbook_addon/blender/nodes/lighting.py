@@ -4,11 +4,11 @@ Directions here are in the card's space, with x right, y up and z toward the vie
 """
 
 import math
-from collections.abc import Iterable
-from functools import reduce
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
-from ...playback.surface import six_way
+from ...playback.surface import response, six_way
 from ...playback.values import (
     Operand,
     Value,
@@ -25,10 +25,11 @@ from ...playback.values import (
     vector,
 )
 from ...spec.kinds import SIX_WAY_SKY
-from . import tracing
+from ...spec.manifest import Manifest
+from . import edits, tracing
 from .graph import Socket
 from .lobes import MISSED_OF_A_FLAT_WORLD, RIM_LOBES, RINGS, direction
-from .tracing import COLOR, VECTOR, Port, Tracer, node_value, shared_group, wire
+from .tracing import COLOR, FLOAT, VECTOR, Port, Tracer, fill_group, node_value, shared_group, wire
 
 MAPS = {"Positive": VECTOR, "Negative": VECTOR}
 SHADER = {"Shader": Port("Shader")}
@@ -51,20 +52,33 @@ def _axes() -> list[Value]:
     return [right, up, node_value("NewGeometry", output="Normal", size=3)]
 
 
-def _toward(given: Any, toward: Operand) -> Value:
-    return six_way(given["Positive"], given["Negative"], toward)
+class Shading(NamedTuple):
+    """How a pixel takes light, as multiples of its color."""
+
+    toward: Callable[[Operand], Value]  # From a sun in this direction.
+    sky: Value
+
+    @classmethod
+    def of_maps(cls, given: Any) -> "Shading":
+        sky = dot(given["Positive"] + given["Negative"], (SIX_WAY_SKY,) * 3)
+        return cls(partial(six_way, given["Positive"], given["Negative"]), sky)
+
+    @classmethod
+    def fitted(cls, book: Manifest, shading: Mapping[str, Value]) -> "Shading":
+        def from_sun(toward: Operand) -> Value:
+            # The lobes' heights expect a short direction to dim, as it does in the six-way mix.
+            squared = dot(toward, toward)
+            return response(book, shading, normalize(toward)) * (squared * squared)
+
+        return cls(from_sun, constant(1))
 
 
-def _sky(given: Any) -> Value:
-    return dot(given["Positive"] + given["Negative"], (SIX_WAY_SKY,) * 3)
-
-
-def under_own_sun(given: Any) -> Value:
-    """Return the light on the MAPS, from a sun and a sky that are given as SUN's values."""
+def under_own_sun(shading: Shading, given: Any) -> Value:
+    """Return the light from a sun and a sky that are given as SUN's values."""
     sun = normalize(given["Sun Direction"])
     direct = given["Sun Color"] * (given["Sun Strength"] / math.pi)
     toward = vector(*(dot(sun, axis) for axis in _axes()))
-    return direct * _toward(given, toward) + given["Ambient"] * _sky(given)
+    return direct * shading.toward(toward) + given["Ambient"] * shading.sky
 
 
 def added(g: Tracer, shaders: Iterable[Socket]) -> Socket:
@@ -84,7 +98,7 @@ def _together(g: Tracer, lobes: list[Socket]) -> dict[str, Socket]:
     return {"Shader": added(g, [through, *lobes])}
 
 
-def _rest_of_a_flat_world(g: Tracer, given: Any) -> Socket:
+def _rest_of_a_flat_world(g: Tracer, paint: Value) -> Socket:
     """Add what the lobes miss of a world of one color, just behind the card's plane.
 
     Any lobe for it would brighten lamps too, so the color is read from the world's own node.
@@ -99,21 +113,19 @@ def _rest_of_a_flat_world(g: Tracer, given: Any) -> Socket:
     strength = of_world('["Background"].inputs[1].default_value', "Fac")
     has_no_third_node = 1 - of_world("[2].width", "Alpha")
     in_the_open = node_value("AmbientOcclusion", {"Distance": FAR}, "AO", samples=1)
-    amount = has_no_third_node * in_the_open * MISSED_OF_A_FLAT_WORLD * strength * _sky(given)
-    inputs = {"Color": color * given["Color"], "Strength": amount}
+    amount = has_no_third_node * in_the_open * MISSED_OF_A_FLAT_WORLD * strength
+    inputs = {"Color": color * paint, "Strength": amount}
     return g.node("Emission", inputs=inputs).outputs[0]
 
 
-@shared_group("Flipbook Six-Way Lobes", {**MAPS, "Color": COLOR}, SHADER)
-def in_cycles(g: Tracer, given: Any) -> dict[str, Socket]:
-    """Shade the six-way pass by the scene's light, gathered from all around."""
+def _by_lobes(g: Tracer, shading: Shading, paint: Value) -> dict[str, Socket]:
     axes, lobes = _axes(), []
     index = mix(HIGH_INDEX, 1 / HIGH_INDEX, node_value("NewGeometry", output="Backfacing"))
     for ring, turn in ((each, turn) for each in RINGS for turn in each.turns):
         parts = zip(axes, direction(turn, ring.lean), strict=True)
         toward = sum((axis * round(part, 6) for axis, part in parts), constant(0))
-        light = _toward(given, direction(turn, ring.mixed_lean, ring.mixed_length))
-        color = given["Color"] * (light * ring.height)
+        light = shading.toward(direction(turn, ring.mixed_lean, ring.mixed_length))
+        color = paint * (light * ring.height)
         if not ring.refracts:
             lobes.append(_lobe(g, color, toward, math.radians(ring.width)))
             continue
@@ -122,7 +134,7 @@ def in_cycles(g: Tracer, given: Any) -> dict[str, Socket]:
         inputs = {"Color": color, "Roughness": math.sqrt(ring.width / 100), "IOR": index}
         inputs["Normal"] = -1 * toward
         lobes.append(g.node("BsdfRefraction", inputs=inputs, distribution="BECKMANN").outputs[0])
-    return _together(g, [*lobes, _rest_of_a_flat_world(g, given)])
+    return _together(g, [*lobes, _rest_of_a_flat_world(g, paint * shading.sky)])
 
 
 @shared_group("Flipbook Backlight", {"Color": COLOR, "Normal": VECTOR}, SHADER)
@@ -149,13 +161,45 @@ def _wall(g: Tracer, normal: Value) -> Value:
     return wire(g.node("ShaderToRGB", inputs={0: wall.outputs[0]}).outputs[0])
 
 
-@shared_group("Flipbook Six-Way EEVEE", {**MAPS, "Color": COLOR}, SHADER)
-def in_eevee(g: Tracer, given: Any) -> dict[str, Socket]:
-    """Measure the scene's light along each axis, and take it as one lamp and a sky."""
+def _by_walls(g: Tracer, shading: Shading, paint: Value) -> dict[str, Socket]:
     walls = [(_wall(g, axis), _wall(g, -1 * axis)) for axis in _axes()]
     differences, total = [a - b for a, b in walls], sum(a + b for a, b in walls)
     toward = normalize(vector(*(dot(each, (1, 1, 1)) for each in differences)))
     direct = sum(each * part for each, part in zip(differences, toward, strict=True))
     sky = maximum(total - direct * dot(abs(toward), (1, 1, 1)), 0) / 6
-    light = maximum(direct, 0) * _toward(given, toward) + sky * _sky(given)
-    return {"Shader": g.node("Emission", inputs={"Color": light * given["Color"]}).outputs[0]}
+    light = maximum(direct, 0) * shading.toward(toward) + sky * shading.sky
+    return {"Shader": g.node("Emission", inputs={"Color": light * paint}).outputs[0]}
+
+
+@shared_group("Flipbook Six-Way Lobes", {**MAPS, "Color": COLOR}, SHADER)
+def in_cycles(g: Tracer, given: Any) -> dict[str, Socket]:
+    """Shade the six-way pass by the scene's light, gathered from all around."""
+    return _by_lobes(g, Shading.of_maps(given), given["Color"])
+
+
+@shared_group("Flipbook Six-Way EEVEE", {**MAPS, "Color": COLOR}, SHADER)
+def in_eevee(g: Tracer, given: Any) -> dict[str, Socket]:
+    """Measure the scene's light along each axis, and take it as one lamp and a sky."""
+    return _by_walls(g, Shading.of_maps(given), given["Color"])
+
+
+def lit_by_the_scene(
+    book: Manifest, shading: Mapping[str, Value], paint: Value, own_group: Callable[[str], Any]
+) -> dict[str, Value]:
+    """Return each engine's shader. Fitted weights are the flipbook's own, and so are its groups."""
+    if not book.light:
+        inputs = {"Positive": shading["positive"], "Negative": shading["negative"], "Color": paint}
+        groups = {"Cycles": in_cycles(), "EEVEE": in_eevee()}
+        return {name: node_value("Group", inputs, node_tree=tree) for name, tree in groups.items()}
+
+    def shader(name: str, gather: Callable[..., dict[str, Socket]]) -> Value:
+        def body(g: Tracer, given: Any) -> dict[str, Socket]:
+            own = {"shape": vector(given["Shape"], given["Shape W"]), "sky": given["Sky"]}
+            return gather(g, Shading.fitted(book, own), given["Color"])
+
+        ports = {"Shape": VECTOR, "Shape W": FLOAT, "Sky": FLOAT, "Color": COLOR}
+        tree = edits.seal(fill_group(own_group(name), ports, SHADER, body))
+        given = shading["shape"].xyz, shading["shape"].w, shading["sky"], paint
+        return node_value("Group", dict(zip(ports, given, strict=True)), node_tree=tree)
+
+    return {"Cycles": shader("Cycles", _by_lobes), "EEVEE": shader("EEVEE", _by_walls)}

@@ -8,7 +8,6 @@ import bpy
 from bpy.types import Material, NodeTree, Object
 
 from ...errors import FlipbookError
-from ...spec.kinds import SIX_WAY
 from ...spec.manifest import Manifest
 from .. import compat
 from . import lighting
@@ -63,15 +62,13 @@ def _for_each_engine(g: Tracer, shown: Any, variant: str) -> dict[str, Socket]:
     """The surface for each output. Cycles and EEVEE need their own nodes to light a card."""
     surface = SURFACES[variant](g, shown)
 
-    def with_light(group: NodeTree, inputs: dict[str, Feed]) -> Socket:
-        return lighting.added(g, [surface, g.group(group, inputs=inputs)[0]])
-
     if variant == "six-way":
-        maps = {name: shown[f"Six-Way {name}"] for name in ("Positive", "Negative", "Color")}
-        cycles, eevee = (with_light(k(), maps) for k in (lighting.in_cycles, lighting.in_eevee))
+        lights = (shown[f"Lit in {engine}"] for engine in ("Cycles", "EEVEE"))
+        cycles, eevee = (lighting.added(g, [surface, light]) for light in lights)
     elif variant == "lit" and "Normal" in shown:
         paint = {"Color": g.vector("SCALE", *_paint(g, shown)), "Normal": shown["Normal"]}
-        cycles, eevee = with_light(lighting.backlight(), paint), surface
+        behind = g.group(lighting.backlight(), inputs=paint)[0]
+        cycles, eevee = lighting.added(g, [surface, behind]), surface
     else:
         return {"ALL": surface}
     # In EEVEE, a card that cast a shadow would keep the light behind it from itself.
@@ -109,8 +106,9 @@ def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
 
 def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended") -> Any:
     """Return the flipbook's material. If the file has it already, only the group is rebuilt."""
-    if variant == "six-way" and SIX_WAY[0] not in manifest.passes:
-        raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with that pass on.")
+    variant = "six-way" if manifest.light and variant == "lit" else variant
+    if variant == "six-way" and manifest.lighting not in ("six-way", "fitted"):
+        raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with Lit on.")
     return material_for(player_group(manifest, folder), manifest.name, variant)
 
 

@@ -1,12 +1,14 @@
 """What a flipbook's group gives out: its light, and its passes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from ...playback.cells import Atlases
-from ...playback.surface import kept_of, recolored, surface_of
-from ...playback.values import Value, dot, maximum, vector
-from ...spec.kinds import AOV, GLOW, SIX_WAY, SIX_WAY_SKY
+from ...playback.surface import along_axes, kept_of, recolored, surface_of
+from ...playback.values import Value, maximum, vector
+from ...spec.kinds import AOV, GLOW, SIX_WAY
 from . import lighting
+from .lighting import Shading
 from .scene_light import as_scene_light
 from .tracing import COLOR, FLOAT, VECTOR, Port
 
@@ -14,8 +16,13 @@ Outputs = dict[str, tuple[Port, Value]]
 
 
 def outputs_of(
-    atlases: Atlases, progress: Value, look: Mapping[str, Value], given: Mapping[str, Value]
+    atlases: Atlases,
+    progress: Value,
+    look: Mapping[str, Value],
+    given: Mapping[str, Value],
+    own_group: Callable[[str], Any],
 ) -> Outputs:
+    """Return each output by its name. `own_group` gives a group of this flipbook's own."""
     book, opacity = atlases.book, given["Opacity"]
     tint, kept = (
         given["Tint"] * given["Emission Strength"],
@@ -54,17 +61,24 @@ def outputs_of(
     if book.lighting == "normal" and "emission" in values:
         hides = Port("Float", tooltip="How much a lit card hides, with its fire")
         found["Fire Alpha"] = hides, lit.color.a * opacity
-    if book.lighting == "six-way":
-        maps = dict(zip(lighting.MAPS, (values[kind] for kind in SIX_WAY), strict=True))
-        sky = maximum(dot(maps["Positive"] + maps["Negative"], (SIX_WAY_SKY,) * 3), 1e-6)
-        smoke, fire = lit.paint / sky * opacity, as_scene_light(book.view, lit.color.rgb) * opacity
-        light = (lighting.under_own_sun({**given, **maps}) * smoke + fire) * tint
+    if book.lighting in ("six-way", "fitted"):
+        sides = along_axes(book, lit.shading) if book.light else [values[k] for k in SIX_WAY]
+        maps = dict(zip(lighting.MAPS, sides, strict=True))
+        shading = Shading.fitted(book, lit.shading) if book.light else Shading.of_maps(maps)
+        smoke = lit.paint / maximum(shading.sky, 1e-6) * opacity
+        fire = as_scene_light(book.view, lit.color.rgb) * opacity
+        light = (lighting.under_own_sun(shading, given) * smoke + fire) * tint
+        taken = given["Tint"] * given["Scene Lights"]
+        shaders = lighting.lit_by_the_scene(
+            book, lit.shading, lit.paint * opacity * taken, own_group
+        )
+        found |= {f"Lit in {name}": (Port("Shader"), each) for name, each in shaders.items()}
         found |= {
             "Six-Way": (Port("Color", tooltip="Its glow, and the light of its own sun"), light),
             "Six-Way Alpha": (FLOAT, lit.color.a * opacity),
             "Six-Way Color": (
                 Port("Color", tooltip="What the scene's lights fall on"),
-                smoke * given["Tint"] * given["Scene Lights"],
+                smoke * taken,
             ),
             **{f"Six-Way {side}": (VECTOR, value) for side, value in maps.items()},
         }

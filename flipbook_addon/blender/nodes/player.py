@@ -20,7 +20,7 @@ from ...playback.values import (
     variable,
     vector,
 )
-from ...spec.kinds import COLORS, SIX_WAY
+from ...spec.kinds import COLORS
 from ...spec.manifest import SUFFIX, Manifest
 from . import edits, lighting, shapes
 from .graph import KEY, find, merge_shared_groups
@@ -77,7 +77,7 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
             else Port("Float", each.default, each.tooltip, each.limits)
             for each in controls_of(manifest)
         },
-        **(lights | lighting.SUN if SIX_WAY[0] in manifest.passes else {}),
+        **(lights | lighting.SUN if manifest.lighting in ("six-way", "fitted") else {}),
     }
 
 
@@ -200,7 +200,11 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     look |= {key: given.get(key.replace("_", " ").title(), value) for key, value in look.items()}
     (progress, member), card = _timing(manifest, given), vector(given["UV"].x, 1 - given["UV"].y)
     atlases = Atlases(manifest, card, progress, look, member, Sampling(False, v_is_up=True))
-    outputs = outputs_of(atlases, progress, look, given)
+
+    def light_group(engine: str) -> Any:
+        return own_group(f".{manifest.name} Light in {engine}", f"light {engine}/{identity}")
+
+    outputs = outputs_of(atlases, progress, look, given, light_group)
     tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from ...playback.controls import Control, controls_of, look_of
 from ...playback.values import Value, variable
-from ...spec.kinds import GLOW, SIX_WAY
+from ...spec.kinds import GLOW, LIGHT, SIX_WAY
 from ...spec.manifest import Manifest
 
 TEXTURES = {"color": "Atlas", "motion": "Motion", "sdf": "Field", "normal": "Normals"}
-TEXTURES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative", GLOW: "Flames"}
+TEXTURES |= {SIX_WAY[0]: "Positive", SIX_WAY[1]: "Negative", GLOW: "Flames", LIGHT: "Shapes"}
 TEXTURES |= {kind: kind.title() for kind in ("albedo", "emission", "heat")}
 IN_EDGE = {"softness": "x", "thickness": "y", "outline": "z", "glow": "w"}  # They are one vector.
 

@@ -14,7 +14,7 @@ from ...spec.manifest import Manifest
 from ...spec.sets import SetList
 
 Files = dict[str, str]  # Text, by file name.
-LIT_BY = {"": (), "normal": ("normal", "albedo", "emission"), "six-way": (*SIX_WAY, GLOW)}
+LIT_BY = {"normal": ("normal", "albedo", "emission"), "six-way": (*SIX_WAY, GLOW)}
 # Of the card's longer side: how far from a surface, and from the camera, it starts to fade.
 SOFT_FRACTION, NEAR_FRACTION = 0.1, 0.4  # Set by eye.
 
@@ -61,7 +61,7 @@ def identifier(name: str) -> str:
 
 def drawn(manifest: Manifest, *, lit: bool) -> dict[str, str]:
     """The file of each texture that a shader reads."""
-    wanted = ("heat", *(LIT_BY[manifest.lighting] if lit else ()))
+    wanted = ("heat", *(LIT_BY.get(manifest.lighting, ()) if lit else ()))
     return manifest.played() | {k: manifest.passes[k].file for k in wanted if k in manifest.passes}
 
 

@@ -10,10 +10,11 @@ from bpy.types import Scene
 from ...imaging.arrays import Picture, Size, within
 from ...imaging.window import Window
 from ...spec.job import Render
+from ...spec.kinds import LIGHT
 from ..protocol import SAMPLE_SHARES, Footage, Framing, Purpose, Shot
 from ..scene.camera import probes
 from ..scene.camera.exposure import RenderExposure, Subject, why_no_layers
-from ..scene.camera.shots import VELOCITY_SIDE, finished_shot
+from ..scene.camera.shots import VELOCITY_SIDE, finished_shot, passes_for
 from ..scene.contents import inspection
 from ..scene.opening import OpenScene
 from ..scene.overrides import Overrides
@@ -33,8 +34,14 @@ class EngineRenderer:
 
     @staticmethod
     def checked(scene: Scene, render: Render, footage: Footage) -> Footage:
-        fixed_cost = 0.03 if scene.render.engine == "CYCLES" else 0.4
-        return replace(footage, has_velocity=True, empty_advice=EMPTY_ADVICE, fixed_cost=fixed_cost)
+        is_cycles = scene.render.engine == "CYCLES"
+        return replace(
+            footage,
+            has_velocity=True,
+            checks_light=is_cycles and LIGHT in render.passes,  # EEVEE's is fitted to those six.
+            empty_advice=EMPTY_ADVICE,
+            fixed_cost=0.03 if is_cycles else 0.4,
+        )
 
     @staticmethod
     def prepare(scene: Scene, device: str) -> str:
@@ -72,8 +79,8 @@ class EngineRenderer:
                 return
             engine.spend(overrides, SAMPLE_SHARES[purpose])
             exposure: RenderExposure = partial(color_only, engine)
-            if purpose == Purpose.CELL and render.passes:
-                exposure = Passes(engine, overrides, render.passes)
+            if names := passes_for(purpose, render, self.footage):
+                exposure = Passes(engine, overrides, names)
             is_limited = render.blur and inspection.may_end_with_its_range(engine.scene)
             limits = (self.footage.first, self.footage.last) if is_limited else None
             subject = Subject(exposure, limits, framing.period)

@@ -15,7 +15,7 @@ from ...imaging.color import to_linear, with_alpha
 from ...imaging.light_maps import LightColors, Maps
 from ...imaging.texels import normalized
 from ...spec.job import Reading
-from ...spec.kinds import GLOW, SIX_WAY
+from ...spec.kinds import GLOW, LIGHTS, SIX_WAY
 from ...spec.settings import OPTIONS
 from .frames import Frames, frames_of, is_video
 
@@ -78,7 +78,7 @@ class MapFiles:
     def _stored_maps(self, number: int, color: Image) -> Maps:
         both = np.dstack([self._data(name, number) for name in ("light_map_1", "light_map_2")])
         held = dict(zip(self._reading.light_layout, np.moveaxis(both.clip(0), 2, 0), strict=True))
-        lights = np.dstack([held[name] for name in passes.LIGHTS])
+        lights = np.dstack([held[name] for name in LIGHTS])
         lights = to_linear(lights) if self._reading.light_srgb else lights
         alpha = held.get("alpha", color[..., 3]) if (m := self.matte(number)) is None else m
         return Maps(

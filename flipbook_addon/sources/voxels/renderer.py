@@ -14,6 +14,7 @@ from ...imaging.arrays import Picture, Size, within
 from ...imaging.dissolve import Dissolve
 from ...imaging.window import Window
 from ...spec.job import Render
+from ...spec.kinds import LIGHT
 from ...volume import adapters
 from ...volume.drawing import VolumeRenderer
 from ...volume.gpu import DeviceError
@@ -21,7 +22,7 @@ from ...volume.matrices import shortest_step
 from ..protocol import SAMPLE_SHARES, Footage, Framing, Purpose, Shot
 from ..scene.camera import probes
 from ..scene.camera.exposure import Subject
-from ..scene.camera.shots import VELOCITY_SIDE, finished_shot
+from ..scene.camera.shots import VELOCITY_SIDE, finished_shot, passes_for
 from ..scene.opening import OpenScene
 from ..scene.overrides import Overrides
 from ..scene.rendering import devices, velocity
@@ -62,6 +63,7 @@ class VoxelRenderer:
             has_subframes=all(carried) if carried else footage.has_subframes,
             has_velocity=bool(carried) and all(carried),
             blends_volumes=bool(carried),
+            checks_light=LIGHT in render.passes,
             empty_advice=EMPTY_ADVICE,
             fixed_cost=0.5,
         )
@@ -146,7 +148,7 @@ class VoxelRenderer:
         purpose: Purpose,
         looped: Looped | None = None,
     ) -> Picture:
-        names, engine = self.render.passes if purpose == Purpose.CELL else (), self.engine
+        names, engine = passes_for(purpose, self.render, self.footage), self.engine
         (scene, view, cast), rendered = self.stage.at(time, window, size, looped), None
         if surfaces.are_needed(engine, cast):
             self._ready_the_engine()

@@ -112,12 +112,10 @@ AFTERWARD |= {"echo", "echo_strength", "sdf_threshold", "timing", "memory", "qua
 UNRELATED = [
     (CAMERA | LENS, AFTERWARD),
     ({"seeds", "actions"}, LENS | {"passes", "quality", "echo", "echo_strength"}),
+    ({"lit"}, LENS | CAMERA | {"quality", "grid"}),
 ]
-# These values do what another does, or more of it, so they meet only the options named.
-VARIATIONS = {
-    ("lit", True): {"output", "passes", "engine", "renderer", "smoke_density"},
-    ("jitter", "disc"): {"blur", "renderer"},
-}
+# This value does more of what another does, so it meets only the options named.
+VARIATIONS = {("jitter", "disc"): {"blur", "renderer"}}
 # About how many times as long an option, or one value of it, makes a bake take.
 COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", "lit", ("quality", "best")], 2)
 COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "memory": 2, "supersample": 1.3}

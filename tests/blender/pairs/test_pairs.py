@@ -48,7 +48,9 @@ def settled(given):
     row |= {k: OPTIONS[k].accept(v) for k, v in given.items() if v is not None}
     is_for_us = row["engine"] != "none" and not row["sdf"]
     is_exr_film = (row["output"], row["format"]) == ("sequence", "exr")
-    premultiplies = is_for_us or is_exr_film or row["fire_opacity"] < 1
+    is_fitted = row["lit"] and row["output"] == "flipbook" and not row["sdf"]
+    is_fitted &= row["format"] != "exr" and "six-way" not in row["passes"]
+    premultiplies = is_fitted or is_for_us or is_exr_film or row["fire_opacity"] < 1
     return row | {
         "stored": row["alpha"].replace("auto", "premultiplied" if premultiplies else "straight")
     }
@@ -183,7 +185,7 @@ def check_flipbook(book, source, row, footage):
     has_passes = any(map(row.get, ("passes", "light_map_2", "normal_map", "emission_map"))) or (
         row["lit"] and row["output"] == "flipbook"
     )
-    assert bool(data.get("passes")) == has_passes
+    assert bool(data.get("passes") or data.get("light")) == has_passes
     for key, value in source.placement(row).items():
         assert data.get(key) == (value and pytest.approx(value, abs=1e-3)), key
     if row["grid"] != "auto":
@@ -265,7 +267,9 @@ def test_the_rows_hold_every_pair_that_may_meet(kind):
     met = set().union(*(rows.pairs_in(row) for each in KINDS for row in covering(each)))
     wanted = {frozenset(pair.items()) for pair in rows.Covering(every).pairs()}
     values = sum(map(len, every.values()))
-    assert len({item for row in own for item in row.items()}) == values
+    unused = {(k, v) for k in every for v in every[k]}.difference(*(row.items() for row in own))
+    # A .vdb file's frames go the same way as a scene's, once they are rendered.
+    assert {name for name, _ in unused} <= (rows.AFTERWARD | {"lit"} if kind == "vdb" else set())
     assert wanted <= met and len(wanted) > 0.7 * values * (values - 5) / 2
 
 

@@ -149,7 +149,7 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     found = shaders.files(manifest) | _materials(manifest) | _scenes(manifest)
     found |= {SCRIPT: template("player.gd", values), CHECK_SCRIPT: template("check.gd", values)}
     found[f"{manifest.name}_check.tscn"] = _check_scene(manifest.name)
-    if not (manifest.windows or manifest.variants or manifest.ladder):
+    if not (manifest.windows or manifest.variants or manifest.ladder or manifest.light):
         found |= sprites.files(manifest.name, [SetMember("default", "", manifest, stored)])
     exact = {
         "generate_lods": False,
@@ -193,7 +193,7 @@ def _set_files(record: SetList, parts: Sequence[SetMember]) -> Files:
     return {
         SET_SCRIPT: template("set.gd", set_values(record)),
         **{f"{record.name}_{kind}.tscn": scene(kind) for kind in ("2d", "3d")},
-        **sprites.files(record.name, parts),
+        **({} if parts[0].manifest.light else sprites.files(record.name, parts)),
     }
 
 
@@ -203,7 +203,7 @@ def _set_steps(record: SetList) -> list[str]:
         "Put this folder anywhere in a project for Godot 4.4 or later.",
         f"Drag {name}_3d.tscn or {name}_2d.tscn into a scene. It picks a seed at random, and in 3D"
         ' the view that the camera sees. Call play("NAME") for an action, and face() in 2D.',
-        f"{name}_sprite.tscn is a plain AnimatedSprite2D, with an animation for each member.",
+        f"Unless it is lit, {name}_sprite.tscn is a plain AnimatedSprite2D with every member.",
     ]
 
 

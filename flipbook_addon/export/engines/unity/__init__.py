@@ -139,6 +139,7 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
 
 def _steps(manifest: Manifest) -> list[str]:
     name, more_inputs = manifest.name, FIELD_INPUTS if manifest.sdf else ""
+    more_inputs += "".join(f", then {n} (Texture 2D)" for n in shaders.light_textures(manifest))
     more_inputs += ", then Member (Float)" if manifest.variants else ""
     streams = ", and Random > Stable.x after that" if manifest.variants else ""
     return [

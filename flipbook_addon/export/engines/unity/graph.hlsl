@@ -10,6 +10,9 @@ void Flipbook_@identifier@_float(
 @if has_field
     UnityTexture2D Field, float4 Edge, float3 OutlineColor, float3 GlowColor,
 @end
+@if light_textures
+    @light_textures@
+@end
 @if variants
     float member,
 @end

@@ -7,6 +7,7 @@ from ....playback.controls import Control
 from ....playback.screen import to_srgb
 from ....playback.shaders import Player
 from ....playback.source import Hlsl
+from ....spec.kinds import PLAYED
 from ....spec.manifest import Manifest
 from ..hlsl import TEXTURES, look_in, separate_controls
 from ..templates import Templates, constants, drawn, identifier
@@ -89,6 +90,11 @@ def _subshaders(*, lit: bool) -> str:
     )
 
 
+def light_textures(manifest: Manifest) -> list[str]:
+    """Name the textures that even the unlit card needs, where its light is fitted."""
+    return [TEXTURES[kind] for kind in manifest.played() if kind not in PLAYED]
+
+
 def graph_function(manifest: Manifest) -> str:
     """Write the Custom Function. Its names hold the flipbook's, so one graph can take several."""
     reads = {
@@ -99,6 +105,7 @@ def graph_function(manifest: Manifest) -> str:
     player = Player(manifest, code, look_in(manifest, color="{}", group="Edge"), v_is_up=True)
     body = player.body({"color": player.unlit.color}, {"color": "Color = {};"})
     values = {"body": body, "functions": code.new_functions(), "has_field": manifest.sdf}
+    values["light_textures"] = " ".join(f"UnityTexture2D {n}," for n in light_textures(manifest))
     return template("graph.hlsl", constants(manifest) | values)
 
 

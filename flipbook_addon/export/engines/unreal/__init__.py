@@ -22,7 +22,7 @@ REMEDIES = Remedies(
 )
 ASTC_QUALITIES = {"astc4x4": "TCQ_HIGHEST", "astc6x6": "TCQ_HIGH", "astc8x8": "TCQ_MEDIUM"}
 # A material's name says which inputs it has, since a re-import changes only its code.
-NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission", "glow")
+NAMED_INPUTS = ("sdf", "heat", "six_way_positive", "normal", "albedo", "emission", "glow", "light")
 
 
 def _compression(manifest: Manifest, kind: str, stored: StoredTexture) -> str:
@@ -43,6 +43,7 @@ def _mesh(manifest: Manifest, corners: Sequence[Sequence[float]]) -> str:
 def _variant(manifest: Manifest, *, lit: bool) -> dict[str, Any]:
     kinds = list(drawn(manifest, lit=lit))
     words = [identifier(manifest.name), *(TEXTURES[k] for k in NAMED_INPUTS if k in kinds)]
+    words += ["Lit"] * bool(lit and manifest.light)  # Its unlit material has the same inputs.
     code = f"{manifest.name}_custom_node{'_lit' if lit else ''}.hlsl"
     return {"name": "_".join(["M", *words]), "code": code, "textures": kinds, "lit": lit}
 

@@ -6,7 +6,7 @@ from typing import Any
 from ....playback.cells import member_for, seconds_of
 from ....playback.shaders import Player
 from ....playback.source import Hlsl
-from ....playback.surface import normal_of
+from ....playback.surface import along_axes, normal_of
 from ....playback.values import floor, variable
 from ....spec.manifest import Manifest
 from ..hlsl import TEXTURES, look_in, separate_controls
@@ -33,11 +33,12 @@ def _node(manifest: Manifest, body: Callable[[Player], str]) -> str:
 def player_node(manifest: Manifest, *, lit: bool) -> str:
     def body(player: Player) -> str:
         shown = player.lit if lit else player.unlit
-        outputs = (
-            {"Paint": shown.paint, "Bump": normal_of(shown.shading) * (1, -1, 1)} if lit else {}
-        )
-        if six_way := "positive" in shown.shading:
-            outputs |= {"Plus": shown.shading["positive"], "Minus": shown.shading["negative"]}
+        outputs, six_way = {}, lit and manifest.lighting != "normal"
+        if lit:
+            bump = normal_of(manifest, shown.shading) * (1, -1, 1)
+            outputs = {"Paint": shown.paint, "Bump": bump}
+        if six_way:
+            outputs["Plus"], outputs["Minus"] = along_axes(manifest, shown.shading)
         textures = [TEXTURES[kind] for kind in drawn(manifest, lit=lit)]
         inputs = "UV", "Phase", *["Member"] * bool(manifest.variants), *textures
         values = {

@@ -8,7 +8,7 @@ from ....files.images import finite
 from ....imaging.arrays import Picture, presence, resize, scaled_size
 from ....imaging.color import with_alpha
 from ....spec.job import Render
-from ...protocol import UNVIEWED, Framing, Purpose, Shot
+from ...protocol import UNVIEWED, Footage, Framing, Purpose, Shot
 from ..overrides import Overrides
 from ..rendering import compositor, denoiser, view
 from ..rendering.engine import FEWEST_SAMPLES, Engine
@@ -21,6 +21,12 @@ FEWEST_FINE_SAMPLES = 16  # With fewer, noise would fray an edge or pass for a h
 MOST_FINENESS = 4
 # The passes that hold colors.
 SCENE_COLORS = {"albedo", "emission", "glow", "six_way_sum"}
+
+
+def passes_for(purpose: Purpose, render: Render, footage: Footage) -> tuple[str, ...]:
+    if purpose == Purpose.CELL:
+        return render.passes
+    return ("six-way",) * (purpose == Purpose.CHECK and footage.checks_light)
 
 
 def _fineness(engine: Engine, shot: Shot, framing: Framing, render: Render) -> int:

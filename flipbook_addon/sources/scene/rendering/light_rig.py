@@ -1,7 +1,7 @@
-"""Six suns around the effect, which stand in for the scene's own light."""
+"""Suns around the effect, which stand in for the scene's own light."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
@@ -13,14 +13,13 @@ from ....blender import compat
 from ....errors import FlipbookError
 from ....imaging.arrays import Image
 from ....imaging.color import with_alpha
-from ....imaging.passes import LIGHTS
 from ..contents import inspection
 from ..overrides import Overrides
 from .engine import Engine
 
 # Renders the present exposure again, and returns its passes.
 Again = Callable[[], dict[str, Image]]
-# In one render the six suns share the samples, so it gets more. Set by hand, by the noise.
+# In one render the suns share the samples, so it gets more. Set by hand, by the noise.
 SHARED_SAMPLES = 1.75
 
 
@@ -38,12 +37,12 @@ def unlit(engine: Engine, again: Again) -> Image:
 
 
 class LightRig:
-    def __init__(self, engine: Engine, overrides: Overrides) -> None:
-        """The suns are dark until they are used, and go when `overrides` closes."""
-        self.engine, self.suns = engine, {}
+    def __init__(self, engine: Engine, overrides: Overrides, towards: Sequence[Image]) -> None:
+        """Add a dark sun in each direction of the card's, until `overrides` closes."""
+        self.engine, self.towards, self.suns = engine, towards, {}
         drawn = [o for o in inspection.objects(engine.scene) if o.type in compat.DRAWN_TYPES]
         self._has_volumes = any(inspection.is_volume(o) and not o.hide_render for o in drawn)
-        for side in LIGHTS:
+        for side in range(len(self.towards)):
             light: Any = bpy.data.lights.new(f"Flipbook {side}", "SUN")
             overrides.callback(bpy.data.lights.remove, light)
             sun = self.suns[side] = bpy.data.objects.new(light.name, light)
@@ -58,14 +57,16 @@ class LightRig:
         groups = self.engine.layer.lightgroups
         groups.remove(groups[name])
 
-    def _shine(self, overrides: Overrides, side: str) -> None:
+    def _shine(self, overrides: Overrides, side: int) -> None:
         sun, camera = self.suns[side], self.engine.camera_matrix().to_3x3()
-        sun.rotation_quaternion = (camera @ Vector(LIGHTS[side])).to_track_quat("Z", "Y")
+        sun.rotation_quaternion = (camera @ Vector(self.towards[side].tolist())).to_track_quat(
+            "Z", "Y"
+        )
         overrides.set(sun, hide_render=False)
         overrides.set(sun.data, energy=math.pi)  # A white surface that faces it shows as 1.
 
     def render(self, again: Again) -> tuple[list[Image], Image]:
-        """Return (height, width, 3) light under each of LIGHTS, and the frame with none."""
+        """Return (height, width, 3) light under each sun, and the frame with none."""
         return self._at_once(again) if self.engine.is_cycles else self._in_turn(again)
 
     def _at_once(self, again: Again) -> tuple[list[Image], Image]:
@@ -73,10 +74,10 @@ class LightRig:
         with Overrides() as overrides:
             _darken(engine.scene, overrides)
             engine.spend(overrides, SHARED_SAMPLES)
-            # Both would judge by the sum of the six, and the denoiser would change only that.
+            # Both would judge by the sum of them, and the denoiser would change only that.
             overrides.set(engine.scene.cycles, use_denoising=False, use_adaptive_sampling=False)
             overrides.set(engine.scene.cycles, use_light_tree=False)
-            for side in LIGHTS:
+            for side in range(len(self.towards)):
                 self._shine(overrides, side)
             found = again()
         lit = [found[f"Combined_{sun.lightgroup}"][..., :3] for sun in self.suns.values()]
@@ -87,7 +88,7 @@ class LightRig:
 
     def _in_turn(self, again: Again) -> tuple[list[Image], Image]:
         glow, lit = unlit(self.engine, again), []
-        for side in LIGHTS:
+        for side in range(len(self.towards)):
             with Overrides() as overrides:
                 _darken(self.engine.scene, overrides)
                 # Without them, smoke looks the same from every side.

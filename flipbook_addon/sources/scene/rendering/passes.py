@@ -13,11 +13,11 @@ from mathutils import Matrix
 from ....blender import compat
 from ....errors import FlipbookError, UsageError
 from ....files.images import BRIGHTEST, finite
-from ....imaging import passes
+from ....imaging import passes, suns
 from ....imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ....imaging.color import with_alpha
 from ....imaging.window import Window
-from ....spec.kinds import AOV, PASSES, SIX_WAY, SIX_WAY_SKY
+from ....spec.kinds import AOV, LIGHT, PASSES, SIX_WAY, SIX_WAY_SKY
 from ..contents import dependencies, geometry, inspection, node_trees
 from ..overrides import Overrides
 from . import denoiser
@@ -37,7 +37,7 @@ def _aovs_on_surfaces(scene: Scene) -> set[str]:
 def check(scene: Scene, names: Sequence[str]) -> None:
     usable = [AOV + aov.name for aov in inspection.view_layer(scene).aovs if aov.is_valid]
     for name in names:
-        if name not in (*PASSES, *usable):
+        if name not in (*PASSES, LIGHT, *usable):
             raise UsageError(
                 f"There is no pass or AOV '{name.removeprefix(AOV)}'."
                 f" Choose from {', '.join([*PASSES, *usable])}."
@@ -82,8 +82,10 @@ class Passes:
         overrides.set(engine.layer, pass_alpha_threshold=0.01)
         if "albedo" in names:
             overrides.set(engine.layer, use_pass_diffuse_color=True, use_pass_glossy_color=True)
-        needs_rig = "six-way" in names or ({"normal", "albedo"} & set(names) and self.volumes)
-        self.rig = LightRig(engine, overrides) if needs_rig else None
+        needs_rig = {"six-way", LIGHT, *("normal", "albedo") * bool(self.volumes)} & set(names)
+        # EEVEE would need a render for each oblique sun, so it mixes them from the six.
+        towards = [*suns.AXES, *suns.OBLIQUE][: None if LIGHT in names and engine.is_cycles else 6]
+        self.rig = LightRig(engine, overrides, towards) if needs_rig else None
 
     def __call__(self, time: float, window: Window, size: Size) -> Picture:
         found = self.engine.passes(time, window, size)
@@ -110,7 +112,8 @@ class Passes:
         color, picture = finite(found["Combined"]), {}
         alpha = np.ascontiguousarray(color[..., 3])
         normal = np.nan_to_num(found["Normal"])
-        lit, glow = self.rig.render(again) if self.rig else ([], None)
+        every, glow = self.rig.render(again) if self.rig else ([], None)
+        lit = every[: len(suns.AXES)]
         for name in self.names:
             if name == "normal":
                 picture[name] = self._normal(normal, lit, color)
@@ -123,12 +126,9 @@ class Passes:
                 picture[name] = finite(self._albedo(found, lit, alpha))
             elif name == "heat":
                 picture[name] = finite(passes.heat_layer(self._emission(found, glow, again), color))
-            elif name == "six-way":
+            elif name in ("six-way", LIGHT):
                 assert glow is not None
-                grays = [passes.gray(light) for light in lit]
-                sides = (cv2.merge(grays[:3]), cv2.merge(grays[3:]), np.mean(lit, axis=0), glow)
-                for key, light in zip((*SIX_WAY, "six_way_sum", "glow"), sides, strict=True):
-                    picture[key] = finite(with_alpha(light, glow[..., 3]))
+                picture |= _under_suns(every, glow, has_oblique=name == LIGHT)
             else:
                 picture[name] = _aov(found[name.removeprefix(AOV)], normal, alpha)
         return picture
@@ -187,6 +187,17 @@ class Passes:
             return []
         near, far = np.clip([np.min(depths), np.max(depths)], lens.clip_start, lens.clip_end)
         return np.linspace(near, far, DEPTH_SLICES + 1).tolist() if far > near else []
+
+
+def _under_suns(lit: list[Image], glow: Image, *, has_oblique: bool) -> Picture:
+    """Return the six-way layers, and any oblique ones, from the light under each sun."""
+    six, oblique = np.dsplit(np.dstack([passes.gray(light) for light in lit]), [len(suns.AXES)])
+    sides = (*np.dsplit(six, 2), np.mean(lit, axis=0), glow)
+    alpha, named = glow[..., 3], zip((*SIX_WAY, "six_way_sum", "glow"), sides, strict=True)
+    picture = {key: with_alpha(np.ascontiguousarray(light), alpha) for key, light in named}
+    if has_oblique:
+        picture |= suns.as_layers(oblique if oblique.size else suns.mixed_roots(six) ** 2, alpha)
+    return {key: finite(layer) for key, layer in picture.items()}
 
 
 def _curtain(scene: Scene, overrides: Overrides) -> Any:
