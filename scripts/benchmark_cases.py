@@ -180,6 +180,7 @@ def memory() -> None:
         "uncompressed": {"atlas": 140, "grid": "auto"},
         "atlas of 280": {"atlas": 280, "grid": "auto", "engine": "godot"},
         **{each: {"memory": "128KB", "platform": each} for each in ("desktop", "mobile")},
+        "packed": {"memory": "128KB", "engine": "godot"},
     }
     for label, given, truth in effects(256, 16):
         for name, options in ways.items():

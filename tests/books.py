@@ -8,6 +8,10 @@ import cv2
 import numpy as np
 from reference import Book, encode_srgb
 
+# Nine cells in 12 x 12 tiles, in no order.
+RECTANGLES = [[7, 5, 5, 4], [0, 0, 4, 5], [5, 9, 7, 3], [4, 0, 3, 5], [4, 5, 3, 4]]
+RECTANGLES += [[7, 0, 5, 5], [0, 5, 4, 4], [0, 9, 2, 3], [2, 9, 3, 3]]
+
 
 def smooth_noise(chance, shape, cell):
     coarse = chance.random((shape[0] // cell + 1, shape[1] // cell + 1, 4))
@@ -19,11 +23,13 @@ def write_png(path, rgba, dtype=np.uint8):
     path.write_bytes(cv2.imencode(".png", stored.astype(dtype))[1].tobytes())
 
 
-def primaries(folder, cell=64):
-    """Opaque cells of red, green and blue in turn, so that any bleeding shows."""
-    book = noise_book(folder, "rgb", cells=9, size=(cell, cell))
-    colors = np.eye(3)[(np.arange(3) + np.arange(3)[:, None]) % 3]
-    write_png(folder / "rgb_color.png", colors.repeat(cell, 0).repeat(cell, 1))
+def primaries(folder, cell=64, name="rgb", packed=False):
+    """Opaque cells of red, green and blue in turn, so that any bleeding shows. Cell 4 is blue."""
+    book = noise_book(folder, name, cells=9, size=(cell, cell), packed=packed)
+    colors = np.eye(3)[(np.arange(3) + np.arange(3)[:, None]) % 3].repeat(4, 0).repeat(4, 1)
+    for index, (left, top, width, height) in enumerate(RECTANGLES * packed):
+        colors[top : top + height, left : left + width] = np.eye(3)[2 if index == 4 else index % 2]
+    write_png(folder / f"{name}_color.png", colors.repeat(cell // 4, 0).repeat(cell // 4, 1))
     return Book(book.path)
 
 
@@ -49,6 +55,7 @@ def noise_book(
     motion_type=np.uint8,
     sdf=False,
     varies=False,
+    packed=False,
     **more,
 ):
     chance, (columns, rows) = np.random.default_rng(seed), grid
@@ -83,6 +90,10 @@ def noise_book(
         )
         manifest |= {"format": 2, "times": times[:-1].tolist(), "windows": corners.tolist()}
         manifest["period"] = times[-1] - 10 if loop else None
+    if packed:
+        packing = {"columns": 12, "rows": 12, "rectangles": RECTANGLES[:cells]}
+        whole = [[0, 0, 1, 1, 0, 0, 0, 0]] * (cells - (not loop))
+        manifest |= {"format": 5, "packing": packing, "cutouts": whole}
     if sdf:
         field = smooth_noise(chance, color.shape[:2], 12)[..., [0, 0, 0]]
         manifest["sdf"] = {"file": f"{name}_sdf.png", "spread": 0.125}
@@ -129,7 +140,10 @@ STYLED_AT = 2.4
 def styled_book(folder, style):
     """A flipbook for one of STYLES, and what it should show at STYLED_AT, 64 pixels across."""
     kinds, settings, sun = STYLES[style]
-    book, chance = noise_book(folder, style, sdf="glow" in settings), np.random.default_rng(2)
+    book, chance = (
+        noise_book(folder, style, sdf="glow" in settings, packed=style == "fitted"),
+        np.random.default_rng(2),
+    )
     passes = {}
     for kind in kinds:
         texels = smooth_noise(chance, book.color.shape[:2], 10)

@@ -137,11 +137,14 @@ class Book:
         return self.cell(position, uv=uv, **how) * inside
 
     def sample(self, atlas, tile, uv, clamp=True, rows=None):
-        width, height = atlas.shape[1] / self.columns, atlas.shape[0] / (rows or self.rows)
+        grid, place = (self.columns, rows or self.rows), (*divmod(tile, self.columns)[::-1], 1, 1)
+        if (packing := self.data.get("packing")) and atlas is not self.motion:
+            grid, place = (packing["columns"], packing["rows"]), packing["rectangles"][tile]
+        left, top, width, height = np.tile(np.divide(atlas.shape[1::-1], grid), 2) * place
         x, y = uv[..., 0] * width - 0.5, uv[..., 1] * height - 0.5
         if clamp:
             x, y = np.clip(x, 0, width - 1), np.clip(y, 0, height - 1)
-        return bilinear(atlas, x + tile % self.columns * width, y + tile // self.columns * height)
+        return bilinear(atlas, x + left, y + top)
 
     def uv(self, size=None):
         width, height = size or self.size

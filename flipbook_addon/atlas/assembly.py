@@ -8,8 +8,9 @@ import numpy as np
 from ..files.spool import Spool
 from ..files.textures import Texture
 from ..imaging import motion as motions
-from ..imaging.arrays import Image, LazyImage, Store, blank, resize, size_of
+from ..imaging.arrays import Image, LazyImage, Store, blank, resize, scaled_size
 from ..imaging.color import premultiply
+from ..imaging.cutout import cut_box, octagon
 from ..imaging.fit_color import Anchor, fitting_size
 from ..imaging.grid import Grid
 from ..imaging.mips import last_clean_level
@@ -25,7 +26,7 @@ from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfE
 from . import edges
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, fit_playback
-from .light import fitted_light, kept_layers
+from .light import atlases_of, kept_layers
 from .lit_figure import lit_figure
 from .passes import Layers, packed_atlas
 from .timeline import Timeline
@@ -44,7 +45,8 @@ def assemble(
 ) -> Flipbook:
     """`screen` gives the frames to measure on. `store` holds what a shared atlas needs later."""
     plan, footage = timeline.plan, timeline.shots.footage
-    encoding, field = job.encoding, job.finish.sdf
+    encoding = replace(job.encoding, storage=plan.storage or job.encoding.storage)
+    field = job.finish.sdf
     is_lit = LIGHT in encoding.pass_kinds
     most_exact = 4 * math.prod(plan.cell) if plan.detail != plan.cell else math.inf
     with Spool(halved_past=most_exact) as own:
@@ -62,13 +64,7 @@ def assemble(
             fitted = Fitted(Texture.of(color, "color", encoding), still, None)
         if anchors and layers.own_light and not is_lit:
             layers = _with_fitted_fire(layers, color, fitted.color.texels, layer_store)
-        atlases, passes = layers.atlases(progress.stage("Filling passes", len(encoding.pass_kinds)))
-        light = None
-        if is_lit:
-            light, fire, own_atlases = fitted_light(
-                layers, progress.stage("Fitting light", len(layers.cells))
-            )
-            atlases, passes = atlases | own_atlases, passes | fire
+        atlases, passes, light = atlases_of(layers, progress)
 
     is_ladder, fade_out = not (plan.is_played or plan.held), 0.0
     may_fade = job.members[0].layout.may_fade
@@ -80,6 +76,7 @@ def assemble(
     notes = [*plan.placement.notes, edges.cut_off_note(cuts, plan.times, softened)]
     for note in filter(None, [] if job.finish.feather else notes):
         progress.note(note)
+    drawn = fitted.reaches
     manifest = Manifest(
         name,
         *plan.grid,
@@ -94,7 +91,9 @@ def assemble(
         dissolve=plan.cycle.overlap if plan.cycle else None,
         window=list(plan.window),
         windows=[list(window) for window in plan.windows] if plan.windows else None,
-        cutout=fitted.cutout,
+        packing=plan.packing,
+        cutout=None if drawn is None else octagon(drawn.max(axis=0)),
+        cutouts=list(map(cut_box, drawn)) if plan.packing and drawn is not None else None,
         frame_size=plan.placement.frame_size,
         view=ViewTransform(**view)
         if (view := plan.placement.view) and not job.finish.keeps_light
@@ -103,7 +102,7 @@ def assemble(
         aspect=footage.aspect * plan.window.width / plan.window.height,
         color=ColorEntry("", encoding.alpha, job.finish.fire_opacity, encoding.may_premultiply),
         motion=MotionEntry("", encoding.motion_layout, 0),
-        mips=last_clean_level(plan.cell),
+        mips=last_clean_level(plan.tile),
         sdf=SdfEntry("", field.sdf_spread, job.finish.fades) if field else None,
         passes=passes,
         light=light,
@@ -140,7 +139,7 @@ def described(
     manifest: Manifest, atlases: dict[str, Image], motion: Motion, layers: Layers
 ) -> Flipbook:
     """Add the motion and packed atlases, and give `manifest` its strength and files."""
-    encoding, grid, packed = layers.encoding, layers.grid, None
+    encoding, grid, packed = layers.encoding, Grid(manifest.columns, manifest.rows), None
     vectors, strength = motions.encode(motion, grid, encoding.motion_layout, encoding.motion_type)
     atlases = atlases | {"motion": vectors}
     if encoding.channels:
@@ -162,21 +161,27 @@ def _fill_cells(
     timeline: Timeline, encoding: Encoding, store: Store, layer_store: Store, progress: Progress
 ) -> tuple[Image, list[Anchor], Layers, list[set[str]]]:
     """Return the color atlas, any frames to fit it to, the other layers, and each cell's cuts."""
-    plan, shots, grid = timeline.plan, timeline.shots, Grid(*timeline.plan.grid)
-    atlas = grid.new_atlas(plan.cell, np.zeros(4, encoding.file_format.texel_type))
+    plan, shots, grid = timeline.plan, timeline.shots, timeline.plan.tiling
+    atlas = grid.new_atlas(plan.tile, np.zeros(4, encoding.file_format.texel_type))
     anchors: dict[int, Anchor] = {}
     count = len(plan.times)
+    light_tile = (
+        scaled_size(plan.tile, encoding.storage.light_scale)
+        if plan.packing
+        else encoding.light_size(plan.cells)
+    )
     cuts: list[set[str]] = [set() for _ in shots.cells]
 
     def fill(index: int) -> tuple[bool, dict[str, LazyImage]]:
-        picture = timeline.cell(index)
-        layers = kept_layers(picture, plan.cells, encoding) if LIGHT in encoding.pass_kinds else {}
-        layers |= {k: resize(layer, plan.cell) for k, layer in picture.items() if k not in layers}
+        picture, cell = timeline.cell(index), plan.size_of(index)
+        is_lit = LIGHT in encoding.pass_kinds
+        layers = kept_layers(picture, cell, grid.cell_size(light_tile, index)) if is_lit else {}
+        layers |= {k: resize(layer, cell) for k, layer in picture.items() if k not in layers}
         frame = layers.pop("color")
         grid.cell(atlas, index)[:] = encode_frame(frame, atlas.dtype, straight=encoding.straight)
         cuts[index] = edges.sides_cut(frame, plan.place(index).placed_in(plan.window))
         if shots.schedule.fits_texels or shots.schedule.fits_color:
-            size = fitting_size(size_of(picture["color"]), plan.cell)
+            size = fitting_size(plan.detail, plan.cell)
             larger = resize(picture["color"], size) if shots.schedule.fits_texels else frame
             anchors[index] = Anchor(store(larger), shots.is_true(index))
         return bool(visible(frame).any()), {
@@ -186,5 +191,5 @@ def _fill_cells(
     filled = parallel_map(fill, range(count), progress.stage("Filling cells", count))
     if not any(shows for shows, _ in filled):
         raise EmptyFlipbook(shots.footage)
-    layers = Layers([layers for _, layers in filled], plan.cell, grid, encoding)
+    layers = Layers([layers for _, layers in filled], plan.tile, grid, encoding, light_tile)
     return atlas, [anchors[index] for index in sorted(anchors)], layers, cuts

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,20 +15,24 @@ from ..imaging.fit_color import MAGNIFICATION
 from ..imaging.parallel import parallel_map
 from ..imaging.window import Window, enclosing
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
-from ..spec.job import Cells, Layout
+from ..spec.job import TILE, Cells, Layout
 from .emptiness import EmptyFlipbook
 from .plan import Plan
 
 GUTTER_RANGE = (0.03, 0.125)  # Shares of the cell, on each side. Set by hand.
-GUTTER_PIXELS = 2
+GUTTER_PIXELS, PACKED_GUTTER_PIXELS = 2, 1
 MOST_SPEED_PAIRS = 24
+LEAD = 0.2  # A window grows this far toward the next one, since most effects grow fastest at first.
+
+Extents = dict[float, Window | None]  # By rising time.
+Reach = tuple[float, float]  # The frames before a moment, and after it, that blur and echo show.
 
 
 @dataclass(frozen=True)
 class Sighting:
     """Where the effect was seen."""
 
-    extents: dict[float, Window | None]  # By time.
+    extents: Extents
     content: Window
     speed: float  # Of the quicker parts, in frame sizes per frame.
 
@@ -117,32 +122,53 @@ def window_around(
     return windows.on_pixels(window, footage.resolution)
 
 
-def following_windows(
-    seen: Sighting, spans: Sequence[tuple[float, float]], plan: Plan
-) -> list[Window]:
-    """For each span of time, the least window on the plan's pixels that holds what shows.
+def extent_between(extents: Extents, start: float, end: float) -> Window | None:
+    """Return the window around all that shows, by the nearest times that enclose these two."""
+    times = list(extents)
+    first = max(bisect(times, start + 1e-4) - 1, 0)
+    return enclosing(extents[time] for time in times[first : bisect(times, end - 1e-4) + 1])
 
-    No window has fewer of those pixels than a cell has texels.
+
+def followed(extents: Extents, times: Sequence[float], reach: Reach = (0, 0)) -> Image | None:
+    """Return (cells, 4): the edges of tight windows, whose mix holds the effect through each step.
+
+    Each also holds all of the step before it, so that what fades away is not cut off.
     """
-    gutter, union, detail, cell = plan.gutter, plan.window, plan.detail, plan.cell
-    times = list(seen.extents)
-    extents = list(seen.extents.values())
 
     def held(start: float, end: float) -> Window | None:
-        first = max(bisect(times, start + 1e-4) - 1, 0)
-        return enclosing(extents[first : bisect(times, end - 1e-4) + 1])
+        return extent_between(extents, start - reach[0], end + reach[1])
 
-    found = [held(*span) for span in spans]
-    filled = [index for index, extent in enumerate(found) if extent]
-    least = cell[0] / detail[0], cell[1] / detail[1]
+    found = list(map(held, [times[0], *times], times))
+    if not (filled := [index for index, extent in enumerate(found) if extent]):
+        return None
+    # An empty cell keeps the nearest window, so that nothing sweeps across the card.
+    nearest = [found[min(filled, key=lambda other: abs(other - n))] for n in range(len(times))]
+    outward = np.array([-1, -1, 1, 1])
+    edges = np.array(nearest) * outward
+    for step, (start, end) in reversed(list(enumerate(pairwise(times)))):
+        edges[step] += LEAD * np.maximum(edges[step + 1] - edges[step], 0)
+        for time in (time for time in extents if start < time < end):
+            fraction = (time - start) / (end - start)
+            if extent := held(time, time):
+                least = (outward * extent - fraction * edges[step + 1]) / (1 - fraction)
+                edges[step] = np.maximum(edges[step], least)
+    return edges * outward
+
+
+def following_windows(edges: Image, plan: Plan) -> list[Window]:
+    """Return windows on the plan's pixels that hold (cells, 4) `edges`, and a gutter.
+
+    In a grid, no window has fewer of those pixels than a cell has texels.
+    """
 
     def window(index: int) -> Window:
-        # An empty cell keeps the nearest window, so that nothing sweeps across the card.
-        content = found[min(filled, key=lambda other: abs(other - index))] if filled else None
-        wanted = windows.stretched_around((content or seen.content).seen_from(union), gutter, least)
-        return windows.on_pixels(windows.moved_inside(wanted), detail).placed_in(union)
+        content, size = Window(*edges[index]).seen_from(plan.window), plan.size_of(index)
+        gutter = max(plan.gutter, min(PACKED_GUTTER_PIXELS / min(size), GUTTER_RANGE[1]))
+        least = np.divide((TILE, TILE) if plan.packing else size, plan.detail)
+        wanted = windows.moved_inside(windows.stretched_around(content, gutter, tuple(least)))
+        return windows.on_pixels(wanted, plan.detail).placed_in(plan.window)
 
-    return [window(index) for index in range(len(spans))]
+    return [window(index) for index in range(len(edges))]
 
 
 def _narrowest(footage: Footage, cell: Size) -> float:

@@ -64,7 +64,9 @@ def measure(
     def blur(check: Check) -> float:
         """What a cell of this very moment would lose."""
         frame, shown = truth(check), place(check)
-        texels = np.maximum(np.round(np.divide(plan.cell, (shown.width, shown.height))), 1)
+        texels = np.maximum(
+            np.round(np.divide(plan.size_of(check.step), (shown.width, shown.height))), 1
+        )
         return screen_error(resize(frame, (int(texels[0]), int(texels[1]))), on_screen(frame))
 
     found = parallel_map(errors, checks)

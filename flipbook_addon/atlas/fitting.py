@@ -9,10 +9,11 @@ from ..files.textures import Texture
 from ..imaging import fit, fit_color
 from ..imaging import motion as motions
 from ..imaging.arrays import Image, LazyImage, Store, blank, size_of, within
-from ..imaging.cutout import cutout
+from ..imaging.cutout import reaches
 from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
 from ..imaging.flaws import without_flaws
+from ..imaging.grid import Grid
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import ColorCells
@@ -36,7 +37,7 @@ class Fitted:
     color: Texture
     motion: Motion
     quality: dict[str, Any] | None  # As the manifest has it.
-    cutout: list[list[float]] | None = None
+    reaches: Image | None = None  # How far each step draws.
 
 
 def fit_playback(
@@ -53,11 +54,11 @@ def fit_playback(
     `screen` gives the frames to measure on.
     """
     plan, schedule, encoding = timeline.plan, timeline.shots.schedule, layers.encoding
-    grid, layout, size = layers.grid, encoding.motion_layout, encoding.motion_size(plan.cells)
+    grid, layout, size = Grid(*plan.grid), encoding.motion_layout, encoding.motion_size(plan.cells)
 
     def cells_of(atlas: Image) -> ColorCells:
         def read(index: int) -> LazyImage:
-            return store(decode_color(np.ascontiguousarray(grid.cell(atlas, index))))
+            return store(decode_color(np.ascontiguousarray(layers.grid.cell(atlas, index))))
 
         images = parallel_map(read, range(len(plan.shutters)))
         return ColorCells(
@@ -123,7 +124,7 @@ def fit_playback(
     if anchors:
         color = color.copy()
         for index, cell in enumerate(cells.images):
-            grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
+            layers.grid.cell(color, index)[:] = encode_color(cell(), color.dtype)
         cells = cells_of(color)
 
     advance = progress.stage("Measuring playback", 1)
@@ -134,9 +135,9 @@ def fit_playback(
     places = [plan.place(index) for index in range(len(plan.times))]
     stored = as_stored(motion)
     # A distance field's glow and outline reach as far as the game likes.
-    corners = None if encoding.has_field else cutout(cells, stored)
+    drawn = None if encoding.has_field else reaches(cells, stored)
     areas = [place.width * place.height for place in places]
     errors = {step: [error * areas[step] for error in pair] for step, pair in errors.items()}
     quality = measure(screen, Playback(cells, stored, averaged), errors)
     advance()
-    return Fitted(texture, motion, quality, corners)
+    return Fitted(texture, motion, quality, drawn)

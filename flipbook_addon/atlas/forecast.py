@@ -1,6 +1,7 @@
 """Predict how well some cells would play, with the times and the windows that suit them best."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from ..imaging.arrays import Image
 from ..imaging.fit_color import MAGNIFICATION
+from ..imaging.packing import shared_out
 from ..imaging.window import WHOLE
 from ..sources.protocol import Footage
 from ..spec.job import Cells, Layout, Storage
 from ..spec.options import Pair
-from .crop import least_gutter, may_stretch
+from .crop import followed, least_gutter, may_stretch
 from .survey import DRIFT_LEFT, Survey
 
 # None of these was fitted. They were set by hand, and the `budget` benchmark checks a change.
@@ -21,12 +23,15 @@ LONGEST_STEP = 4  # Times the mean.
 # Moving a window moves all that is in it, and one vector must serve the steps on both sides.
 # Each step's error grows by this much for each unit of that kink, in cell sizes.
 KINK_COST = 12
+DUAL_KINK = 0.25  # The fraction of that which is left where each step has vectors of its own.
 # Texels of 4 to 3 pass for square. Those of 2 to 1 must play 1 dB better, and of 3 to 1, 2 dB.
 FREE_STRETCH, STRETCH_POWER = 4 / 3, 0.6
 # These three were measured on the `memory` benchmark's dice. A cross-fade keeps this share of its
 # mid-step error over a step. Vectors of so many texels across take half of that away.
 FADE_LEFT = 0.65
 HALF_FOLLOWED, FOLLOWING_POWER = 3.3, 1.8
+PACKED_LEFT = 0.95  # Of a packed cell's side, after its gutter and its stretch.
+LEAST_PACKED_CELL = 24  # Smaller ones are too few tiles across to choose their size.
 UNEXPLAINED = 0.97  # The share of a cross-fade's error past which tracking counts for nothing.
 
 
@@ -36,6 +41,20 @@ def cell_count(footage: Footage, span: float, wanted: int | None, *, loop: bool)
     if wanted is None:
         return frames
     return min(wanted, frames, footage.most_cells) if footage.most_cells else wanted
+
+
+def packed_sizes(
+    survey: Survey,
+    footage: Footage,
+    times: Sequence[float],
+    edges: Image,
+    texels: int,
+    finest: float,
+) -> Image:
+    """Return (cells, 2) texels for (cells, 4) windows. `finest` is the most for a whole frame."""
+    needs = np.interp(times, survey.times, survey.contrast) * np.gradient(times)
+    windows = (edges[:, 2:] - edges[:, :2]) * (footage.aspect, 1)
+    return shared_out(texels, windows, needs, finest / footage.aspect)
 
 
 @dataclass(frozen=True)
@@ -54,6 +73,7 @@ class Choice(NamedTuple):
     error: float
     storage: Storage | None = None
     is_thrifty: bool = False
+    is_packed: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,7 @@ class Forecast:
     has_subframes: bool
     # By the count of steps, and whether they may be uneven.
     _timings: dict[tuple[int, bool], _Timing] = field(default_factory=dict)
+    _windows: dict[tuple[float, ...], Image] = field(default_factory=dict)  # By the cells' times.
 
     def shape_cost(self, choice: Choice) -> float:
         """Stretched texels turn round sparks into dashes, which a squared error hardly counts."""
@@ -89,15 +110,20 @@ class Forecast:
         steps, may_vary = count if layout.loop else count - 1, layout.timing == "auto"
         if (steps, may_vary) not in self._timings:
             self._timings[steps, may_vary] = self._timing(steps, may_vary=may_vary)
-        timing, follows = self._timings[steps, may_vary], False
+        timing = self._timings[steps, may_vary]
         drift = self._drift_as_stored(timing, layout, cells, storage) if storage else timing.drift
-        error = drift + self.survey.blur_error(self._texels(layout, cells.size, self.held(layout)))
-        if layout.crop == "follow" and not (layout.loop or layout.sdf_spread):
-            following = self._following_error(layout, cells.size, timing.knots, drift)
-            margin = WORTH_A_FORMAT if timing.is_even else 1
-            follows = following < error * margin and not self.footage.is_pixel_art
-            error = following if follows else error
-        return Choice(layout, cells, timing.knots.tolist(), follows, error, storage)
+        texels = self._texels(layout, cells.size, self.held(layout))
+        error = drift + self._blur(texels, storage)
+        found = Choice(layout, cells, timing.knots.tolist(), False, error, storage)
+        may_follow = layout.crop == "follow" and not (layout.loop or layout.sdf_spread)
+        # Packing would resample stored frames that a grid holds pixel for pixel.
+        is_exact = (texels >= self.footage.resolution).all() and not self.footage.is_costly
+        is_packed = layout.may_pack and min(cells.size) >= LEAST_PACKED_CELL and not is_exact
+        tries = [False] * is_packed + [True] * (may_follow and not self.footage.is_pixel_art)
+        zoomed = (found._replace(follows=follows, is_packed=is_packed) for follows in tries)
+        zoomed = (each._replace(error=self._zoomed_error(each, drift)) for each in zoomed)
+        best = min(zoomed, key=lambda each: each.error, default=found)
+        return best if best.error < error * (WORTH_A_FORMAT if timing.is_even else 1) else found
 
     def _timing(self, steps: int, *, may_vary: bool) -> _Timing:
         knots = self.footage.first + np.linspace(0, self.span, steps + 1)
@@ -170,15 +196,37 @@ class Forecast:
         held = WHOLE if layout.crop == "none" else self.survey.content
         return np.array([held.width, held.height])
 
-    def _following_error(self, layout: Layout, cell: Pair, knots: Image, drift: float) -> float:
-        survey, padded = self.survey, np.pad(knots, 1, "edge")
-        held = map(survey.extent_between, padded[:-2], padded[2:])
-        edges = np.array([extent or survey.content for extent in held])
-        sizes = edges[:, 2:] - edges[:, :2]
-        if self.footage.is_costly:
-            whole = np.array([survey.content.width, survey.content.height])
-            sizes = np.maximum(sizes, whole / MAGNIFICATION)
-        shown = np.transpose([np.interp(survey.blur_times, knots, side) for side in sizes.T])
+    def _blur(self, texels: Image, storage: Storage | None) -> float:
+        survey, light_scale = self.survey, (storage or Storage(0)).light_scale
+        of_light = survey.blur_error(survey.light_blur, texels * light_scale)
+        return survey.blur_error(survey.blur, texels) + of_light
+
+    def _followed(self, knots: list[float]) -> Image:
+        if (key := tuple(knots)) not in self._windows:
+            found = followed(self.survey.extents, knots)
+            self._windows[key] = self._one_window(knots) if found is None else found
+        return self._windows[key]
+
+    def _one_window(self, knots: list[float]) -> Image:
+        return np.tile(self.survey.content, (len(knots), 1))
+
+    def _zoomed_error(self, choice: Choice, drift: float) -> float:
+        """Predict the error of cells that have windows or rectangles of their own."""
+        survey, knots, (layout, cells) = self.survey, choice.knots, choice[:2]
+        edges = self._followed(knots) if choice.follows else self._one_window(knots)
+        sizes, whole = edges[:, 2:] - edges[:, :2], self.held(layout)
         kinks = np.abs(np.diff(edges, 2, axis=0)) / np.tile(sizes[1:-1], 2)
         kink = float(kinks.mean()) if kinks.size else 0
-        return drift * (1 + KINK_COST * kink) + survey.blur_error(self._texels(layout, cell, shown))
+        if choice.is_packed and layout.allowance:
+            kink *= DUAL_KINK if layout.allowance.encoding.motion_layout == "dual" else 1
+        rendered = self._texels(layout, cells.size, whole / MAGNIFICATION)
+        if choice.is_packed:
+            finest = rendered if self.footage.is_costly else self.footage.resolution
+            spent = math.prod(cells.atlas) * len(knots) // (len(knots) - layout.loop)
+            own = packed_sizes(survey, self.footage, knots, edges, spent, math.prod(finest))
+            texels = np.minimum(own * PACKED_LEFT / sizes, finest)
+        else:
+            texels = self._texels(layout, cells.size, sizes)
+            texels = np.minimum(texels, rendered) if self.footage.is_costly else texels
+        shown = np.transpose([np.interp(survey.blur_times, knots, 1 / side) for side in texels.T])
+        return drift * (1 + KINK_COST * kink) + self._blur(1 / shown, choice.storage)

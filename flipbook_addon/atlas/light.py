@@ -17,7 +17,7 @@ from ..imaging.passes import gray
 from ..imaging.playback import ColorCells
 from ..imaging.ramp import Ramp
 from ..imaging.texels import encode_color, quantize
-from ..spec.job import Cells, Encoding
+from ..progress import Progress
 from ..spec.kinds import GLOW, LIGHT, MASK_TOE, SIX_WAY
 from ..spec.manifest import LightEntry, PassEntry
 from .fire import ramp_of
@@ -29,14 +29,17 @@ SMOKE, SCENE_LIT = "six_way_sum", "scene lit"
 MOST_SAMPLES = 12_000  # Texels that the weights are fitted to.
 FAINTEST = 0.03  # Of the brightest root. A fainter texel takes its neighbors' shape.
 
+Atlases = tuple[dict[str, Image], dict[str, PassEntry], LightEntry | None]
 
-def kept_layers(picture: Picture, cells: Cells, encoding: Encoding) -> Picture:
+
+def kept_layers(picture: Picture, cell: Size, light: Size) -> Picture:
     """Return what fitted light needs of one cell's picture, each at the size that it is used."""
-    large = fitting_size(size_of(picture["color"]), cells.size)
-    coarse = {name: picture[name] for name in (*suns.LAYERS, *SIX_WAY)}
-    coarse[SCENE_LIT] = np.maximum(picture["color"] - picture[GLOW], 0)
-    size = encoding.light_size(cells)
-    kept = {name: resize(layer, size) for name, layer in coarse.items()}
+    large = fitting_size(size_of(picture["color"]), cell)
+    kept = {k: resize(picture[k], light) for k in (*suns.LAYERS, *SIX_WAY) if k in picture}
+    if suns.LAYERS[0] not in kept:  # EEVEE and imported maps have only the six.
+        six = np.dstack([kept[side][..., :3] for side in SIX_WAY])
+        kept |= suns.as_layers(suns.mixed_roots(six) ** 2, np.ones(1))
+    kept[SCENE_LIT] = np.maximum(resize(picture["color"], light) - resize(picture[GLOW], light), 0)
     return kept | {name: resize(picture[name], large) for name in (SMOKE, GLOW)}
 
 
@@ -121,10 +124,20 @@ def _with_mask(paint: Image, fire: Image, ramp: Ramp) -> Image:
     return np.dstack([lifted**3 - MASK_TOE**3, smoke, smoke, paint[..., 3]])
 
 
-def fitted_light(
-    layers: Layers, advance: Callable[[], None] = lambda: None
-) -> tuple[LightEntry, dict[str, PassEntry], dict[str, Image]]:
-    """Return the light's entry, any glow's, and the atlases. `advance` is called for each cell."""
+def atlases_of(layers: Layers, progress: Progress | None = None) -> Atlases:
+    """Return the atlases that the layers make, the passes' entries, and any fitted light's."""
+
+    def stage(name: str, count: int) -> Callable[[], None]:
+        return progress.stage(name, count) if progress else lambda: None
+
+    atlases, passes = layers.atlases(stage("Filling passes", len(layers.encoding.pass_kinds)))
+    if LIGHT not in layers.encoding.pass_kinds:
+        return atlases, passes, None
+    own, glow, light = _fitted_light(layers, stage("Fitting light", len(layers.cells)))
+    return atlases | own, passes | glow, light
+
+
+def _fitted_light(layers: Layers, advance: Callable[[], None]) -> Atlases:
     cells, grid, weights = layers.cells, layers.grid, _fitted_weights(layers)
     texel_type = layers.encoding.file_format.texel_type
     shapes, factors = zip(*parallel_map(lambda c: _fitted_cell(c, weights), cells), strict=True)
@@ -137,14 +150,14 @@ def fitted_light(
         return with_alpha(weighted(smoke, resize(factors[index], size_of(smoke))), smoke[..., 3])
 
     def measured(index: int) -> list[float]:
-        paint = resize(paint_of(index), size)[..., :3]
+        paint = resize(paint_of(index), grid.cell_size(size, index))[..., :3]
         return [*paint.sum(axis=(0, 1)), (gray(paint) if ramp else paint).max()]
 
     totals = np.array(parallel_map(measured, range(len(cells))))
     hue, top = _hue(totals[:, :3].sum(axis=0)), max(float(totals[:, 3].max()), 1e-4)
     passes, nothing = {}, np.zeros(4, texel_type)
     atlases = {"color": grid.new_atlas(size, nothing)}
-    atlases[LIGHT] = grid.new_atlas(size_of(shapes[0]), nothing)
+    atlases[LIGHT] = grid.new_atlas(layers.light_size, nothing)
     if has_glow:
         passes[GLOW] = layers.entry(GLOW, "")
         atlases[GLOW] = grid.new_atlas(size, nothing)
@@ -155,7 +168,8 @@ def fitted_light(
         if has_glow:
             frames[GLOW] = with_alpha(fire / np.float32(passes[GLOW].range[1]), np.ones(1))
         for kind, frame in frames.items():
-            grid.cell(atlases[kind], index)[:] = encode_color(_texels(frame, size), texel_type)
+            cell = grid.cell(atlases[kind], index)
+            cell[:] = encode_color(_texels(frame, size_of(cell)), texel_type)
         grid.cell(atlases[LIGHT], index)[:] = quantize(shapes[index], texel_type)
         advance()
 
@@ -165,4 +179,4 @@ def fitted_light(
     stops = ramp.stops.tolist() if ramp else None
     of_suns, sky, baked = map(weights.as_stored, weights[:3])
     light = LightEntry("", of_suns, sky, baked, baked_color, color, stops)
-    return light, passes, atlases
+    return atlases, passes, light

@@ -27,9 +27,10 @@ class Layers:
     """Every cell's layers by name, and the atlases that they make."""
 
     cells: Sequence[dict[str, LazyImage]]
-    size: Size
+    size: Size  # Of one of the grid's tiles.
     grid: Grid
     encoding: Encoding
+    light_size: Size = (0, 0)  # The same for fitted light.
     keeps_depth: bool = False  # Floats then hold depth as it is, and not as a share of its range.
     own_light: str = ""  # The layer that a lit card shows as its fire.
     is_tight: bool = False  # Under a memory budget, the light maps must make room for a glow.
@@ -69,7 +70,7 @@ class Layers:
 
     @property
     def halved_size(self) -> Size:
-        """A cell with a little under half the texels, since mips and blocks round its bytes up."""
+        """A tile with a little under half the texels, since mips and blocks round its bytes up."""
         grid, encoding = self.grid, self.encoding
         within = partial(encoding.target.side_within, name=encoding.storage.color_format)
         width = within(0.68 * self.size[0], grid.columns)
@@ -208,7 +209,7 @@ def _straight(layer: Image) -> Image:
 def packed_atlas(atlases: dict[str, Image], grid: Grid, encoding: Encoding) -> Image:
     """Copy channels into one atlas, at the size of the largest. Two are padded to RGB."""
     channels = encoding.channels
-    size = max(grid.cell_size(atlases[kind]) for kind, _ in channels)
+    size = max(grid.tile_size(atlases[kind]) for kind, _ in channels)
     packed = grid.new_atlas(size, np.zeros(max(len(channels), 3), encoding.file_format.texel_type))
 
     def fill(index: int) -> None:

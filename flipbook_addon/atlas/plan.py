@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from ..imaging.arrays import Size, scaled_size
+from ..imaging.grid import Grid
 from ..imaging.shutter import Shutter
 from ..imaging.window import WHOLE, Window, on_pixels
 from ..sources.protocol import Footage, Framing, Placement
-from ..spec.job import Cells, Storage
+from ..spec.job import TILE, Cells, Storage
+from ..spec.manifest import Packing
 from ..spec.options import Pair
 from .loops import Cycle
 
@@ -39,6 +41,7 @@ class Plan:
     held: float | None = None  # If its cells are drawings that are held, for how long the last is.
     window: Window = WHOLE
     windows: list[Window] | None = None  # Each cell's own, inside `window`.
+    packing: Packing | None = None  # With one, `cell` is the mean of the cells' sizes.
     gutter: float = 0  # A share of the cell, on each side. It is 0 only with no crop.
     in_betweens: list[int] | None = None  # The most frames that each step is worth rendering.
     content: Window = WHOLE  # What the effect covers, if that was looked for.
@@ -52,6 +55,7 @@ class Plan:
         parts: dict[str, Any] = {
             **{name: tuple(data[name]) for name in ("grid", "cell", "detail")},
             "cycle": data["cycle"] and Cycle(**data["cycle"]),
+            "packing": data["packing"] and Packing.from_dict(data["packing"]),
             "storage": data["storage"] and Storage(*data["storage"]),
             "shutters": [Shutter(**each) for each in data["shutters"]],
             **{name: Window(*data[name]) for name in ("window", "content")},
@@ -63,6 +67,19 @@ class Plan:
     @property
     def cells(self) -> Cells:
         return Cells(self.grid, self.cell)
+
+    @property
+    def tiling(self) -> Grid:
+        """Where the cells are in every atlas but the vectors'."""
+        own = self.packing
+        return Grid(own.columns, own.rows, own.rectangles) if own else Grid(*self.grid)
+
+    @property
+    def tile(self) -> Size:
+        return (TILE, TILE) if self.packing else self.cell
+
+    def size_of(self, index: int) -> Size:
+        return self.tiling.cell_size(self.tile, index)
 
     @cached_property
     def times(self) -> list[float]:

@@ -9,17 +9,18 @@ import numpy as np
 
 from ..imaging import cycle
 from ..imaging.fit_color import MAGNIFICATION
+from ..imaging.packing import packed
 from ..imaging.shutter import OPENS_AT, Shutter
 from ..sources.protocol import Footage, FrameSource, Purpose, Shot
 from ..spec.job import Cells, Layout, Storage, grid_for
 from ..spec.settings import LARGEST_ATLAS
 from . import budget, crop, schedule
 from .emptiness import explained_if_empty
-from .forecast import Forecast, cell_count
+from .forecast import Forecast, cell_count, packed_sizes
 from .in_betweens import MOST_IN_BETWEENS, count_in_betweens
 from .loops import Cycle, find_cycle
 from .plan import VIEWING_SIDE, Plan, mean_step
-from .survey import take_survey
+from .survey import Survey, take_survey
 
 
 def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cycle | None) -> Plan:
@@ -27,8 +28,7 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cy
     if loop and loop.overlap:
         footage = replace(footage, first=loop.start, last=loop.start + loop.period + loop.overlap)
     span = loop.period if loop else footage.last - footage.first
-    surveyed: Sequence[float] = ()
-    storage, is_thrifty = None, False
+    survey, storage, is_thrifty, is_packed = None, None, False, False
     wanted = math.prod(layout.cells.grid) if isinstance(layout.cells, Cells) else 0
     if layout.grid_fits_frames and isinstance(layout.cells, Cells):
         wanted = len(footage.drawings) or min(
@@ -48,32 +48,66 @@ def _flipbook(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cy
             has_gutter=layout.crop != "none",
         )
         choice = budget.best(Forecast(survey, footage, span, has_subframes), layout)
-        layout, cells, knots, follows, _, storage, is_thrifty = choice
-        # Whole frames that were surveyed cost nothing more to look at.
-        times, surveyed = knots[:-1] if loop else knots, () if footage.is_costly else survey.times
+        layout, cells, knots, follows, _, storage, is_thrifty, is_packed = choice
+        times = knots[:-1] if loop else knots
     held = None
     if 0 < len(footage.drawings) <= math.prod(cells.grid) and not (layout.blur or layout.has_echo):
-        times, follows = list(footage.drawings), False
+        times, follows, is_packed = list(footage.drawings), False, False
         held = footage.last + footage.spacing - times[-1]
         storage = Storage(0, storage.color_format if storage else "")
     shutters = _shutters(times, footage, layout)
     plan = Plan(*cells, cells.size, shutters, has_subframes, not held, loop, held)
     plan = replace(plan, placement=source.place(), storage=storage, is_thrifty=is_thrifty)
-    seen = None
-    if layout.crop != "none":
-        shown = [*_times_to_hold(times, plan, footage), *surveyed]
-        seen = crop.look_for_effect(source, shown, plan.cell, at_each_time=follows)
-        if layout.cell_fits_effect:
-            plan = replace(plan, cell=crop.cell_around(seen.content, plan.cells, footage, layout))
-        plan = _cropped(plan, seen, footage, layout)
-    plan = replace(plan, detail=schedule.detail_for(plan, footage, layout, follows=follows))
-    if seen and follows:
-        # A cell shows through both of its steps, and blur and echo reach further.
-        blur, echo = shutters[0].length, plan.interval * layout.has_echo
-        padded = [times[0], *times, times[-1]]
-        spans = [(a - blur - echo, b + blur) for a, b in zip(padded, padded[2:], strict=False)]
-        plan = replace(plan, windows=crop.following_windows(seen, spans, plan))
+    if layout.crop == "none":
+        plan = replace(plan, detail=schedule.detail_for(plan, footage, layout, zooms=False))
+    else:
+        plan = _framed(plan, source, footage, layout, survey, follows=follows, is_packed=is_packed)
     return _with_in_betweens(plan, source) if footage.is_costly else plan
+
+
+def _framed(
+    plan: Plan,
+    source: FrameSource,
+    footage: Footage,
+    layout: Layout,
+    survey: Survey | None,
+    *,
+    follows: bool,
+    is_packed: bool,
+) -> Plan:
+    """Give a flipbook its window, and each cell any window and rectangle of its own."""
+    zooms, times = follows or is_packed, plan.times
+    # Whole frames that were surveyed cost nothing more to look at.
+    surveyed = survey.times if survey and not footage.is_costly else []
+    shown = [*_times_to_hold(times, plan, footage), *surveyed]
+    seen = crop.look_for_effect(source, shown, plan.cell, at_each_time=follows)
+    if layout.cell_fits_effect:
+        plan = replace(plan, cell=crop.cell_around(seen.content, plan.cells, footage, layout))
+    plan = _cropped(plan, seen, footage, layout)
+    if is_packed:  # Our shaders keep each lookup in its cell, so the gutter can be thin.
+        gutter = crop.PACKED_GUTTER_PIXELS / min(plan.cell)
+        window = crop.window_around(seen.content, gutter, footage, plan.cell, layout)
+        plan = replace(plan, window=window, gutter=gutter)
+    plan = replace(plan, detail=schedule.detail_for(plan, footage, layout, zooms=zooms))
+    if not (survey and zooms):
+        return plan
+    blur = plan.shutters[0].length
+    reach = blur + plan.interval * layout.has_echo, blur
+    extents = dict(sorted((survey.extents | seen.extents).items()))
+    edges = crop.followed(extents, times, reach) if follows else None
+    if is_packed:
+        assert layout.allowance and plan.storage
+        encoding, atlas = replace(layout.allowance.encoding, storage=plan.storage), plan.cells.atlas
+        held = np.tile(seen.content, (len(times), 1)) if edges is None else edges
+        finest = math.prod(plan.detail) / (plan.window.width * plan.window.height)
+        sizes = packed_sizes(survey, footage, times, held, math.prod(atlas), finest)
+        # Only a cell that was searched, and is no blend with a loop's end, is known to be empty.
+        for index, time in enumerate(times if follows else ()):
+            if not crop.extent_between(extents, time - reach[0], time + reach[1]):
+                sizes[index] = 1
+        tilings = encoding.tilings(plan.cells, layout.atlas or (LARGEST_ATLAS,) * 2)
+        plan = replace(plan, packing=packed(sizes, tilings))
+    return replace(plan, windows=None if edges is None else crop.following_windows(edges, plan))
 
 
 def _sequence(source: FrameSource, layout: Layout, has_subframes: bool, loop: Cycle | None) -> Plan:

@@ -13,7 +13,7 @@ import numpy as np
 from ..imaging.arrays import Size, within
 from ..imaging.fit import Level
 from ..imaging.fit_color import MAGNIFICATION
-from ..sources.protocol import Footage
+from ..sources.protocol import Footage, Purpose
 from ..spec.job import Layout
 from .plan import VIEWING_SIDE, Plan
 
@@ -22,6 +22,7 @@ NOTICEABLY_LARGER = 1.2  # With less detail than this over the cell's, fitting t
 MOST_TEXELS_FOR_LONG_FIT = 1024**2
 # A fit to a single render learns its noise. A disc with exact vectors has 8e-4 of it at 2 samples.
 NOISE = 1.5e-3
+LIT_IN_BETWEENS = 48  # Renders between all of a lit card's cells.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class Schedule:
     is_exhaustive: bool = False  # It skips no steady step, and fits texels to the drawn frames too.
     fits_texels: bool = False  # Each cell's, to its own larger frame.
     fits_color: bool = False  # All texels, to the frames between the cells too.
+    is_lit: bool = False
+
+    @property
+    def fineness(self) -> dict[Purpose, float]:
+        """Return the pixels that a packed cell's renders have across each of its texels."""
+        if self.is_lit:  # Its light is coarse, and only vectors are fitted between its cells.
+            return {Purpose.CELL: 1.3, Purpose.FIT: 1}
+        return dict.fromkeys((Purpose.CELL, Purpose.FIT), MAGNIFICATION)
 
     def vector_size(self, cell: Size, motion: Size) -> Size:
         return within(cell, max(self.fit_side, *motion))
@@ -65,7 +74,11 @@ def schedule_for(quality: str, plan: Plan, footage: Footage, layout: Layout) -> 
     is_long = usual.is_exhaustive or (is_enlarged and is_small and bool(usual.enlarged_level))
     # Stored frames cost little, and with fewer of them small quick things are lost track of.
     frames = usual.true_frames if footage.is_costly else max(usual.true_frames, 3)
-    usual = replace(usual, true_frames=frames, fits_texels=is_enlarged)
+    if layout.is_lit and footage.fixed_cost > 0.25 and not usual.is_exhaustive:
+        # Even a rough frame is slow, and with many cells the light has most of the error.
+        frames = min(frames, max(LIT_IN_BETWEENS // len(plan.times), 1))
+        usual = replace(usual, enlarged_level=None)
+    usual = replace(usual, true_frames=frames, fits_texels=is_enlarged, is_lit=layout.is_lit)
     if frames == 1:
         usual = replace(usual, levels=tuple(replace(n, worth_none=NOISE) for n in usual.levels))
     if not (is_long and plan.is_played) or _is_exact(footage, layout):
@@ -84,15 +97,15 @@ def _is_exact(footage: Footage, layout: Layout) -> bool:
     return bool(layout.sdf_spread) or footage.is_pixel_art
 
 
-def detail_for(plan: Plan, footage: Footage, layout: Layout, *, follows: bool) -> Size:
+def detail_for(plan: Plan, footage: Footage, layout: Layout, *, zooms: bool) -> Size:
     """The size of the frames that a flipbook's cells are made from."""
-    is_wanted = not footage.is_costly or follows or layout.texels == "fitted"
+    is_wanted = not footage.is_costly or zooms or layout.texels == "fitted"
     if _is_exact(footage, layout) or not is_wanted:
         return plan.cell
     most = np.array(plan.cell) * MAGNIFICATION
     # Renders and blur cost by the pixel, so they get no more than the fit needs.
     if not footage.is_costly and not layout.blur:
-        most = np.maximum(most * (MAGNIFICATION if follows else 1), VIEWING_SIDE)
+        most = np.maximum(most * (MAGNIFICATION if zooms else 1), VIEWING_SIDE)
     own = np.array(footage.resolution) * (plan.window.width, plan.window.height)
     detail = most if footage.has_finer_detail else np.minimum(own, most)
     if (detail < NOTICEABLY_LARGER * np.array(plan.cell)).all():

@@ -15,14 +15,14 @@ from ..spec.job import Layout
 from ..spec.manifest import Variants
 from . import crop
 from .assembly import Flipbook, described
-from .light import fitted_light
+from .light import atlases_of
 from .plan import Plan
 
 Item = TypeVar("Item")
 
 
 def with_one_window(plans: Sequence[Plan], footage: Footage, layout: Layout) -> list[Plan]:
-    """Give every plan the first one's size and pivot, and a window that holds them all."""
+    """Give every plan the first one's size, pivot and storage, and a window that holds them all."""
     first, gutter = plans[0], max(plan.gutter for plan in plans)
     content, window = enclosing(plan.content for plan in plans), first.window
     assert content
@@ -31,7 +31,14 @@ def with_one_window(plans: Sequence[Plan], footage: Footage, layout: Layout) -> 
 
     def shared(plan: Plan) -> Plan:
         placement = replace(first.placement, notes=plan.placement.notes)
-        return replace(plan, window=window, gutter=gutter, content=content, placement=placement)
+        return replace(
+            plan,
+            window=window,
+            gutter=gutter,
+            content=content,
+            placement=placement,
+            storage=first.storage,
+        )
 
     return [shared(plan) for plan in plans]
 
@@ -48,12 +55,8 @@ def stacked(books: Sequence[Flipbook], name: str, views: int) -> Flipbook:
     every_cell = [cell for book in books for cell in _padded(book.layers.cells, cells)]
     grid = Grid(first.manifest.columns, first.manifest.rows * len(books))
     layers = replace(first.layers, cells=every_cell, grid=grid)
-    atlases, passes = layers.atlases()
-    light = None
-    if first.manifest.light:  # They must share one table of weights.
-        light, fire, own_atlases = fitted_light(layers)
-        atlases, passes = atlases | own_atlases, passes | fire
-    else:
+    atlases, passes, light = atlases_of(layers)  # They must share one table of weights.
+    if not light:
         atlases["color"] = np.vstack([book.textures["color"].texels for book in books])
     corners = [corner for book in books for corner in book.manifest.cutout or ()]
     lengths = [book.manifest.length for book in books]

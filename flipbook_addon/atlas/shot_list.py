@@ -104,20 +104,30 @@ class ShotList:
         first = loop.start if loop else self.footage.first
 
         def looped(time: float) -> LoopedShots:
-            early = Shot.at(time, purpose, shutter)
+            early = Shot.at(time, purpose, shutter)._replace(detail=self._detail(purpose, cell))
             if not loop or not loop.overlap or time >= first + loop.overlap:
                 return LoopedShots(early)
             if self.footage.blends_volumes:
                 return LoopedShots(
                     early._replace(dissolve=Dissolve(first, loop.overlap, loop.period))
                 )
-            late = Shot.at(time + loop.period, purpose, shutter)
+            late = early._replace(time=Shot.at(time + loop.period, purpose).time)
             progress = (time - first) / loop.overlap
             return LoopedShots(early, late, progress) if progress > 0 else LoopedShots(late)
 
         if (earlier := time - self.plan.interval) < first - 1e-6:
             earlier = earlier + loop.period if loop else first
         return TimedShots(time, looped(time), looped(earlier) if self._has_echo else None)
+
+    def _detail(self, purpose: Purpose, cell: int) -> float:
+        """A packed cell whose texels are coarse is rendered smaller, and so is its step."""
+        plan, fineness = self.plan, self.schedule.fineness.get(purpose)
+        if not (plan.packing and self.footage.is_costly and fineness):
+            return 1
+        place = plan.place(cell)
+        wanted = fineness * np.divide(plan.size_of(cell), plan.detail) / (place.width, place.height)
+        # In a few steps, so that another bake may find it in the cache.
+        return min(max(math.ceil(8 * math.sqrt(wanted.prod()) - 0.3), 2) / 8, 1)
 
     def _in_step(self, step: int, share: float, purpose: Purpose) -> TimedShots:
         start, end = self._spans[step]

@@ -11,16 +11,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Image, mix, resize, scaled_size, shrunk, size_of, within
-from ..imaging.color import no_brighter_than_white
+from ..imaging.arrays import Image, Picture, mix, resize, scaled_size, shrunk, size_of, within
+from ..imaging.color import no_brighter_than_white, with_alpha
 from ..imaging.parallel import parallel_map
 from ..imaging.playback import on_screen, screen_error
 from ..imaging.window import Window, cut, enclosing, on_pixels
 from ..sources.protocol import Footage, FrameSource, Framing, Purpose, Shot
-from .crop import extent_of
+from ..spec.kinds import GLOW, SIX_WAY
+from .crop import Extents, extent_of
 from .emptiness import EmptyFlipbook
 
 THUMBNAIL_SIDE, SAMPLE_SIDE = 96, 192
@@ -34,16 +36,21 @@ TINY = 1e-9
 
 @dataclass(frozen=True)
 class Survey:
-    times: list[float]
-    extents: list[Window | None]  # At each of those times.
+    extents: Extents
     content: Window
+    contrast: list[float]  # At each of those times, the mean of the squared slopes on screen.
     drift: Image  # (strides, times): the error halfway across a gap that is centered there.
     fade: Image  # The same for a plain cross-fade.
     gaps: Image  # (strides,), in frames.
     blur_times: list[float]
     blur: Image  # (blur_times, 2, SHRINKS): the error of shrinking across, or down.
+    light_blur: Image  # The same for shrinking only the shading, which is 0 with no fitted light.
     pixels: Image  # (2,): across and down a whole frame, at the size that `blur` was measured at.
     samples: list[Image]  # The frames at `blur_times`, no larger than SAMPLE_SIDE.
+
+    @property
+    def times(self) -> list[float]:
+        return list(self.extents)
 
     @property
     def without_vectors(self) -> Survey:
@@ -64,20 +71,15 @@ class Survey:
         errors = self.drift_at(knots[:-1] + gaps / 2, gaps)
         return DRIFT_LEFT * float(np.average(errors, weights=gaps))
 
-    def blur_error(self, texels: Image) -> float:
+    def blur_error(self, table: Image, texels: Image) -> float:
         """`texels` is (2,) or (blur_times, 2): how many would span a frame, across and down."""
-        shrinks = np.broadcast_to(self.pixels / texels, self.blur.shape[:2]).ravel()
+        shrinks = np.broadcast_to(self.pixels / texels, table.shape[:2]).ravel()
         errors = [
             np.interp(math.log(shrink), np.log(SHRINKS), np.sqrt(row)) ** 2
             * max(shrink / SHRINKS[-1], 1) ** 3  # Past the last, about as it grew up to there.
-            for shrink, row in zip(shrinks, self.blur.reshape(-1, len(SHRINKS)), strict=True)
+            for shrink, row in zip(shrinks, table.reshape(-1, len(SHRINKS)), strict=True)
         ]
         return BLUR_LEFT * float(np.sum(errors)) / len(self.blur_times)
-
-    def extent_between(self, start: float, end: float) -> Window | None:
-        reach = self.times[1] - self.times[0] - 1e-6
-        pairs = zip(self.times, self.extents, strict=True)
-        return enclosing(extent for time, extent in pairs if start - reach < time < end + reach)
 
 
 def _times(footage: Footage, has_subframes: bool) -> list[float]:
@@ -114,6 +116,7 @@ def take_survey(
     thumbnails = parallel_map(
         lambda s: no_brighter_than_white(cut(probes(s)["color"], content, small)), shots
     )
+    contrast = parallel_map(_contrast, thumbnails)
     strides = [stride for stride in STRIDES if stride < len(times)]
     errors = [_drift(thumbnails, stride) for stride in strides] or [np.zeros((2, len(times)))]
     drift, fade = np.swapaxes(errors, 0, 1)
@@ -122,16 +125,36 @@ def take_survey(
     blur_times = sorted({times[int((k + 0.5) * len(times) / count)] for k in range(count)})
     sharp = [Shot.at(time, Purpose.CHECK) for time in blur_times]
     clip = source.load(sharp, Framing(content, size))
-    frames = parallel_map(lambda shot: no_brighter_than_white(clip(shot)["color"]), sharp)
-    blur = np.array(
-        parallel_map(
-            lambda n: _blur(frames[n], n * 0.618 % 1, has_gutter=has_gutter), range(len(frames))
-        )
-    )
-    samples = [shrunk(frame, SAMPLE_SIDE) for frame in frames]
+
+    def measured(index: int) -> tuple[Image, Image, Image]:
+        picture, phase = clip(sharp[index]), index * 0.618 % 1
+        frame = no_brighter_than_white(picture["color"])
+        blur = np.array(_blur(frame, phase, has_gutter=has_gutter))
+        of_light = _light_blur(picture) if footage.checks_light else np.zeros_like(blur)
+        return blur, of_light, shrunk(frame, SAMPLE_SIDE)
+
+    *tables, samples = zip(*parallel_map(measured, range(len(sharp))), strict=True)
+    blur, light_blur = map(np.array, tables)
     gaps = np.array(strides or STRIDES[:1]) * (times[1] - times[0])
     pixels = np.array(size) / (content.width, content.height)
-    return Survey(times, extents, content, drift, fade, gaps, blur_times, blur, pixels, samples)
+    return Survey(
+        dict(zip(times, extents, strict=True)),
+        content,
+        contrast,
+        drift,
+        fade,
+        gaps,
+        blur_times,
+        blur,
+        light_blur,
+        pixels,
+        list(samples),
+    )
+
+
+def _contrast(frame: Image) -> float:
+    shown = np.array(np.vsplit(on_screen(frame), 2))
+    return sum(float((np.diff(shown, axis=axis) ** 2).sum()) for axis in (1, 2)) / shown.size
 
 
 def drift_between(first: Image, middle: Image, last: Image, share: float = 0.5) -> float:
@@ -173,3 +196,21 @@ def _blur(content: Image, phase: float, *, has_gutter: bool) -> list[list[float]
         return screen_error(np.roll(blurred, -shift, 1 - side), truth) * frame.size / content.size
 
     return [[error(side, shrink) for shrink in SHRINKS] for side in (0, 1)]
+
+
+def _light_blur(picture: Picture) -> Image:
+    """Return (2, SHRINKS): the error of shrinking how the smoke takes suns from right and top."""
+    paint, fire, size = picture["six_way_sum"], picture[GLOW], size_of(picture[GLOW])
+    lit = cv2.merge([picture[SIX_WAY[0]][..., :2].mean(axis=2)] * 4)
+
+    def shown(light: Image) -> Image:
+        return with_alpha(fire + light, paint[..., 3])
+
+    def error(side: int, shrink: float) -> float:
+        small = list(size)
+        small[side] = max(round(size[side] / shrink), 1)
+        coarse = (resize(resize(each, (small[0], small[1])), size) for each in (lit, paint))
+        return screen_error(shown(paint * next(coarse) / (next(coarse) + np.float32(1e-6))), truth)
+
+    truth = on_screen(shown(lit))
+    return np.array([[error(side, shrink) for shrink in SHRINKS] for side in (0, 1)])

@@ -90,8 +90,12 @@ class Timeline:
         """The part of a picture that its moment's own window shows."""
         if not self.plan.windows:
             return picture
-        place, size = self.plan.place(step, share), fitting_size(self.plan.detail, self.plan.cell)
-        return {name: resampled(layer, place, size) for name, layer in picture.items()}
+        plan, place = self.plan, self.plan.place(step, share)
+        usual, own = (fitting_size(plan.detail, each) for each in (plan.cell, plan.size_of(step)))
+        return {
+            name: resampled(layer, place, usual if name == "color" else own)
+            for name, layer in picture.items()
+        }
 
     def _layers(self, shot: Shot) -> Picture:
         picture, field = dict(self.clip(shot)), self.finish.sdf

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy import props
@@ -14,6 +14,7 @@ from ..spec.options import AUTO, Option
 from ..spec.settings import OPTIONS, Settings
 from ..spec.surroundings import SURROUNDINGS
 from .nodes import card, inspecting
+from .shading import takes_light
 
 TYPES: Any = bpy.types
 OPTIONAL = [name for name, option in OPTIONS.items() if option.default is None]
@@ -73,6 +74,13 @@ class FlipbookSettings(bpy.types.PropertyGroup):
         for name in IN_PRESETS:
             if not (scene.flipbook.controls and name in OF_A_STARTER):
                 self.property_unset(name)
+
+    def aim_at(self, engine: str) -> None:
+        """Start again for this engine, with a lit card if the scene has something to light."""
+        self.reset()
+        self.engine, scene = engine, cast(Any, self.id_data)
+        if not scene.flipbook.controls and takes_light(scene):
+            self.lit = True
 
 
 STORED = {

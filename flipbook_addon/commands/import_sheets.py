@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..atlas.edges import fade_after
+from ..atlas.light import atlases_of, kept_layers
 from ..atlas.passes import Layers
 from ..errors import FlipbookError, UsageError
 from ..files.color_spaces import SRGB
@@ -25,9 +26,9 @@ from ..scratch import scratch_folder
 from ..sources.images import sheets
 from ..sources.images.reading import open_images
 from ..sources.images.source import ImageSource
-from ..spec.job import Encoding
-from ..spec.kinds import motion_grid, own_light_of
-from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PassEntry
+from ..spec.job import Cells, Encoding
+from ..spec.kinds import LIGHT, motion_grid, own_light_of
+from ..spec.manifest import ColorEntry, LightEntry, Manifest, MotionEntry, PassEntry
 from ..spec.names import name_from
 from ..spec.options import AUTO, DEFAULT, Pair
 from ..spec.settings import MAP_FILES, Settings
@@ -82,13 +83,17 @@ def _color_texels(path: Path, source: ImageSource, settings: Settings) -> Image:
 
 def _with_maps(
     source: ImageSource, grid: Grid, settings: Settings, encoding: Encoding
-) -> tuple[dict[str, Image], dict[str, PassEntry]]:
-    """The atlases that other files give, with the color that they change, and the passes."""
+) -> tuple[dict[str, Image], dict[str, PassEntry], LightEntry | None]:
+    """Return the atlases that other files give or change, the passes, and any fitted light."""
     if not any(getattr(settings, name) for name in MAP_FILES):
-        return {}, {}
+        return {}, {}, None
     size, color = (
         source.footage.resolution,
         grid.new_atlas(source.footage.resolution, np.zeros(4, np.uint8)),
+    )
+    is_lit, light_size = (
+        LIGHT in encoding.pass_kinds,
+        encoding.light_size(Cells((grid.columns, grid.rows), size)),
     )
     with Spool() as store:
         cells = []
@@ -97,18 +102,25 @@ def _with_maps(
             grid.cell(color, index)[:] = encode_frame(
                 layers["color"], np.uint8, straight=encoding.straight
             )
+            layers |= kept_layers(layers, size, light_size) if is_lit else {}
             cells.append({name: store(layer) for name, layer in layers.items()})
         own_light = own_light_of(settings.pass_names)
-        atlases, passes = Layers(cells, size, grid, encoding, own_light=own_light).atlases()
-    return atlases | {"color": color}, passes
+        every = Layers(cells, size, grid, encoding, light_size, own_light=own_light)
+        atlases, passes, light = atlases_of(every)
+    return {"color": color} | atlases, passes, light
 
 
 def import_sheets(request: Import, progress: Progress) -> None:
     color, motion, out, settings = request.color, request.motion, request.out, request.settings
     grid = _grid(color, motion, settings)
-    settings = replace(settings, alpha=settings.alpha.replace(AUTO, "straight"))
+    is_fitted = bool(settings.lit and settings.light_map_2)
     if settings.alpha == "premultiplied" and settings.source_alpha == AUTO:
         settings = settings.changed(source_alpha="premultiplied")
+    settings = replace(
+        settings,
+        lit=is_fitted,
+        alpha=settings.alpha.replace(AUTO, "premultiplied" if is_fitted else "straight"),
+    )
     source = open_images(color, reading(replace(settings, sheet_grid=grid).changed(key="none")))
     name, encoding = settings.name or name_from(color.stem), imported_encoding(settings)
     files = encoding.file_names(name)
@@ -137,7 +149,7 @@ def import_sheets(request: Import, progress: Progress) -> None:
     if layout == "single":
         ours = ours[..., :3] * np.array([1, 1, 0], np.float32)
     count = source.footage.frame_count
-    atlases, passes = _with_maps(source, Grid(*grid), settings, encoding)
+    atlases, passes, light = _with_maps(source, Grid(*grid), settings, encoding)
     atlases.setdefault("color", _color_texels(color, source, settings))
     atlases["motion"] = quantize(ours, np.uint8 if stored.dtype == np.uint8 else np.uint16)
     manifest = Manifest(
@@ -145,13 +157,14 @@ def import_sheets(request: Import, progress: Progress) -> None:
         *grid,
         times=list(map(float, range(count))),
         color=ColorEntry(
-            "", settings.alpha, 1.0 if passes and settings.alpha == "straight" else None
+            "", settings.alpha, 1.0 if light or (passes and settings.alpha == "straight") else None
         ),
         motion=MotionEntry("", layout, strength),
         fps=source.footage.fps,
         period=float(count) if settings.loop else None,
         aspect=source.footage.aspect,
         passes=passes,
+        light=light,
         fade_out=0
         if settings.loop
         else fade_after(source.frame(count - 1), source.frame(count // 2)),

@@ -19,6 +19,8 @@ VIDEO_IN_MEMORY = 64 << 20  # Bytes. The rest of its frames wait on disk.
 def pack(request: Pack, progress: Progress) -> None:
     for note in request.settings.idle_notes(request.options):
         progress.note(note)
+    if request.settings.lit and not request.settings.light_map_2:
+        progress.note("Images cannot be lit without six-way maps, so the card is unlit.")
     with Spool(VIDEO_IN_MEMORY) as store:
         _pack(
             open_footage(request.source, reading(request.settings), store, progress),

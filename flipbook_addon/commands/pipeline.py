@@ -104,12 +104,6 @@ class Pipeline:
 
     def make(self, lists: Sequence[ShotList]) -> Done:
         """No file is replaced until every member is made."""
-        if storage := lists[0].plan.storage:
-            encoding = replace(self.job.encoding, storage=storage)
-            return replace(self, job=replace(self.job, encoding=encoding))._make(lists)
-        return self._make(lists)
-
-    def _make(self, lists: Sequence[ShotList]) -> Done:
         job = self.job
         for shots in lists:
             if shots.plan.is_played:

@@ -215,7 +215,8 @@ class Import(Request):
 
     verb, handler, positional = "import", "import_sheets:import_sheets", ("color", "motion")
     option_names = (
-        *("name", "grid", "loop", "alpha", "fps", "source_alpha", "color_space", "normal_green"),
+        *("name", "grid", "loop", "lit", "alpha", "fps"),
+        *("source_alpha", "color_space", "normal_green"),
         *(option.name for option in SECTIONS["Maps"]),
     )
 

@@ -5,7 +5,6 @@ from typing import Any
 from ..spec.effects import STARTERS
 from . import flames, smoke, starter
 
-# Their grids are powers of two, so that every engine compresses them.
 EFFECTS = {
     "fireball": smoke.FIREBALL,
     "campfire": flames.CAMPFIRE,

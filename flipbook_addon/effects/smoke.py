@@ -5,7 +5,7 @@ from ..playback.values import Value, exp, length, normalize, vector
 from .patterns import around, burst, lumps, noise
 from .starter import FIRE, Fields, Given, Starter
 
-LIT = {"lit": True, "grid": (4, 4), "timing": "auto"}
+LIT = {"lit": True, "memory": "960KB"}
 NO_FIRE = "Size", "Turbulence", "Smoke", "Seed"
 
 
@@ -113,7 +113,7 @@ COLUMN = Starter(
     2,
     (-0.78, -0.7, 0),
     (1.18, 0.7, 2.6),
-    {"lit": True, "grid": (8, 4), "loop": True},
+    LIT | {"loop": True},
     (0.45, 0.44, 0.43),
     controls=NO_FIRE,
 )

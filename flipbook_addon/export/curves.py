@@ -23,5 +23,9 @@ def _mesh(manifest: Manifest) -> str:
 
 
 def files(manifest: Manifest) -> Files:
-    found = {curves_name(manifest): _curves(manifest)} if manifest.varies else {}
+    found = (
+        {curves_name(manifest): _curves(manifest)}
+        if manifest.varies and not manifest.packing
+        else {}
+    )
     return found | {mesh_name(manifest): _mesh(manifest)}

@@ -19,7 +19,7 @@ from ..imaging.arrays import Image, blank, resize, size_of
 from ..imaging.color import to_linear, to_srgb, with_alpha
 from ..imaging.texels import decode_color, normalized
 from ..playback.arrays import drawn, surface_at
-from ..spec.kinds import COLORS, motion_grid
+from ..spec.kinds import COLORS
 from ..spec.manifest import Manifest
 from .engines.engine import Remedies, StoredTexture
 
@@ -103,8 +103,7 @@ def _moment(
 
 def _linear(texels: Image, manifest: Manifest, kind: str) -> Image:
     """Return a texture's values, no finer than these small pictures need."""
-    grid = manifest.columns, manifest.rows
-    tiles = np.array(motion_grid(grid, manifest.motion.layout) if kind == "motion" else grid)
+    tiles = np.array(manifest.tiles(kind))
     values = (decode_color if kind in COLORS else normalized)(texels)
     return resize(values, tuple(np.minimum(size_of(values), tiles * SIDE * BLOCK * 2).tolist()))
 

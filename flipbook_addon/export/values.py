@@ -11,6 +11,7 @@ from .engines.templates import LIT_BY, curves_name
 
 ANY_ENGINE, LIGHT_MAPS = "Any Engine", "Light Maps"
 FITTED = "Only the exported material plays fitted light. For stock maps, bake the six-way pass."
+PACKED = "Only the exported material plays packed cells. For an even grid, set Grid or Crop."
 HOLDS = {
     SIX_WAY[0]: ("Positive map", "light from the right, top and back, and the smoke's opacity"),
     SIX_WAY[1]: ("Negative map", "light from the left, bottom and front, and the fire's mask"),
@@ -63,6 +64,8 @@ def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
             "Motion texture": f"sRGB off, bilinear, uncompressed{compression}",
         }
     }
+    if m.packing:
+        tables[ANY_ENGINE]["Grid"] += ", for the vectors. The manifest has each cell's rectangle"
     if m.held:
         tables[ANY_ENGINE]["Blending"] = "None. Hold each cell until the next"
     if m.gpu:
@@ -86,8 +89,9 @@ def typed_values(manifest: Manifest, curves: str) -> dict[str, dict[str, str]]:
         tables[LIGHT_MAPS] = _light_maps(m)
         if m.lit_fire_hides:
             tables[LIGHT_MAPS]["Fire opacity"] = f"{m.fire_opacity:.4g}"
+    ours = FITTED if m.light else PACKED if m.packing else ""
     for stock in filter(None, (engine.stock for engine in ENGINES.values())):
-        limit = FITTED if m.light else stock.limit(grid, m.motion.layout, bool(m.sdf))
+        limit = ours or stock.limit(grid, m.motion.layout, bool(m.sdf))
         tables[stock.title] = {"Cannot play it": limit} if limit else stock.values(m, end)
         if m.varies and not limit:
             tables[stock.title]["Curves"] = (

@@ -13,27 +13,26 @@ from .playback import ColorCells
 
 # Counterclockwise on screen, with y down.
 DIRECTIONS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)], float)
-MASK_SIDE = 64
+MASK_SIDE = 128
 SAMPLE_TEXELS = 1.5  # The most that a lookup moves between two moments that are tried.
 
 
-def cutout(cells: ColorCells, motion: Motion) -> list[list[float]]:
-    """The corners of an octagon that holds every pixel that playback ever draws.
+def reaches(cells: ColorCells, motion: Motion) -> Image:
+    """Return (steps, 8): how far each step draws along DIRECTIONS, or minus infinity.
 
-    Corners are (x, y) from the cell's top left, where 1 is its whole side.
+    It is measured from the cell's top left, where 1 is its whole side.
     """
-    masks = parallel_map(lambda image: _mask(cells.premultiplied(image())), cells.images)
 
     def reach(step: int) -> Image:
         """Return (8,): how far in each direction this step draws."""
-        ends, fields = (step, (step + 1) % len(masks)), motion.of_step(step)
-        size = np.array(size_of(masks[0]))
+        masks = [_mask(cells.premultiplied(image)) for image in cells.of_step(step)]
+        size, fields = np.array(size_of(masks[0])), motion.of_step(step)
         longest = max(float(np.abs(field).max()) for field in fields) * size.max()
         furthest = np.full(len(DIRECTIONS), -np.inf)
         for share in np.linspace(0, 1, math.ceil(longest / SAMPLE_TEXELS) + 2):
             warped = (
-                look_up(masks[cell], fields[end] * np.float32(end - share))
-                for end, cell in enumerate(ends)
+                look_up(mask, fields[end] * np.float32(end - share))
+                for end, mask in enumerate(masks)
             )
             if (points := cv2.findNonZero(cv2.max(*warped))) is None:
                 continue
@@ -44,16 +43,26 @@ def cutout(cells: ColorCells, motion: Motion) -> list[list[float]]:
             furthest = np.maximum(furthest, found)
         return furthest
 
-    return _octagon(np.max(parallel_map(reach, range(cells.steps)), axis=0))
+    return np.array(parallel_map(reach, range(cells.steps)))
+
+
+def cut_box(furthest: Image) -> list[float]:
+    """Return one step's octagon as its box's edges, and how much of each corner is cut off."""
+    furthest = furthest if np.isfinite(furthest).all() else DIRECTIONS @ (0.5, 0.5)
+    sides, diagonals = furthest[::2], furthest[1::2]
+    right, top, left, bottom = sides
+    top_right, top_left, bottom_left, bottom_right = sides + np.roll(sides, -1) - diagonals
+    box = [-left, -top, right, bottom, top_left, top_right, bottom_left, bottom_right]
+    return np.round(box, 4).tolist()
 
 
 def around_all(corners: Sequence[Sequence[float]]) -> list[list[float]]:
     """The octagon that holds all of these points."""
-    return _octagon((np.array(corners) @ DIRECTIONS.T).max(axis=0))
+    return octagon((np.array(corners) @ DIRECTIONS.T).max(axis=0))
 
 
-def _octagon(furthest: Image) -> list[list[float]]:
-    """`furthest` is (8,): how far it reaches along each of DIRECTIONS."""
+def octagon(furthest: Image) -> list[list[float]]:
+    """Return the corners of what reaches (8,) this far along each of DIRECTIONS."""
     corners = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], float)
     for direction, limit in zip(DIRECTIONS, furthest, strict=True):
         corners = _clipped(corners, direction, limit) if np.isfinite(limit) else corners

@@ -121,11 +121,10 @@ class _Step:
         # Shrunken cells cannot show how straight alpha filters, so only full ones keep it.
         self.size, self.straight = size, cells.straight and not is_shrunk
         ends = [resize(cells.premultiplied(image), size) for image in pair]
-        self.cells = (
-            [store(end) for end in ends]
-            if is_shrunk
-            else [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
-        )
+        stored = [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
+        if is_shrunk or size_of(stored[0]()) != size_of(stored[1]()):
+            stored = [store(each) for each in (ends if is_shrunk else pair)]
+        self.cells = stored
         frames = [resize(sample.frame(), size) for sample in samples]
         shows = np.any([visible(frame) for frame in (*ends, *frames)], axis=0).astype(np.uint8)
         # Where the cells agree nothing is moving, and the fit would only chase render noise.

@@ -78,10 +78,14 @@ def fitting_size(frame: Size, cell: Size) -> Size:
     return min(frame[0], MAGNIFICATION * cell[0]), min(frame[1], MAGNIFICATION * cell[1])
 
 
+def _for_cell(image: Image, cell: Size) -> Image:
+    return resize(image, fitting_size(size_of(image), cell))
+
+
 def fit_alone(cells: ColorCells, index: int, frame: Image) -> Image:
     """One cell's texels, fitted only to its own premultiplied `frame`."""
     now = before = cells.images[index]()
-    cell, truth = size_of(now), _as_stored(frame, cells)
+    cell, truth = size_of(now), _as_stored(_for_cell(frame, size_of(now)), cells)
     weight = _importance(truth, cells.straight)
     mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
     averaged = resize(frame, cell)
@@ -156,7 +160,7 @@ def fit_color(
 
     `tick` is called ROUNDS + 1 times. `exact` takes the true transpose, for about 0.3 dB.
     """
-    cell, count = size_of(cells.images[0]()), len(cells.images)
+    sizes, count = [size_of(image()) for image in cells.images], len(cells.images)
     size = size_of(anchors[0].frame())
 
     def target(share: float, frame: Image, weight: float) -> _Target:
@@ -172,7 +176,10 @@ def fit_color(
         def of_step(step: int) -> list[LazyImage]:
             ends = [images[step](), images[(step + 1) % count]()] if images else None
             totals = _carried_back(cells, ends, motion, step, between[step], size, exact)
-            return [store(_gathered(total, cell)) for total in totals]
+            return [
+                store(_gathered(total, sizes[(step + end) % count]))
+                for end, total in enumerate(totals)
+            ]
 
         steps = parallel_map(of_step, range(len(between)))
 
@@ -182,14 +189,14 @@ def fit_color(
                 total = total * _miss(own[index].truth(), resize(images[index](), size), cells)
             sides = enumerate((index, (index - 1) % count))
             parts = (steps[step][end]() for end, step in sides if step < len(steps))
-            return store(sum(parts, _gathered(total, cell)))
+            return store(sum(parts, _gathered(total, sizes[index])))
 
         tick()
         return parallel_map(of_cell, range(count))
 
     masses = summed(None)
     bounds = parallel_map(lambda i: store(_bounds(cells, i, own[i].truth())), range(count))
-    averages = parallel_map(lambda anchor: store(resize(anchor.frame(), cell)), anchors)
+    averages = parallel_map(lambda i: store(resize(anchors[i].frame(), sizes[i])), range(count))
     current = earlier = list(cells.images)
     for _ in range(ROUNDS):
         parts = zip(current, earlier, summed(current), masses, bounds, averages, strict=True)
@@ -262,7 +269,8 @@ def _splat(image: Image, places: Image) -> Image:
 
 def _gathered(image: Image, cell: Size) -> Image:
     """The transpose of enlarging: a box, after a blur that makes it as wide as bilinear's tent."""
-    sides = ((np.array(size_of(image)) / cell) ** 2 - 1) / 12
+    image = _for_cell(image, cell)
+    sides = np.maximum((np.array(size_of(image)) / cell) ** 2 - 1, 0) / 12
     across, down = (np.array([side, 1 - 2 * side, side], np.float32) for side in sides)
     return resize(cv2.sepFilter2D(image, -1, across, down, borderType=cv2.BORDER_REPLICATE), cell)
 
@@ -272,7 +280,9 @@ def _bounds(cells: ColorCells, index: int, truth: Image) -> Image:
     averaged = cells.images[index]()
     cell, reach = size_of(averaged), np.ones((2 * MAGNIFICATION + 1,) * 2, np.uint8)
     low, high = (
-        cv2.resize(extreme(truth, reach), cell, interpolation=cv2.INTER_NEAREST_EXACT)
+        cv2.resize(
+            extreme(_for_cell(truth, cell), reach), cell, interpolation=cv2.INTER_NEAREST_EXACT
+        )
         for extreme in (cv2.erode, cv2.dilate)
     )
     bounds = np.clip([low, high], 0, cells.ceiling)

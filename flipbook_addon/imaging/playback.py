@@ -48,6 +48,12 @@ class ColorCells:
         return len(self.images) if self.loop else len(self.images) - 1
 
     def of_step(self, step: int) -> tuple[Image, Image]:
+        """Return the step's two cells at one size. Packed ones each have their own."""
+        first, second = self.as_stored(step)
+        size = max(first.shape[1], second.shape[1]), max(len(first), len(second))
+        return resize(first, size), resize(second, size)
+
+    def as_stored(self, step: int) -> tuple[Image, Image]:
         return self.images[step](), self.images[(step + 1) % len(self.images)]()
 
     def premultiplied(self, image: Image) -> Image:
@@ -66,7 +72,7 @@ def play(
 
     As on a GPU, each of the screen's pixels makes its own lookups.
     """
-    pair = cells.of_step(step)
+    pair = cells.as_stored(step)
     density = np.divide(size_of(pair[0]), np.multiply(size, (place.width, place.height))).max()
     fine = scaled_size(size, max(round(density), 1))  # A GPU would use mipmaps instead.
     span = np.multiply(fine, (place.width, place.height))

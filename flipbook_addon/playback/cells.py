@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ..spec.kinds import motion_grid
 from ..spec.manifest import Manifest
 from .values import (
     Operand,
@@ -32,6 +31,8 @@ from .values import (
     step,
     vector,
 )
+
+ONE_TILE = constant((1, 1))
 
 
 class Sampling(NamedTuple):
@@ -71,6 +72,25 @@ def moment_at(book: Manifest, progress: Value, look: Mapping[str, Value]) -> Mom
 
 
 @section
+def corner_on_card(
+    book: Manifest, corner: Value, progress: Value, look: Mapping[str, Value]
+) -> Value:
+    """Move a corner of the ready mesh in, to what the card shows now.
+
+    An octagon's corners are known by their quarter, and by the side that they are on.
+    """
+    moment = moment_at(book, progress, look)
+    if book.cutouts:
+        box = row_of("box", [each[:4] for each in book.cutouts], moment.cell)
+        cuts = row_of("cuts", [each[4:] for each in book.cutouts], moment.cell)
+        is_far, away = step(0.5, corner), abs(corner - 0.5)
+        pair = mix(cuts.xy, cuts.zw, is_far.y)
+        along = step(away + 0.001, away.yx) * (1 - 2 * is_far)
+        corner = mix(box.xy, box.zw, is_far) + along * mix(pair.x, pair.y, is_far.x)
+    return moment.window.xy + corner * moment.window.zw
+
+
+@section
 def member_for(book: Manifest, choice: Value, chance: Value, toward: Value) -> Value:
     """Pick the action and seed by `choice`, or by `chance` under 0, and the view by `toward`.
 
@@ -98,18 +118,27 @@ def _mip_level(size: Value, slopes: Value) -> Value:
 
 @function
 def _inset(size: Value, level: Value) -> Value:
-    """Measure how far inside its cell a lookup must stay, for no neighbor to show in that mip."""
+    """Measure in tiles how far inside its cell a lookup must stay, for no neighbor to show."""
     coarse = size / exp2(ceil(level))
     is_ragged = step(0.001, abs(coarse - floor(coarse + 0.5)))
-    return minimum((0.5 + 1.5 * is_ragged) / coarse, 0.5)
+    return (0.5 + 1.5 * is_ragged) / coarse
 
 
 @function
-def _in_atlas(uv: Value, cell: Value, grid: Value, inset: Value, *, v_is_up: bool) -> Value:
-    """Find a point of one cell in the atlas."""
+def _in_grid(tile: Value, columns: Value) -> Value:
+    """Find a tile's column and row."""
     # The half keeps a GPU's rounding from dropping the first cell of a row into the row above.
-    row = floor((cell + 0.5) / grid.x)
-    found = (vector(cell - row * grid.x, row) + clamp(uv, inset, 1 - inset)) / grid
+    row = floor((tile + 0.5) / columns)
+    return vector(tile - row * columns, row)
+
+
+@function
+def _in_atlas(
+    uv: Value, corner: Value, span: Value, tiles: Value, inset: Value, *, v_is_up: bool
+) -> Value:
+    """Find a point of one cell in the atlas. Its corner, its span and the inset are in tiles."""
+    margin = minimum(inset, 0.5 * span)
+    found = (corner + clamp(uv * span, margin, span - margin)) / tiles
     return vector(found.x, 1 - found.y) if v_is_up else found
 
 
@@ -127,6 +156,7 @@ class Atlases:
     ) -> None:
         self.book, self.sampling, self.moment = book, sampling, moment_at(book, progress, look)
         self._filter, self.ends = cache(self._filter_of), cache(self._ends)
+        self._rectangle = cache(self._rectangle_of)
         self._place(card, member)
         self._move(look["motion"])
 
@@ -136,25 +166,32 @@ class Atlases:
         window, start = self.moment.window, constant(member) * self.book.variant_cells
         self.uv = uv = (card - window.xy) / window.zw
         first, second = self.moment.cell + start, self.moment.next_cell + start
-        within = step(abs(uv - 0.5), 0.5) if self.book.windows else constant((1, 1))
+        within = step(abs(uv - 0.5), 0.5) if self.book.shrinks else constant((1, 1))
         # Where Unreal traces rays, each slope is a plain 0, so each goes through a variable.
         slope_x, slope_y = Value("dFdx", 2, uv), Value("dFdy", 2, uv)
         self.card, self.cells, self.inside = card, (first, second), within.x * within.y
         self._slopes = vector(slope_x, slope_y).named("slopes")
 
-    def _filter_of(self, kind: str) -> tuple[Value, Value, Value]:
-        grid = self.book.columns, self.book.rows
-        tiles = constant(motion_grid(grid, self.book.motion.layout) if kind == "motion" else grid)
-        size = Value("size", 2, detail=kind) / tiles
-        level = _mip_level(size, self._slopes) if self.sampling.has_mips else constant(0)
+    def _filter_of(self, kind: str, span: Value) -> tuple[Value, Value]:
+        """Return the mip and the inset for a cell that is `span` tiles across and down."""
+        size = (Value("size", 2, detail=kind) / self.book.tiles(kind)).named(f"{kind}_size")
+        level = _mip_level(size * span, self._slopes) if self.sampling.has_mips else constant(0)
         inset = _inset(size, level) if self.sampling.has_mips else 0.5 / size
-        size.named(f"{kind}_size")
-        return tiles, level.named(f"{kind}_level"), inset.named(f"{kind}_inset")
+        return level.named(f"{kind}_level"), inset.named(f"{kind}_inset")
+
+    def _rectangle_of(self, tile: Value, *, is_packed: bool) -> tuple[Value, Value]:
+        """Return a cell's corner and span, in tiles."""
+        if not (is_packed and self.book.packing):
+            return _in_grid(tile, self.book.columns).named("corner"), ONE_TILE
+        rectangle = row_of("rectangle", self.book.packing.rectangles, tile)
+        return rectangle.xy, rectangle.zw
 
     def _read(self, kind: str, tile: Value, uv: Value, name: str) -> Value:
-        tiles, level, inset = self._filter(kind)
+        corner, span = self._rectangle(tile, is_packed=bool(self.book.packing) and kind != "motion")
+        (level, inset), tiles = self._filter(kind, span), self.book.tiles(kind)
         operation = "srgb" if self.book.is_srgb(kind) else "texel"
-        at = _in_atlas(uv, tile, tiles, inset, v_is_up=self.sampling.v_is_up).named(f"{name}_at")
+        at = _in_atlas(uv, corner, span, tiles, inset, v_is_up=self.sampling.v_is_up)
+        at.named(f"{name}_at")
         return Value(operation, 4, at, level, detail=kind).named(name)
 
     def _stored_vector(self, cell: Value, name: str) -> Value:

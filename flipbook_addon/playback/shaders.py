@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from ..spec.manifest import Manifest
 from . import screen
-from .cells import Atlases, Sampling, member_for, moment_at, seconds_of
+from .cells import Atlases, Sampling, corner_on_card, member_for, seconds_of
 from .source import Glsl
 from .surface import Surface, normal_of, response, surface_of
 from .values import Definition, Value, variable
@@ -71,10 +71,10 @@ class Player:
             "vectors": lambda: plain(
                 "Read the vectors as they are stored.", [self.card, self.progress], self.vectors()
             ),
-            "place": lambda: plain(
-                "Find the cell's left, top, width and height on the card.",
-                [self.progress],
-                moment_at(book, self.progress, self.look).window,
+            "corner": lambda: plain(
+                "Find where a corner of the ready mesh is on the card.",
+                [self.card, self.progress],
+                corner_on_card(book, self.card, self.progress, self.look),
             ),
             "member": lambda: plain(
                 "Pick a member of the set.", choosing, member_for(book, *choosing)

@@ -15,7 +15,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +53,10 @@ class Coverage(NamedTuple):
     def name(self) -> str:
         edges = (f"{edge:.6f}" for edge in self.window)
         return "_".join(map(str, [*self.size, *edges, int(self.holds_all)]))
+
+    @classmethod
+    def of(cls, framing: Framing) -> Coverage:
+        return cls(framing.size, framing.window, framing.holds_all)
 
     @classmethod
     def named(cls, name: str) -> Coverage:
@@ -135,7 +139,7 @@ class RenderCache:
             assert path
             if not framing or path.parent == self._path(shot, framing).parent:
                 return _read(path)
-            return _reframed(_read(path), Coverage.named(path.parent.name), framing)
+            return _reframed(_read(path), Coverage.named(path.parent.name), framing.of(shot))
 
         return clip
 
@@ -189,7 +193,7 @@ class RenderCache:
     def _path(self, shot: Shot, framing: Framing | None) -> Path:
         if shot.purpose == Purpose.PROBE or not framing:
             return self.folder / PROBES / f"{shot.purpose}_{shot.time:.5f}.npz"
-        folder = self.folder / Coverage(framing.size, framing.window, framing.holds_all).name
+        folder = self.folder / Coverage.of(framing.of(shot)).name
         stem = f"{shot.purpose}_{shot.time:.5f}"
         if shot.dissolve:
             stem += f"_{short_hash(list(map(float, shot.dissolve)), digits=8)}"
@@ -208,15 +212,16 @@ class RenderCache:
         for folder in self.folder.glob("*_*") if framing else ():
             with suppress(ValueError):
                 views.append(Coverage.named(folder.name))
-        wanted = framing and Coverage(framing.size, framing.window, framing.holds_all)
+        wanted = framing and Coverage.of(framing)
         usable = (view for view in views if wanted and view.serves(wanted))
         return [self.folder / view.name for view in sorted(usable, key=_coarseness)]
 
     def _find(
         self, shots: Iterable[Shot], framing: Framing | None, is_usable: Callable[[Path], bool]
     ) -> Iterable[Path | None]:
-        others = self._folders_that_serve(framing)
+        serving = cache(self._folders_that_serve)
         for shot in shots:
+            others = serving(framing and framing.of(shot))
             own = [self._path(each, framing) for each in shot.or_better]
             # A velocity is measured in its own window, and a probe has only one.
             is_picture = shot.purpose not in (Purpose.VELOCITY, Purpose.PROBE)

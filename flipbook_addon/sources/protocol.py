@@ -6,11 +6,11 @@ Nothing after a source asks which kind it is. It asks the source's `Footage` wha
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-from ..imaging.arrays import Image, Picture, Size
+from ..imaging.arrays import Image, Picture, Size, scaled_size
 from ..imaging.shutter import Shutter
 from ..imaging.window import Window
 
@@ -49,6 +49,7 @@ class Shot(NamedTuple):
     position: str = "center"
     shape: str = "box"
     dissolve: tuple[float, ...] = ()  # A loop's Dissolve, for a source that blends its volumes.
+    detail: float = 1  # The fraction of its framing's width and height that it needs.
 
     @classmethod
     def at(cls, time: float, purpose: Purpose, shutter: Shutter | None = None) -> Shot:
@@ -76,6 +77,9 @@ class Framing:
     size: Size
     period: float | None = None  # Of a source that cycles by itself.
     holds_all: bool = False  # Nothing shows outside the window.
+
+    def of(self, shot: Shot) -> Framing:
+        return replace(self, size=scaled_size(self.size, shot.detail))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +22,11 @@ from .options import Pair
 from .source_facts import SourceFacts
 
 SMALLEST_MOTION = 4  # Texels across a cell's vectors.
-# Of a cell's sides. Fitted light is not compressed, since its blocks would show as streaks.
-LIGHT_SCALE = 0.28
+# A packed atlas's tiles keep cells in blocks of their own, and apart in three mips.
+TILE = 8
+# Of a cell's sides, in whole texels of a tile. Fitted light is not compressed, since its blocks
+# would show as streaks.
+LIGHT_SCALES = (2 / TILE, 3 / TILE)
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,7 @@ class Storage(NamedTuple):
 
     motion_scale: float
     color_format: str = ""  # Of the passes too.
+    light_scale: float = LIGHT_SCALES[0]
 
 
 class Unplanned(Enum):
@@ -167,6 +172,8 @@ class Layout:
     blur: Blur | None
     has_echo: bool
     sdf_spread: float | None
+    is_lit: bool  # By fitted light.
+    may_pack: bool  # Whether only our shaders need play it, so that cells may have rectangles.
     sees_neighbors: bool  # Whether a shutter or an echo may look outside `frames`.
 
     @property
@@ -244,7 +251,26 @@ class Encoding:
         return self._scaled(cells, scale, motion_grid(cells.grid, self.motion_layout))
 
     def light_size(self, cells: Cells) -> Pair:
-        return self._scaled(cells, LIGHT_SCALE, cells.grid)
+        return self._scaled(cells, self.storage.light_scale, cells.grid)
+
+    def tilings(self, cells: Cells, most: Pair) -> list[Pair]:
+        """Return the tiles across and down of packed atlases that take no more bytes than `cells`.
+
+        None is larger than `most`. Their rows are even, so that a tile can be halved.
+        """
+        multiple, found = self.target.multiple_for(self.storage.color_format), list[Pair]()
+        across, down = math.lcm(multiple, TILE), math.lcm(multiple, 2 * TILE)
+        allowed, usual = self._memory_of_one(cells, 1), cells.atlas[1]
+        for height in range(max(usual // 2 // down, 1) * down, min(most[1], 2 * usual) + 1, down):
+            widest = min(math.prod(cells.atlas) // height, most[0]) // across * across
+            sizes = ((width, height) for width in range(widest, widest // 2, -across))
+            fitting = (
+                (size[0] // TILE, size[1] // TILE)
+                for size in filter(self.target.compresses, sizes)
+                if self._memory_of_one(cells, 1, size) <= allowed
+            )
+            found += islice(fitting, 1)
+        return found
 
     def _scaled(self, cells: Cells, scale: float, tiles: Pair) -> Pair:
         sides = [max(side * scale, SMALLEST_MOTION) for side in cells.size]
@@ -265,11 +291,16 @@ class Encoding:
         shared = self._memory_of_one(cells, members) if is_shared else 0
         return members * self._memory_of_one(cells, 1) + shared
 
-    def _memory_of_one(self, cells: Cells, stacked: int) -> int:
+    def _memory_of_one(self, cells: Cells, stacked: int, packed: Pair | None = None) -> int:
         grid = cells.grid[0], cells.grid[1] * stacked
         motion = Cells(motion_grid(grid, self.motion_layout), self.motion_size(cells)).atlas
-        sizes = dict.fromkeys(self.kinds, Cells(grid, cells.size).atlas) | {"motion": motion}
-        if LIGHT in sizes:
+        sizes = dict.fromkeys(self.kinds, packed or Cells(grid, cells.size).atlas) | {
+            "motion": motion
+        }
+        if LIGHT in sizes and packed:
+            width, height = (round(side * self.storage.light_scale) for side in packed)
+            sizes[LIGHT] = width, height
+        elif LIGHT in sizes:
             sizes[LIGHT] = Cells(grid, self.light_size(cells)).atlas
         return sum(bytes_of(self.gpu_format(kind, size), size) for kind, size in sizes.items())
 
@@ -306,7 +337,13 @@ class Allowance:
     @property
     def storages(self) -> list[Storage]:
         colors = self.encoding.target.colors
-        return [Storage(scale, color) for color in colors for scale in self.motion_scales]
+        lights = LIGHT_SCALES if LIGHT in self.encoding.pass_kinds else LIGHT_SCALES[:1]
+        return [
+            Storage(scale, color, light)
+            for color in colors
+            for light in lights[::-1]
+            for scale in self.motion_scales
+        ]
 
 
 def plain_kinds(passes: tuple[str, ...], has_field: bool) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import UsageError
 from .options import Pair
@@ -51,6 +51,15 @@ VARIANTS = {
     "lit": "Let the scene's lights shade it, by its normal pass if it has one",
     "six-way": "Let the scene's lights shade it, by its fitted light or its six-way pass",
 }
+
+
+class Rectangle(NamedTuple):
+    """A packed cell's place in its atlas, in tiles from the top left."""
+
+    left: int
+    top: int
+    width: int
+    height: int
 
 
 def light_terms(x: Any, y: Any, z: Any) -> list[Any]:

@@ -14,7 +14,18 @@ from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
 from .formats import format_of
-from .kinds import ALPHA_MODES, GLOW, LIGHT, PLAYED, RAMP_STOPS, SIX_WAY, light_terms
+from .kinds import (
+    ALPHA_MODES,
+    GLOW,
+    LIGHT,
+    PLAYED,
+    RAMP_STOPS,
+    SIX_WAY,
+    Rectangle,
+    light_terms,
+    motion_grid,
+)
+from .options import Pair
 from .settings import MOST_CELLS, MOST_VARYING_CELLS, OPTIONS
 
 FORMAT = 5
@@ -27,7 +38,9 @@ OPTIONAL_KEYS = (
     "passes",
     "packed",
     "windows",
+    "packing",
     "cutout",
+    "cutouts",
     "frame_size",
     "pivot",
     "variants",
@@ -99,6 +112,20 @@ class PackedEntry:
 
 
 @dataclass(frozen=True)
+class Packing:
+    """Where each cell is in every texture but the vectors', which keeps the grid."""
+
+    columns: int  # Of tiles.
+    rows: int
+    rectangles: list[Rectangle]
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Packing:
+        rectangles = [Rectangle(*each) for each in data["rectangles"]]
+        return cls(data["columns"], data["rows"], rectangles)
+
+
+@dataclass(frozen=True)
 class Variants:
     """A set in one atlas: each member has an equal band of rows, and views count fastest."""
 
@@ -157,7 +184,9 @@ class Manifest:
     view: ViewTransform | None = None  # The view transform that its colors have been through.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
+    packing: Packing | None = None
     cutout: list[list[float]] | None = None  # Corners in the cell, from its top left.
+    cutouts: list[list[float]] | None = None  # Each step's box, and the cuts of its corners.
     frame_size: list[float] | None = None  # The whole source frame's, in meters.
     pivot: list[float] | None = None  # In the terms of `window`.
     aspect: float | None = None
@@ -220,6 +249,12 @@ class Manifest:
             return not format_of(self.color.file).keeps_scene_light
         return kind in self.passes and self.passes[kind].srgb
 
+    def tiles(self, kind: str) -> Pair:
+        """Return how many equal parts a texture has, across and down. Unpacked, each is a cell."""
+        if kind == "motion":
+            return motion_grid((self.columns, self.rows), self.motion.layout)
+        return (self.packing or self).columns, (self.packing or self).rows
+
     @property
     def knots(self) -> list[float]:
         """When each cell shows, and then a loop's first again, from 0 to 1."""
@@ -271,6 +306,11 @@ class Manifest:
         return self.cutout or [[0, 0], [0, 1], [1, 1], [1, 0]]
 
     @property
+    def shrinks(self) -> bool:
+        """Whether its ready card moves its corners to what it shows."""
+        return bool(self.windows or self.cutouts)
+
+    @property
     def lighting(self) -> str:
         """The pass that a game's lights can shade it by: "fitted", "six-way", "normal", or none."""
         if self.light:
@@ -278,6 +318,11 @@ class Manifest:
         if set(SIX_WAY) <= set(self.passes):
             return "six-way"
         return "normal" if "normal" in self.passes else ""
+
+    @property
+    def has_baked_light(self) -> bool:
+        """Whether it stores how it takes a light from each side, and needs no normal for that."""
+        return self.lighting in ("six-way", "fitted")
 
     @property
     def starts_lit(self) -> bool:
@@ -317,7 +362,7 @@ class Manifest:
     @property
     def format(self) -> int:
         """The earliest format whose readers play this rightly."""
-        if self.held or self.light:
+        if self.held or self.light or self.packing:
             return 5
         if self.fire_ramp:
             return 4
@@ -390,6 +435,7 @@ def read_manifest(path: Path) -> Manifest:
             "is_edited": data.get("checksum", checksum(data)) != checksum(data),
             **{key: _known(kind, data[key]) for key, kind in ENTRIES.items() if data.get(key)},
             "variants": data.get("variants") and _known(Variants, data["variants"]),
+            "packing": data.get("packing") and Packing.from_dict(data["packing"]),
             "view": data.get("view") and _known(ViewTransform, data["view"]),
             "passes": {k: _known(PassEntry, v) for k, v in data.get("passes", {}).items()},
         }
@@ -472,6 +518,15 @@ def _is_whole_light(light: LightEntry) -> bool:
     return is_shaped and all(math.isfinite(number) for row in rows for number in row)
 
 
+def _holds_cells(packing: Packing, count: int) -> bool:
+    numbers = [packing.columns, packing.rows, *(n for each in packing.rectangles for n in each)]
+    is_whole = all(type(number) is int for number in numbers)
+    return (is_whole and len(packing.rectangles) == count <= MOST_VARYING_CELLS) and all(
+        0 <= left < left + width <= packing.columns and 0 <= top < top + height <= packing.rows
+        for left, top, width, height in packing.rectangles
+    )
+
+
 def _evenly_timed(manifest: Manifest) -> Manifest:
     """Format 1 plays its cells evenly, however its times were rounded."""
     if manifest.is_even:
@@ -501,9 +556,15 @@ def _validate(manifest: Manifest) -> None:
         "'period' ends before the last cell": not (m.period and gaps) or m.period > sum(gaps),
         "'windows' is not one window for each cell": m.windows is None
         or (len(m.windows) == len(m.times) and all(map(_is_window, m.windows))),
+        "'packing' is not one rectangle for each cell": not m.packing
+        or (_holds_cells(m.packing, len(m.times)) and not m.variants),
         "'cutout' is not a list of corners": all(
             len(corner) == 2 and all(map(math.isfinite, corner)) for corner in m.cutout or ()
         ),
+        "'cutouts' is not eight numbers for each step": not m.cutouts
+        or [sum(map(math.isfinite, each)) for each in m.cutouts]
+        == [8] * m.steps
+        == list(map(len, m.cutouts)),
         "'frame_size' or 'pivot' is not two numbers": all(
             len(pair) == 2 and all(map(math.isfinite, pair))
             for pair in filter(None, (m.frame_size, m.pivot))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from . import gpu
-from .job import Cells, Job, Layout
+from .job import TILE, Cells, Job, Layout
 from .manifest import Manifest
 from .sets import SetList
 
@@ -122,6 +123,13 @@ def savings(manifest: Manifest) -> list[str]:
     corners = manifest.cutout or []
     edges = zip(corners, corners[1:] + corners[:1], strict=True)
     area = abs(sum(x * next_y - next_x * y for (x, y), (next_x, next_y) in edges)) / 2
+    shapes = [
+        (right - left) * (bottom - top) - sum(cut * cut for cut in cuts) / 2
+        for left, top, right, bottom, *cuts in manifest.cutouts or ()
+    ] or [area] * manifest.steps
+    windows = pairwise(width * height for _, _, width, height in manifest.places)
+    steps = zip(shapes, windows, pairwise(manifest.knots), strict=True)
+    area = sum(shape * sum(window) / 2 * (end - start) for shape, window, (start, end) in steps)
     if not 0 < area < 0.95:
         return []
     return [f"Its cut-out mesh draws {1 - area:.0%} fewer pixels than the whole card."]
@@ -131,6 +139,9 @@ def of_flipbook(manifest: Manifest, cells: Cells, layout: Layout) -> list[str]:
     """The atlas's size is news only where it was left to us."""
     sizes = *cells.atlas, *cells.grid, *cells.size
     lines = ["The atlas is {} x {} px: {}x{} cells of {} x {}.".format(*sizes)]
+    if packing := manifest.packing:
+        size = f"{TILE * packing.columns} x {TILE * packing.rows} px"
+        lines = [f"The atlas is {size}, with {len(packing.rectangles)} cells packed into it."]
     is_chosen = layout.atlas or layout.cells != cells
     return [*(lines if is_chosen else []), *savings(manifest), *summary(manifest)]
 

@@ -20,7 +20,8 @@ MOST_CELLS = 4096
 MOST_VARYING_CELLS = 256  # With their own times or windows, which shaders hold as tables.
 SMALLEST_CELL = 8
 OFF = False, "none", ""  # The values at which an option that others need is off.
-IN_PLACE_OF = {"cell": "atlas", "passes": "lit"}  # A flag, and the saved option that it replaces.
+# A flag, and the saved options that it replaces.
+IN_PLACE_OF = {"cell": ("atlas", "memory"), "passes": ("lit",)}
 OF_A_FLIPBOOK = ("engine", "review", "memory", "atlas", "grid", "sdf", "channels", "platform")
 LAST_FRAME = 1_048_574  # Blender's own limit.
 
@@ -81,7 +82,6 @@ class Settings:
         False,
         "Lit",
         "Store what our shaders need to light the card by the game's lights",
-        only="bake",
     )
 
     output: str = _output(
@@ -653,17 +653,19 @@ class Settings:
 
     @property
     def pass_names(self) -> list[str]:
+        # Fitted light takes over the color, which these need to stay as it was rendered.
+        needs_color = self.sdf or self.alpha == "straight" or self.format == "exr"
+        is_lit = self.lit and self.output == "flipbook"
+        light = LIGHT if is_lit and not needs_color else "six-way"
         if self.light_map_2:
-            return ["six-way", *["normal"] * bool(self.normal_map)]
+            return [light, *["normal"] * bool(self.normal_map)]
         if self.normal_map or self.emission_map:
             return ["normal", "albedo"] * bool(self.normal_map) + ["emission"] * bool(
                 self.emission_map
             )
         names = listed_passes(self.passes)
-        if self.lit and self.output == "flipbook" and "six-way" not in names:
-            # Fitted light takes over the color, which these need to stay as it was rendered.
-            needs_color = self.sdf or self.alpha == "straight" or self.format == "exr"
-            names.append("six-way" if needs_color else LIGHT)
+        if is_lit and "six-way" not in names:
+            names.append(light)
         if "normal" in names and not {"six-way", LIGHT} & set(names) and self.output != "sequence":
             # The color is lit already, so a lit material needs these in its place.
             names += [name for name in ("albedo", "emission") if name not in names]
@@ -703,6 +705,6 @@ def as_flags(values: Mapping[str, Any]) -> list[str]:
 
 def overridden(saved: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
     """Return saved options with flags over them, less those that a flag leaves no room for."""
-    dropped = {saved_name for name, saved_name in IN_PLACE_OF.items() if name in flags}
+    dropped = {saved_name for name in flags for saved_name in IN_PLACE_OF.get(name, ())}
     dropped |= set(OF_A_FLIPBOOK) if flags.get("output") == "sequence" else set()
     return {name: value for name, value in saved.items() if name not in dropped} | dict(flags)

@@ -82,7 +82,8 @@ def _decided(settings: Settings, source: SourceFacts) -> Settings:
         "fire_opacity": 0.0 if settings.alpha == "premultiplied" else 1.0,
     }
     left = {k: value for k, value in decided.items() if getattr(settings, k) == OPTIONS[k].default}
-    return replace(settings, **left)
+    has_light = source.kind != "pack" or bool(settings.light_map_2)
+    return replace(settings, **left, lit=settings.lit and has_light)
 
 
 def reading(settings: Settings) -> Reading:
@@ -225,6 +226,13 @@ def _allowance(settings: Settings, members: int) -> Allowance | None:
     return Allowance(size, _encoding(settings), members, settings.shared_atlas, grid, scales)
 
 
+def _may_pack(settings: Settings) -> bool:
+    """A grid, six-way maps and shared channels are asked for by those who have their own shader."""
+    is_free = settings.memory and settings.grid == AUTO and settings.crop == "follow"
+    is_plain = settings.sdf or settings.channels or "six-way" in settings.pass_names
+    return bool(settings.engine != "none" and is_free and not is_plain)
+
+
 def _layout(settings: Settings, source: SourceFacts, members: int) -> Layout:
     sharers = members if settings.shared_atlas else 1
     if atlas := settings.atlas:
@@ -265,6 +273,8 @@ def _layout(settings: Settings, source: SourceFacts, members: int) -> Layout:
         blur=_blur(settings),
         has_echo=settings.echo != "none",
         sdf_spread=settings.sdf_spread if settings.sdf else None,
+        is_lit=LIGHT in settings.pass_names,
+        may_pack=_may_pack(settings) and not source.is_exact,
         sees_neighbors=is_open_ended,
     )
 

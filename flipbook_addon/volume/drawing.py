@@ -168,10 +168,11 @@ class VolumeRenderer:
         names: Collection[str] = (),
         surfaces: Surfaces | None = None,
         roughness: float = 1,
+        light_pixels: float = 1,
     ) -> Drawn:
         """Draw the color and the passes in `names`. A `roughness` over 1 gives up detail."""
         count = PASS_PLANES if names else 1
-        if not (lattice := Lattice.around(scene.volumes, view, roughness)):
+        if not (lattice := Lattice.around(scene.volumes, view, roughness, light_pixels)):
             empty = _layers([blank(view.size)] * count, names)
             return Drawn(empty | dict.fromkeys(suns.LAYERS * (LIGHT in names), empty["color"]))
         with self.gpu.scratch():

@@ -43,8 +43,13 @@ class Lattice:
     taps: int  # Samples across a node, for its mean.
 
     @classmethod
-    def around(cls, volumes: Sequence[Volume], view: View, roughness: float = 1) -> Lattice | None:
-        """Fit a lattice to the volumes, unless they are empty. A node spans `roughness` pixels."""
+    def around(
+        cls, volumes: Sequence[Volume], view: View, roughness: float = 1, light_pixels: float = 1
+    ) -> Lattice | None:
+        """Fit a lattice to the volumes, unless they are empty.
+
+        All is as if a pixel were `roughness` times as wide. A node spans at least `light_pixels`.
+        """
         grids = [(v, grid) for v in volumes for grid in (*v.early, *v.late) if len(grid)]
         if not grids:
             return None
@@ -55,7 +60,7 @@ class Lattice:
         is_textured = any(v.shader.is_textured or INSIDE in g.names for v, g in grids)
         detail = min(voxels + [pattern] * is_textured)
         refinement = np.clip(detail // (COARSEST_PIXELS * pixel), 1, MOST_REFINEMENT)
-        spacing = max(detail / refinement, pixel)
+        spacing = max(detail / refinement, pixel * light_pixels)
 
         # Where it can, it has its nodes on the voxels, so that light blurs no more than they do.
         nearest = np.floor(np.linalg.inv(grid.matrix)[:3, 3] + 0.25)

@@ -155,6 +155,21 @@ def test_import_takes_the_maps_too(tmp_path):
     assert not command("export", events[-1]["manifest"], engine="unity")[0]
 
 
+def test_import_fits_the_maps_when_lit_and_plain_images_stay_unlit(tmp_path):
+    motion = saved(tmp_path, "motion", lambda p: np.full((SIDE, SIDE, 3), (0.75, 0.5, 0)))
+    color, maps = saved(tmp_path, "puff", colors), light_maps(tmp_path, UNITY)
+    done = (
+        command("import", color, motion, out=tmp_path / str(len(more)), **maps, **more)[1][-1]
+        for more in ({}, {"lit": True})
+    )
+    six_way, fitted = (Book(each["manifest"]) for each in done)
+    assert fitted.data["light"] and "passes" not in fitted.data
+    for sun in (1, 0, 0), (-1, 1, 1), (0, -1, -1):
+        shown = (composite(each.styled(5, (SIDE, SIDE), sun), 0.3) for each in (six_way, fitted))
+        assert psnr(*shown) > 33
+    assert "light" not in pack(color, tmp_path / "plain", lit=True, **EXACT).data
+
+
 def test_maps_that_do_not_belong_are_named(tmp_path):
     source = saved(tmp_path, "puff", colors)
     for index in range(3):

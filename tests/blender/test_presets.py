@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from panel import choose
 from reference import Book, centroid
-from scenes import animate, glowing, save, shape, stage
+from scenes import animate, glowing, matte, save, shape, stage
 
 from flipbook_addon.ui import paths
 
@@ -76,3 +76,14 @@ def test_none_keeps_the_settings_of_another():
     for first, second in itertools.permutations(NAMES, 2):
         choose(first)
         assert choose(second) == alone[second], first
+
+
+@pytest.mark.parametrize(
+    ("material", "is_lit"),
+    [(matte, True), (lambda: matte((0, 0, 0)), False), (lambda: glowing((1, 1, 1)), False)],
+)
+def test_an_engines_preset_is_lit_where_there_is_something_to_light(material, is_lit):
+    stage()
+    shape("ball", 20, material())
+    shape("cube", 20, matte()).hide_render = True
+    assert choose("For_Godot").get("lit", False) == is_lit

@@ -25,7 +25,7 @@ def test_an_explosion_is_added_seen_live_baked_and_lit_in_godot(tmp_path, with_e
         window.ask("(item := scene().flipbook.controls)['Heat'] = 0.0", "item.update_tag()")
         until(lambda: fire() < 50)
         window.ask("look().stop()", "book = scene().flipbook.active", "0")
-        window.ask("book.grid, book.cell[0], book.quality = (4, 1), 32, 'draft'", "0")
+        window.ask("book.memory_choice, book.quality = '64KB', 'draft'", "0")
         window.click(0.5, 48)
         until(lambda: window.ask("bool(job().status.manifests) and not job().is_running()"), 300)
         window.click(0.17, 80)

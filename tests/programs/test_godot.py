@@ -21,6 +21,7 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("godot")
     books = {case: book_for(case, folder / case) for case in CASES}
     books["rgb"] = primaries(folder / "rgb")
+    books["rgb_packed"] = primaries(folder / "rgb_packed", 32, "rgb_packed", packed=True)
     books["wheel"] = noise_book(folder / "wheel", "wheel", (3, 1), 3, loop=True)
     write_png(folder / "wheel/wheel_color.png", np.eye(3)[None].repeat(32, 0).repeat(32, 1))
     frames = write_sequence(folder / "frames", [crossing(n / 28) for n in range(29)])
@@ -29,7 +30,11 @@ def project(tmp_path_factory):
             frames, folder, name=f"Bo's {name}", format=name, grid="4x2", quality="draft"
         )
         books[name].path.write_text(json.dumps(books[name].data | {"fade_out": 0}))
-    make_project(folder, books, lossless=[*CASES, "rgb", "wheel"])
+    books["packed"] = pack(
+        frames, folder, name="packed", engine="godot", memory="32KB", quality="draft"
+    )
+    books["packed"].path.write_text(json.dumps(books["packed"].data | {"fade_out": 0}))
+    make_project(folder, books, lossless=[*CASES, "rgb", "rgb_packed", "wheel", "packed"])
     return folder, books
 
 
@@ -61,9 +66,20 @@ def test_2d_3d_and_particles_match_the_player(project, renderer):
     assert not {key: score for key, score in scores.items() if score < 38}
 
 
+def test_a_packed_card_shrinks_and_loses_nothing(project):
+    folder, book = project[0], project[1]["packed"]
+    assert book.data["packing"] and book.data["cutouts"]
+    images = render(
+        folder, "gl_compatibility", [shot(book, "3d", each, size=256) for each in POSITIONS]
+    )
+    for image, position in zip(images, POSITIONS, strict=True):
+        assert psnr(image, expected(book, position, 0.03, (256, 256))) > 42
+
+
 def test_no_neighbor_shows_at_a_distance_and_it_plays_by_itself(project):
     folder, books = project
     shots = [shot(books["rgb"], use, 4, size=n) for use in ("2d", "3d") for n in (24, 7, 3)]
+    shots += [shot(books["rgb_packed"], "3d", 4, size=n) for n in (24, 11, 7, 3)]
     untouched = {"scene": books["dds"].scenes + "_3d.tscn", "gray": 0, "size": SIZE}
     timed = [untouched | {"wait": frames} for frames in (2, 40)]
     *small, early, late = render(folder, "gl_compatibility", [*timed, *shots])[::-1]

@@ -107,7 +107,7 @@ def new_material(name: str, player: NodeTree, variant: str = "blended") -> Any:
 def flipbook_material(manifest: Manifest, folder: Path, variant: str = "blended") -> Any:
     """Return the flipbook's material. If the file has it already, only the group is rebuilt."""
     variant = "six-way" if manifest.light and variant == "lit" else variant
-    if variant == "six-way" and manifest.lighting not in ("six-way", "fitted"):
+    if variant == "six-way" and not manifest.has_baked_light:
         raise FlipbookError(f"'{manifest.name}' has no six-way pass. Bake it with Lit on.")
     return material_for(player_group(manifest, folder), manifest.name, variant)
 

@@ -61,7 +61,7 @@ def outputs_of(
     if book.lighting == "normal" and "emission" in values:
         hides = Port("Float", tooltip="How much a lit card hides, with its fire")
         found["Fire Alpha"] = hides, lit.color.a * opacity
-    if book.lighting in ("six-way", "fitted"):
+    if book.has_baked_light:
         sides = along_axes(book, lit.shading) if book.light else [values[k] for k in SIX_WAY]
         maps = dict(zip(lighting.MAPS, sides, strict=True))
         shading = Shading.fitted(book, lit.shading) if book.light else Shading.of_maps(maps)

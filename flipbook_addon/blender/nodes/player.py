@@ -39,6 +39,7 @@ from .tracing import (
 )
 
 NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
+LARGEST, HAS_MASK = "flipbook_largest_rectangle", "flipbook_has_fire_mask"
 CARD, STANDS = "flipbook_card", "flipbook_stands"
 FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
 FADE = "Fade Out"
@@ -77,7 +78,7 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
             else Port("Float", each.default, each.tooltip, each.limits)
             for each in controls_of(manifest)
         },
-        **(lights | lighting.SUN if manifest.lighting in ("six-way", "fitted") else {}),
+        **(lights | lighting.SUN if manifest.has_baked_light else {}),
     }
 
 
@@ -194,7 +195,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
             else texture(image, value.operands[0])
         )
 
-    inputs, grid = _inputs(manifest), (manifest.columns, manifest.rows)
+    inputs, grid = _inputs(manifest), manifest.tiles("color")
     given = {name: variable(name, SIZES[port.kind]) for name, port in inputs.items()}
     look = look_of(manifest, lambda control: given[control.label])
     look |= {key: given.get(key.replace("_", " ").title(), value) for key, value in look.items()}
@@ -207,6 +208,9 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     outputs = outputs_of(atlases, progress, look, given, light_group)
     tree = own_group(f"{manifest.name} Flipbook", identity)
     tree[NAME], tree[FOLDER], tree[GRID] = manifest.name, str(folder.resolve()), grid
+    rectangles = manifest.packing.rectangles if manifest.packing else []
+    tree[LARGEST] = list(max(rectangles, key=lambda each: each.width * each.height, default=()))
+    tree[HAS_MASK] = bool(manifest.light and manifest.light.ramp)
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
     tree[FRAMES], tree[LOOPS] = manifest.length, bool(manifest.period)
     baked = {"Fire Opacity": manifest.fire_opacity, FADE: manifest.fade_out}

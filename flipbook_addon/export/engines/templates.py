@@ -17,6 +17,17 @@ Files = dict[str, str]  # Text, by file name.
 LIT_BY = {"normal": ("normal", "albedo", "emission"), "six-way": (*SIX_WAY, GLOW)}
 # Of the card's longer side: how far from a surface, and from the camera, it starts to fade.
 SOFT_FRACTION, NEAR_FRACTION = 0.1, 0.4  # Set by eye.
+# It holds the whole cell, and has two corners in each quarter for a shader to move.
+OCTAGON = (
+    (0, -0.01),
+    (-0.01, 0),
+    (-0.01, 1),
+    (0, 1.01),
+    (1, 1.01),
+    (1.01, 1),
+    (1.01, 0),
+    (1, -0.01),
+)
 
 
 class Templates:
@@ -75,7 +86,10 @@ def mesh_name(manifest: Manifest) -> str:
 
 def mesh_corners(manifest: Manifest) -> list[list[float]]:
     """Each corner's x and y in meters from the pivot, then its u and v. Both count upward."""
-    corners = ((*manifest.card.point(x, y), x, 1 - y) for x, y in manifest.corners)
+    corners = (
+        (*manifest.card.point(x, y), x, 1 - y)
+        for x, y in (OCTAGON if manifest.cutouts else manifest.corners)
+    )
     return [[float(f"{value:.6g}") for value in corner] for corner in corners]
 
 
@@ -93,7 +107,10 @@ def constants(manifest: Manifest) -> dict[str, Any]:
     """Return what every engine's templates may ask of a flipbook."""
     card = manifest.card
     return {
-        **{key: getattr(manifest, key) for key in ("variants", "windows", "starts_lit", "stands")},
+        **{
+            key: getattr(manifest, key)
+            for key in ("variants", "windows", "shrinks", "starts_lit", "stands")
+        },
         **{f"card_{name}": float(value) for name, value in card._asdict().items()},
         "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
         "soft_distance": SOFT_FRACTION * max(card.width, card.height),

@@ -1,5 +1,3 @@
 import bpy
 
-book = bpy.context.scene.flipbook.active
-book.reset()
-book.engine = "godot"
+bpy.context.scene.flipbook.active.aim_at("godot")

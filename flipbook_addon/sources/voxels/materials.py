@@ -8,10 +8,9 @@ from typing import Any
 
 from mathutils import Matrix
 
-from ...blender import compat
+from ...blender import compat, node_trees
 from ...volume.shader import ONE, ZERO, GridLookup, Number, Shader, Term
 from ...volume.shader import formula as f
-from ..scene.contents import node_trees
 from .black_body import black_body
 from .links import NodeInputs, Reader
 from .nodes import NODES

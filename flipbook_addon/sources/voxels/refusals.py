@@ -5,12 +5,12 @@ from typing import Any
 
 import bpy
 
-from ...blender import compat
+from ...blender import compat, node_trees
 from ...errors import FlipbookError
 from ...spec.job import Render
 from ...spec.kinds import AOV
 from ..scene.camera import shutters
-from ..scene.contents import feeds, inspection, node_trees
+from ..scene.contents import feeds, inspection
 from .materials import VolumeMaterial
 
 OTHERWISE = "Or set Renderer to Scene (--renderer scene)."

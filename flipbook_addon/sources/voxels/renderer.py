@@ -36,6 +36,7 @@ EMPTY_ADVICE = (
     " that its material's density is not 0."
 )
 PROBE_ROUGHNESS = 2
+FITTED_LIGHT_PIXELS = 3  # Fitted light keeps no finer shadows than this.
 
 
 def _frames(footage: Footage) -> range:
@@ -158,8 +159,11 @@ class VoxelRenderer:
                 rendered = surfaces.Rendered.of(engine, time, window, size, names)
         seen = rendered.surfaces if rendered else None
         roughness = PROBE_ROUGHNESS if purpose == Purpose.PROBE else 1
+        is_fitted = LIGHT in self.render.passes and purpose in (Purpose.CELL, Purpose.FIT)
         with self._on_the_device():
-            drawn = self.painter.draw(scene, view, names, seen, roughness)
+            drawn = self.painter.draw(
+                scene, view, names, seen, roughness, FITTED_LIGHT_PIXELS if is_fitted else 1
+            )
         return rendered.under(drawn) if rendered else drawn.layers
 
     def _ready_the_engine(self) -> None:

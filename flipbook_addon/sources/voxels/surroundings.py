@@ -8,11 +8,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...blender import compat
+from ...blender import compat, node_trees
 from ...files.images import finite, read_texture
 from ...imaging.arrays import Image
 from ...volume.scene import SKY_WAYS, Lamp, Sun
-from ..scene.contents import node_trees
 from ..scene.overrides import Overrides
 from ..scene.rendering import images
 from . import black_body

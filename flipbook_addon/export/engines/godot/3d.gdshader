@@ -42,8 +42,8 @@ varying flat vec3 card_up;
 @shading_varyings@
 @end
 
-@if windows
-// That mesh shrinks to each cell's own window. It is known by where its corners are for their UVs.
+@if shrinks
+// The exported mesh shrinks to what it shows. It is known by where its corners are for their UVs.
 bool is_exported_mesh(vec3 point, vec2 at) {
     vec2 sides = vec2(@card_width@, @card_height@);
     vec2 share = (point.xy - vec2(@card_left@, @card_bottom@)) / sides;
@@ -58,10 +58,9 @@ void vertex() {
     shown_member = member_at(INSTANCE_CUSTOM, (to_camera * mat3(MODELVIEW_MATRIX)).xz);
 @end
     shown_phase = phase_at(TIME, INSTANCE_CUSTOM@and_member@);
-@if windows
+@if shrinks
     if (is_exported_mesh(VERTEX, UV)) {
-        vec4 place = flipbook_place(shown_phase);
-        vec2 on_card = place.xy + UV * place.zw;
+        vec2 on_card = flipbook_corner(UV, shown_phase);
         VERTEX.xy += (on_card - UV) * vec2(@card_width@, -@card_height@);
         UV = on_card;
     }

@@ -149,7 +149,7 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     found = shaders.files(manifest) | _materials(manifest) | _scenes(manifest)
     found |= {SCRIPT: template("player.gd", values), CHECK_SCRIPT: template("check.gd", values)}
     found[f"{manifest.name}_check.tscn"] = _check_scene(manifest.name)
-    if not (manifest.windows or manifest.variants or manifest.ladder or manifest.light):
+    if not (manifest.shrinks or manifest.variants or manifest.ladder or manifest.light):
         found |= sprites.files(manifest.name, [SetMember("default", "", manifest, stored)])
     exact = {
         "generate_lods": False,
@@ -159,7 +159,7 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     found[f"{mesh_name(manifest)}.import"] = _import_settings(
         manifest.name, "mesh", "wavefront_obj", 'importer_version=1\ntype="Mesh"', exact
     )
-    if manifest.varies:  # Godot would take it for a table of translations.
+    if manifest.varies and not manifest.packing:  # Godot would take it for a table of translations.
         found[f"{curves_name(manifest)}.import"] = '[remap]\n\nimporter="keep"\n'
     for kind, entry in manifest.entries().items():
         if not format_of(entry.file).is_compressed:  # Godot loads those as they are.

@@ -80,11 +80,11 @@ Varyings Vertex(Attributes input)
     float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / seconds) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
     float2 uv = input.uvAgeAndChance.xy;
     float3 local = input.position.xyz;
-@if windows
+@if shrinks
     if (_Card > 0.5)
     {
-        float4 place = flipbook_place(phase);
-        float2 onCard = float2(place.x, 1.0 - place.y - place.w) + uv * place.zw;
+        float2 onCard = flipbook_corner(float2(uv.x, 1.0 - uv.y), phase);
+        onCard.y = 1.0 - onCard.y;
         local.xy += (onCard - uv) * float2(@card_width@, @card_height@);
         uv = onCard;
     }

@@ -74,11 +74,11 @@ class CardLighting extends THREE.LightingModel {
 // The renderer's fog takes a straight color, so the card is divided by this before it.
 const weightOf = (alpha) => max(alpha, 0.004);
 
-@if windows
-// From the top left. On the exported mesh, it shrinks to the cell's own window.
+@if shrinks
+// From the top left. On the exported mesh, it shrinks to what it shows.
 const cardUV = TSL.Fn(() => {
-  const place = flipbook_place(u.phase).toVar(), own = TSL.uv().flipY();
-  return mix(own, place.xy.add(own.mul(place.zw)), float(u.hasBakedMesh));
+  const own = TSL.uv().flipY().toVar();
+  return mix(own, flipbook_corner(own, u.phase), float(u.hasBakedMesh));
 });
 @else
 const cardUV = () => TSL.uv().flipY();

@@ -14,10 +14,9 @@ varying vec3 seenAt, cardRight, cardUp;
 void main() {
   vec3 point = position;
   cardUV = vec2(uv.x, 1.0 - uv.y);
-@if windows
+@if shrinks
   if (hasBakedMesh) {
-    vec4 place = flipbook_place(phase);
-    vec2 onCard = place.xy + cardUV * place.zw;
+    vec2 onCard = flipbook_corner(cardUV, phase);
     point.xy += (onCard - cardUV) * vec2(@card_width@, -@card_height@);
     cardUV = onCard;
   }

@@ -51,6 +51,7 @@ def finished_shot(
     subject: Subject,
 ) -> Picture:
     """Besides any passes, give the color as it is displayed, and as the scene has it."""
+    framing = framing.of(shot)
     fewest = FEWEST_SAMPLES if engine.is_cycles else FEWEST_EEVEE_SAMPLES
     fineness, shutter = _fineness(engine, shot, framing, render), shot.shutter
     size = scaled_size(framing.size, fineness)

@@ -10,11 +10,11 @@ from typing import Any
 import bpy
 from bpy.types import ID, NodeTree, Scene
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....blender.snapshot import disk_cache_folder
 from ....errors import FlipbookError
 from ..simulation import simulations
-from . import feeds, inspection, node_files, node_trees
+from . import feeds, inspection, node_files
 from .inspection import absolute
 
 TYPES: Any = bpy.types

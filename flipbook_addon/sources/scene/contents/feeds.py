@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import NodeTree, Scene
 
-from ....blender import compat
-from . import node_trees
+from ....blender import compat, node_trees
 
 
 class Feed(NamedTuple):

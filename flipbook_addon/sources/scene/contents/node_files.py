@@ -10,8 +10,7 @@ from typing import Any
 import bpy
 from bpy.types import Node, NodeTree, Object
 
-from ....blender import compat
-from . import node_trees
+from ....blender import compat, node_trees
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....errors import FlipbookError
 from ....files.images import finite
 from ....imaging.arrays import Image, Picture, Size, blank, size_of, with_detail
 from ....imaging.color import with_alpha
 from ....imaging.window import WHOLE, Window, cut
-from ..contents import feeds, node_trees
+from ..contents import feeds
 from ..contents.feeds import Feed, tree_in_use
 from ..overrides import Overrides
 from . import images

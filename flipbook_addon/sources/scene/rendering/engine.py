@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....errors import FlipbookError
 from ....files.images import read_passes
 from ....imaging.arrays import Image, Picture, Size
 from ....imaging.color import apply_view
 from ....imaging.window import Window, cut
-from ..contents import feeds, inspection, node_trees
+from ..contents import feeds, inspection
 from ..overrides import Overrides
 from ..simulation import mantaflow
 from . import compositor, images, view

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Scene
 from mathutils import Matrix
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....errors import FlipbookError, UsageError
 from ....files.images import BRIGHTEST, finite
 from ....imaging import passes, suns
@@ -18,7 +18,7 @@ from ....imaging.arrays import Image, Picture, Size, extend, presence, weighted
 from ....imaging.color import with_alpha
 from ....imaging.window import Window
 from ....spec.kinds import AOV, LIGHT, PASSES, SIX_WAY, SIX_WAY_SKY
-from ..contents import dependencies, geometry, inspection, node_trees
+from ..contents import dependencies, geometry, inspection
 from ..overrides import Overrides
 from . import denoiser
 from .engine import Engine
@@ -128,7 +128,7 @@ class Passes:
                 picture[name] = finite(passes.heat_layer(self._emission(found, glow, again), color))
             elif name in ("six-way", LIGHT):
                 assert glow is not None
-                picture |= _under_suns(every, glow, has_oblique=name == LIGHT)
+                picture |= _under_suns(every, glow)
             else:
                 picture[name] = _aov(found[name.removeprefix(AOV)], normal, alpha)
         return picture
@@ -189,14 +189,14 @@ class Passes:
         return np.linspace(near, far, DEPTH_SLICES + 1).tolist() if far > near else []
 
 
-def _under_suns(lit: list[Image], glow: Image, *, has_oblique: bool) -> Picture:
+def _under_suns(lit: list[Image], glow: Image) -> Picture:
     """Return the six-way layers, and any oblique ones, from the light under each sun."""
     six, oblique = np.dsplit(np.dstack([passes.gray(light) for light in lit]), [len(suns.AXES)])
     sides = (*np.dsplit(six, 2), np.mean(lit, axis=0), glow)
     alpha, named = glow[..., 3], zip((*SIX_WAY, "six_way_sum", "glow"), sides, strict=True)
     picture = {key: with_alpha(np.ascontiguousarray(light), alpha) for key, light in named}
-    if has_oblique:
-        picture |= suns.as_layers(oblique if oblique.size else suns.mixed_roots(six) ** 2, alpha)
+    if oblique.size:
+        picture |= suns.as_layers(oblique, alpha)
     return {key: finite(layer) for key, layer in picture.items()}
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....blender.checks import named_action
 from ....errors import FlipbookError
-from ..contents import dependencies, node_trees
+from ..contents import dependencies
 
 BONE = "pose.bones["
 PLAYING = "use_nla", "action_influence", "action_blend_type", "action_slot", "action"

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ....blender import compat
+from ....blender import compat, node_trees
 from ....errors import FlipbookError
-from ..contents import inspection, node_trees
+from ..contents import inspection
 
 STRIDE = 101  # Between two takes, so that neither repeats a seed that the artist set beside it.
 # A breeze too weak to change a fluid's look, which its own chaos then makes into another take.

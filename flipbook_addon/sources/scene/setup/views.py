@@ -6,9 +6,8 @@ import bpy
 from bpy.types import Scene
 from mathutils import Vector
 
-from ....blender import compat, framing
+from ....blender import compat, framing, node_trees
 from ....blender.nodes.graph import Graph
-from ..contents import node_trees
 
 # The outputs that give a world its direction.
 DIRECTIONS = {
