@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 from benchmark_baselines import plain_flow_packer, with_plain_flow
 from benchmark_fire import CAMPFIRE, QUICK_SMOKE, ghosting
+from benchmark_particles import frame_times
 from benchmark_smoke import drawn_smoke, simulated_smoke
 from benchmark_starters import UNBAKED_SMOKE, seconds_to_look
 from benchmark_video import write_clip
@@ -341,6 +342,11 @@ def starters() -> None:
         print(f"  {name}: {run}; {played} dB, cross-fade {plain}, lit {lit}; {sizes}", flush=True)
 
 
+def particles() -> None:
+    """A frame of 1,000 particles in Godot, beside its stock particle material."""
+    frame_times()
+
+
 def live() -> None:
     """From a change of material to its picture in the panel, at 256 px."""
     seconds_to_look(scene(UNBAKED_SMOKE))
@@ -376,6 +382,7 @@ CASES: dict[str, Callable[[], None]] = {
         large,
         video,
         starters,
+        particles,
         live,
         enable,
     )

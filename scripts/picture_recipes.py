@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import shutil
 import sys
 import time
 from functools import cache
@@ -11,7 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 from benchmark_cases import film, measured, scene
-from godot_project import make_project, render
+from godot_project import in_a_window, make_project, render
 from outside import FLIPBOOK, ROOT, install_extension, run
 from reference import Book, composite, decode_srgb
 from window import blender_window, until
@@ -103,6 +105,32 @@ def starters() -> None:
     run("convert", *options, PICTURES / "starters.webp", check=True)
 
 
+def particles() -> None:
+    books, folder = (
+        {name: demo(name) for name in ("lick", "wisp", "embers")},
+        Path("crowd").absolute(),
+    )
+    make_project(folder, books)
+    shutil.copy(Path(__file__).with_name("godot_particles.gd"), folder / "project")
+
+    def part(name: str, kind: str, y: float) -> dict[str, Any]:
+        return {"scene": f"{books[name].scenes}_{kind}.tscn", "y": y}
+
+    campfire = {"height": 1.1, "distance": 4.2, "pitch": 0.2, "logs": 3, "frames": [78]}
+    campfire["parts"] = [part("lick", "stream", 0.2), part("wisp", "stream", 0.7)]
+    explosion = {"height": 2.4, "distance": 10, "pitch": 0.2, "frames": [9, 20]}
+    explosion["parts"] = [part("embers", "burst", 1.6)]
+    shots = [each | {"day": day} for day in (True, False) for each in (campfire, explosion)]
+    (folder / "project/shots.json").write_text(json.dumps(shots))
+    in_a_window(folder, "forward_plus", "--fixed-fps", 30, "-s", "godot_particles.gd")
+    rows: Any = ([cv2.imread(f"{folder}/shot_{row + n}.png") for n in range(3)] for row in (0, 3))
+    cv2.imwrite(
+        str(PICTURES / "particles.webp"),
+        np.vstack(list(map(np.hstack, rows))),
+        [cv2.IMWRITE_WEBP_QUALITY, 88],
+    )
+
+
 def start() -> None:
     variables = install_extension(Path("blender"))
     with blender_window(scene("scenes.stage()"), Path.cwd(), variables, smooths=True) as window:
@@ -155,6 +183,6 @@ def blur_modes() -> None:
 if __name__ == "__main__":
     PICTURES.mkdir(exist_ok=True)
     recipes = slow_motion, distance_field, day_and_night, fire_opacity, panel, blur_modes
-    for recipe in (*recipes, starters, start):
+    for recipe in (*recipes, starters, particles, start):
         if recipe.__name__ in sys.argv[1:] or not sys.argv[1:]:
             recipe()

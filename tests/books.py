@@ -121,8 +121,9 @@ SUN = 0.6, -0.4, 0.7
 # Each style's passes, its material's settings, and its sun.
 STYLES = {
     "outlined": ((), EDGE, None),
-    "recolored": (("heat",), {"recolor": 0.7}, None),
-    "six_way": (("six_way_positive", "six_way_negative", "heat"), {"recolor": 0.7}, SUN),
+    "recolored": (("heat",), {"gradient": 0.7}, None),
+    "six_way": (("six_way_positive", "six_way_negative", "heat"), {"gradient": 0.7}, SUN),
+    "eroded": ((), {"erosion": 0.4}, None),
     "normal": (("normal", "albedo", "emission"), {}, SUN),
     "ramp": (("six_way_positive", "six_way_negative"), {"fire_opacity": 0.6}, SUN),
     "glow": (("six_way_positive", "six_way_negative", "glow"), {}, SUN),
@@ -168,6 +169,28 @@ def styled_book(folder, style):
     book.path.write_text(json.dumps(book.data | {"passes": passes}))
     book = Book(book.path)
     return book, book.styled(STYLED_AT, (64, 64), sun, **settings)
+
+
+def lit_from_each_side(folder, name="sides"):
+    """Still smoke whose halves each take only the light from their side. The left is thicker."""
+    book = noise_book(folder, name, grid=(2, 1), cells=2)
+    is_right, is_top = (np.indices((32, 64)) % 32)[::-1] * np.reshape(
+        (1, -1), (2, 1, 1)
+    ) >= np.reshape((16, -15), (2, 1, 1))
+    alpha, nothing = np.where(is_right, 0.7, 1), np.zeros((32, 64))
+    maps = {
+        "positive": [is_right, is_top, nothing, alpha],
+        "negative": [~is_right, ~is_top, nothing, nothing],
+    }
+    passes = {
+        f"six_way_{side}": {"file": f"{name}_{side}.png", "range": [0, 0.5], "srgb": False}
+        for side in maps
+    }
+    for side, channels in maps.items():
+        write_png(folder / f"{name}_{side}.png", np.dstack(channels))
+    book.data["motion"]["strength"] = 0
+    book.path.write_text(json.dumps(book.data | {"passes": passes}))
+    return Book(book.path)
 
 
 def chunk(kind, data):

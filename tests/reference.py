@@ -76,6 +76,15 @@ def on_ramp(mask, stops):
     return decode_srgb(np.dstack([np.interp(mask, places, c) for c in np.transpose(stops)]))
 
 
+def eroded(frame, erosion):
+    """Of a premultiplied frame that has no fire, and whose smoke was not measured."""
+    cover = frame.max(axis=2, keepdims=True)
+    detail = (2 * frame[..., :3].mean(axis=2, keepdims=True) / cover.clip(1e-5)).clip(0, 1)
+    thickness = (1 - np.sqrt(1 - cover.clip(0, 1))) * (1 + detail) / 2
+    left = ((thickness - 1.35 * erosion) / 0.35 + 1).clip(0, 1)
+    return frame * left * left * (3 - 2 * left)
+
+
 def bilinear(image, x, y):
     """Sample at pixel coordinates, where a texel's center is a whole number; edges wrap."""
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
@@ -304,7 +313,9 @@ class Book:
 
         return self.mixed(self.texture(entry["file"]), position, self.uv(size), each=colored)
 
-    def styled(self, position, size, sun=None, recolor=0, fire_opacity=None, light=(), **edge):
+    def styled(
+        self, position, size, sun=None, gradient=0, erosion=0, fire_opacity=None, light=(), **edge
+    ):
         """The cell, premultiplied, as a material with these settings shows it."""
         if sun:
             own, rest = self.lit(position, size, sun, *light)
@@ -321,12 +332,17 @@ class Book:
                 fire = bright * (bright / np.maximum(alpha, bright).clip(1e-6)) ** 4
             wanted = baked if fire_opacity is None else fire_opacity
             rest[..., 3] += (wanted - (0 if sun else baked)) * fire
-        if recolor:
-            heat, share = self.values("heat", position, size).transpose(2, 0, 1)[:2]
-            hue = np.dstack([np.interp(heat, (0, 0.5, 1), part) for part in np.transpose(RAMP)])
-            amount = recolor * (1 if sun else share[..., None])
-            own = own + amount * (hue * own.max(axis=2, keepdims=True) - own)
-        return np.dstack([own + rest[..., :3], rest[..., 3]])
+        fire, smoke, alpha = own, rest[..., :3], rest[..., 3:]
+        if gradient:  # These flipbooks have the heat pass, and smoke whose color was not measured.
+            heat, fraction = np.dsplit(self.values("heat", position, size)[..., :2], 2)
+            fire, smoke = (own, smoke) if sun else (own * fraction, own * (1 - fraction))
+            hue = np.dstack([np.interp(heat[..., 0], (0, 0.5, 1), c) for c in np.transpose(RAMP)])
+            bright, least = fire.max(axis=2, keepdims=True), fire.min(axis=2, keepdims=True)
+            flame = bright * (hue + (1 - hue) * (least / bright.clip(1e-5)) ** 2)
+            fire = fire + gradient * (flame - fire)
+            smoke = smoke + gradient * (smoke.mean(axis=2, keepdims=True) - smoke)
+        image = np.dstack([fire + smoke, alpha])
+        return eroded(image, erosion) if erosion else image
 
     def frame(self, time, size=None, **how):
         """The source's whole frame at `time`."""

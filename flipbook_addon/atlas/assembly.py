@@ -24,6 +24,7 @@ from ..spec.job import Encoding, Job
 from ..spec.kinds import LETTERS, LIGHT
 from ..spec.manifest import ColorEntry, Manifest, MotionEntry, PackedEntry, SdfEntry, ViewTransform
 from . import edges
+from .appearance import with_appearance
 from .emptiness import EmptyFlipbook
 from .fitting import Fitted, fit_playback
 from .light import atlases_of, kept_layers
@@ -154,7 +155,7 @@ def described(
         memory=sum(texture.memory for texture in found.values()),
         fallbacks={k: v for k, v in encoding.fallback_names(manifest.name).items() if k in found},
     )
-    return Flipbook(manifest, found, motion, layers)
+    return Flipbook(with_appearance(manifest, atlases), found, motion, layers)
 
 
 def _fill_cells(

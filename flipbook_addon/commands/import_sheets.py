@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..atlas.appearance import with_appearance
 from ..atlas.edges import fade_after
 from ..atlas.light import atlases_of, kept_layers
 from ..atlas.passes import Layers
@@ -169,6 +170,7 @@ def import_sheets(request: Import, progress: Progress) -> None:
         if settings.loop
         else fade_after(source.frame(count - 1), source.frame(count // 2)),
     ).with_files(lambda kind, _: files[kind])
+    manifest = with_appearance(manifest, atlases)
     with scratch_folder() as scratch:
         for kind, atlas in atlases.items():
             write_texture(scratch / files[kind], atlas)

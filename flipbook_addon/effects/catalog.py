@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..spec.effects import STARTERS
-from . import flames, smoke, starter
+from . import flames, particles, smoke, starter
 
 EFFECTS = {
     "fireball": smoke.FIREBALL,
@@ -13,6 +13,9 @@ EFFECTS = {
     "muzzle": flames.MUZZLE,
     "dust": smoke.DUST,
     "slash": flames.SLASH,
+    "wisp": particles.WISP,
+    "lick": particles.LICK,
+    "embers": particles.EMBERS,
 }
 
 

@@ -18,7 +18,7 @@ from ..imaging.color import premultiply
 from ..imaging.texels import decode_color, encode_color, normalized, quantize
 from ..spec import sets
 from ..spec.formats import format_of
-from ..spec.gpu import ASTC, Target, bytes_of
+from ..spec.gpu import Target, bytes_of
 from ..spec.job import Job
 from ..spec.kinds import COLORS
 from ..spec.manifest import SUFFIX, ColorEntry, Manifest, MotionEntry, PassEntry
@@ -26,7 +26,7 @@ from ..spec.names import name_from, texture_name
 from ..spec.sets import SetList
 from . import curves, self_check, values
 from .engines import ENGINES
-from .engines.engine import CHECK_FILE, SetMember, StoredTexture
+from .engines.engine import SetMember, StoredTexture
 from .engines.templates import Files
 
 # These name no texture, or are an engine's to rewrite, so edits to them always stay in place.
@@ -42,7 +42,8 @@ def _texture_name(manifest: Manifest, kind: str, stored: StoredTexture, engine: 
         if found.keeps_scene_light:  # A PNG would lose it.
             raise UsageError(f"The {engine} export cannot load {found.label}. Use --format png.")
         suffix = ".png"
-    return spelled(texture_name(name_from(manifest.name), kind, suffix))
+    own = spelled(texture_name(name_from(manifest.name), kind, suffix))
+    return ENGINES[engine].texture_folder + own
 
 
 def _stored(
@@ -55,7 +56,7 @@ def _stored(
         for platform in ("desktop", "mobile")
     }
     return StoredTexture(
-        size, texel_type, formats, "mobile" if set(manifest.gpu.values()) & set(ASTC) else "desktop"
+        size, texel_type, formats, "mobile" if manifest.is_for_phones else "desktop"
     )
 
 
@@ -125,7 +126,13 @@ def check(job: Job) -> None:
         stored = {kind: _stored(sketch, kind, (1, 1), "uint8", engine) for kind in sketch.entries()}
         copy, files = _for_engine(sketch, engine, stored)
         place = _destination(out, copy, engine, job.name if job.as_set else None, frozenset())
-        place.check([*copy.textures(), *files, *[CHECK_FILE] * bool(ENGINES[engine].remedies)])
+        place.check(
+            [
+                *copy.textures(),
+                *files,
+                *[ENGINES[engine].check_file] * bool(ENGINES[engine].remedies),
+            ]
+        )
     if job.as_set:
         place, files = _set_files(
             SetList(job.name, [], 1, 1, []), [SetMember("", "", copy, stored)], out, engine
@@ -151,6 +158,7 @@ class EngineFolder:
 
 def _written(files: Files, folder: Path) -> Path:
     for file, text in files.items():
+        (folder / file).parent.mkdir(exist_ok=True)
         (folder / file).write_bytes(text.encode())
     return folder
 
@@ -169,6 +177,7 @@ def _copy_textures(
         texel_type = "float16" if pixels.dtype.kind == "f" else pixels.dtype.name
         stored[kind] = _stored(manifest, kind, size_of(pixels), texel_type, engine)
         target = scratch / _texture_name(manifest, kind, stored[kind], engine)
+        target.parent.mkdir(exist_ok=True)
         if pixels is as_read and target.suffix == original.suffix.lower():
             shutil.copyfile(original, target)
         else:
@@ -198,7 +207,7 @@ def build(
             manifest = replace(manifest, color=color)
         copy, files = _for_engine(manifest, engine, stored)
         if remedies := ENGINES[engine].remedies:
-            files[CHECK_FILE] = self_check.text(copy, own, stored, remedies)
+            files[ENGINES[engine].check_file] = self_check.text(copy, own, stored, remedies)
         originals = protected(folder / file for file in manifest.textures())
         place = _destination(out, copy, engine, record.name if record else None, originals)
         parts.append(SetMember("", place.folder.name, copy, stored))

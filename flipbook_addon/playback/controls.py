@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from ..spec.manifest import Manifest
 from .values import Operand, Value, constant
 
+USUAL_SMOKE = 0.5, 0.5, 0.5  # For a flipbook whose own was not measured.
+
 
 class Control(NamedTuple):
     key: str
@@ -33,14 +35,21 @@ class Control(NamedTuple):
 
 def all_controls(book: Manifest) -> list[Control]:
     """Return every control, whether or not it does anything to this flipbook."""
+    measure, smoke = (
+        "heat" if book.has_fire else "brightness",
+        tuple(book.smoke_color or USUAL_SMOKE),
+    )
     return [
-        Control("fade_out", "Ending", book.fade_out, "Fade out over this fraction of its life"),
+        Control("erosion", "Erosion", 0, "Dissolve it, thin parts first"),
+        Control("fade_out", "Erosion", book.fade_out, "Erode it over this fraction of its life"),
+        Control("variety", "Particles", 0, "Give each particle its own flip, start and pace"),
         Control("soft_border", "Border", 0.15, "Fade toward a cut over this fraction of the card"),
         Control("fire_opacity", "Fire", book.fire_opacity, "Set how much fire hides behind it"),
-        Control("recolor", "Heat", 0, "Give the fire the three colors below, by its heat"),
-        Control("cool_color", "Heat", (0, 0.01, 1), "Color the coolest fire"),
-        Control("warm_color", "Heat", (0.01, 0.32, 1), "Color the fire in between"),
-        Control("hot_color", "Heat", (0.69, 1, 1), "Color the hottest fire"),
+        Control("gradient", "Gradient", 0, f"Give it the colors below, by its {measure}"),
+        Control("cool_color", "Gradient", (0, 0.01, 1), f"Color it where its {measure} is least"),
+        Control("warm_color", "Gradient", (0.01, 0.32, 1), "Color what is in between"),
+        Control("hot_color", "Gradient", (0.69, 1, 1), f"Color it where its {measure} is greatest"),
+        Control("smoke_color", "Smoke", smoke, "With the gradient, give the smoke this color"),
         Control("softness", "Edge", 0, "Widen the edge by this fraction of the spread", (0, 2)),
         Control("thickness", "Edge", 0, "Grow the shape, or shrink it; -1 dissolves it", (-1, 1)),
         Control("outline", "Edge", 0, "Draw a line this fraction of the spread wide"),
@@ -51,9 +60,9 @@ def all_controls(book: Manifest) -> list[Control]:
 
 
 def controls_of(book: Manifest) -> list[Control]:
-    has: dict[str, object] = {"Ending": not book.ladder, "Fire": not book.sdf, "Edge": book.sdf}
-    has |= {"Heat": "heat" in book.passes, "Border": book.cut_sides}
-    return [control for control in all_controls(book) if has[control.group]]
+    has: dict[str, object] = {"Fire": not book.sdf, "Edge": book.sdf, "Border": book.cut_sides}
+    has |= {"Erosion": not book.ladder, "Particles": not book.ladder, "Smoke": book.has_fire}
+    return [control for control in all_controls(book) if has.get(control.group, True)]
 
 
 def look_of(
@@ -61,6 +70,7 @@ def look_of(
 ) -> dict[str, Value]:
     """Return all that a Player can be told. What is not `given` stays as it was baked."""
     fixed: dict[str, Operand] = {"loop": bool(book.period), "motion": 1, "blend_cells": 1}
+    fixed["worn"] = 0  # More erosion, which an engine works out for each card or particle.
     fixed |= {control.key: control.default for control in all_controls(book)}
     own = {control.key: value for control in controls_of(book) if (value := given(control))}
     return {key: constant(value) for key, value in fixed.items()} | own

@@ -7,24 +7,38 @@ from collections.abc import Callable, Mapping
 from ..spec.manifest import Manifest
 from . import screen
 from .cells import Atlases, Sampling, corner_on_card, member_for, seconds_of
+from .look import ending, facing, pose_of, varied
+from .moments import in_fours
 from .source import Glsl
 from .surface import Surface, normal_of, response, surface_of
-from .values import Definition, Value, variable
+from .values import Definition, Value, constant, variable, vector
+
+WORN = {"worn": variable("worn")}  # In a look, it becomes the surface functions' last parameter.
 
 
 class Player:
     """One flipbook's player, in the language that `code` writes."""
 
     def __init__(
-        self, book: Manifest, code: Glsl, look: Mapping[str, Value], *, v_is_up: bool = False
+        self,
+        book: Manifest,
+        code: Glsl,
+        look: Mapping[str, Value],
+        *,
+        v_is_up: bool = False,
+        chance: Value | None = None,
     ) -> None:
+        """With a `chance`, each pixel works out its particle's variety, in place of a vertex."""
         self.book, self.code, self.look = book, code, look
-        self.card, self.progress = variable("card", 2), variable("progress")
-        self.members = [variable("member")] * bool(book.variants)
+        self.card, self.progress = card, progress = variable("card", 2), variable("progress")
+        self.members, self.side = [variable("member")] * bool(book.variants), constant(1)
+        if chance is not None:
+            progress, self.side = varied(progress, chance, look)
+            card = vector(0.5 + (card.x - 0.5) * self.side, card.y)
         member, sampling = next(iter(self.members), 0), Sampling(v_is_up=v_is_up)
-        self.atlases = Atlases(book, self.card, self.progress, look, member, sampling)
+        self.atlases = Atlases(book, card, progress, look, member, sampling)
         self.unlit, self.lit = (
-            surface_of(self.atlases, self.progress, look, each) for each in ("", book.lighting)
+            surface_of(self.atlases, progress, look, each) for each in ("", book.lighting)
         )
 
     def body(self, results: Mapping[str, Value], forms: Mapping[str, str] = {}) -> str:
@@ -38,15 +52,31 @@ class Player:
         parts = ((self.code.TYPES[part.size - 1], name) for name, part in self.lit.shading.items())
         return separator.join(form.format(type=kind, name=name) for kind, name in parts)
 
+    def at_the_corners(self, shown: Surface) -> tuple[list[str], str]:
+        """Return some varyings, and the statements that set them from progress, member and worn.
+
+        After this, a surface function reads those, and takes only the place on the card.
+        """
+        results = shown.color, shown.paint, *shown.shading.values()
+        varyings, spelled = in_fours(results, self.card)
+        body = self.body(varyings, {name: name + " = {};" for name in varyings})
+        self.code.known = spelled
+        return list(varyings), body
+
     def _surface(self, name: str, summary: str, shown: Surface) -> Definition:
         more = {"paint": shown.paint, **shown.shading} if shown.shading else {}
         parameters = [self.card, self.progress, *self.members]
+        parameters += [self.look["worn"]] * (self.look["worn"].operation == "variable")
+        parameters = parameters[:1] if self.code.known else parameters
         return Definition(name, summary, parameters, {"result": shown.color, **more})
 
     def _definition(self, name: str) -> Definition:
         book, color, toward = self.book, variable("color", 3), variable("toward", 3)
         shading = {key: variable(key, part.size) for key, part in self.lit.shading.items()}
-        choosing = [variable("choice"), variable("chance"), variable("toward", 2)]
+        chance, age = variable("chance"), variable("age")
+        axes = [variable(f"{each}_axis", 3) for each in "xyz"]
+        placing = [*map(variable, ("corner", "pose", "vertical", "stands"), (2, 3, 3, 1))]
+        choosing = [variable("choice"), chance, variable("toward", 2)]
 
         def plain(summary: str, parameters: list[Value], result: Value) -> Definition:
             return Definition(name, summary, parameters, {"result": result})
@@ -75,6 +105,22 @@ class Player:
                 "Find where a corner of the ready mesh is on the card.",
                 [self.card, self.progress],
                 corner_on_card(book, self.card, self.progress, self.look),
+            ),
+            "varied": lambda: plain(
+                "Find a particle's own progress, and -1 if it is mirrored.",
+                [self.progress, chance],
+                varied(self.progress, chance, self.look),
+            ),
+            "worn": lambda: plain(
+                "Find how far a looping particle has eroded at this age.",
+                [age],
+                ending(age, self.look) * self.look["loop"],
+            ),
+            "pose": lambda: plain("Find a node's scales and its roll.", axes, pose_of(*axes)),
+            "facing": lambda: plain(
+                "Find a point of a card that faces the camera, in the view.",
+                placing,
+                facing(*placing, middle=book.card.bottom + book.card.height / 2),
             ),
             "member": lambda: plain(
                 "Pick a member of the set.", choosing, member_for(book, *choosing)

@@ -39,6 +39,7 @@ class Glsl:
         """Start a source in which `textures` names each kind, and no variable's name is `taken`."""
         self.textures, self.reads = textures, {**self.READS, **reads}
         self.taken, self.prefix, self.caller = taken, prefix, ""
+        self.known: dict[Value, str] = {}  # What an earlier stage has worked out, and its spelling.
         self._names: dict[Any, str] = {}
         self._functions: list[str] = []
 
@@ -72,10 +73,10 @@ class Glsl:
         self, results: Mapping[str, Value], own: Mapping[str, str] = {}
     ) -> tuple[list[str], list[str]]:
         """Return the lines that work `results` out, and then an expression for each."""
-        steps, lines, heading = steps_to(*results.values()), [], ""
+        steps, lines, heading = steps_to(*results.values(), known=self.known), [], ""
         uses = Counter([*results.values(), *(each for value in steps for each in value.operands)])
         given = (each.detail for each in steps if each.operation == "variable")
-        taken, texts = {*self.taken, *own.values(), *given}, dict[Value, str]()
+        taken, texts = {*self.taken, *own.values(), *given}, dict(self.known)
         for value in steps:
             text = own.get(value.detail, "") if value.operation == "variable" else ""
             texts[value] = text or self._expression(value, texts)

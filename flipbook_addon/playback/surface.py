@@ -6,6 +6,7 @@ Colors are linear. Directions are x right, y up and z toward the viewer.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..spec.kinds import (
@@ -20,6 +21,18 @@ from ..spec.kinds import (
 )
 from ..spec.manifest import SIDES, LightEntry, Manifest, SdfEntry
 from .cells import Atlases
+from .controls import USUAL_SMOKE
+from .look import (
+    Look,
+    ending,
+    fire_fraction,
+    gray,
+    heat_of,
+    left_by,
+    recolored_fire,
+    recolored_smoke,
+    thickness_of,
+)
 from .screen import from_srgb
 from .values import (
     Operand,
@@ -29,13 +42,11 @@ from .values import (
     constant,
     dot,
     exp,
-    floor,
     function,
     maximum,
     minimum,
     mix,
     normalize,
-    row_of,
     section,
     smoothstep,
     sqrt,
@@ -43,20 +54,24 @@ from .values import (
     vector,
 )
 
-Look = Mapping[str, Value]
+ALL, BLACK = constant(1), constant((0, 0, 0))
 
 
 class Surface(NamedTuple):
     color: Value  # Its own light, premultiplied, and its opacity.
     paint: Value  # What it shows under an ambient light of 1, premultiplied.
     shading: dict[str, Value]  # What `response` needs to know of it.
+    fire: Value  # The part of its own light that is fire.
+    kept: Value = ALL  # What its edges and its erosion leave of it.
 
-    def times(self, kept: Value) -> Surface:
-        return Surface(self.color * kept, self.paint * kept, self.shading)
+    @property
+    def smoke(self) -> Value:
+        """Return all that it shows but its fire, under an ambient light of 1."""
+        return self.paint if self.shading else self.color.rgb - self.fire
 
 
-def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = "") -> Surface:
-    """Return what the card shows. With a `lighting`, a game's lights are still to shade it."""
+def as_baked(atlases: Atlases, look: Look, lighting: str = "") -> Surface:
+    """Return the blend of two cells, with none of `kept` taken out of it yet."""
     book = atlases.book
     if book.light:
         shown = _by_fitted_light(atlases, book.light, look, is_lit=bool(lighting))
@@ -67,9 +82,35 @@ def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = ""
         if book.lit_fire_hides and not book.sdf:
             shown = shown._replace(color=_with_fire(shown.color, look["fire_opacity"], baked=0))
     else:
-        shown = Surface(_unlit(atlases, look), constant((0, 0, 0)), {})
-    shown = shown._replace(color=recolored(atlases, shown.color, look, is_fire=bool(lighting)))
-    return shown.times(kept_of(atlases, progress, look))
+        color = _unlit(atlases, look)
+        burning = atlases.played("heat").g if "heat" in book.passes else fire_fraction(color)
+        shown = Surface(color, BLACK, {}, color.rgb * (burning * book.has_fire))
+    return shown._replace(kept=_within_edges(atlases, look))
+
+
+def surface_of(atlases: Atlases, progress: Value, look: Look, lighting: str = "") -> Surface:
+    """Return what the card shows. With a `lighting`, a game's lights are still to shade it."""
+    book, shown = atlases.book, as_baked(atlases, look, lighting)
+    alpha, shade = (
+        shown.color.a,
+        gray(shown.smoke) / gray(constant(book.smoke_color or USUAL_SMOKE)),
+    )
+    heat = atlases.played("heat").r if "heat" in book.passes else heat_of(shown.fire)
+    if book.has_fire:
+        fire, smoke = recolored_fire(shown.fire, heat, shade, alpha, look)
+    else:
+        fire, smoke = shown.fire, recolored_smoke(shade, alpha, look)
+    own = mix(shown.color.rgb, fire if lighting else fire + smoke, look["gradient"])
+    paint = mix(shown.paint, smoke, look["gradient"]) if lighting else BLACK
+
+    if book.sdf:
+        thickness = clamp(2 * atlases.played("sdf").r - 1)
+    else:
+        cover = maximum(alpha, brightest(shown.color))
+        thickness = thickness_of(cover, maximum(heat, shade / maximum(cover, 1e-5)))
+    worn = maximum(look["worn"], ending(progress, look) * (1 - look["loop"]))
+    kept = shown.kept * left_by(mix(look["erosion"], 1, worn), thickness)
+    return Surface(vector(own, alpha) * kept, paint * kept, shown.shading, fire, kept)
 
 
 @section
@@ -114,10 +155,10 @@ def _cut(atlases: Atlases, entry: SdfEntry, fill: Value, look: Look) -> Value:
 @function
 def _fire(mask: Value, *, ramp: tuple[tuple[float, ...], ...]) -> Value:
     """Color the fire's mask by its ramp."""
-    place = clamp(mask, 0, 0.99999) * (len(ramp) - 1)
-    stop = floor(place)
-    below, above = (row_of("fire_stop", ramp, each) for each in (stop, stop + 1))
-    return from_srgb(mix(below, above, place - stop))
+    place, color = mask * (len(ramp) - 1), constant(ramp[0])
+    for index, (below, above) in enumerate(pairwise(map(constant, ramp))):
+        color = color + clamp(place - index) * (above - below)  # A table is slower than this sum.
+    return from_srgb(color)
 
 
 @function
@@ -153,9 +194,9 @@ def _by_fitted_light(atlases: Atlases, light: LightEntry, look: Look, *, is_lit:
     own = _with_fire(vector(fire, stored.a), look["fire_opacity"], baked=0)
     if is_lit:  # A sky of 1 gives 4 pi in all, where a sun of 1 gives pi.
         sky = 4 * _taken(shape, light.sky[:4], light.sky[4]) + 1e-4
-        return Surface(own, smoke * sky, {"shape": shape, "sky": sky})
-    as_baked = smoke * light.baked_color * _taken(shape, light.baked[:4], light.baked[4])
-    return Surface(own + vector(as_baked, 0), constant((0, 0, 0)), {})
+        return Surface(own, smoke * sky, {"shape": shape, "sky": sky}, fire)
+    shaded = smoke * light.baked_color * _taken(shape, light.baked[:4], light.baked[4])
+    return Surface(own + vector(shaded, 0), BLACK, {}, fire)
 
 
 @section
@@ -175,7 +216,7 @@ def _by_six_way(atlases: Atlases, color: Value) -> Surface:
         fire = minus.a * flames.color
     alpha, tint = color.a if book.sdf else plus.a, constant(lights.color) * lights.range[1]
     shading = {"positive": plus.rgb / sky, "negative": minus.rgb / sky}
-    return Surface(vector(fire, alpha), tint * sky * alpha, shading)
+    return Surface(vector(fire, alpha), tint * sky * alpha, shading, fire)
 
 
 @section
@@ -191,32 +232,18 @@ def _by_normal(atlases: Atlases, color: Value) -> Surface:
     if "emission" in passes:
         given = atlases.played("emission")
         fire = given.rgb * given.a * passes["emission"].range[1]
-    return Surface(vector(fire, alpha), paint, {"bump": bump})
+    return Surface(vector(fire, alpha), paint, {"bump": bump}, fire)
 
 
 @section
-def recolored(atlases: Atlases, color: Value, look: Look, *, is_fire: bool) -> Value:
-    """Give the fire other colors by its heat, and keep its brightness."""
-    if "heat" not in atlases.book.passes:
-        return color
-    heat = atlases.played("heat")
-    warmth = 2 * heat.r
-    cooler = mix(look["cool_color"], look["warm_color"], minimum(warmth, 1))
-    hue = mix(cooler, look["hot_color"], maximum(warmth - 1, 0))
-    amount = look["recolor"] * (1 if is_fire else heat.g)
-    return vector(mix(color.rgb, hue * brightest(color), amount), color.a)
-
-
-@section
-def kept_of(atlases: Atlases, progress: Value, look: Look) -> Value:
-    """Leave out what is past the cell's edge, near a cut, or near a one-shot's end."""
+def _within_edges(atlases: Atlases, look: Look) -> Value:
+    """Leave out what is past the cell's edge, or near a cut."""
     kept, window = atlases.inside, atlases.book.window
     for beyond, axis in (divmod(SIDES.index(side), 2) for side in atlases.book.cut_sides):
         cut = (beyond - window[axis]) / (window[axis + 2] - window[axis])
         from_cut = (list(atlases.card)[axis] - cut) * (-1 if beyond else 1)
         kept = kept * smoothstep(0, maximum(look["soft_border"], 1e-4), from_cut)
-    fading = smoothstep(1 - maximum(look["fade_out"], 1e-4), 1, progress)
-    return kept * (1 - fading * step(1e-4, look["fade_out"]) * (1 - look["loop"]))
+    return kept
 
 
 @function

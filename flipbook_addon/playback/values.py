@@ -10,7 +10,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
 from functools import lru_cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
@@ -249,11 +249,11 @@ def function(body: Callable[..., Value]) -> Callable[..., Value]:
     return call
 
 
-def steps_to(*results: Value) -> list[Value]:
-    """Return every value that `results` need, in the order in which they were made."""
+def steps_to(*results: Value, known: Collection[Value] = ()) -> list[Value]:
+    """Return every value that `results` need besides the `known`, in the order of their making."""
     found, waiting = set(), list(results)
     while waiting:
-        if (value := waiting.pop()) not in found:
+        if (value := waiting.pop()) not in found and value not in known:
             found.add(value)
             waiting += value.operands
     return sorted(found, key=lambda value: value.serial)

@@ -8,6 +8,9 @@ STARTERS = {
     "muzzle": ("Muzzle Flash", "Add a gun's flash, seen from the side"),
     "dust": ("Dust Impact", "Add dust that is thrown up from the ground"),
     "slash": ("Magic Slash", "Add a glowing arc that sweeps and frays"),
+    "wisp": ("Smoke Wisp", "Add a wisp of smoke, to be one of many particles"),
+    "lick": ("Flame Lick", "Add a lick of flame, to be one of many particles"),
+    "embers": ("Ember Puff", "Add a glowing puff that cools to soot, to be one of many particles"),
 }
 # Each control's default, limits and tooltip. They are custom properties of an empty.
 CONTROLS: dict[str, tuple[float, float, float, str]] = {

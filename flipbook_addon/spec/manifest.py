@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ..errors import FlipbookError
 from .formats import format_of
+from .gpu import ASTC
 from .kinds import (
     ALPHA_MODES,
     GLOW,
@@ -50,6 +51,8 @@ OPTIONAL_KEYS = (
     "held",
     "fade_out",
     "cut_sides",
+    "smoke_color",
+    "firelight",
     "view",
     "gpu",
     "memory",
@@ -179,8 +182,10 @@ class Manifest:
     period: float | None = None
     dissolve: float | None = None  # For how long, from its start, a loop is blended with its end.
     held: float | None = None  # If each cell is held until the next, for how long the last is.
-    fade_out: float = 0  # The fraction of its length over which a ready card fades, at its end.
+    fade_out: float = 0  # The fraction of its length over which a ready card erodes, at its end.
     cut_sides: list[str] = field(default_factory=list)  # Of the frame. A card fades toward them.
+    smoke_color: list[float] | None = None  # Of its brighter parts: linear, with no alpha in it.
+    firelight: list[list[float]] | None = None  # At even times, the fire's mean color and center.
     view: ViewTransform | None = None  # The view transform that its colors have been through.
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 1.0, 1.0])
     windows: list[list[float]] | None = None  # Each cell's own.
@@ -353,6 +358,14 @@ class Manifest:
         if self.light:
             return self.light.ramp
         return self.passes[SIX_WAY[1]].ramp if self.lighting == "six-way" else None
+
+    @property
+    def has_fire(self) -> bool:
+        return bool(self.firelight or self.fire_ramp or {GLOW, "heat"} & set(self.passes))
+
+    @property
+    def is_for_phones(self) -> bool:
+        return bool(set(self.gpu.values()) & set(ASTC))
 
     @property
     def varies(self) -> bool:
@@ -592,6 +605,11 @@ def _validate(manifest: Manifest) -> None:
         "'dissolve' is not a part of a loop": 0 <= (m.dissolve or 0) <= (m.period or 0),
         "'held' or 'fade_out' is out of range": 0 <= (m.held or 0) < math.inf
         and 0 <= m.fade_out <= 1,
+        "'smoke_color' or 'firelight' is not as a bake writes it": all(
+            len(row) == count and all(map(math.isfinite, row))
+            for row, count in [(m.smoke_color or [1] * 3, 3), *((k, 5) for k in m.firelight or ())]
+        )
+        and min(m.smoke_color or [1]) > 0,
         "'cut_sides' names no side": set(m.cut_sides) <= set(SIDES),
         "'view' is not as a bake writes it": not m.view
         or (abs(m.view.exposure) <= 32 and m.view.gamma >= 0),

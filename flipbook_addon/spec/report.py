@@ -42,9 +42,7 @@ def verdict(quality: Mapping[str, Any], *, has_field: bool) -> str:
 
 def of_the_end(manifest: Manifest) -> list[str]:
     if manifest.fade_out:
-        return [
-            f"It ends thick, so the game's card fades out over its last {manifest.fade_out:.0%}."
-        ]
+        return [f"It ends thick, so the game's card erodes over its last {manifest.fade_out:.0%}."]
     if not (manifest.dissolve and manifest.period):
         return []
     first, end = manifest.times[0], manifest.times[0] + manifest.dissolve

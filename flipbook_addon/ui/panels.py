@@ -299,7 +299,8 @@ class FLIPBOOK_PT_reuse(Subpanel):
 
     def draw(self, context: Context) -> None:
         self.layout.operator("flipbook.import_flipbook", icon="IMPORT")
-        self.layout.operator("flipbook.scatter", icon="PARTICLES")
+        self.layout.operator_menu_enum("flipbook.add_crowd", "kind", icon="PARTICLES")
+        self.layout.operator("flipbook.scatter", icon="PARTICLE_POINT")
         self.layout.operator("flipbook.follow_sun", icon="LIGHT_SUN")
         self.layout.operator("flipbook.save_asset", icon="ASSET_MANAGER")
         layout: Any = self.layout

@@ -11,7 +11,7 @@ from ..blender.nodes import asset
 from ..blender.nodes.graph import KEY, merge_shared_groups
 from ..blender.nodes.material import flipbook_material, follow_sun, suns
 from ..blender.nodes.player import player_of
-from ..blender.nodes.scatter import can_scatter, scatter_on
+from ..blender.nodes.scatter import add_crowd, can_scatter, scatter_on
 from ..commands.requests import STRENGTH, Import
 from ..errors import FlipbookError
 from ..spec.manifest import read_complete
@@ -159,6 +159,38 @@ class FLIPBOOK_OT_scatter(Operator):
         scatter_on(context.object, bpy.data.materials[self.material])
 
 
+class FLIPBOOK_OT_add_crowd(Operator):
+    """Show the flipbook as many particles, as its export's ready systems do"""
+
+    bl_idname = "flipbook.add_crowd"
+    bl_label = "Add Particles"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str:
+        return "" if _scatterable() else "Preview or import a flipbook first"
+
+    def run(self, context: Any) -> None:
+        own: Any = self
+        own.material = own.material if own.material in _scatterable() else _scatterable()[0]
+        cards = add_crowd(context.collection, bpy.data.materials[own.material], own.kind.lower())
+        cards.location = context.scene.cursor.location
+
+
+FLIPBOOK_OT_add_crowd.__annotations__ = {
+    "material": props.StringProperty(
+        name="Material", description="Show this flipbook on the cards", search=_scatterable
+    ),
+    "kind": props.EnumProperty(
+        name="System",
+        items=[
+            ("BURST", "Burst", "Show particles that are all born at once"),
+            ("STREAM", "Stream", "Show particles that go on being born"),
+        ],
+    ),
+}
+
+
 def _holds_only(library: Path, name: str) -> bool:
     try:
         with bpy.data.libraries.load(str(library)) as (found, _):  # type: ignore[attr-defined]
@@ -225,4 +257,10 @@ def import_menu_entry(menu: Any, context: Context) -> None:
     menu.layout.operator(FLIPBOOK_OT_import.bl_idname, text="Flipbook (.flipbook.json)")
 
 
-CLASSES = (FLIPBOOK_OT_import, FLIPBOOK_OT_scatter, FLIPBOOK_OT_follow_sun, FLIPBOOK_OT_save_asset)
+CLASSES = (
+    FLIPBOOK_OT_import,
+    FLIPBOOK_OT_scatter,
+    FLIPBOOK_OT_add_crowd,
+    FLIPBOOK_OT_follow_sun,
+    FLIPBOOK_OT_save_asset,
+)

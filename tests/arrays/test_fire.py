@@ -79,7 +79,7 @@ def test_an_export_of_a_plain_bake_gets_a_glow_that_survives_compression(tmp_pat
     assert likeness(copy.cell(1), book.cell(1)) > 50
 
     def halo_at_night(each):
-        pixels = read_texture(path := each.path.with_name(each.data["color"]["file"]))
+        pixels = read_texture(path := each.path.parent / each.data["color"]["file"])
         write_texture(path, blocks.as_played(pixels, "bc7"))
         before, after = (composite(b.cell(1), 0) for b in (each, Book(each.path)))
         halo = (before[..., 0] > 0.02) & (before[..., 0] < 0.3)

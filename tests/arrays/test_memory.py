@@ -179,7 +179,7 @@ def test_ktx2_holds_the_named_formats_with_mips_beside_a_png(tmp_path, platform)
         assert psnr(levels[0][used], plain[used]) > 34
         if kind == "motion":
             assert levels[-1][0, 0, :2] == pytest.approx(plain.mean(axis=(0, 1))[:2], abs=0.03)
-    assert (export(book, "godot") / "fx_color.png").exists()
+    assert (export(book, "godot") / "textures/fx_color.png").exists()
 
 
 def test_a_scene_at_the_cells_own_resolution_still_compresses(tmp_path):

@@ -66,7 +66,7 @@ def test_the_fits_own_loop_plays_as_the_player_does(tmp_path):
 @pytest.mark.parametrize("engine", ["godot", "unity", "unreal", "web"])
 def test_a_shader_has_only_what_its_flipbook_uses(tmp_path, engine):
     def shaders(book):
-        files = (each for each in export(book, engine).iterdir() if each.suffix in SHADERS)
+        files = (each for each in export(book, engine).rglob("*") if each.suffix in SHADERS)
         return {each.name: each.read_text(encoding="utf-8") for each in files}
 
     plain, lit = shaders(noise_book(tmp_path)), shaders(styled_book(tmp_path, "six_way")[0])
@@ -79,10 +79,10 @@ def test_a_shader_has_only_what_its_flipbook_uses(tmp_path, engine):
 
 
 def test_a_new_term_in_the_formula_reaches_every_engine(tmp_path, monkeypatch):
-    monkeypatch.setattr(surface, "kept_of", lambda atlases, progress, look: progress * 0.4321)
+    monkeypatch.setattr(surface, "left_by", lambda erosion, thickness: thickness * 0.4321)
     book = noise_book(tmp_path)
     for engine, count in (("godot", 1), ("unity", 2), ("unreal", 1), ("web", 3)):
-        files = (each for each in export(book, engine).iterdir() if each.suffix in SHADERS)
+        files = (each for each in export(book, engine).rglob("*") if each.suffix in SHADERS)
         assert sum("0.4321" in each.read_text(encoding="utf-8") for each in files) == count
 
 

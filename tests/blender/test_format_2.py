@@ -16,6 +16,8 @@ from scenes import light_of
 
 from flipbook_addon.blender import properties
 from flipbook_addon.blender.nodes import edits
+from flipbook_addon.blender.nodes.material import flipbook_material
+from flipbook_addon.spec.manifest import read_manifest
 
 SIZE = 64, 64
 
@@ -54,6 +56,14 @@ def test_its_lit_material_is_lit_as_the_player_says(saved, tmp_path):
     own, rest = Book(saved / "lit.flipbook.json").lit(0, SIZE, (1, 0, 0))
     assert rest[..., :3].max() > 0.3 > own.max()
     assert likeness(light_of(1, tmp_path), rest) > 38
+
+
+def test_a_rebuilt_group_keeps_its_recolor_as_the_gradient(saved):
+    material = appended(saved / "saved.blend", "lit Six-Way")
+    group_inputs(material)["Recolor"].default_value = 0.75
+    flipbook_material(read_manifest(saved / "lit.flipbook.json"), saved, "six-way")
+    inputs = group_inputs(material)
+    assert inputs["Gradient"].default_value == 0.75 and "Recolor" not in inputs
 
 
 @pytest.mark.parametrize("engine", ["godot", "unity", "unreal", "web"])

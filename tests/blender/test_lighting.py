@@ -133,7 +133,7 @@ def test_heat_recolors_the_fire_and_leaves_the_smoke(tmp_path):
     )
     inputs = show(book)
     assert likeness(light_of(1, tmp_path), book.cell(0)) > 45
-    inputs["Recolor"].default_value = 1
+    inputs["Gradient"].default_value = 1
     inputs["Warm Color"].default_value, inputs["Hot Color"].default_value = (
         (0, 1, 0, 1),
         (0, 0, 1, 1),

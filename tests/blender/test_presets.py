@@ -50,7 +50,8 @@ def test_it_bakes_a_flipbook_that_plays(tmp_path, name):
         folder /= f"scene_{engine}"
         assert (folder / READY[engine]).is_file()
     listed = json.loads((folder / "scene.flipbook.json").read_text())["files"]
-    assert {path.name for path in folder.iterdir()} == {*listed, "scene.flipbook.json"}
+    written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    assert written == {*listed, "scene.flipbook.json"}
     book = Book(folder / "scene.flipbook.json")
     assert book.data["period"] == (PERIOD if asked.get("loop") else None)
     assert book.layout == ("dual" if engine in ("godot", "web") else "single")

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from books import noise_book
+from books import lit_from_each_side, noise_book
 from cards import card_stage
 from mathutils import Euler, Vector
 from reference import likeness
@@ -71,5 +71,44 @@ def test_the_library_has_the_cards_as_an_asset_that_can_stand_upright(tmp_path):
     upright = modifier.node_group.interface.items_tree["Upright"]
     compat.modifier_input(modifier, upright.identifier)[1](True)
     shown = light_of(1, tmp_path)
-    assert np.flatnonzero(shown[..., 3].any(axis=1)).tolist() == list(range(24, 40))
+    assert np.flatnonzero(shown[..., 3].any(axis=1)).tolist() == list(range(16, 48))
     assert likeness(*(shown[half] for half in HALVES)) < 30
+
+
+def test_variety_mirrors_some_cards_and_the_sun_stays_on_its_side(tmp_path):
+    scene, book = card_stage(), lit_from_each_side(tmp_path)
+    points = two_points()
+    points.data.vertices.add(6)
+    points.data.vertices.foreach_set("co", np.ravel([((n - 3.5) / 4, 0, 0) for n in range(8)]))
+    points.data.attributes.new("age", "FLOAT", "POINT")
+    bpy.ops.flipbook.import_flipbook(filepath=str(book.path), variant="six-way")
+    bpy.context.view_layer.objects.active = points
+    bpy.ops.flipbook.scatter()
+    modifier = next(each for each in scene.objects if each.modifiers).modifiers["Cards"]
+    for name, value in (("Variety", 1.0), ("Size", 0.25)):
+        socket = modifier.node_group.interface.items_tree[name]
+        compat.modifier_input(modifier, socket.identifier)[1](value)
+    scenes.sun_from((-1, 0, 0), math.pi)
+    scene.cycles.samples = 32
+    cards = light_of(1, tmp_path)[30:34].mean(axis=0).reshape(8, 2, 4, 4).mean(axis=2)
+    assert (cards[:, 0, 0] > cards[:, 1, 0] + 0.1).all()
+    assert set(cards[:, 0, 3] > cards[:, 1, 3]) == {True, False}
+
+
+@pytest.mark.parametrize("kind", ["BURST", "STREAM"])
+def test_a_ready_system_spreads_its_cards(tmp_path, kind):
+    scene = card_stage()
+    bpy.ops.flipbook.import_flipbook(filepath=str(noise_book(tmp_path).path))
+    bpy.ops.flipbook.add_crowd(kind=kind)
+
+    def places(frame):
+        scene.frame_set(frame)
+        every = bpy.context.evaluated_depsgraph_get().object_instances
+        return np.array([each.matrix_world.translation[:] for each in every if each.is_instance])
+
+    early, late = places(3), places(10)
+    assert len(early) > 9 < len(late)
+    if kind == "BURST":
+        assert np.linalg.norm(late, axis=1).mean() > 2 * np.linalg.norm(early, axis=1).mean()
+    else:
+        assert np.ptp(late[:, 2]) > 0.7 > np.ptp(late[:, 0]) and late[:, 2].min() >= 0

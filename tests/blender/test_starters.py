@@ -12,7 +12,7 @@ from flipbook_addon.effects.catalog import EFFECTS
 from flipbook_addon.spec.effects import STARTERS
 from flipbook_addon.ui import paths
 
-LIT, LOOPS = ("fireball", "puff", "column", "dust"), ("campfire", "column")
+LIT, LOOPS = ("fireball", "puff", "column", "dust", "wisp", "embers"), ("campfire", "column")
 
 
 @pytest.mark.parametrize("name", STARTERS)
@@ -26,6 +26,7 @@ def test_each_bakes_with_no_cut_edge_and_clean_ends(tmp_path, name):
     assert "cut off" not in str(events)
     assert ("light" in book.data) == (name in LIT)
     assert (tmp_path / f"{name}_godot/{name}_3d.tscn").is_file()
+    assert ("firelight" in book.data) == bool(EFFECTS[name].fire_colors)
     if name in LOOPS:
         assert book.data["period"] == EFFECTS[name].frames - 1
         assert not book.data.get("dissolve")

@@ -109,10 +109,9 @@ def test_pack_and_each_export(frames, folder):
         finish(flipbook("export", book.path, "--engine", engine))
         copy = Book(folder / f"out/fx_{engine}/fx.flipbook.json")
         assert abs(copy.color - book.color).max() < 1e-6
-        assert {path.name for path in copy.path.parent.iterdir()} == {
-            copy.path.name,
-            *copy.data["files"],
-        }
+        files = filter(Path.is_file, copy.path.parent.rglob("*"))
+        written = {path.relative_to(copy.path.parent).as_posix() for path in files}
+        assert written == {copy.path.name, *copy.data["files"]}
     assert "<canvas" in (folder / "out/fx_review.html").read_text(encoding="utf-8")
 
 

@@ -18,8 +18,10 @@ def make_project(folder, books, lossless=()):
     for case, book in books.items():
         moved = shutil.move(export(book, "godot"), folder / "project/some/where" / case)
         (scene,) = moved.glob("*_3d.tscn")
-        book.scenes = f"res://some/where/{case}/{scene.name.removesuffix('_3d.tscn')}"
-        for settings in moved.glob("*.import") if case in lossless else ():
+        name = scene.name.removesuffix("_3d.tscn")
+        book.scenes = f"res://some/where/{case}/{name}"
+        book.check = f"res://some/where/{case}/check/{name}_check.tscn"
+        for settings in moved.rglob("*.import") if case in lossless else ():
             settings.write_text(settings.read_text().replace("compress/mode=2", "compress/mode=0"))
     kinds = ("s3tc_bptc", "etc2_astc")
     settings = "[rendering]\n" + "".join(
@@ -42,11 +44,11 @@ def godot(folder, *words, **variables):
     return result.stdout
 
 
-def in_a_window(folder, renderer, *more):
+def in_a_window(folder, renderer, *more, **variables):
     words = ["--rendering-method", renderer, "--rendering-driver", RENDERERS[renderer]]
     words += ["--audio-driver", "Dummy", "--resolution", "64x64", "--fixed-fps", "240"]
     with display() as screen:
-        log = godot(folder, *words, "--quit-after", 9000, *more, DISPLAY=screen)
+        log = godot(folder, *words, "--quit-after", 9000, *more, DISPLAY=screen, **variables)
     assert ("Vulkan" in log) == (RENDERERS[renderer] == "vulkan"), log
     return log
 

@@ -49,7 +49,7 @@ func stage(shot: Dictionary) -> SubViewport:
 	elif effect is GeometryInstance3D:
 		material = effect.material_override.duplicate()
 		effect.material_override = material
-		effect.scale = vector(shot.get("scale", [1, 1, 1]))
+		effect.basis = Basis(Vector3.BACK, deg_to_rad(shot.get("roll", 0.0))) * Basis.from_scale(vector(shot.get("scale", [1, 1, 1])))
 	for key in shot.get("set", {}):
 		# JSON has only floats, and a copy of a material drops a value that is not of its uniform's type.
 		material.set_shader_parameter(key, int(shot.set[key]) if key in ["variant", "timing"] else shot.set[key])
@@ -61,6 +61,8 @@ func stage(shot: Dictionary) -> SubViewport:
 			material.set_shader_parameter("timing", 1)
 			material.set_shader_parameter("phase", shot.phase)
 	view.add_child(effect)
+	if shot.has("stop"):
+		effect.stop(shot.stop)
 	await frames(2)
 	if effect is GPUParticles3D and shot.has("phase"):
 		# Age the particle by the wanted time in one frame, and hold it there.
@@ -125,7 +127,7 @@ func add_world(view: SubViewport, shot: Dictionary) -> void:
 	if shot.has("wall"):
 		var wall := MeshInstance3D.new()
 		var paint := StandardMaterial3D.new()
-		paint.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+		paint.shading_mode = BaseMaterial3D.SHADING_MODE_PER_PIXEL if shot.has("lit_wall") else BaseMaterial3D.SHADING_MODE_UNSHADED
 		paint.albedo_color = gray(shot.gray)
 		wall.mesh = QuadMesh.new()
 		wall.material_override = paint

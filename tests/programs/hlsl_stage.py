@@ -101,7 +101,7 @@ def unity_pass(
         float4 draw(float2 uv, float phase) {{
             {"".join(f"{name} = {value};" for name, value in defaults)}
             {given}
-            Varyings input = {{ (float4)0, (float4)1, float4(uv, phase, 2), float4(uv, 0, 5), (float4)1 }};
+            Varyings input = {{ (float4)0, (float4)1, float4(uv, phase, 2), float4(uv, 0, 5), (float4)1, 0 }};
             return Fragment(input);
         }}"""
     )
@@ -133,6 +133,8 @@ def settings_as_hlsl(style):
     if "glow" in settings:
         return {"Edge": f"float4({edge})", "OutlineColor": "(float4)0", "GlowColor": "(float4)1"}
     found = {"FireOpacity": settings.get("fire_opacity", BAKED_FIRE.get(style, 1))}
-    if "recolor" in settings:
-        found |= {"Recolor": settings["recolor"]} | {k: f"float4{(*color, 1)}" for k, color in ramp}
+    found |= {"Erosion": settings.get("erosion", 0)}
+    if "gradient" in settings:
+        found |= {"Gradient": settings["gradient"], "SmokeColor": "(float4)0.5"}
+        found |= {k: f"float4{(*color, 1)}" for k, color in ramp}
     return found

@@ -83,7 +83,7 @@ def test_nothing_is_compressed_that_would_lose_by_it(frames, tmp_path):
     assert not found["fx_color.exr"]["TextureImporter"]["platformSettings"][0]["textureCompression"]
     for grid, suffix in (("2x2", ".dds"), ("3x2", ".png")):
         folder = export(pack(frames, tmp_path, quality="draft", format="dds", grid=grid), "godot")
-        assert (folder / f"fx_color{suffix}").exists()
+        assert (folder / f"textures/fx_color{suffix}").exists()
     book = pack(frames, tmp_path, quality="draft", atlas=130, grid="5x1", engine="godot")
     assert not np.any(np.mod([*book.color.shape[:2], *book.motion.shape[:2]], 4))
 
@@ -127,7 +127,7 @@ def test_an_edited_material_is_kept_and_still_follows_each_rebake(frames, tmp_pa
     material.write_text(edited)
     for grid in ("3x1", "2x1"):
         book = pack(frames, tmp_path, grid=grid, **options)
-        shader = material.with_name("flipbook_material.gdshaderinc").read_text()
+        shader = (material.parent / "shaders/flipbook_material.gdshaderinc").read_text()
         assert material.read_text() == edited and f"{book.strength:.7g}" in shader
         assert f"Kept your edits to {material}" in book.report
 

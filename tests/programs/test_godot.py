@@ -69,11 +69,12 @@ def test_2d_3d_and_particles_match_the_player(project, renderer):
 def test_a_packed_card_shrinks_and_loses_nothing(project):
     folder, book = project[0], project[1]["packed"]
     assert book.data["packing"] and book.data["cutouts"]
+    # Only a renderer that filters in linear light matches the player at enlarged, hard edges.
     images = render(
-        folder, "gl_compatibility", [shot(book, "3d", each, size=256) for each in POSITIONS]
+        folder, "forward_plus", [shot(book, "3d", each, size=256) for each in POSITIONS]
     )
     for image, position in zip(images, POSITIONS, strict=True):
-        assert psnr(image, expected(book, position, 0.03, (256, 256))) > 42
+        assert psnr(image, expected(book, position, 0.03, (256, 256))) > 50
 
 
 def test_no_neighbor_shows_at_a_distance_and_it_plays_by_itself(project):

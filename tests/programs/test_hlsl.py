@@ -18,7 +18,8 @@ pytestmark = pytest.mark.linux
 INPUTS = """
 Texture2D _Atlas, _Motion, _Field;
 SamplerState sampler_Atlas, sampler_Motion, sampler_Field;
-static float Member = 2, FireOpacity = -1, FadeOut = 0;
+static float Member = 2, FireOpacity = -1, FadeOut = 0, Erosion, Gradient, Variety, Chance;
+static float4 CoolColor, WarmColor, HotColor;
 """
 # Unreal's definitions for a ray's hit, which has no neighbors.
 RAY_TRACING = "#define ddx(x) 0\n#define ddy(x) 0\n#define fwidth(x) 0\n"
@@ -131,8 +132,9 @@ def test_unreals_light_outline_glow_and_recolor_match_the_player(
     names = "".join(f"Texture2D {n}; SamplerState {n}Sampler;" for n in TEXTURES.values())
     given = "".join(f"{name} = {value};" for name, value in settings_as_hlsl(style).items())
     code = f"""{definitions}{names}
-        static float Recolor, FadeOut, FireOpacity = -1; static float3 Paint, Bump, Plus, Minus;
-        static float4 Edge, OutlineColor, GlowColor, CoolColor, WarmColor, HotColor;
+        static float Gradient, Erosion, Variety, Chance, FadeOut, FireOpacity = -1;
+        static float3 Paint, Bump, Plus, Minus;
+        static float4 Edge, OutlineColor, GlowColor, CoolColor, WarmColor, HotColor, SmokeColor;
         float4 Custom(float2 UV, float Phase) {{
         {(folder / f"{style}_custom_node{'_lit' * bool(sun)}.hlsl").read_text()}
         }}
@@ -163,7 +165,7 @@ def test_unreals_card_has_its_real_size_and_faces_the_camera(browser, game_bakes
         {(folder / "post_card_node.hlsl").read_text()}
         }}
         float4 draw(float2 uv, float phase) {{
-            float3 world = Custom(float2(uv.x, 1 - uv.y), phase, (float3)0, float3(-9, 0, 5), 2, float2(2, 3));
+            float3 world = Custom(float2(uv.x, 1 - uv.y), phase, (float3)0, float3(-9, 0, 0), 2, float2(2, 3));
             return (float4)(abs(world.x) < 1 && abs(world.y) < 100 && abs(world.z - 300) < 300);
         }}"""
     (image,) = drawn(browser, folder, code, book, [0])

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from books import STYLED_AT, STYLES, noise_book, styled_book
+from books import STYLED_AT, STYLES, lit_from_each_side, noise_book, styled_book
 from cases import FIRES, SUN_ENERGY, SUNS
 from godot_project import RENDERERS, godot, make_project, render
-from reference import composite, flame_likeness, psnr
+from reference import Book, composite, eroded, flame_likeness, psnr
 from three_stage import THREE_RENDERERS, drawn_by_three
 
 pytestmark = pytest.mark.linux
@@ -22,6 +22,9 @@ SMOKE, FIRE = np.s_[20:40, 22:42], np.s_[53:56, 31:34]
 DAY = {"sun": (1, 1, 1), "energy": SUN_ENERGY}
 # With fitted light, the ready card is always the lit one.
 READY = {style: each for style, each in STYLES.items() if style != "fitted_unlit"}
+LEFT_SUN = {"span": 1.5, "sun": (-1, 0, 0), "energy": 1}
+POSES = (1, 1, 1, 0), (-1, 1, 1, 0), (1, 1, 1, 90), (-1, 1, 1, 90), (1, -1, 1, 0)  # Scale and roll.
+MOMENTS = ("burst", 20), ("burst", 70), ("burst", 180), ("stream", 180)
 SHOTS = {
     **{
         (case, direction): (case, {"sun": direction, "energy": SUN_ENERGY})
@@ -31,7 +34,7 @@ SHOTS = {
     **{(case, 0): (case, {"phase": 0.4, "gray": 0}) for case in FIRES},
     **{(case, 0.7): (case, DAY | {"phase": 0.4, "gray": 0.7}) for case in FIRES},
     "night": ("smoke", {}),
-    "blue": ("smoke", {"set": {"recolor": 1}}),
+    "blue": ("smoke", {"set": {"gradient": 1}}),
     "ambient": ("smoke", {"ambient": 0.5}),
     "lamp": ("smoke", {"lamp": (-1, 0, 0), "energy": 100}),
     "day": ("smoke", DAY),
@@ -47,10 +50,19 @@ SHOTS = {
     "from aside": ("smoke", {"eye": (1.2, 1, -1.2)}),
     "post": ("post", {"span": 4, "target": (0, 1, 0)}),
     "post from above": ("post", {"span": 4, "eye": (1.732, 1, 0)}),
+    "post from overhead": ("post", {"span": 4, "eye": (0, 2, 0.001)}),
     "starting": ("once", {"span": 1, "wait": 20}),
     "ended": ("once", {"span": 1, "wait": 150}),
     **{("fading", phase): ("fading", {"span": 1, "phase": phase}) for phase in (0.7, 0.9, 1)},
     "cut": ("cut", {"span": 1}),
+    **{
+        ("posed", *pose): ("sides", LEFT_SUN | {"scale": pose[:3], "roll": pose[3]})
+        for pose in POSES
+    },
+    "put out": ("loop", {"span": 1, "stop": 0.1, "wait": 12}),
+    "out": ("loop", {"span": 1, "stop": 0.1, "wait": 30}),
+    "fire on a wall": ("flame", {"phase": 0.4, "gray": 0.5, "wall": 0.2, "lit_wall": True}),
+    **{(kind, wait): ("once", {"system": kind, "span": 4, "wait": wait}) for kind, wait in MOMENTS},
     **{f"loop {n}": ("loop", {"span": 1, "wait": 1}) for n in range(3)},
     **{
         style: (style, {"span": 1, "phase": STYLED_AT / 7, "set": settings})
@@ -67,6 +79,7 @@ def books(game_bakes, tmp_path_factory):
     timed = {"once": noise_book(folder, "once"), "loop": noise_book(folder, "loop", loop=True)}
     timed["fading"] = noise_book(folder, "fading", fade_out=0.2)
     timed["cut"] = noise_book(folder, "cut", cut_sides=["top", "right"])
+    timed["sides"] = lit_from_each_side(folder)
     timed |= {style: styled_book(folder, style)[0] for style in READY}
     make_project(folder, game_bakes | timed, lossless=timed)
     return folder, game_bakes | timed
@@ -84,7 +97,10 @@ def seen(request, books, browser):
     if request.param in THREE_RENDERERS:
         images = drawn_by_three(browser, folder, by_case, shots, request.param)
     else:
-        scenes = [shot | {"scene": by_case[shot["case"]].scenes + "_3d.tscn"} for shot in shots]
+        paths = (
+            f"{by_case[each['case']].scenes}_{each.get('system', '3d')}.tscn" for each in shots
+        )
+        scenes = [shot | {"scene": path} for shot, path in zip(shots, paths, strict=True)]
         images = render(folder, request.param, scenes)
     return dict(zip(SHOTS, images, strict=True))
 
@@ -162,8 +178,9 @@ def test_a_two_meter_effect_stands_on_its_pivot_and_turns_to_the_camera(seen):
         return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
 
     assert covered(seen["post"]) == (24, 16, 40, 48)
-    upright = 24, 32 - 32 * np.cos(np.pi / 6), 40, 32
-    assert covered(seen["post from above"]) == pytest.approx(upright, abs=0.75)
+    assert covered(seen["post from above"]) == pytest.approx((24, 0, 40, 32), abs=1)
+    left, top, right, bottom = covered(seen["post from overhead"])
+    assert (right - left, bottom - top) == (16, 32) and top < 24 < 40 < bottom
     assert psnr(seen["from aside"], seen["night"]) > 40
 
 
@@ -172,10 +189,53 @@ def test_a_one_shot_ends_and_loops_start_apart(seen):
     assert min(psnr(seen["loop 0"], seen[f"loop {n}"]) for n in (1, 2)) < 35
 
 
-def test_a_one_shot_that_ends_thick_fades_out(seen, books):
-    for phase, kept in ((0.7, 1), (0.9, 0.5), (1, 0)):
+def test_a_one_shot_that_ends_thick_erodes_away(seen, books):
+    for phase, erosion in ((0.7, 0), (0.9, 0.5), (1, 1)):
         frame = books[1]["fading"].cell(7 * phase, (64, 64))
-        assert psnr(seen["fading", phase], composite(kept * frame, GRAY)) > 38
+        assert psnr(seen["fading", phase], composite(eroded(frame, erosion), GRAY)) > 38
+
+
+def test_a_mirrored_or_rolled_card_turns_and_its_light_does_not(seen):
+    def thick_side(image):
+        """Unlit smoke hides the backdrop, and the thicker half hides more."""
+        return "".join(
+            "x" if image[spot].mean() < BACKDROP / 4 else "-" for spot in ((22, 42), (42, 42))
+        )
+
+    for pose in POSES:
+        image = seen["posed", *pose]
+        assert image[14:50, 14:30].min() > 0.4 and image[14:50, 34:50].max() < BACKDROP, pose
+    # The top right and the bottom right. A quarter turn takes the left half to the bottom.
+    assert [thick_side(seen["posed", *pose]) for pose in POSES] == ["--", "xx", "-x", "x-", "--"]
+
+
+def test_a_loop_can_be_put_out(seen):
+    assert shows(seen["out"]) < 0.005 < shows(seen["put out"]) < 0.6 * shows(seen["loop 0"])
+
+
+def test_a_fire_lights_what_is_near_it_in_its_own_color(seen):
+    red, _, blue = seen["fire on a wall"][2:6].mean(axis=(0, 1))
+    assert red > 0.15 and red > 1.5 * blue
+
+
+def test_heat_haze_bends_an_edge_behind_the_fire_and_not_a_plain_sky(game_bakes, tmp_path):
+    make_project(tmp_path, {"hazy": (book := Book(game_bakes["flame"].path))})
+    for shader in tmp_path.glob("project/**/*.gdshader"):
+        shader.write_text(shader.read_text().replace("//#define HEAT_HAZE", "#define HEAT_HAZE"))
+    horizon = {"scene": f"{book.scenes}_3d.tscn", "size": 64, "span": 64, "gray": 0.5, "fov": 30}
+    shots = [horizon | {"phase": 0.4, "ground": -30, "set": {"heat_haze": n}} for n in (0.0, 4.0)]
+    straight, bent = render(tmp_path, "forward_plus", shots)
+    changed, sky = np.abs(bent - straight).max(axis=2) > 0.02, np.s_[:26]
+    assert np.ptp(straight[sky][..., 0]) > 0.1, "The fire reaches into the plain sky."
+    assert changed[28:36].sum() > 20 and not changed[sky].any()
+
+
+def test_a_burst_spreads_and_ends_and_a_stream_rises(seen):
+    early, late, ended, stream = (
+        np.argwhere(np.abs(seen[each] - BACKDROP).max(axis=2) > 0.05) for each in MOMENTS
+    )
+    assert 100 < len(early) < len(late) / 1.5 and not len(ended)
+    assert stream[:, 0].mean() < 24 and abs(stream[:, 1].mean() - 32) < 5
 
 
 def test_the_card_fades_toward_the_sides_that_cut_its_effect(seen, books):

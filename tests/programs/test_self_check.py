@@ -37,7 +37,7 @@ def changed(path, change):
 
 
 def with_setting(folder, kind, key, value):
-    (path,) = folder.glob(f"*_{kind}.png.import")
+    (path,) = folder.glob(f"textures/*_{kind}.png.import")
     kept = [line for line in path.read_text().splitlines() if not line.startswith(key)]
     path.write_text("\n".join([*kept, f"{key}={value}\n"]))
 
@@ -86,7 +86,7 @@ def project(tmp_path_factory, game_bakes):
 @pytest.mark.parametrize("renderer", ["gl_compatibility", "forward_plus"])
 def test_godot_passes_a_right_import_and_names_each_wrong_one(project, renderer):
     folder, wrong, right = project
-    scenes = [f"{book.scenes}_check.tscn" for book in (wrong | right).values()]
+    scenes = [book.check for book in (wrong | right).values()]
     log = in_a_window(folder, renderer, "-s", "godot_checks.gd", "--", *scenes)
     said = dict(zip(wrong | right, log.split("CHECKED")[1:], strict=True))
     assert not {case: said[case] for case in right if RIGHT not in said[case]}
@@ -97,11 +97,9 @@ def test_godot_passes_a_right_import_and_names_each_wrong_one(project, renderer)
 def test_godots_check_has_an_exit_code(project):
     folder, wrong, right = project
     renderer = next(iter(RENDERERS))
-    assert RIGHT in in_a_window(
-        folder, renderer, f"{right['tight'].scenes}_check.tscn", "--", "--quit"
-    )
+    assert RIGHT in in_a_window(folder, renderer, right["tight"].check, "--", "--quit")
     with pytest.raises(AssertionError, match="Premult Alpha"):
-        in_a_window(folder, renderer, f"{wrong['premultiplied'].scenes}_check.tscn", "--", "--quit")
+        in_a_window(folder, renderer, wrong["premultiplied"].check, "--", "--quit")
 
 
 # What an engine would draw with a wrong setting is drawn from a texture that is wrong in that way.

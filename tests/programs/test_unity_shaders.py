@@ -1,6 +1,7 @@
 """Unity's shader in each pipeline, with stand-ins for the headers that no registry here has."""
 
 import itertools
+import json
 import re
 
 import numpy as np
@@ -184,3 +185,44 @@ def test_a_blank_depth_texture_hides_nothing_and_a_true_one_softens(
     )
     for image, kept in zip(images, (1, 1, 1, 0.5) * 2, strict=True):
         assert psnr(image, composite(book.card(0, (SIZE, SIZE)) * kept, 0.3)) > 42
+
+
+def test_the_sub_graph_is_whole_and_its_function_draws_a_mirrored_lit_particle(browser, tmp_path):
+    (book, _), size = styled_book(tmp_path, "fitted"), (SIZE, SIZE)
+    folder = export(book, "unity")
+    graph, *rest = map(
+        json.loads, (folder / "fitted.shadersubgraph").read_text().split("\n\n")[:-1]
+    )
+    by_id = {each["m_ObjectId"]: each for each in rest}
+    named = set(re.findall(r'"m_Id": "(\w+)"', json.dumps([graph, *rest])))
+    assert graph["m_Type"].endswith("GraphData") and named == set(by_id)
+    (node,) = (each for each in rest if "m_FunctionName" in each)
+    assert node["m_FunctionSource"] in (folder / "fitted_graph.hlsl.meta").read_text()
+
+    # The call as Shader Graph writes it: each slot in turn, with its default unless it is given.
+    given = {"UV": "uv", "Age": "phase", "Random": "0.0184", "Variety": "1"}
+    lines, slots = [], [by_id[each["m_Id"]] for each in node["m_Slots"]]
+    for name, value in ((slot["m_ShaderOutputName"], slot.get("m_Value")) for slot in slots):
+        if value is None:
+            lines += [
+                f"UnityTexture2D {name}; {name}.tex = _{name};",
+                f"{name}.samplerstate = sampler_{name};",
+            ]
+            continue
+        parts = list(value.values()) if isinstance(value, dict) else [value]
+        kind = f"float{len(parts)}".rstrip("1")
+        lines += [f"{kind} {name} = {given.get(name) or f'{kind}({str(parts)[1:-1]})'};"]
+    textures = (slot["m_ShaderOutputName"] for slot in slots if "m_Texture" in slot)
+    names = ", ".join(slot["m_ShaderOutputName"] for slot in slots)
+    code = f"""{"".join(f"Texture2D _{n}; SamplerState sampler_{n};" for n in textures)}
+        struct UnityTexture2D {{ Texture2D tex; SamplerState samplerstate; }};
+        {(folder / "fitted_graph.hlsl").read_text()}
+        float4 draw(float2 uv, float phase) {{
+            {"".join(lines)}
+            {node["m_FunctionName"]}_float({names});
+            return float4(Emission + Paint * 0.25, LitAlpha);
+        }}"""
+    (image,) = drawn(browser, folder, code, book, [0.5])
+    position = 7 * (0.00184 + 0.99816 * 0.5 ** (2 ** (-0.6 * 0.0184 * 17)))
+    truth = book.styled(position, size, (0, 0, 1), light=(0, 0.25))
+    assert psnr(image, composite(truth[:, ::-1], 0.3)) > 40

@@ -55,9 +55,31 @@ def test_each_custom_node_compiles_with_the_inputs_that_it_is_given(tmp_path, ca
     editor = Editor("5.6")
     editor.run(export(BOOKS[case](tmp_path), "unreal") / "import_flipbook.py")
     nodes = [node for node in upstream(of_kind(editor, "Material")[-1]) if "code" in node.own]
-    assert len(nodes) >= 5
+    (function,) = of_kind(editor, "MaterialFunction")
+    nodes += [node for node in upstream(function) if "code" in node.own]
+    assert len(nodes) >= 6
     for node in nodes:
         compiled(tmp_path, as_function(node, "Node") + "float4 main() : SV_Target { return 0; }")
+
+
+def test_the_material_function_follows_niagara_unless_it_is_told_otherwise(tmp_path):
+    editor, script = (
+        Editor("5.4"),
+        export(BOOKS["fitted"](tmp_path), "unreal") / "import_flipbook.py",
+    )
+    for _ in range(2):
+        editor.run(script)
+    (function,) = of_kind(editor, "MaterialFunction")
+    nodes = list(function.links.values())
+    usual = {n.own["input_name"]: n.links[""].kind for n in nodes if "input_name" in n.own}
+    assert {name: kind.removeprefix("MaterialExpression") for name, kind in usual.items()} == {
+        "UV": "TextureCoordinate",
+        "Age": "ParticleRelativeTime",
+        **dict.fromkeys(("Color", "Opacity"), "ParticleColor"),
+        **dict.fromkeys(("Erosion", "Gradient", "Variety"), "DynamicParameter"),
+    }
+    outputs = [node.own["output_name"] for node in nodes if "output_name" in node.own]
+    assert outputs == ["Emissive Color", "Opacity", "Base Color", "Normal"]
 
 
 def test_a_rebake_changes_the_nodes_code(tmp_path):

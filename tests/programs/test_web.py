@@ -7,7 +7,7 @@ from books import styled_book
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, book_for, expected
 from drawn import command, crossing, disc, pack, write_sequence
-from reference import composite, decode_srgb, psnr
+from reference import composite, decode_srgb, eroded, psnr
 
 from flipbook_addon.spec.surroundings import SUN, SURROUNDINGS
 
@@ -201,3 +201,18 @@ def test_keyed_footage_is_shown_beside_its_source(browser, tmp_path):
         assert page.locator("#labels span").all_inner_texts()[3:] == ["True Frame 5.0", "Source"]
         assert psnr(true, composite(cv2.resize(frames[4], PANE), 0.03)) > 36
         assert psnr(source, composite(cv2.resize(filmed[4], PANE), 0.03)) > 36
+
+
+def test_the_sliders_change_the_card_that_ships_and_a_crowd_spreads(browser, tmp_path):
+    book = book_for("spare", tmp_path)
+    with page_of(browser, review_of(book)) as page:
+        page.select_option("#background", label="Light")
+        before = scrub_to(page, 2.5)
+        page.locator("#erosion").fill("0.4")
+        after = panes(page)
+        assert psnr(after[2], composite(eroded(book.card(2.5, PANE), 0.4), 0.7)) > 40
+        assert np.array_equal(after[1], before[1])
+        page.locator("#erosion").fill("0")
+        page.check("#crowd")
+        early, late = (np.ptp(scrub_to(page, each)[2], axis=2) > 0.02 for each in (1, 3))
+        assert 0.1 < early.mean() < 0.7 * late.mean()

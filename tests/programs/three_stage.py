@@ -76,10 +76,10 @@ window.draw = async ({ span = 1, eye = [0, 0, 2], target = [0, 0, 0], ...shot })
   }
   const effect = shot.ownMesh
     ? new THREE.Mesh(new THREE.PlaneGeometry(1, 1), await module.loadFlipbook())
-    : await module.createFlipbook();
+    : await module[{ burst: "createBurst", stream: "createStream" }[shot.system] ?? "createFlipbook"]();
   const { uniforms } = effect.material;
   if (shot.wall) {
-    const paint = new THREE.MeshBasicMaterial({ color: gray(shot.gray) });
+    const paint = new THREE[shot.lit_wall ? "MeshLambertMaterial" : "MeshBasicMaterial"]({ color: gray(shot.gray) });
     scene.add(new THREE.Mesh(new THREE.PlaneGeometry(2 * span, 2 * span), paint).translateZ(-shot.wall * span));
   }
   if (shot.wall && uniforms.sceneDepth) {
@@ -91,12 +91,16 @@ window.draw = async ({ span = 1, eye = [0, 0, 2], target = [0, 0, 0], ...shot })
   }
   for (const [name, value] of Object.entries(shot.set ?? {})) uniforms[name.replace("_o", "O")].value = value;
   uniforms.backdrop?.value.copy(gray(shot.gray));
-  if (shot.wait) effect.update(shot.wait / 240);
-  else uniforms.phase.value = shot.phase;
+  if (shot.stop) effect.stop(shot.stop);
+  if (!shot.wait) uniforms.phase.value = shot.phase;
+  if (shot.wait || shot.lit_wall) effect.update((shot.wait ?? 0) / 240);
+  effect.rotation.z = THREE.MathUtils.degToRad(shot.roll ?? 0);
   effect.scale.copy(vector(shot.scale ?? [1, 1, 1]));
   scene.add(effect);
   if (shot.postProcessed && THREE.RenderPipeline) new THREE.RenderPipeline(renderer, THREE.TSL.pass(scene, camera)).render();
   else renderer.render(scene, camera);
+  const { calls, drawCalls = calls } = renderer.info.render;
+  if (shot.system && drawCalls > 2) throw new Error(`It took ${drawCalls} draw calls.`); // One is the output's.
   return renderer.domElement.toDataURL();
 };
 </script>"""

@@ -220,10 +220,18 @@ class Editor:
     def create_material_expression(self, material, kind):
         return Thing(self, kind.kind)
 
+    def create_material_expression_in_function(self, function, kind):
+        made = function.links[len(function.links)] = Thing(self, kind.kind)
+        return made
+
+    def delete_all_material_expressions_in_function(self, function):
+        function.links.clear()
+
     def connect_material_expressions(self, source, output, target, pin):
         pins = ["", *PINS.get(target.kind.removeprefix("MaterialExpression"), "").split()]
         pins += [each.own["input_name"] for each in target.own.get("inputs", ())]
         more = [each.own["output_name"] for each in source.own.get("additional_outputs", ())]
+        more += source.own.get("param_names", ())
         target.links[pin], target.own[f"from {pin}"] = source, output
         return (
             pin in pins and output in ("", "A", *more) and (not pin or pin != self.fails_to_connect)
@@ -278,6 +286,8 @@ def _type_of(node, output):
     if kind == "Custom":
         more = {each.own["output_name"]: each for each in node.own["additional_outputs"]}
         return "float" + more.get(output, node).own["output_type"]._name[-1].strip("1")
+    if kind == "FunctionInput":
+        return "float" + node.own["input_type"]._name[-1].strip("R")
     return next((name for name, kinds in TYPES.items() if kind in kinds.split()), "float3")
 
 

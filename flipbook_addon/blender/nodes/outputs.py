@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...playback.cells import Atlases
-from ...playback.surface import along_axes, kept_of, recolored, surface_of
-from ...playback.values import Value, maximum, vector
+from ...playback.surface import along_axes, surface_of
+from ...playback.values import Value, maximum, mix, vector
 from ...spec.kinds import AOV, GLOW, SIX_WAY
 from . import lighting
 from .lighting import Shading
@@ -24,11 +24,12 @@ def outputs_of(
 ) -> Outputs:
     """Return each output by its name. `own_group` gives a group of this flipbook's own."""
     book, opacity = atlases.book, given["Opacity"]
-    tint, kept = (
+    tint, lit = (
         given["Tint"] * given["Emission Strength"],
-        opacity * kept_of(atlases, progress, look),
+        surface_of(atlases, progress, look, book.lighting),
     )
     unlit, (across, down) = surface_of(atlases, progress, look).color, atlases.uv
+    kept, is_by_normal = lit.kept * opacity, book.lighting == "normal"
     light = as_scene_light(book.view, unlit.rgb, unlit.a) * tint * opacity
     found: Outputs = {
         "Color": (Port("Color", tooltip="Multiplied by alpha"), light),
@@ -49,16 +50,20 @@ def outputs_of(
             green_up = vector(value.r, 1 - value.g, value.b) if is_down else value
             found[name] = VECTOR, lighting.in_world(green_up)
         elif kind == "albedo":
-            found[name] = COLOR, value * given["Tint"]
+            painted = lit.paint / maximum(played[kind].a * lit.kept, 1e-6)
+            found[name] = (
+                COLOR,
+                (mix(value, painted, look["gradient"]) if is_by_normal else value) * given["Tint"],
+            )
             found["Albedo Alpha"] = FLOAT, played[kind].a * kept
         elif kind == "emission":
-            fire = recolored(atlases, vector(value, 1), look, is_fire=True).rgb
-            fire = as_scene_light(book.view if book.lighting == "normal" else None, fire)
-            found[name] = COLOR, fire * tint * (played[kind].a * kept)
+            fire = value * played[kind].a
+            if is_by_normal:
+                fire = as_scene_light(book.view, mix(fire, lit.fire, look["gradient"]))
+            found[name] = COLOR, fire * tint * kept
         elif kind not in (*SIX_WAY, GLOW):
             found[name] = (FLOAT, value.r) if kind in ("depth", "heat") else (COLOR, value)
-    lit = surface_of(atlases, progress, look, book.lighting)
-    if book.lighting == "normal" and "emission" in values:
+    if is_by_normal and "emission" in values:
         hides = Port("Float", tooltip="How much a lit card hides, with its fire")
         found["Fire Alpha"] = hides, lit.color.a * opacity
     if book.has_baked_light:

@@ -22,6 +22,7 @@ from ...playback.values import (
 )
 from ...spec.kinds import COLORS
 from ...spec.manifest import SUFFIX, Manifest
+from ...spec.systems import systems
 from . import edits, lighting, shapes
 from .graph import KEY, find, merge_shared_groups
 from .outputs import outputs_of
@@ -42,7 +43,7 @@ NAME, FOLDER, GRID = "flipbook_name", "flipbook_folder", "flipbook_grid"
 LARGEST, HAS_MASK = "flipbook_largest_rectangle", "flipbook_has_fire_mask"
 CARD, STANDS = "flipbook_card", "flipbook_stands"
 FRAMES, LOOPS = "flipbook_frames", "flipbook_loops"
-FADE = "Fade Out"
+SYSTEMS, FADE = "flipbook_systems", "Fade Out"
 VARIANT = "Show this member of the set; -1 picks one for each object or instance"
 
 
@@ -77,6 +78,7 @@ def _inputs(manifest: Manifest) -> dict[str, Port]:
             if each.is_color
             else Port("Float", each.default, each.tooltip, each.limits)
             for each in controls_of(manifest)
+            if each.key != "variety"  # The geometry nodes that scatter cards have it.
         },
         **(lights | lighting.SUN if manifest.has_baked_light else {}),
     }
@@ -197,7 +199,7 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
 
     inputs, grid = _inputs(manifest), manifest.tiles("color")
     given = {name: variable(name, SIZES[port.kind]) for name, port in inputs.items()}
-    look = look_of(manifest, lambda control: given[control.label])
+    look = look_of(manifest, lambda control: given.get(control.label))
     look |= {key: given.get(key.replace("_", " ").title(), value) for key, value in look.items()}
     (progress, member), card = _timing(manifest, given), vector(given["UV"].x, 1 - given["UV"].y)
     atlases = Atlases(manifest, card, progress, look, member, Sampling(False, v_is_up=True))
@@ -212,7 +214,10 @@ def player_group(manifest: Manifest, folder: Path) -> Any:
     tree[LARGEST] = list(max(rectangles, key=lambda each: each.width * each.height, default=()))
     tree[HAS_MASK] = bool(manifest.light and manifest.light.ramp)
     tree[CARD], tree[STANDS] = list(manifest.card), manifest.stands
+    tree[SYSTEMS] = {kind: list(map(float, each)) for kind, each in systems(manifest).items()}
     tree[FRAMES], tree[LOOPS] = manifest.length, bool(manifest.period)
+    if recolor := tree.interface.items_tree.get("Recolor"):
+        recolor.name = "Gradient"  # A group from 0.3 keeps the values and links that it was given.
     baked = {"Fire Opacity": manifest.fire_opacity, FADE: manifest.fade_out}
     earlier = {k: getattr(tree.interface.items_tree.get(k), "default_value", None) for k in baked}
     ports, values = ({name: each[part] for name, each in outputs.items()} for part in (0, 1))

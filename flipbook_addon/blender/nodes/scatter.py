@@ -1,20 +1,23 @@
 """Geometry nodes that put a flipbook's card on each point, facing the camera, at its own age."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 from bpy.types import Material, Object
 
-from ...playback.values import Value, fract, mix
+from ...errors import FlipbookError
+from ...playback.look import varied
+from ...playback.values import Operand, Value, constant, fract, mix, vector
 from .. import compat
 from . import edits
+from .crowd import AGE, ROLL, SCALE, crowd_group, stored
 from .graph import KEY, Feed
 from .material import AGE_ATTRIBUTE
-from .player import CARD, FRAMES, LOOPS, STANDS, own_group, player_of
+from .player import CARD, FRAMES, LOOPS, STANDS, SYSTEMS, own_group, player_of
 from .tracing import Port, Tracer, fill_group, math, node_value, wire
 
 GEOMETRY = Port("Geometry")
-AGE = "age"  # From 0 to 1, on points that have it.
 
 
 def _inputs(material: Material, player: Any) -> dict[str, Port]:
@@ -23,7 +26,8 @@ def _inputs(material: Material, player: Any) -> dict[str, Port]:
         "Points": Port("Object", tooltip="Also put cards on this object's points"),
         "Material": Port("Material", material),
         "Size": Port("Float", 1.0, "Scale the cards from the effect's real size", (0, 1e6)),
-        "Upright": Port("Bool", bool(player[STANDS]), "Turn only around the vertical"),
+        "Upright": Port("Bool", bool(player[STANDS]), "Keep the card's up toward the world's"),
+        "Variety": Port("Float", 0.0, "Give each card its own flip, start and pace", (0, 1)),
         "Lifetime": Port("Float", player[FRAMES], "Play once in this many frames", (1, 1e6)),
         "Repeat": Port("Bool", bool(player[LOOPS]), "Play forever, each from a random moment"),
         "First Birth": Port("Float", 1.0, "Start the first point's card on this frame"),
@@ -35,16 +39,17 @@ def _card(g: Tracer, given: Any, player: Any) -> Feed:
     left, bottom, width, height = player[CARD]
     sides = {"Size X": width, "Size Y": height, "Vertices X": 2, "Vertices Y": 2}
     grid = g.node("GeometryNodeMeshGrid", inputs=sides).outputs
-    mapped = _stored(g, grid["Mesh"], "UVMap", grid["UV Map"], data_type="FLOAT2", domain="CORNER")
+    mapped = stored(g, grid["Mesh"], "UVMap", grid["UV Map"], data_type="FLOAT2", domain="CORNER")
     offset = {"Geometry": mapped, "Offset": (left + width / 2, bottom + height / 2, 0)}
     placed = g.node("GeometryNodeSetPosition", "Stand on the Pivot", offset).outputs[0]
     painted = {"Geometry": placed, "Material": given["Material"]}
     return g.node("GeometryNodeSetMaterial", inputs=painted).outputs[0]
 
 
-def _stored(g: Tracer, geometry: Feed, name: str, value: Feed, **how: str) -> Feed:
-    inputs = {"Geometry": geometry, "Name": name, "Value": value}
-    return g.node("GeometryNodeStoreNamedAttribute", name, inputs, **how).outputs[0]
+def _own(g: Tracer, name: str, usual: Operand) -> Value:
+    """Return a point's attribute, if it has it."""
+    own = g.node("GeometryNodeInputNamedAttribute", name, {"Name": name}).outputs
+    return mix(usual, wire(own["Attribute"]), wire(own["Exists"]))
 
 
 def _age(g: Tracer, given: Any, points: Feed) -> Value:
@@ -58,8 +63,7 @@ def _age(g: Tracer, given: Any, points: Feed) -> Value:
     once = (now - birth) / given["Lifetime"]
     random_start = node_value("TexWhiteNoise", {"W": index}, noise_dimensions="1D")
     timed = mix(once, fract(now / given["Lifetime"] + random_start), given["Repeat"])
-    own = g.node("GeometryNodeInputNamedAttribute", "Own Age", {"Name": AGE}).outputs
-    return mix(timed, wire(own["Attribute"]), wire(own["Exists"]))
+    return _own(g, AGE, timed)
 
 
 def _facing(g: Tracer, given: Any) -> Feed:
@@ -72,11 +76,12 @@ def _facing(g: Tracer, given: Any) -> Feed:
     own = g.node("GeometryNodeObjectInfo", inputs={0: g.node("GeometryNodeSelfObject").outputs[0]})
     undone = g.node("FunctionNodeInvertRotation", inputs={0: own.outputs["Rotation"]}).outputs[0]
     vertical = g.node("FunctionNodeRotateVector", "Vertical", {0: (0, 0, 1), 1: undone}).outputs[0]
-    up = g.mix("VECTOR", given["Upright"], turned(camera, (0, 1, 0)), vertical, "Up")
-    axes = {0: up, 1: turned(camera, (0, 0, 1))}
-    return g.node(
-        "FunctionNodeAxesToRotation", "", axes, primary_axis="Y", secondary_axis="Z"
-    ).outputs[0]
+    # From overhead, a little of the camera's own up decides.
+    up = g.mix("VECTOR", 0.98 * given["Upright"], turned(camera, (0, 1, 0)), vertical, "Up")
+    axes = {0: turned(camera, (0, 0, 1)), 1: up}
+    facing = g.node("FunctionNodeAxesToRotation", "", axes, primary_axis="Z", secondary_axis="Y")
+    rolled = {0: facing.outputs[0], 1: _own(g, ROLL, 0) * (0, 0, -1)}
+    return g.node("FunctionNodeRotateRotation", "Roll", rolled, rotation_space="LOCAL").outputs[0]
 
 
 def can_scatter(material: Any) -> bool:
@@ -96,12 +101,20 @@ def scatter_group(material: Any) -> Any:
         both = g.node("GeometryNodeJoinGeometry", inputs={0: other.outputs["Geometry"]})
         g.feed(both.inputs[0], given["Geometry"])
         age = _age(g, given, both.outputs[0])
+        chance = node_value(
+            "TexWhiteNoise",
+            {"W": node_value("GeometryNodeInputIndex") + 0.5},
+            noise_dimensions="1D",
+        )
+        phase, side = varied(
+            age, chance, {"variety": given["Variety"], "loop": constant(player[LOOPS])}
+        )
         inputs = {
-            "Points": _stored(g, both.outputs[0], AGE_ATTRIBUTE, age),
+            "Points": stored(g, both.outputs[0], AGE_ATTRIBUTE, mix(phase, age, given["Repeat"])),
             "Selection": math("COMPARE", age, 0.5, 0.5),
             "Instance": _card(g, given, player),
             "Rotation": _facing(g, given),
-            "Scale": given["Size"],
+            "Scale": vector(side, 1, 1) * given["Size"] * _own(g, SCALE, 1),
         }
         return {"Geometry": g.node("GeometryNodeInstanceOnPoints", inputs=inputs).outputs[0]}
 
@@ -110,13 +123,34 @@ def scatter_group(material: Any) -> Any:
     return edits.seal(fill_group(tree, _inputs(material, player), {"Geometry": GEOMETRY}, body))
 
 
+def _new_cards(material: Material) -> Any:
+    mesh = bpy.data.meshes.new(f"{material.name} Cards")
+    return bpy.data.objects.new(mesh.name, mesh)
+
+
+def _scatter(cards: Any, material: Material, values: Mapping[str, Any]) -> None:
+    modifier = cards.modifiers.new("Cards", "NODES")
+    modifier.node_group = tree = scatter_group(material)
+    for name, value in values.items():
+        compat.modifier_input(modifier, tree.interface.items_tree[name].identifier)[1](value)
+
+
+def add_crowd(collection: Any, material: Material, kind: str) -> Object:
+    """Add an object that shows the flipbook's ready "burst" or "stream"."""
+    if SYSTEMS not in (player := player_of(material)):
+        raise FlipbookError(f"'{material.name}' is from an earlier Flipbook. Import it again.")
+    cards = _new_cards(material)
+    cards.modifiers.new(kind.title(), "NODES").node_group = crowd_group(player, kind)
+    _scatter(cards, material, {"Variety": 1.0, "Repeat": False})
+    collection.objects.link(cards)
+    return cards
+
+
 def scatter_on(item: Any, material: Material) -> Object:
     """Add an object that has a card on each of the particles of `item`, or else on each point."""
-    system, mesh = item.particle_systems.active, bpy.data.meshes.new(f"{material.name} Cards")
-    cards: Any = bpy.data.objects.new(mesh.name, mesh)
-    values = {"Points": item}
+    system, cards, values = item.particle_systems.active, _new_cards(material), {"Points": item}
     if system:
-        mesh.vertices.add(1)
+        cards.data.vertices.add(1)
         # With the unborn and the dead, each vertex keeps its particle's index.
         source = cards.modifiers.new("Particles", "PARTICLE_INSTANCE")
         source.object, source.particle_system_index = item, item.particle_systems.active_index + 1
@@ -124,9 +158,6 @@ def scatter_on(item: Any, material: Material) -> Object:
         timing = system.settings
         values = {"First Birth": timing.frame_start, "Last Birth": timing.frame_end}
         values |= {"Lifetime": timing.lifetime, "Repeat": False}
-    modifier = cards.modifiers.new("Cards", "NODES")
-    modifier.node_group = tree = scatter_group(material)
-    for name, value in values.items():
-        compat.modifier_input(modifier, tree.interface.items_tree[name].identifier)[1](value)
+    _scatter(cards, material, values)
     item.users_collection[0].objects.link(cards)
     return cards

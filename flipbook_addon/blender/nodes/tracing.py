@@ -53,6 +53,7 @@ def eased(x: Operand, start: Operand, end: Operand, low: Operand = 0, high: Oper
 REWRITTEN: dict[str, Callable[..., Value]] = {
     "clamp": lambda x, low, high: minimum(maximum(x, low), high),
     "step": lambda edge, x: 1 - Value("less", max(x.size, edge.size), x, edge),
+    "exp2": lambda x: constant(2) ** x,
     "smoothstep": lambda start, end, x: eased(x, start, end),
 }
 

@@ -82,6 +82,8 @@ class GameEngine:
     suffixes: tuple[str, ...]  # The textures that it imports as they are. Others become PNG.
     stock: StockPlayer | None = None
     remedies: Remedies | None = None  # For one that has a self-check.
+    check_file: str = CHECK_FILE
+    texture_folder: str = ""  # With its slash.
     decodes_deep_srgb: bool = True  # One that takes 16 bits for linear is given 8.
     spelled: Callable[[str], str] = str  # Makes a file's name one that it can import.
     # For one that compresses nothing itself: by name, the format of each KTX2 file for a texture.

@@ -1,7 +1,5 @@
 """What Unity's and Unreal's materials call a flipbook's textures and controls."""
 
-from collections.abc import Mapping
-
 from ...playback.controls import Control, controls_of, look_of
 from ...playback.values import Value, variable
 from ...spec.kinds import GLOW, LIGHT, SIX_WAY
@@ -19,7 +17,7 @@ def separate_controls(manifest: Manifest) -> list[Control]:
 
 def look_in(
     manifest: Manifest, number: str = "{}", color: str = "{}.rgb", group: str = ""
-) -> Mapping[str, Value]:
+) -> dict[str, Value]:
     """Name each control by one of these forms. With `group`, only those are given."""
 
     def given(control: Control) -> Value | None:

@@ -109,11 +109,22 @@ def constants(manifest: Manifest) -> dict[str, Any]:
     return {
         **{
             key: getattr(manifest, key)
-            for key in ("variants", "windows", "shrinks", "starts_lit", "stands")
+            for key in (
+                "variants",
+                "windows",
+                "shrinks",
+                "starts_lit",
+                "stands",
+                "has_fire",
+                "is_for_phones",
+            )
         },
         **{f"card_{name}": float(value) for name, value in card._asdict().items()},
         "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
-        "soft_distance": SOFT_FRACTION * max(card.width, card.height),
+        "off_on_phones": "//" * manifest.is_for_phones,
+        "soft_distance": 0.0
+        if manifest.is_for_phones
+        else SOFT_FRACTION * max(card.width, card.height),
         "near_distance": NEAR_FRACTION * max(card.width, card.height),
         "seconds": manifest.seconds,
         "take_seconds": ", ".join(map(number, manifest.take_seconds)),

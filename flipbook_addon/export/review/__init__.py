@@ -17,20 +17,22 @@ from ...imaging.arrays import Image, LazyImage, size_of
 from ...imaging.color import premultiply, to_srgb
 from ...imaging.texels import decode_color, encode_frame, normalized
 from ...playback.controls import look_of
-from ...playback.shaders import Player
+from ...playback.shaders import WORN, Player
 from ...playback.source import Glsl
-from ...playback.values import variable
+from ...playback.values import constant, variable
 from ...spec import report
 from ...spec.formats import format_of
 from ...spec.gpu import ASTC
 from ...spec.manifest import Manifest
 from ...spec.surroundings import SUN, SURROUNDINGS
-from ..engines.templates import Templates, drawn
+from ...spec.systems import LOOP_ENDING, systems
+from ..engines.templates import Templates, constants, drawn
 from ..engines.web.shaders import samplers, shading_values
 from ..values import typed_values
 
 SIGNATURE = '<meta name="generator" content="Flipbook">'
-SCRIPTS = "time", "tables", "players", "controls"  # Each uses those before it.
+SCRIPTS = "time", "tables", "crowd", "players", "controls"  # Each uses those before it.
+SLIDERS = "erosion", "gradient", "variety"
 # Bounds on the true frames, which keep the page small enough to send.
 TRUE_PIXELS, TRUE_SIDE, MOST_TRUE_FRAMES = 6_000_000, 384, 256
 template = Templates(__file__)
@@ -91,11 +93,16 @@ def _true_frames(
 def _shader(manifest: Manifest) -> str:
     # The true frames beside it do not fade.
     manifest = replace(manifest, fade_out=0, cut_sides=[])
-    look = look_of(manifest) | {"motion": variable("follow")}
+    look = look_of(manifest) | WORN | {"motion": variable("follow")}
+    look |= {key: variable(key) for key in SLIDERS}
+    look["fade_out"] = constant(LOOP_ENDING * bool(manifest.period))
     player = Player(manifest, Glsl(), look)
     values = {"samplers": samplers(manifest, lit=True), "lighting": manifest.lighting}
     values["and_member"] = ", 0.0" * bool(manifest.variants)
-    return player.inside(template("fragment.glsl", values | shading_values(player)))
+    burst = systems(manifest)["burst"]
+    crowd = {"most_particles": burst.amount, "particle_speed": burst.lifetime / manifest.seconds}
+    every = constants(manifest) | values | crowd | shading_values(player)
+    return player.inside(template("fragment.glsl", every))
 
 
 def page(
@@ -121,6 +128,8 @@ def page(
         "seconds": manifest.seconds,
         "strength": manifest.motion.strength,
         "summary": report.summary(manifest),
+        "burst": systems(manifest)["burst"]._asdict(),
+        "sliders": SLIDERS,
         "loops": bool(manifest.period),
         "dissolve": manifest.dissolve or 0,
         "lighting": manifest.lighting and {"startsLit": manifest.starts_lit, "sun": SUN},

@@ -54,8 +54,10 @@ async function start() {
   function draw() {
     const near = bake.truth && nearestTruth(position);
     const truth = near && (playing || Math.abs(near.at - position) < SAME) ? near : null;
-    const [lit, withVectors] = ["lit", "vectors"].map((id) => byId(id).checked);
-    drawPlayers({ position, truth, around: bake.surroundings[byId("background").selectedIndex], lit, sun, withVectors });
+    const [lit, withVectors, inCrowd] = ["lit", "vectors", "crowd"].map((id) => byId(id).checked);
+    const sliders = bake.sliders.map((name) => [name, byId(name).value]);
+    drawPlayers({ position, truth, around: bake.surroundings[byId("background").selectedIndex], lit, sun, withVectors, inCrowd, sliders });
+    byId("variety").disabled = !inCrowd;
     if (near) {
       const label = truth ? `${playing ? "Nearest " : ""}True Frame ${truth.time.toFixed(1)}` : "No True Frame Here";
       byId("labels").children[TRUTH].textContent = label + (truth && lit ? ", as Baked" : "");
@@ -94,6 +96,7 @@ async function start() {
     byId("stage").scrollIntoView({ block: "nearest" });
   };
   byId("background").onchange = byId("vectors").onchange = byId("lit").onchange = draw;
+  for (const id of ["crowd", ...bake.sliders]) byId(id).oninput = draw;
   scrub.oninput = () => goTo(Number(scrub.value));
   addEventListener("keydown", (event) => {
     if (event.key === " " && !event.target.matches("button, select, [type=checkbox]")) {
@@ -102,7 +105,7 @@ async function start() {
     }
     const upright = event.target === scrub ? { ArrowDown: -1, ArrowUp: 1 } : {};
     const way = { ArrowLeft: -1, ArrowRight: 1, ...upright }[event.key];
-    if (!way || event.defaultPrevented || event.altKey || event.metaKey) return;
+    if (!way || bake.sliders.includes(event.target.id) || event.defaultPrevented || event.altKey || event.metaKey) return;
     event.preventDefault();
     goTo(stopBeside(position, way, event.shiftKey));
   });

@@ -102,13 +102,18 @@ async function startPlayers() {
     return [left, view.height - top - pane[1], ...pane];
   }
 
-  return ({ position, truth, around, lit, sun, withVectors }) => {
+  return ({ position, truth, around, lit, sun, withVectors, inCrowd, sliders }) => {
     function drawPane(index, asVectors = false) {
       gl.viewport(...boxOf(index));
       gl.uniform1f(place("phase"), phaseAt(index ? position : Math.floor(position)));
       gl.uniform1f(place("follow"), index === SHIPS ? 1 : 0);
       gl.uniform1f(place("true_frame"), index >= TRUTH ? (truth?.index ?? -2) : -1);
       gl.uniform1i(place("truth"), atlases.length + (index === SOURCE));
+      const particles = inCrowd && index === SHIPS ? crowdAt(phaseAt(position)) : ALONE;
+      gl.uniform1i(place("particles"), particles.length);
+      gl.uniform3fv(place("places"), particles.flatMap((each) => each.place));
+      gl.uniform4fv(place("lives"), particles.flatMap((each) => each.life));
+      for (const [name, value] of sliders) gl.uniform1f(place(name), index === SHIPS ? value : 0);
       gl.uniform1i(place("as_vectors"), asVectors);
       gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
     }

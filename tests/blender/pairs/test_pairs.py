@@ -46,6 +46,7 @@ def settled(given):
     """Every option's value, as Python has it."""
     row = {name: option.default for name, option in OPTIONS.items()} | rows.PLAIN
     row |= {k: OPTIONS[k].accept(v) for k, v in given.items() if v is not None}
+    row["lit"] &= bool(given.get("light_map_2", True))  # Images are lit only by their maps.
     is_for_us = row["engine"] != "none" and not row["sdf"]
     is_exr_film = (row["output"], row["format"]) == ("sequence", "exr")
     is_fitted = row["lit"] and row["output"] == "flipbook" and not row["sdf"]
@@ -69,7 +70,8 @@ class Expected:
 
     def __init__(self, source, row, footage, times, period):
         self.row, self.channels = row, source.channels
-        is_enlarged = source.verb == "bake" and row["texels"] == "fitted" and not row["sdf"]
+        is_twice_the_cell = source.verb == "bake" or 0 < 2 * row["cell"][0] <= SIDE
+        is_enlarged = is_twice_the_cell and row["texels"] == "fitted" and not row["sdf"]
         self.is_fitted_to_steps = row["quality"] == "best" or (
             is_enlarged and row["quality"] != "draft"
         )
@@ -143,13 +145,18 @@ def misses_of(book, expected):
         fades = [answer.fade(book.times[n % len(book.times)]) for n in (cell, cell + 1)]
         kept = np.interp(share, (0, 1), fades)
         texel = np.ptp(np.reshape(book.window(position), (2, 2)), axis=0) * SIDE / book.size
-        pictures = {"color": book.cell(position, fine)}
+        pictures, texels = {"color": book.cell(position, fine)}, {}
         if "sdf" in book.data:
             pictures["shape"] = book.cut_out(position, fine)
             if share and expected.row["blur"] != "none":
                 del pictures["color"]  # The vectors follow the field, and no game draws the streak.
         for kind in book.data.get("passes", {}).keys() - {"six_way_negative", "emission", "glow"}:
             pictures[f"pass {kind}"] = book.values(kind, position, fine)
+            # A tight budget shrinks the six-way maps. A box and a bilinear filter blur by half a
+            # texel, where `miss` allows 0.65 of one.
+            stored = book.texture(book.data["passes"][kind]["file"])
+            coarser = np.divide(book.color.shape[1::-1], stored.shape[1::-1])
+            texels[f"pass {kind}"] = texel * np.maximum(coarser * 0.5 / 0.65, 1)
         for what, picture in pictures.items():
             # A fit gives up some of a cell for the frames around it.
             # In a tiny cell a ball is a few texels across, and its outline is too coarse to hold.
@@ -157,7 +164,9 @@ def misses_of(book, expected):
             is_traded = expected.is_fitted_to_steps or is_tiny
             is_exact = not (share or is_traded) and what != "shape"
             seen, most = as_seen(book, position, picture), IN_A_CELL if is_exact else IN_A_STEP
-            found[what, position] = expected.miss(seen, time, kept, texel, what) / most
+            found[what, position] = (
+                expected.miss(seen, time, kept, texels.get(what, texel), what) / most
+            )
     return found
 
 
@@ -195,9 +204,8 @@ def check_flipbook(book, source, row, footage):
     elif row["grid"] != "auto" and not row["memory"]:
         assert max(book.size) == row["cell"][0]
     if row["channels"]:
-        assert (
-            np.abs(book.texture(data["packed"]["file"])[..., 0] - book.color[..., 3]).mean() < 0.01
-        )
+        copied = book.texture(data["packed"]["file"])[..., 0]  # As large as its largest source.
+        assert np.abs(copied - cv2.resize(book.color[..., 3], copied.shape[::-1])).mean() < 0.01
     check_what_no_picture_shows(book, row)
     misses = misses_of(book, expected)
     assert len(misses) >= 2

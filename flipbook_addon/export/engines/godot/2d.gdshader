@@ -13,17 +13,18 @@ render_mode unshaded, blend_premul_alpha;
 uniform sampler2D screen : hint_screen_texture, filter_nearest;
 #endif
 
-varying flat float shown_phase;
-@if variants
-varying flat float shown_member;
-@end
 varying vec4 modulation;
 
 void vertex() {
 @if variants
-    shown_member = member_at(INSTANCE_CUSTOM, vec2(0.0, 1.0));
+    float member = member_at(INSTANCE_CUSTOM, vec2(0.0, 1.0));
 @end
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM@and_member@);
+    vec3 shown = varied(phase_at(TIME, INSTANCE_CUSTOM@and_member@), INSTANCE_CUSTOM, INSTANCE_ID);
+    {
+        float progress = shown.x, worn = shown.z;
+        @moment@
+    }
+    UV.x = 0.5 + (UV.x - 0.5) * shown.y;
     modulation = COLOR;
 }
 
@@ -32,7 +33,7 @@ void fragment() {
 #ifdef READ_BACKDROP
     backdrop = textureLod(screen, SCREEN_UV, 0.0).rgb;
 #endif
-    vec4 color = flipbook_surface(UV, shown_phase@and_member@) * tint_with(modulation);
+    vec4 color = flipbook_surface(UV) * tint_with(modulation);
     color.rgb *= emission_strength;
     COLOR = works_in_srgb() ? flipbook_for_srgb_target(color, backdrop) : color;
 }

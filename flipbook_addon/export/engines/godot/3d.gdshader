@@ -5,37 +5,42 @@ shader_type spatial;
 render_mode @mode@, blend_mix, cull_disabled, depth_draw_never;
 #else
 render_mode @mode@, blend_premul_alpha, cull_disabled, depth_draw_never;
+#define ALWAYS_LINEAR
 #endif
 
 // The Compatibility renderer blends in sRGB, and reading the screen corrects for that. It costs
-// one copy of the screen a frame. Remove the definition to save that.
+// one copy of the screen a frame. Two slashes before a definition turn it off.
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-#define READ_BACKDROP
+@off_on_phones@#define READ_BACKDROP
 #endif
 
-// Soft edges cost one copy of the depth buffer a frame. Remove this line to save that.
-#define READ_DEPTH
+// Soft edges, which need a Soft Distance too, cost one copy of the depth buffer a frame.
+@off_on_phones@#define READ_DEPTH
+@if has_fire
+
+// The fire bends the scene behind it, for one copy of the screen a frame.
+//#define HEAT_HAZE
+@end
 
 group_uniforms Card;
 uniform bool billboard = false;
 uniform bool upright = false;
 uniform float soft_distance = @soft_distance@;
 uniform float near_distance = @near_distance@;
+#ifdef HEAT_HAZE
+uniform float heat_haze : hint_range(0.0, 4.0) = 1.0;
+#endif
 group_uniforms;
 
 #include "@included@"
 
-#ifdef READ_BACKDROP
-uniform sampler2D screen : hint_screen_texture, filter_nearest;
+#if defined(READ_BACKDROP) || defined(HEAT_HAZE)
+uniform sampler2D screen : hint_screen_texture, filter_linear;
 #endif
 #ifdef READ_DEPTH
 uniform sampler2D depth_buffer : hint_depth_texture, filter_nearest;
 #endif
 
-varying flat float shown_phase;
-@if variants
-varying flat float shown_member;
-@end
 @if lit
 varying flat vec3 card_right;
 varying flat vec3 card_up;
@@ -55,32 +60,37 @@ bool is_exported_mesh(vec3 point, vec2 at) {
 void vertex() {
 @if variants
     vec3 to_camera = PROJECTION_MATRIX[3][3] == 0.0 ? -MODELVIEW_MATRIX[3].xyz : vec3(0.0, 0.0, 1.0);
-    shown_member = member_at(INSTANCE_CUSTOM, (to_camera * mat3(MODELVIEW_MATRIX)).xz);
+    float member = member_at(INSTANCE_CUSTOM, (to_camera * mat3(MODELVIEW_MATRIX)).xz);
 @end
-    shown_phase = phase_at(TIME, INSTANCE_CUSTOM@and_member@);
+    vec3 shown = varied(phase_at(TIME, INSTANCE_CUSTOM@and_member@), INSTANCE_CUSTOM, INSTANCE_ID);
+    {
+        float progress = shown.x, worn = shown.z;
+        @moment@
+    }
 @if shrinks
     if (is_exported_mesh(VERTEX, UV)) {
-        vec2 on_card = flipbook_corner(UV, shown_phase);
+        vec2 on_card = flipbook_corner(UV, shown.x);
         VERTEX.xy += (on_card - UV) * vec2(@card_width@, -@card_height@);
         UV = on_card;
     }
 @end
     mat4 seen = MODELVIEW_MATRIX;
     if (billboard) {
-        vec3 up = upright ? normalize(VIEW_MATRIX[1].xyz) : vec3(0.0, 1.0, 0.0);
-        vec3 right = normalize(cross(up, vec3(0.0, 0.0, 1.0)) + vec3(0.0001, 0.0, 0.0));
-        float turn = timing == 2 ? INSTANCE_CUSTOM.x : 0.0;
-        seen = mat4(
-            vec4((cos(turn) * right - sin(turn) * up) * length(MODEL_MATRIX[0].xyz), 0.0),
-            vec4((sin(turn) * right + cos(turn) * up) * length(MODEL_MATRIX[1].xyz), 0.0),
-            vec4(cross(right, up), 0.0),
-            VIEW_MATRIX * MODEL_MATRIX[3]);
-        MODELVIEW_NORMAL_MATRIX = mat3(right, up, cross(right, up));
+        vec3 pose = flipbook_pose(MODEL_MATRIX[0].xyz, MODEL_MATRIX[1].xyz, MODEL_MATRIX[2].xyz);
+        pose.z += timing == 2 ? INSTANCE_CUSTOM.x : 0.0;
+        vec3 vertical = normalize(VIEW_MATRIX[1].xyz);
+        vec3 foot = flipbook_facing(vec2(0.0), pose, vertical, float(upright));
+        seen[0].xyz = flipbook_facing(vec2(1.0, 0.0), pose, vertical, float(upright)) - foot;
+        seen[1].xyz = flipbook_facing(vec2(0.0, 1.0), pose, vertical, float(upright)) - foot;
+        seen[2].xyz = vec3(0.0, 0.0, 1.0);
+        seen[3].xyz += foot;
+        MODELVIEW_NORMAL_MATRIX = mat3(1.0);
     }
+    seen[0].xyz *= shown.y;
     MODELVIEW_MATRIX = seen;
 @if lit
-    card_right = normalize(seen[0].xyz);
-    card_up = normalize(seen[1].xyz);
+    card_right = normalize(vec3(seen[0].xy, billboard ? 0.0 : seen[0].z));
+    card_up = normalize(vec3(seen[1].xy, billboard ? 0.0 : seen[1].z));
 @end
 }
 
@@ -118,13 +128,24 @@ void fragment() {
     vec3 paint = vec3(0.0);
 @if lit
     @shading_variables@
-    vec4 color = flipbook_lit_surface(UV, shown_phase@and_member@, paint, @shading@) * tinted;
+    vec4 color = flipbook_lit_surface(UV, paint, @shading@) * tinted;
     paint *= tinted.rgb;
     @shading_kept@
 @else
-    vec4 color = flipbook_surface(UV, shown_phase@and_member@) * tinted;
+    vec4 color = flipbook_surface(UV) * tinted;
 @end
+#ifdef HEAT_HAZE
+    float hot = clamp(8.0 * max(color.r, max(color.g, color.b)), 0.0, 1.0);
+    vec2 ripple = sin(UV.yx * vec2(61.0, 47.0) + TIME * vec2(13.0, 9.0) + hot * 5.0);
+    vec3 bent = textureLod(screen, SCREEN_UV + ripple * hot * heat_haze * 0.02 * fwidth(SCREEN_UV) / fwidth(UV), 0.0).rgb;
+#endif
     color.rgb *= emission_strength;
+#ifdef HEAT_HAZE
+    // Only the change is added, since the screen's copy lacks the particles behind this one.
+    vec3 change = as_linear(bent) - as_linear(textureLod(screen, SCREEN_UV, 0.0).rgb);
+    change *= timing == 2 ? 0.2 : 1.0; // About five particles overlap, and each adds its own.
+    color.rgb = max(color.rgb + change * (1.0 - color.a), vec3(0.0));
+#endif
 
     // Godot adds fog and then multiplies by `weight`, so clear pixels stay clear in fog.
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
@@ -161,7 +182,8 @@ void fragment() {
 }
 
 void light() {
-    vec3 toward = LIGHT * mat3(card_right, card_up, cross(card_right, card_up));
+    vec3 front = cross(card_right, card_up);
+    vec3 toward = LIGHT * mat3(card_right, card_up, dot(front, VIEW) < 0.0 ? -front : front);
     DIFFUSE_LIGHT += LIGHT_COLOR / PI * ATTENUATION * flipbook_response(@shown_shading@, toward);
 @else
     ALBEDO = own;

@@ -3,102 +3,26 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from ....playback.controls import look_of
+from ....playback.screen import to_srgb
+from ....playback.source import number
 from ....spec.formats import format_of
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
+from ....spec.systems import lamp_keys
 from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
-from ..templates import Files, constants, curves_name, drawn, mesh_name, set_values, stable_hash
-from . import shaders, sprites
+from ..templates import Files, constants, curves_name, mesh_name, set_values, stable_hash
+from . import scenes, shaders, sprites
 from .shaders import template
 from .text import external, sections
 
-SCRIPT, SET_SCRIPT, CHECK_SCRIPT = "flipbook_player.gd", "flipbook_set.gd", "flipbook_check.gd"
+SET_SCRIPT, CHECK_SCRIPT, CHECKS = "flipbook_set.gd", "flipbook_check.gd", "check"
 REMEDIES = Remedies(
     missing="Look for a shader error in the Output panel.",
     color="Look at the color texture in the Import dock, and at your own edits to the material.",
     motion="Look at the motion texture in the Import dock: its Mode, Channel Pack and Normal Map.",
 )
-SPRITE_PIXELS = 256
 LOSSLESS, FOR_THE_GPU = 0, 2  # Godot's compression modes.
-
-
-def _material(manifest: Manifest, shader: str, **more: str) -> str:
-    textures = drawn(manifest, lit=shader.endswith("_lit"))
-    uniforms = {f"{kind}_atlas": f'ExtResource("{kind}")' for kind in textures} | more
-    lines = [f"shader_parameter/{name} = {value}" for name, value in uniforms.items()]
-    return sections(
-        '[gd_resource type="ShaderMaterial" format=3]',
-        external("Shader", f"flipbook_{shader}.gdshader", "shader"),
-        *(external("Texture2D", file, kind) for kind, file in textures.items()),
-        "\n".join(["[resource]", 'shader = ExtResource("shader")', *lines]),
-    )
-
-
-def _materials(manifest: Manifest) -> Files:
-    name, facing = manifest.name, {"billboard": "true", "upright": json.dumps(manifest.stands)}
-    found = {f"{name}_2d.tres": _material(manifest, "2d")}
-    for lit in ("", "_lit") if manifest.lighting else ("",):
-        found[f"{name}_3d{lit}.tres"] = _material(manifest, f"3d{lit}", **facing)
-        found[f"{name}_particles{lit}.tres"] = _material(manifest, f"3d{lit}", timing="2", **facing)
-    return found
-
-
-def _scene(material: str, kind: str, values: Mapping[str, object], *resources: str) -> str:
-    lines = [f"{key} = {value}" for key, value in values.items()]
-    return sections(
-        "[gd_scene format=3]",
-        external("Material", material, "material"),
-        external("Script", SCRIPT, "script"),
-        *resources,
-        "\n".join(
-            [f'[node name="Flipbook" type="{kind}"]', *lines, 'script = ExtResource("script")']
-        ),
-    )
-
-
-def _sprite(manifest: Manifest) -> dict[str, object]:
-    card = manifest.card
-    scale = SPRITE_PIXELS / max(card.width, card.height)
-    left, top = (card.left, -card.bottom - card.height) if manifest.pivot else (0, 0)
-    edges = {"left": left, "top": top, "right": left + card.width, "bottom": top + card.height}
-    offsets = {f"offset_{side}": f"{edge * scale:.3f}" for side, edge in edges.items()}
-    return {"material": 'ExtResource("material")', **offsets, "mouse_filter": 2}
-
-
-def _scenes(manifest: Manifest) -> Files:
-    name, values, lit = manifest.name, constants(manifest), "_lit" if manifest.starts_lit else ""
-    mesh, reach = external("ArrayMesh", mesh_name(manifest), "card"), values["card_reach"]
-    # The card turns to the camera, so its bounds hold it at any angle.
-    bounds = f"AABB({', '.join(f'{side * reach:.6f}' for side in (-1, -1, -1, 2, 2, 2))})"
-    card = {
-        "material_override": 'ExtResource("material")',
-        "cast_shadow": 0,
-        "gi_mode": 0,
-    }
-    particles = {
-        "amount": 1,
-        "lifetime": f"{manifest.seconds:.7f}",
-        "one_shot": json.dumps(not manifest.period),
-        # Godot interpolates a particle's position between fixed steps, but not its age.
-        "fixed_fps": 0,
-        "interpolate": "false",
-        "visibility_aabb": bounds,
-        "process_material": 'SubResource("process")',
-        "draw_pass_1": 'ExtResource("card")',
-    }
-    animation = "anim_speed_min = 1.0\nanim_speed_max = 1.0"
-    process = (
-        '[sub_resource type="ParticleProcessMaterial" id="process"]\n'
-        f"gravity = Vector3(0, 0, 0)\n{'anim_offset_max = 1.0' if manifest.variants else animation}"
-    )
-    placed = card | {"custom_aabb": bounds, "mesh": 'ExtResource("card")'}
-    return {
-        f"{name}_2d.tscn": _scene(f"{name}_2d.tres", "ColorRect", _sprite(manifest)),
-        f"{name}_3d.tscn": _scene(f"{name}_3d{lit}.tres", "MeshInstance3D", placed, mesh),
-        f"{name}_particles.tscn": _scene(
-            f"{name}_particles{lit}.tres", "GPUParticles3D", card | particles, mesh, process
-        ),
-    }
 
 
 def _check_scene(name: str) -> str:
@@ -111,8 +35,8 @@ def _check_scene(name: str) -> str:
     return sections(
         "[gd_scene format=3]",
         external("Script", CHECK_SCRIPT, "script"),
-        external("PackedScene", f"{name}_3d.tscn", "card"),
-        external("Material", f"{name}_3d.tres", "unlit"),
+        external("PackedScene", f"../{name}_3d.tscn", "card"),
+        external("Material", f"../{name}_3d.tres", "unlit"),
         "\n".join(lines),
     )
 
@@ -146,9 +70,14 @@ def _texture_settings(manifest: Manifest, kind: str, stored: StoredTexture) -> s
 
 def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     values = constants(manifest) | {"check_file": CHECK_FILE}
-    found = shaders.files(manifest) | _materials(manifest) | _scenes(manifest)
-    found |= {SCRIPT: template("player.gd", values), CHECK_SCRIPT: template("check.gd", values)}
-    found[f"{manifest.name}_check.tscn"] = _check_scene(manifest.name)
+    found = {f"{scenes.SHADERS}/{file}": text for file, text in shaders.files(manifest).items()}
+    found |= scenes.files(manifest) | {scenes.SCRIPT: template("player.gd", values)}
+    found[f"{CHECKS}/{CHECK_SCRIPT}"] = template("check.gd", values)
+    found[f"{CHECKS}/{manifest.name}_check.tscn"] = _check_scene(manifest.name)
+    if manifest.firelight:
+        warm = to_srgb(look_of(manifest)["warm_color"]).detail
+        lamp = {"lamp_keys": lamp_keys(manifest), "warm_color": ", ".join(map(number, warm))}
+        found[scenes.LAMP_SCRIPT] = template("firelight.gd", lamp)
     if not (manifest.shrinks or manifest.variants or manifest.ladder or manifest.light):
         found |= sprites.files(manifest.name, [SetMember("default", "", manifest, stored)])
     exact = {
@@ -171,8 +100,9 @@ def _steps(manifest: Manifest) -> list[str]:
     name = manifest.name
     return [
         "Put this folder anywhere in a project for Godot 4.4 or later.",
-        f"Drag {name}_3d.tscn, {name}_2d.tscn or {name}_particles.tscn into a scene.",
-        f"If it looks wrong, open {name}_check.tscn and press F6. It says which setting to change.",
+        f"For one card, drag {name}_3d.tscn or {name}_2d.tscn into a scene. For many particles,"
+        f" drag in {name}_burst.tscn or {name}_stream.tscn.",
+        f"If it looks wrong, open {CHECKS}/{name}_check.tscn and press F6. It says what to change.",
     ]
 
 
@@ -227,6 +157,8 @@ ENGINE = GameEngine(
     (".png", ".tga", ".exr", ".dds"),
     StockPlayer("Godot: Particles", "Godot's particles", _particle_values, reads_vectors=False),
     REMEDIES,
+    check_file=f"{CHECKS}/{CHECK_FILE}",
+    texture_folder="textures/",
     # Godot 4.6 escapes an apostrophe twice in an .import file, and then cannot find its own copy.
     spelled=lambda name: name.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}"),
 )

@@ -35,7 +35,7 @@ func _ready() -> void:
 
 func _import_faults(entry: Dictionary) -> Array[String]:
 	var faults: Array[String] = []
-	var path := _folder.path_join(entry.file)
+	var path := _folder.get_base_dir().path_join(entry.file)
 	if not ResourceLoader.exists(path):
 		return ["%s is missing. Copy the whole folder again." % entry.file]
 	if load(path).get_size() != Vector2(entry.width, entry.height):

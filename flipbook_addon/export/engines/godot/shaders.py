@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ....playback.controls import Control, controls_of, look_of
 from ....playback.screen import to_srgb
-from ....playback.shaders import Player
+from ....playback.shaders import WORN, Player
 from ....playback.source import Glsl, number
 from ....playback.values import Value, variable
 from ....spec.manifest import Manifest
@@ -36,7 +36,6 @@ def _shaders(manifest: Manifest, *, lit: bool) -> Files:
         for kind in drawn(manifest, lit=lit)
     )
     values = constants(manifest) | {
-        "and_member": ", shown_member" * bool(manifest.variants),
         "controls": "\n\n".join(
             "\n".join([f"group_uniforms {name};", *map(_uniform, own)]) for name, own in groups
         ),
@@ -45,12 +44,19 @@ def _shaders(manifest: Manifest, *, lit: bool) -> Files:
         "mode": "specular_disabled" if lit else "unshaded",
         "included": f"flipbook{'_lit' * lit}_material.gdshaderinc",
     }
-    shell = template("material.gdshaderinc", values | {"from_srgb": "", "player": ""})
+    shell = template(
+        "material.gdshaderinc", values | dict.fromkeys(("from_srgb", "player", "varyings"), "")
+    )
     # On Vulkan, a variable that shared a uniform's name would read the uniform.
     uniforms = re.findall(r"^uniform \w+ (\w+)", shell, re.MULTILINE)
-    code = Glsl(reads={"srgb": f"decoded({Glsl.READS['texel']})"}, taken=uniforms)
-    player = Player(manifest, code, look_of(manifest, _given))
+    code = Glsl(
+        reads={"srgb": f"decoded({Glsl.READS['texel']})"}, taken=[*uniforms, "shown", "to_camera"]
+    )
+    player = Player(manifest, code, look_of(manifest, _given) | WORN)
+    values["from_srgb"] = player.functions_for("flipbook_from_srgb()")
+    varyings, values["moment"] = player.at_the_corners(player.lit if lit else player.unlit)
     values |= {
+        "varyings": "\n".join(f"varying flat vec4 {name};" for name in varyings),
         "shading": player.shading("{name}", ", "),
         "shown_shading": player.shading("shown_{name}", ", "),
         "shading_variables": player.shading("{type} {name};"),
@@ -59,8 +65,8 @@ def _shaders(manifest: Manifest, *, lit: bool) -> Files:
     }
     uses = {"3d_lit": "3d"} if lit else {"2d": "2d", "3d": "3d"}
     files = {f"flipbook_{k}.gdshader": template(f"{v}.gdshader", values) for k, v in uses.items()}
-    values["from_srgb"] = player.functions_for("flipbook_from_srgb()")
-    values["player"] = player.functions_for(shell + "".join(files.values()))
+    shells = (template(f"{each}.gdshader", values | {"moment": ""}) for each in uses.values())
+    values["player"] = player.functions_for(shell + "".join(shells))
     return files | {str(values["included"]): template("material.gdshaderinc", values)}
 
 

@@ -10,6 +10,7 @@ from ..hlsl import TEXTURES
 from ..templates import Files, constants, drawn, identifier, mesh_corners, set_values, stable_hash
 from . import shaders
 from .shaders import template
+from .subgraph import IMPORTER
 
 FIELD_INPUTS = ", then Field (Texture 2D), Edge (Vector 4), OutlineColor and GlowColor (Vector 3)"
 FIRST_STEP = "Put this folder, with its .meta files, under Assets, in Unity 2022.3 or later."
@@ -129,6 +130,9 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
         assets[f"pass{lit}"] = shaders.pass_file(lit=bool(lit)), included, "ShaderInclude"
         assets[f"material{lit}"] = f"{name}{lit}.mat", material, "NativeFormat"
     found = _with_metas(name, assets)
+    found[graph := f"{name}.shadersubgraph"] = shaders.sub_graph(manifest)
+    script = f"ScriptedImporter:\n  script: {{fileID: 11500000, guid: {IMPORTER}, type: 3}}\n"
+    found[f"{graph}.meta"] = _meta(stable_hash(name, "subgraph"), script)
     pictures = "TextScriptImporter:\n  externalObjects: {}\n"
     found[f"{CHECK_FILE}.meta"] = _meta(values["pictures_id"], pictures)
     for kind, entry in manifest.entries().items():
@@ -141,7 +145,6 @@ def _steps(manifest: Manifest) -> list[str]:
     name, more_inputs = manifest.name, FIELD_INPUTS if manifest.sdf else ""
     more_inputs += "".join(f", then {n} (Texture 2D)" for n in shaders.light_textures(manifest))
     more_inputs += ", then Member (Float)" if manifest.variants else ""
-    streams = ", and Random > Stable.x after that" if manifest.variants else ""
     return [
         FIRST_STEP,
         f"Drag {name}.prefab into a scene. It is unlit in the 2D Renderer and in HDRP.",
@@ -150,9 +153,11 @@ def _steps(manifest: Manifest) -> list[str]:
         f"If it looks wrong, choose Tools > Flipbook > Check {identifier(name)}, and read the"
         " Console.",
         f"Particle System: use {name}{'_lit' if manifest.starts_lit else ''}.mat, turn on"
-        " Custom Vertex Streams in the Renderer module, and add Lifetime > AgePercent after"
-        f" UV{streams}.",
-        f"Shader Graph: add a Custom Function with the file {name}_graph.hlsl and the name"
+        " Custom Vertex Streams in the Renderer module, and after UV add Lifetime > AgePercent,"
+        " Random > Stable.x and Center, in that order.",
+        f"Shader Graph: add the node Flipbook > {name}, and blend as Premultiply. Split UV0 into"
+        " its UV (xy), Age (z) and Random (w), and give it the vertex color as Tint.",
+        f"Or add a Custom Function with the file {name}_graph.hlsl and the name"
         f" Flipbook_{identifier(name)}. Its inputs are Atlas and Motion (Texture 2D), UV (Vector 2)"
         f" and Phase (Float){more_inputs}. Its output is Color (Vector 4), premultiplied.",
     ]

@@ -1,6 +1,5 @@
 // Written by Flipbook. CC0: use it in any game, with no credit.
-// For particles, add the AgePercent custom vertex stream right after UV.
-// With a shared atlas, add StableRandom.x after that.
+// For particles, the custom vertex streams are Position, Color, UV, AgePercent, StableRandom.x and Center.
 
 Shader "Flipbook/@shader_name@"
 {

@@ -21,4 +21,13 @@ void Flipbook_@identifier@_float(
     float2 card = float2(UV.x, 1.0 - UV.y);
     @body@
 }
+
+// For the sub-graph. Color is unlit. A lit graph takes Emission, Paint, Normal and LitAlpha in its place.
+void FlipbookParticle_@identifier@_float(
+    @particle_parameters@)
+{
+    float2 card = float2(UV.x, 1.0 - UV.y);
+    float progress = Age * Speed, member = Member;
+    @particle_body@
+}
 #endif

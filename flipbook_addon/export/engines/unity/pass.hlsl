@@ -23,6 +23,7 @@ struct Attributes
     float4 position : POSITION;
     float4 color : COLOR;
     float4 uvAgeAndChance : TEXCOORD0;
+    float3 center : TEXCOORD1;
     UNITY_VERTEX_INPUT_INSTANCE_ID
 };
 
@@ -33,6 +34,7 @@ struct Varyings
     float4 uvPhaseAndMember : TEXCOORD0;
     float4 worldAndDepth : TEXCOORD1;
     float4 screen : TEXCOORD2;
+    float worn : TEXCOORD3;
     UNITY_VERTEX_OUTPUT_STEREO
 };
 
@@ -70,15 +72,25 @@ Varyings Vertex(Attributes input)
     UNITY_INITIALIZE_VERTEX_OUTPUT_STEREO(output);
     float4x4 axes = transpose(UNITY_MATRIX_M);
     float3 pivot = axes[3].xyz;
+    bool isParticle = _Timing > 1.5;
+    float chance = isParticle ? input.uvAgeAndChance.w : _Chance;
 @if variants
-    float2 side = float2(dot(ToCamera(pivot), normalize(axes[0].xyz)), -dot(ToCamera(pivot), normalize(axes[2].xyz)));
-    float member = flipbook_member(_Variant, _Timing < 1.5 ? _Chance : input.uvAgeAndChance.w, side);
+    // A particle system is one object, so each particle's own place comes in a stream.
+    float3 toCamera = ToCamera(isParticle && any(input.center) ? input.center : pivot);
+    float2 side = float2(dot(toCamera, normalize(axes[0].xyz)), -dot(toCamera, normalize(axes[2].xyz)));
+    float member = flipbook_member(_Variant, chance, side);
     float seconds = flipbook_seconds(member);
 @else
     float member = 0.0, seconds = @seconds@;
 @end
     float phase = _Phase + (_Timing < 0.5 ? frac(_Time.y * _Speed / seconds) : _Timing < 1.5 ? 0.0 : input.uvAgeAndChance.z * _Speed);
-    float2 uv = input.uvAgeAndChance.xy;
+    float2 varied = flipbook_varied(phase, chance), uv = input.uvAgeAndChance.xy;
+    if (isParticle)
+    {
+        phase = varied.x;
+        uv.x = 0.5 + (uv.x - 0.5) * varied.y;
+        output.worn = flipbook_worn(input.uvAgeAndChance.z);
+    }
     float3 local = input.position.xyz;
 @if shrinks
     if (_Card > 0.5)
@@ -92,10 +104,9 @@ Varyings Vertex(Attributes input)
     float3 world = mul(UNITY_MATRIX_M, float4(local, 1.0)).xyz;
     if (_Card > 1.5)
     {
-        float3 right = UNITY_MATRIX_V[0].xyz;
-        float3 up = _Card > 2.5 ? float3(0.0, 1.0, 0.0) : UNITY_MATRIX_V[1].xyz;
-        right = normalize(right - up * dot(right, up));
-        world = pivot + right * local.x * length(axes[0].xyz) + up * local.y * length(axes[1].xyz);
+        float3x3 view = (float3x3)UNITY_MATRIX_V;
+        float3 pose = flipbook_pose(axes[0].xyz, axes[1].xyz, axes[2].xyz);
+        world = pivot + mul(flipbook_facing(local.xy, pose, mul(view, float3(0.0, 1.0, 0.0)), step(2.5, _Card)), view);
     }
     output.position = mul(UNITY_MATRIX_VP, float4(world, 1.0));
     output.color = float4(AsLinear(input.color.rgb * _Tint.rgb), input.color.a * _Tint.a);
@@ -203,13 +214,13 @@ float4 Fragment(Varyings input) : SV_Target
 @if lit
     float3 paint;
     Shading shading = (Shading)0;
-    float4 color = flipbook_lit_surface(card, phase@and_member@, paint, @shading@);
+    float4 color = flipbook_lit_surface(card, phase@and_member@, input.worn, paint, @shading@);
 #ifdef FLIPBOOK_ADDS
     color = (float4)0;
 #endif
     color.rgb += paint * LightOn(input, shading);
 @else
-    float4 color = flipbook_surface(card, phase@and_member@);
+    float4 color = flipbook_surface(card, phase@and_member@, input.worn);
 @end
     color *= float4(input.color.rgb, 1.0) * input.color.a * Kept(input);
     float4 fog = FogColorAndShareLeft(input.screen, input.worldAndDepth.w);

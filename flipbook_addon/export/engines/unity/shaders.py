@@ -1,16 +1,20 @@
 """Unity's shader: a SubShader for each pipeline, whose passes all include one file."""
 
 import textwrap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....playback.controls import Control
+from ....playback.look import ending
 from ....playback.screen import to_srgb
-from ....playback.shaders import Player
+from ....playback.shaders import WORN, Player
 from ....playback.source import Hlsl
+from ....playback.surface import normal_of
+from ....playback.values import constant, variable, vector
 from ....spec.kinds import PLAYED
 from ....spec.manifest import Manifest
 from ..hlsl import TEXTURES, look_in, separate_controls
-from ..templates import Templates, constants, drawn, identifier
+from ..templates import Templates, constants, drawn, identifier, stable_hash
+from . import subgraph
 
 template = Templates(__file__)
 
@@ -24,7 +28,6 @@ URP_LIGHTS = """#pragma multi_compile _ _ADDITIONAL_LIGHTS
 #endif"""
 SOFT_PARTICLES = "#pragma multi_compile_particles"
 CARD_TAGS = {
-    "Queue": "Transparent",
     "RenderType": "Transparent",
     "PreviewType": "Plane",
     "DisableBatching": "True",
@@ -51,7 +54,7 @@ def pass_file(*, lit: bool) -> str:
     return "FlipbookLitPass.hlsl" if lit else "FlipbookPass.hlsl"
 
 
-def _subshader(pipeline: str, package: str, passes: list[_Pass]) -> str:
+def _subshader(pipeline: str, package: str, passes: list[_Pass], queue: str) -> str:
     """Write a SubShader, which Unity skips if its package is not in the project."""
     programs = (
         _block(
@@ -66,12 +69,14 @@ def _subshader(pipeline: str, package: str, passes: list[_Pass]) -> str:
         for each in passes
     )
     needs = [f'PackageRequirements {{ "com.unity.render-pipelines.{package}" }}'] * bool(package)
-    tags = _tags(({"RenderPipeline": pipeline} if pipeline else {}) | CARD_TAGS)
+    tags = _tags(({"RenderPipeline": pipeline} if pipeline else {}) | {"Queue": queue} | CARD_TAGS)
     states = "Blend One OneMinusSrcAlpha", "ZWrite Off", "Cull Off"
     return _block("SubShader", *needs, tags, *states, *programs)
 
 
-def _subshaders(*, lit: bool) -> str:
+def _subshaders(manifest: Manifest, *, lit: bool) -> str:
+    # Fire is drawn after smoke, so that the smoke over it stays behind from any height.
+    queue = "Transparent+1" if manifest.firelight else "Transparent"
     built_in = [FOG, SOFT_PARTICLES]
     in_urp = [
         _Pass("UniversalForward", [FOG, *[URP_LIGHTS] * lit, "#define FLIPBOOK_URP"], lit),
@@ -83,9 +88,9 @@ def _subshaders(*, lit: bool) -> str:
     # Unity takes the first that fits, and one that names no pipeline fits all.
     return "\n".join(
         [
-            _subshader("UniversalPipeline", "universal", in_urp),
-            _subshader("HDRenderPipeline", "high-definition", in_hdrp),
-            _subshader("", "", in_built_in),
+            _subshader("UniversalPipeline", "universal", in_urp, queue),
+            _subshader("HDRenderPipeline", "high-definition", in_hdrp, queue),
+            _subshader("", "", in_built_in, queue),
         ]
     )
 
@@ -93,6 +98,40 @@ def _subshaders(*, lit: bool) -> str:
 def light_textures(manifest: Manifest) -> list[str]:
     """Name the textures that even the unlit card needs, where its light is fitted."""
     return [TEXTURES[kind] for kind in manifest.played() if kind not in PLAYED]
+
+
+def _graph_ports(manifest: Manifest) -> list[dict[str, Any]]:
+    """Return the sub-graph's textures with their ids, and its inputs and outputs with defaults."""
+    textures = {TEXTURES[k]: stable_hash(manifest.name, k) for k in drawn(manifest, lit=True)}
+    inputs = {"UV": (0, 0), "Age": 0, "Random": 0, "Speed": 1, "Member": 0, "Tint": (1, 1, 1, 1)}
+    inputs |= {each.pascal: each.default for each in separate_controls(manifest)}
+    outputs: dict[str, Any] = {"Color": (0, 0, 0), "Alpha": 0}
+    if manifest.lighting:
+        outputs |= dict.fromkeys(("Emission", "Paint", "Normal"), (0, 0, 0)) | {"LitAlpha": 0}
+    return [textures, inputs | ({"Edge": (0, 0, 0, 0)} if manifest.sdf else {}), outputs]
+
+
+def sub_graph(manifest: Manifest) -> str:
+    function = f"FlipbookParticle_{identifier(manifest.name)}"
+    return subgraph.text(manifest.name, function, *_graph_ports(manifest))
+
+
+def _particle_function(manifest: Manifest, code: Hlsl) -> dict[str, str]:
+    look, tint = look_in(manifest, color="{}"), variable("Tint", 4)
+    look["worn"] = ending(variable("Age"), look) * look["loop"]
+    player = Player(manifest, code, look, v_is_up=True, chance=variable("Random"))
+    unlit, lit, tinted = player.unlit, player.lit, tint.rgb * tint.a
+    results = {"Color": unlit.color.rgb * tinted, "Alpha": unlit.color.a * tint.a}
+    if manifest.lighting:
+        normal = normal_of(manifest, lit.shading) * vector(player.side, 1, 1)
+        results |= {"Emission": lit.color.rgb * tinted, "Paint": lit.paint * tinted}
+        results |= {"Normal": normal, "LitAlpha": lit.color.a * tint.a}
+    textures, inputs, outputs = _graph_ports(manifest)
+    parameters = [f"UnityTexture2D {name}" for name in textures]
+    for way, ports in (("", inputs), ("out ", outputs)):
+        parameters += [f"{way}{code.TYPES[constant(v).size - 1]} {k}" for k, v in ports.items()]
+    body = player.body(results, {name: name + " = {};" for name in results})
+    return {"particle_parameters": ",\n".join(parameters), "particle_body": body}
 
 
 def graph_function(manifest: Manifest) -> str:
@@ -104,7 +143,8 @@ def graph_function(manifest: Manifest) -> str:
     code = Hlsl(TEXTURES.__getitem__, reads, prefix=f"flipbook_{identifier(manifest.name)}_")
     player = Player(manifest, code, look_in(manifest, color="{}", group="Edge"), v_is_up=True)
     body = player.body({"color": player.unlit.color}, {"color": "Color = {};"})
-    values = {"body": body, "functions": code.new_functions(), "has_field": manifest.sdf}
+    values: dict[str, Any] = {"body": body, **_particle_function(manifest, code)}
+    values |= {"functions": code.new_functions(), "has_field": manifest.sdf}
     values["light_textures"] = " ".join(f"UnityTexture2D {n}," for n in light_textures(manifest))
     return template("graph.hlsl", constants(manifest) | values)
 
@@ -121,7 +161,9 @@ def shader(manifest: Manifest, *, lit: bool) -> tuple[str, str]:
     """Return the shader, and the file that its own passes include."""
     texel = "{texture}.SampleLevel(sampler{texture}, {0}, {1})"
     code = Hlsl(lambda kind: f"_{TEXTURES[kind]}", {"texel": texel, "srgb": f"Decoded({texel})"})
-    player = Player(manifest, code, look_in(manifest, "_{}", "AsLinear(_{}.rgb)"), v_is_up=True)
+    player = Player(
+        manifest, code, look_in(manifest, "_{}", "AsLinear(_{}.rgb)") | WORN, v_is_up=True
+    )
     names = [TEXTURES[kind] for kind in drawn(manifest, lit=lit)]
     controls = separate_controls(manifest)
     colors = [each.pascal for each in controls if each.is_color] + ["Edge"] * bool(manifest.sdf)
@@ -135,7 +177,7 @@ def shader(manifest: Manifest, *, lit: bool) -> tuple[str, str]:
         "color_names": "".join(f", _{name}" for name in colors),
         "number_names": "".join(f", _{each.pascal}" for each in controls if not each.is_color),
         "shader_name": identifier(manifest.name) + " Lit" * lit,
-        "subshaders": _subshaders(lit=lit),
+        "subshaders": _subshaders(manifest, lit=lit),
         "shading": player.shading("shading.{name}", ", "),
         "shading_members": player.shading("{type} {name};", " "),
         "from_srgb": player.functions_for("flipbook_from_srgb()"),

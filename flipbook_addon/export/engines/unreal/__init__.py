@@ -100,6 +100,8 @@ def _steps(manifest: Manifest) -> list[str]:
         f"Drag SM_{word} from /Game/Flipbooks/{word} into a level. For a one-shot, set its"
         " StartTime parameter to the game's time.",
         "In Niagara, use a material from that folder. It plays once over a particle's life.",
+        f"In a material of your own, call MF_{word}. Its inputs follow Niagara's age and color, and"
+        " its first three dynamic parameters.",
         "Before 5.6, the placed card turns to the camera only after you connect one wire. The"
         " script says which, in the Output Log.",
         "If it looks wrong, run check_flipbook.py. It says which setting to change.",

@@ -7,7 +7,7 @@ from ....playback.cells import member_for, seconds_of
 from ....playback.shaders import Player
 from ....playback.source import Hlsl
 from ....playback.surface import along_axes, normal_of
-from ....playback.values import floor, variable
+from ....playback.values import Value, floor, mix, variable, vector
 from ....spec.manifest import Manifest
 from ..hlsl import TEXTURES, look_in, separate_controls
 from ..templates import Templates, constants, drawn
@@ -24,9 +24,9 @@ def parameters(manifest: Manifest) -> dict[str, Any]:
     return found | ({"FireOpacity": -1} if "FireOpacity" in found else {})
 
 
-def _node(manifest: Manifest, body: Callable[[Player], str]) -> str:
+def _node(manifest: Manifest, body: Callable[[Player], str], chance: Value | None = None) -> str:
     code = Hlsl(TEXTURES.__getitem__, taken=("front", "right", "up", "shown"))
-    player = Player(manifest, code, look_in(manifest))
+    player = Player(manifest, code, look_in(manifest), chance=chance)
     return f"{LICENSE}\n\n{player.as_methods(lambda: body(player))}"
 
 
@@ -35,12 +35,14 @@ def player_node(manifest: Manifest, *, lit: bool) -> str:
         shown = player.lit if lit else player.unlit
         outputs, six_way = {}, lit and manifest.lighting != "normal"
         if lit:
-            bump = normal_of(manifest, shown.shading) * (1, -1, 1)
+            bump = normal_of(manifest, shown.shading) * vector(player.side, -1, 1)
             outputs = {"Paint": shown.paint, "Bump": bump}
         if six_way:
-            outputs["Plus"], outputs["Minus"] = along_axes(manifest, shown.shading)
+            plus, minus = along_axes(manifest, shown.shading)
+            swapped = vector(0.5 - 0.5 * player.side, 0, 0)
+            outputs |= {"Plus": mix(plus, minus, swapped), "Minus": mix(minus, plus, swapped)}
         textures = [TEXTURES[kind] for kind in drawn(manifest, lit=lit)]
-        inputs = "UV", "Phase", *["Member"] * bool(manifest.variants), *textures
+        inputs = "UV", "Phase", "Chance", *["Member"] * bool(manifest.variants), *textures
         values = {
             "inputs": ", ".join([*inputs, *parameters(manifest)]),
             "body": player.body(outputs | {"": shown.color}, {k: k + " = {};" for k in outputs}),
@@ -49,7 +51,7 @@ def player_node(manifest: Manifest, *, lit: bool) -> str:
         values |= {"lit": lit, "six_way": six_way, "has_fire": not manifest.sdf}
         return template("player.hlsl", constants(manifest) | values)
 
-    return _node(manifest, body)
+    return _node(manifest, body, variable("Chance"))
 
 
 def card_node(manifest: Manifest) -> str:

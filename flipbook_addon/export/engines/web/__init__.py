@@ -57,6 +57,7 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
 def _steps(manifest: Manifest) -> list[str]:
     return [
         f"three.js: import createFlipbook from {manifest.name}.js, with the textures beside it.",
+        "For many particles, import createBurst or createStream in its place.",
         f"With WebGPURenderer, import it from {manifest.name}{FOR_WEBGPU}.",
         f"WebGL 2: paste {manifest.name}.glsl into a fragment shader, and call flipbook_draw.",
     ]

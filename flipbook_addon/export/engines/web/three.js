@@ -4,6 +4,7 @@
 //     scene.add(effect);
 //     effect.update(deltaSeconds); // On each frame. A one-shot hides itself, and sends "ended".
 //
+// createBurst and createStream are used in the same way, and give many particles.
 // This is for WebGLRenderer. The .webgpu.js module beside it is the same for WebGPURenderer.
 
 import * as THREE from "three";
@@ -12,6 +13,7 @@ export const seconds = @seconds@;
 // In a shared atlas, each action and seed has its own length.
 export const takeSeconds = [@take_seconds@];
 export const aspect = @aspect@;
+const reach = @card_reach@;
 const loops = @loops@;
 // Each of the card's corners: x and y in meters from the pivot, then u and v.
 const corners = @corners@;
@@ -84,6 +86,7 @@ export function settings() {
     // In a shared atlas, the action and seed to show. Under 0, `chance` picks them.
     variant: -1,
     chance: 0,
+    putOut: 0, // How far stop() has got.
     tint: new THREE.Color(1, 1, 1),
     fade: 1,
     billboard: false,
@@ -98,7 +101,7 @@ export function settings() {
 let atlases;
 
 // A material for any mesh. Set its `phase` uniform to time / seconds.
-export async function loadFlipbook({ lit = false } = {}) {
+export async function loadFlipbook({ lit = false, isCrowd = false } = {}) {
   atlases ??= loadAtlases();
   const values = {
     ...(await atlases),
@@ -113,7 +116,7 @@ export async function loadFlipbook({ lit = false } = {}) {
       ...THREE.UniformsUtils.merge([THREE.UniformsLib.fog, THREE.UniformsLib.lights]),
       ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, { value }])),
     },
-    defines: { KNOWS_SUNS: "sunLights" in THREE.UniformsLib.lights },
+    defines: { KNOWS_SUNS: "sunLights" in THREE.UniformsLib.lights, IS_CROWD: isCrowd },
     lights: true,
     fog: true,
     transparent: true,
@@ -130,39 +133,6 @@ export async function loadFlipbook({ lit = false } = {}) {
   });
 }
 
-function cardGeometry() {
-  const geometry = new THREE.BufferGeometry();
-  geometry.setAttribute("position", new THREE.Float32BufferAttribute(corners.flatMap(([x, y]) => [x, y, 0]), 3));
-  geometry.setAttribute("uv", new THREE.Float32BufferAttribute(corners.flatMap((corner) => corner.slice(2)), 2));
-  geometry.setIndex(corners.slice(2).flatMap((_, index) => [0, index + 1, index + 2]));
-  geometry.boundingSphere = new THREE.Sphere(new THREE.Vector3(), @card_reach@);
-  return geometry;
-}
+@effects@
 
-// A mesh of the effect's real size, which faces the camera and keeps its own time.
-export async function createFlipbook({ lit = @starts_lit@, randomStart } = {}) {
-  return cardWith(await loadFlipbook({ lit }), randomStart);
-}
-
-export function cardWith(material, randomStart = loops) {
-  const effect = new THREE.Mesh(cardGeometry(), material);
-  const { phase, variant, chance, billboard, upright, hasBakedMesh } = effect.material.uniforms;
-  billboard.value = hasBakedMesh.value = true;
-  upright.value = @stands@;
-  effect.play = () => {
-    phase.value = randomStart ? Math.random() : 0;
-    chance.value = Math.random();
-    effect.visible = true;
-  };
-  effect.update = (delta) => {
-    if (!effect.visible) return;
-    const take = variant.value < 0 ? chance.value * takeSeconds.length : variant.value;
-    phase.value += delta / takeSeconds[Math.min(Math.floor(take), takeSeconds.length - 1)];
-    if (loops) phase.value %= 1;
-    if (phase.value <= 1) return;
-    effect.visible = false;
-    effect.dispatchEvent({ type: "ended" });
-  };
-  effect.play();
-  return effect;
-}
+@exports@

@@ -5,7 +5,7 @@
 
 @samplers@
 @controls@
-uniform float phase, fade, softDistance, nearDistance;
+uniform float fade, softDistance, nearDistance;
 uniform vec3 tint, backdrop;
 uniform float fogDensity, fogNear, fogFar;
 uniform vec3 fogColor;
@@ -14,14 +14,17 @@ uniform sampler2D sceneDepth;
 @if variants
 flat varying float member;
 @end
+flat varying vec2 phaseAndErosion;
 varying vec2 cardUV;
 varying vec3 seenAt, cardRight, cardUp;
+varying vec4 ownColor;
 
 PLAYER
 
 @if lit
 vec3 lightWith(@shading_parameters@) {
-  mat3 card = mat3(cardRight, cardUp, cross(cardRight, cardUp));
+  vec3 front = cross(cardRight, cardUp);
+  mat3 card = mat3(cardRight, cardUp, faceforward(front, isOrthographic ? vec3(0.0, 0.0, -1.0) : seenAt, front));
   vec3 total = ambientLightColor;
   IncidentLight each;
   #define ADD_LIGHT total += each.color * flipbook_response(@shading@, each.direction * card);
@@ -34,7 +37,13 @@ vec3 lightWith(@shading_parameters@) {
     for (int i = 0; i < NUM_DIR_LIGHTS; i++) { getDirectionalLightInfo(directionalLights[i], each); ADD_LIGHT }
   #endif
   #if NUM_POINT_LIGHTS > 0
-    for (int i = 0; i < NUM_POINT_LIGHTS; i++) { getPointLightInfo(pointLights[i], seenAt, each); ADD_LIGHT }
+    for (int i = 0; i < NUM_POINT_LIGHTS; i++) {
+@if has_fire
+      if (pointLights[i].decay == @lamp_decay@) continue;
+@end
+      getPointLightInfo(pointLights[i], seenAt, each);
+      ADD_LIGHT
+    }
   #endif
   #if NUM_SPOT_LIGHTS > 0
     for (int i = 0; i < NUM_SPOT_LIGHTS; i++) { getSpotLightInfo(spotLights[i], seenAt, each); ADD_LIGHT }
@@ -59,7 +68,7 @@ float viewZOf(float stored) {
 }
 
 float keptOfIt() {
-  float kept = fade;
+  float kept = fade * ownColor.a;
   if (nearDistance > 0.0 && !isOrthographic) kept *= smoothstep(0.25 * nearDistance, nearDistance, -seenAt.z);
   // With no depth texture, three.js binds one of a single texel.
   if (softDistance > 0.0 && textureSize(sceneDepth, 0).x > 1) {
@@ -74,12 +83,12 @@ void main() {
 @if lit
   vec3 paint;
   @shading_variables@
-  vec4 color = flipbook_lit_surface(cardUV, phase@and_member@, paint, @shading@);
+  vec4 color = flipbook_lit_surface(cardUV, phaseAndErosion.x@and_member@, phaseAndErosion.y, paint, @shading@);
   color.rgb += paint * lightWith(@shading@);
 @else
-  vec4 color = flipbook_surface(cardUV, phase@and_member@);
+  vec4 color = flipbook_surface(cardUV, phaseAndErosion.x@and_member@, phaseAndErosion.y);
 @end
-  color *= vec4(tint, 1.0) * keptOfIt();
+  color *= vec4(tint * ownColor.rgb, 1.0) * keptOfIt();
   bool encodes = linearToOutputTexel(vec4(0.5)).r > 0.6;
   #ifdef USE_FOG
     #ifdef FOG_EXP2
