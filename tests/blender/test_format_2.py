@@ -59,6 +59,7 @@ def test_its_lit_material_is_lit_as_the_player_says(saved, tmp_path):
 
 
 def test_a_rebuilt_group_keeps_its_recolor_as_the_gradient(saved):
+    card_stage()
     material = appended(saved / "saved.blend", "lit Six-Way")
     group_inputs(material)["Recolor"].default_value = 0.75
     flipbook_material(read_manifest(saved / "lit.flipbook.json"), saved, "six-way")
