@@ -161,6 +161,10 @@ class Card(NamedTuple):
     width: float
     height: float
 
+    @property
+    def longer_side(self) -> float:
+        return max(self.width, self.height)
+
     def point(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the card is, given from its top left in shares of its sides."""
         return self.left + x * self.width, self.bottom + (1 - y) * self.height

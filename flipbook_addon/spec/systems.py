@@ -30,7 +30,7 @@ class System(NamedTuple):
 
 
 def systems(book: Manifest) -> dict[str, System]:
-    size, flat = max(book.card.width, book.card.height), book.stands
+    size, flat = book.card.longer_side, book.stands
     life = min(max(book.seconds, 1), 2.5) if book.period else book.seconds
     pace, turn = size / life, 0 if flat else 180
     shared = {"lifetime": life, "is_flat": flat, "roll": turn, "spin": turn / 8 / life}
@@ -69,7 +69,7 @@ def lamp_keys(book: Manifest) -> list[list[float]]:
     Its light falls off as the distance does. At 1 m, an energy of 1 shows a white wall as white.
     """
     card = book.card
-    gain = FIRE_GAIN * card.width * card.height / 3.1416 / max(card.width, card.height)
+    gain = FIRE_GAIN * card.width * card.height / 3.1416 / card.longer_side
     keys = (
         [gain * r, gain * g, gain * b, *card.point(x, y)] for r, g, b, x, y in book.firelight or ()
     )
@@ -77,8 +77,6 @@ def lamp_keys(book: Manifest) -> list[list[float]]:
 
 
 def lamp_range(book: Manifest) -> float:
-    size, peak = (
-        max(book.card.width, book.card.height),
-        max((max(key[:3]) for key in lamp_keys(book)), default=0),
-    )
+    size = book.card.longer_side
+    peak = max((max(key[:3]) for key in lamp_keys(book)), default=0)
     return round(min(max(peak / DIMMEST, 2 * size), 6 * size), 2)

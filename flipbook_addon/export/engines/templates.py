@@ -122,10 +122,8 @@ def constants(manifest: Manifest) -> dict[str, Any]:
         **{f"card_{name}": float(value) for name, value in card._asdict().items()},
         "card_reach": max(math.hypot(*card.point(x, y)) for x in (0, 1) for y in (0, 1)),
         "off_on_phones": "//" * manifest.is_for_phones,
-        "soft_distance": 0.0
-        if manifest.is_for_phones
-        else SOFT_FRACTION * max(card.width, card.height),
-        "near_distance": NEAR_FRACTION * max(card.width, card.height),
+        "soft_distance": 0.0 if manifest.is_for_phones else SOFT_FRACTION * card.longer_side,
+        "near_distance": NEAR_FRACTION * card.longer_side,
         "seconds": manifest.seconds,
         "take_seconds": ", ".join(map(number, manifest.take_seconds)),
         "aspect": float(manifest.aspect or 1),

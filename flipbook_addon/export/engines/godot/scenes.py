@@ -70,7 +70,7 @@ def _scene(
 
 def _sprite(manifest: Manifest) -> dict[str, object]:
     card = manifest.card
-    scale = SPRITE_PIXELS / max(card.width, card.height)
+    scale = SPRITE_PIXELS / card.longer_side
     left, top = (card.left, -card.bottom - card.height) if manifest.pivot else (0, 0)
     edges = {"left": left, "top": top, "right": left + card.width, "bottom": top + card.height}
     offsets = {f"offset_{side}": f"{edge * scale:.3f}" for side, edge in edges.items()}
