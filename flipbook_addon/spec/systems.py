@@ -1,5 +1,6 @@
 """The ready systems of many particles, and the fire's lamp, in the same numbers for each engine."""
 
+import math
 from typing import NamedTuple
 
 from .manifest import Manifest
@@ -7,6 +8,8 @@ from .manifest import Manifest
 # A flipbook's fire is clipped to white, and a real one is far brighter. Set by eye, at night.
 FIRE_GAIN = 14
 LOOP_ENDING = 0.6  # The fraction of a particle's life over which a loop erodes.
+# Each particle takes a random fraction of these fields, from this least one up to 1.
+LEAST = {"lifetime": 0.75, "speed": 0.5, "damping": 0.5, "scale": 0.6667}
 DIMMEST = 0.04  # The lamp's range ends where a white wall would show this.
 
 
@@ -14,15 +17,15 @@ class System(NamedTuple):
     """Lengths are in meters, times in seconds and angles in degrees. Each was set by eye."""
 
     amount: int
-    lifetime: float  # The longest. The shortest is a quarter less.
+    lifetime: float
     explosiveness: float  # At 1, all are born at once. At 0, it goes on for ever.
     radius: float  # Of the ball that they are born in.
-    speed: float  # The greatest at birth. The least is half of it.
+    speed: float  # At birth.
     spread: float  # From straight up.
     is_flat: bool  # They keep to the ground, since the effect has a floor in it.
     damping: float  # Of the speed.
     lift: float  # An acceleration.
-    scale: float  # The greatest at birth. The least is two thirds of it.
+    scale: float  # At birth.
     growth: float  # How many times as large each is at its death.
     roll: float  # The most, either way.
     spin: float  # The same, in a second.
@@ -63,13 +66,14 @@ def systems(book: Manifest) -> dict[str, System]:
     return {"burst": burst, "stream": stream}
 
 
-def lamp_keys(book: Manifest) -> list[list[float]]:
+def lamp_keys(book: Manifest, falloff: int = 1) -> list[list[float]]:
     """Return the lamp at even times: its linear color times its energy, and its x and y in meters.
 
-    Its light falls off as the distance does. At 1 m, an energy of 1 shows a white wall as white.
+    Its light falls as the distance to the power of `falloff`, and is the same for each at the
+    card's length. At 1 m, an energy of 1 shows a white wall as white.
     """
     card = book.card
-    gain = FIRE_GAIN * card.width * card.height / 3.1416 / card.longer_side
+    gain = FIRE_GAIN * card.width * card.height / math.pi * card.longer_side ** (falloff - 2)
     keys = (
         [gain * r, gain * g, gain * b, *card.point(x, y)] for r, g, b, x, y in book.firelight or ()
     )

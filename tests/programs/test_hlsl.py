@@ -10,6 +10,7 @@ from cases import CASES, POSITIONS, SIZE, book_for
 from drawn import export
 from hlsl_stage import compiled, drawn, settings_as_hlsl, unity_pass
 from reference import composite, decode_srgb, psnr
+from unreal_editor import Editor
 
 from flipbook_addon.export.engines.hlsl import TEXTURES
 
@@ -158,15 +159,34 @@ def test_one_graph_can_include_two_flipbooks(tmp_path):
     assert compiled(tmp_path, code + "float4 main() : SV_Target { return 0; }").exists()
 
 
-def test_unreals_card_has_its_real_size_and_faces_the_camera(browser, game_bakes):
+@pytest.mark.parametrize(
+    ("axes", "turned"),
+    [
+        ("0, -2, 0, 0, 0, 3, 1, 0, 0", "world.yz"),
+        ("0, 2, 0, 0, 0, 3, 1, 0, 0", "float2(-world.y, world.z)"),
+        ("0, 0, -2, 0, -3, 0, 1, 0, 0", "float2(-world.z, world.y)"),
+    ],
+    ids=["upright", "mirrored", "rolled clockwise"],
+)
+def test_unreals_card_has_its_real_size_and_faces_the_camera(browser, game_bakes, axes, turned):
     folder = export(book := game_bakes["post"], "unreal")
+    editor = Editor("5.6")
+    editor.run(folder / "import_flipbook.py")
+    (pose, *_) = (e[2] for e in editor.history if e[1:2] == ("code",) and "Front" in e[2])
     code = f"""static float2 CardUV;
-        float3 Custom(float2 UV, float Phase, float3 ToPivot, float3 ToCamera, float Facing, float2 Scale) {{
+        float3 Posed(float3 Right, float3 Up, float3 Front, float Scale) {{
+        {pose}
+        }}
+        float3 Custom(float2 UV, float Phase, float3 ToPivot, float3 ToCamera, float Facing, float3 Pose) {{
         {(folder / "post_card_node.hlsl").read_text()}
         }}
         float4 draw(float2 uv, float phase) {{
-            float3 world = Custom(float2(uv.x, 1 - uv.y), phase, (float3)0, float3(-9, 0, 0), 2, float2(2, 3));
-            return (float4)(abs(world.x) < 1 && abs(world.y) < 100 && abs(world.z - 300) < 300);
+            float3x3 axes = float3x3({axes});
+            float3 pose = Posed(axes[0], axes[1], axes[2], 1);
+            float3 world = Custom(float2(uv.x, 1 - uv.y), phase, (float3)0, float3(-9, 0, 0), 2, pose);
+            float2 place = {turned};
+            bool isOnItsSide = (place.x > 0) == (uv.x > 0.5);
+            return (float4)(abs(world.x) < 1 && abs(place.x) < 100 && abs(place.y - 300) < 300 && isOnItsSide);
         }}"""
     (image,) = drawn(browser, folder, code, book, [0])
     assert ((image[..., 0] > 0.9) != (book.cell(0)[..., 3] > 0.5)).mean() < 0.01

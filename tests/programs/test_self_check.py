@@ -160,6 +160,9 @@ def test_unitys_scripts_compile_together(tmp_path, target):
         noise_book(tmp_path, "3 loops", loop=True),
         banded(tmp_path),
     )
+    books[0].path.write_text(
+        json.dumps(books[0].data | {"firelight": [[1e-5, 0.1, 0, 0.5, 1]] * 2})
+    )
     listed = {
         "format": 1,
         "name": "class",

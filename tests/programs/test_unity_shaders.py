@@ -187,6 +187,18 @@ def test_a_blank_depth_texture_hides_nothing_and_a_true_one_softens(
         assert psnr(image, composite(book.card(0, (SIZE, SIZE)) * kept, 0.3)) > 42
 
 
+def test_a_card_leaves_out_its_own_fires_lamp_and_no_other(browser, tmp_path):
+    (book, _), sun = styled_book(tmp_path, "ramp"), STYLES["ramp"][2]
+    folder = export(book, "unity")
+
+    def shown(lamp):
+        code = unity_pass(folder, "*_lit.shader", given=f"{lit_by(sun)} _OwnLamp = {lamp};")
+        return drawn(browser, folder, code, book, [book.phase(STYLED_AT)])[0]
+
+    none, other, own = (shown(f"float4({n} * sunDirection, {abs(n)} > 0)") for n in (0, -999, 999))
+    assert np.array_equal(none, other) and own.mean() < 0.99 * none.mean()
+
+
 def test_the_sub_graph_is_whole_and_its_function_draws_a_mirrored_lit_particle(browser, tmp_path):
     (book, _), size = styled_book(tmp_path, "fitted"), (SIZE, SIZE)
     folder = export(book, "unity")

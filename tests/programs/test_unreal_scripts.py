@@ -1,5 +1,6 @@
 """Unreal's scripts, run against what each version's Python API declares."""
 
+import json
 import re
 
 import numpy as np
@@ -80,6 +81,26 @@ def test_the_material_function_follows_niagara_unless_it_is_told_otherwise(tmp_p
     }
     outputs = [node.own["output_name"] for node in nodes if "output_name" in node.own]
     assert outputs == ["Emissive Color", "Opacity", "Base Color", "Normal"]
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_fire_gets_an_actor_with_a_lamp_that_follows_its_power(tmp_path, version):
+    book, editor = noise_book(tmp_path), Editor(version)
+    keys = [[0.1, 0.05, 0, 0.5, 0.5], [0.4, 0.2, 0, 0.5, 0.5], [0, 0, 0, 0.5, 0.5]]
+    book.path.write_text(json.dumps(book.data | {"firelight": keys}))
+    script = export(book, "unreal") / "import_flipbook.py"
+    editor.run(script)
+    (actor,) = of_kind(editor, "Blueprint")
+    card, lamp = (actor.links[f"{kind}Component"].own for kind in ("StaticMesh", "PointLight"))
+    assert card["translucency_sort_priority"] == 1 and lamp["intensity"] > 0
+    assert editor.said("set_light_color")[0].own["given"] == pytest.approx((1, 0.5, 0, 1), abs=1e-3)
+    power = lamp["light_function_material"].links["MP_EMISSIVE_COLOR"]
+    assert "{ 0.25, 1.0, 0.0 }" in power.own["code"]
+    compiled(tmp_path, as_function(power, "Node") + "float4 main() : SV_Target { return 0; }")
+    lamp["intensity"] = 7
+    editor.run(script)
+    assert actor.links["PointLightComponent"].own["intensity"] == 7
 
 
 def test_a_rebake_changes_the_nodes_code(tmp_path):

@@ -139,7 +139,7 @@ class Editor:
                 self.check(each, inner[1])
         elif kind in PLAIN:
             assert isinstance(value, PLAIN[kind]), (value, kind)
-        elif kind == "Class":
+        elif kind in ("Class", "type(Class)"):
             assert value.is_class
         elif kind in self.stub.spans:
             assert isinstance(value, Thing(self, kind)) and not value.is_class, (value, kind)
@@ -179,6 +179,25 @@ class Editor:
 
     def get_editor_subsystem(self, kind):
         return Thing(self, kind.kind)
+
+    get_engine_subsystem = get_editor_subsystem
+
+    def k2_gather_subobject_data_for_blueprint(self, blueprint):
+        return [Thing(self, "SubobjectDataHandle")]
+
+    def add_new_subobject(self, params):
+        _, kind, blueprint = params.own["given"]
+        handle = Thing(self, "SubobjectDataHandle")
+        handle.own["part"] = blueprint.links[kind.kind] = Thing(self, kind.kind)
+        return handle, ""
+
+    def get_data(self, handle):
+        data = Thing(self, "SubobjectData")
+        data.own.update(handle.own)
+        return data
+
+    def get_object(self, data):
+        return data.own["part"]
 
     def get_name(self, owner):
         return owner._name

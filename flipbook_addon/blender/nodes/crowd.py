@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ...playback.values import Value, clamp, cos, floor, minimum, mix, sin, smoothstep, sqrt, vector
-from ...spec.systems import System
+from ...spec.systems import LEAST, System
 from . import edits
 from .graph import KEY, Feed
 from .player import LOOPS, SYSTEMS, own_group
@@ -30,15 +30,16 @@ def _particle(how: System, *, loops: bool) -> tuple[Value, dict[str, Value]]:
     def pick(which: int, least: float = 0) -> Value:
         return mix(least, 1, node_value("TexWhiteNoise", {"Vector": vector(index, turn, which)}))
 
-    age, speed = lived / (how.lifetime * pick(0, 0.75)), how.speed * pick(1, 0.5)
-    damping = how.damping * pick(2, 0.5) + 1e-6
+    age = lived / (how.lifetime * pick(0, LEAST["lifetime"]))
+    speed = how.speed * pick(1, LEAST["speed"])
+    damping = how.damping * pick(2, LEAST["damping"]) + 1e-6
     moving, around = minimum(lived, speed / damping), math.tau * pick(3)
     rise = 0 if how.is_flat else pick(4, math.cos(math.radians(how.spread)))
     outward, level = vector(cos(around), sin(around), 0), sqrt(clamp(1 - rise * rise))
     far = (speed - damping * moving / 2) * moving
     place = outward * (how.radius * pick(5) + level * far)
     place = place + (rise * far + how.lift * lived * lived / 2) * (0, 0, 1)
-    scale = how.scale * pick(6, 2 / 3) * mix(1, how.growth, age)
+    scale = how.scale * pick(6, LEAST["scale"]) * mix(1, how.growth, age)
     if loops:  # It would pop in and out.
         scale = scale * smoothstep(0, 0.2, age) * smoothstep(0, 0.4, 1 - age)
     roll = math.radians(1) * (how.roll * pick(7, -1) + how.spin * pick(8, -1) * lived)

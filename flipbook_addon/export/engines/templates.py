@@ -126,6 +126,7 @@ def constants(manifest: Manifest) -> dict[str, Any]:
         "near_distance": NEAR_FRACTION * card.longer_side,
         "seconds": manifest.seconds,
         "take_seconds": ", ".join(map(number, manifest.take_seconds)),
+        "firelight": bool(manifest.firelight),
         "aspect": float(manifest.aspect or 1),
         "loops": bool(manifest.period),
         "identifier": identifier(manifest.name),

@@ -32,6 +32,7 @@ namespace UnityEngine
         public static Vector3 zero { get; }
         public static Vector3 one { get; }
         public static Vector3 operator *(Vector3 a, float d) { return a; }
+        public static Vector3 operator +(Vector3 a, Vector3 b) { return a; }
         public static Vector3 operator -(Vector3 a) { return a; }
         public static Vector3 operator -(Vector3 a, Vector3 b) { return a; }
     }
@@ -39,6 +40,8 @@ namespace UnityEngine
     {
         public float r, g, b;
         public Color(float r, float g, float b) { this.r = r; this.g = g; this.b = b; }
+        public Color gamma { get { return this; } }
+        public float maxColorComponent { get { return Math.Max(r, Math.Max(g, b)); } }
         public Color linear { get { return this; } }
         public float this[int index] { get { return index == 0 ? r : index == 1 ? g : b; } }
         public static Color operator +(Color a, Color b) { return a; }
@@ -51,6 +54,9 @@ namespace UnityEngine
         public const float PI = 3.14159274f;
         public static float Min(float a, float b) { return Math.Min(a, b); }
         public static int Min(int a, int b) { return Math.Min(a, b); }
+        public static float Abs(float f) { return Math.Abs(f); }
+        public static float Clamp(float value, float min, float max) { return Math.Min(Math.Max(value, min), max); }
+        public static float Lerp(float a, float b, float t) { return a + (b - a) * t; }
         public static float Sqrt(float f) { return (float)Math.Sqrt(f); }
         public static float Atan2(float y, float x) { return 0; }
         public static float Repeat(float t, float length) { return 0; }
@@ -78,13 +84,22 @@ namespace UnityEngine
         public Transform transform { get; }
         public T GetComponent<T>() { return default(T); }
     }
-    public class Behaviour : Component { }
+    public class Behaviour : Component { public bool enabled { get; set; } }
+    public sealed class Light : Behaviour
+    {
+        public Color color { get; set; }
+        public float intensity { get; set; }
+        public float range { get; set; }
+    }
     public class MonoBehaviour : Behaviour { }
     public class Transform : Component
     {
         public Vector3 position { get; set; }
         public Vector3 localScale { get; set; }
+        public Vector3 lossyScale { get; }
         public Vector3 forward { get; set; }
+        public Vector3 right { get; set; }
+        public Vector3 TransformPoint(Vector3 position) { return position; }
         public Vector3 InverseTransformDirection(Vector3 direction) { return direction; }
     }
     public sealed class Camera : Behaviour
@@ -121,7 +136,11 @@ namespace UnityEngine
         public float GetFloat(string name) { return 0; }
         public void SetFloat(string name, float value) { }
     }
-    public sealed class MaterialPropertyBlock { public void SetFloat(string name, float value) { } }
+    public sealed class MaterialPropertyBlock
+    {
+        public void SetFloat(string name, float value) { }
+        public void SetVector(string name, Vector4 value) { }
+    }
     public class TextAsset : Object { public string text { get; } }
     public class Texture : Object { public int width { get; set; } public int height { get; set; } }
     public sealed class Texture2D : Texture

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from ....spec.manifest import Manifest
-from ....spec.systems import LOOP_ENDING, System, lamp_range, systems
+from ....spec.systems import LEAST, LOOP_ENDING, System, lamp_range, systems
 from ..templates import Files, constants, drawn, mesh_name
 from .text import external, sections
 
@@ -142,14 +142,14 @@ def _over_life(growth: float) -> list[str]:
 
 def _system(manifest: Manifest, system: System, mesh: str) -> str:
     ranges = {
-        "initial_velocity": (system.speed / 2, system.speed),
-        "damping": (system.damping / 2, system.damping),
-        "scale": (system.scale * 2 / 3, system.scale),
+        "initial_velocity": (system.speed * LEAST["speed"], system.speed),
+        "damping": (system.damping * LEAST["damping"], system.damping),
+        "scale": (system.scale * LEAST["scale"], system.scale),
         "angle": (-system.roll, system.roll),
         "angular_velocity": (-system.spin, system.spin),
     }
     process = {
-        "lifetime_randomness": 0.25,
+        "lifetime_randomness": 1 - LEAST["lifetime"],
         "emission_shape": 1,
         "emission_shape_scale": f"Vector3(1, {int(not system.is_flat)}, 1)",
         "emission_sphere_radius": round(system.radius, 4),

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
+from ....spec.systems import lamp_keys, lamp_range
 from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
 from ..hlsl import TEXTURES
 from ..templates import Files, constants, drawn, identifier, mesh_corners, set_values, stable_hash
@@ -107,9 +108,12 @@ def _with_metas(name: str, assets: Mapping[str, tuple[str, str, str]]) -> Files:
 
 def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     name, values = manifest.name, constants(manifest)
+    keys = (", ".join(f"{value}f" for value in key) for key in lamp_keys(manifest, falloff=2))
     corners = (", ".join(f"{value}f" for value in corner) for corner in mesh_corners(manifest))
     values |= {
         "corners": ", ".join(f"new Vector4({corner})" for corner in corners),
+        "lamp_keys": ", ".join(f"{{ {key} }}" for key in keys),
+        "lamp_range": lamp_range(manifest),
         "name": json.dumps(name, ensure_ascii=False),
         "material": stable_hash(name, "material_lit" if manifest.starts_lit else "material"),
         "script": stable_hash(name, "script"),

@@ -15,6 +15,10 @@ public class Flipbook_@identifier@ : MonoBehaviour
     public bool randomStart = Loops;
     public bool destroyWhenEnded;
     public UnityEvent ended = new UnityEvent();
+@if firelight
+    [Tooltip("Multiply the light that the fire casts. At 0, it casts none")]
+    public float firelight = 1;
+@end
 
     // In a shared atlas, each action and seed has its own length.
     static readonly double[] TakeSeconds = { @take_seconds@ };
@@ -22,6 +26,11 @@ public class Flipbook_@identifier@ : MonoBehaviour
     // Each corner's x and y in meters from the pivot, then its u and v.
     static readonly Vector4[] Corners = { @corners@ };
     static Mesh card;
+@if firelight
+    // At even times: the lamp's linear color times its intensity, then its x and y in meters.
+    static readonly float[,] LampKeys = { @lamp_keys@ };
+    Light lamp;
+@end
 
     MaterialPropertyBlock values;
     MeshRenderer drawn;
@@ -50,8 +59,36 @@ public class Flipbook_@identifier@ : MonoBehaviour
         GetComponent<MeshFilter>().sharedMesh = card;
         drawn = GetComponent<MeshRenderer>();
         values = new MaterialPropertyBlock();
+@if firelight
+        lamp = new GameObject("Firelight") { hideFlags = HideFlags.DontSave }.AddComponent<Light>();
+@end
         Play();
     }
+@if firelight
+
+    void OnDisable() { DestroyImmediate(lamp.gameObject); }
+
+    float LampKey(int part)
+    {
+        float place = Mathf.Clamp(phase, 0, 0.9999f) * (LampKeys.GetLength(0) - 1);
+        return Mathf.Lerp(LampKeys[(int)place, part], LampKeys[(int)place + 1, part], place % 1);
+    }
+
+    // The lamp follows the power, the color and the center of the fire.
+    void ShowLamp()
+    {
+        var rays = new Color(LampKey(0), LampKey(1), LampKey(2));
+        float scale = Mathf.Abs(transform.lossyScale.y), power = rays.maxColorComponent;
+        lamp.enabled = drawn.enabled && firelight * power > 0;
+        lamp.color = (rays / (power + 1e-6f)).gamma;
+        lamp.intensity = firelight * power * scale * scale;
+        lamp.range = @lamp_range@f * scale;
+        Transform axes = facing == Facing.Fixed || Camera.main == null ? transform : Camera.main.transform;
+        Vector3 place = transform.TransformPoint(new Vector3(0, LampKey(4), 0)) + axes.right * LampKey(3) * scale;
+        lamp.transform.position = place;
+        values.SetVector("_OwnLamp", new Vector4(place.x, place.y, place.z, 1));
+    }
+@end
 
     public void Play()
     {
@@ -100,6 +137,9 @@ public class Flipbook_@identifier@ : MonoBehaviour
         values.SetFloat("_Phase", phase);
         values.SetFloat("_Chance", chance);
         values.SetFloat("_Card", (float)facing);
+@if firelight
+        ShowLamp();
+@end
         drawn.SetPropertyBlock(values);
     }
 }

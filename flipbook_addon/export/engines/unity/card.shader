@@ -22,6 +22,7 @@ Shader "Flipbook/@shader_name@"
         // The prefab's script sets this: 0 for any mesh, or its own as 1 fixed, 2 facing, 3 upright.
         [HideInInspector] _Card ("Card", Float) = 0
         [HideInInspector] _Chance ("Chance", Float) = 0
+        [HideInInspector] _OwnLamp ("Own Lamp", Vector) = (0, 0, 0, 0)
     }
     @subshaders@
 }

@@ -14,7 +14,7 @@
 @textures@
 
 CBUFFER_START(UnityPerMaterial)
-    float4 _Tint@color_names@;
+    float4 _OwnLamp, _Tint@color_names@;
     float _Timing, _Phase, _Speed, _SoftDistance, _NearDistance, _Card, _Variant, _Chance@number_names@;
 CBUFFER_END
 
@@ -119,6 +119,12 @@ Varyings Vertex(Attributes input)
 @if lit
 struct Shading { float3x3 card; @shading_members@ };
 
+// The card has its own fire's light baked in, so it leaves out the lamp at _OwnLamp, if its w is 1.
+bool IsOwnLamp(float3 world, float3 toward)
+{
+    return _OwnLamp.w * dot(normalize(toward), normalize(_OwnLamp.xyz - world)) > 0.9995;
+}
+
 float3 FromLight(Shading shading, float3 color, float3 toward)
 {
     return AsLinear(color) * flipbook_response(@shading@, mul(shading.card, toward));
@@ -145,7 +151,8 @@ float3 FromAllLights(Varyings input, Shading shading, float3 normal)
     inputData.normalizedScreenSpaceUV = GetNormalizedScreenSpaceUV(input.position);
     uint count = GetAdditionalLightsCount();
     LIGHT_LOOP_BEGIN(count)
-        total += FromUrpLight(shading, GetAdditionalLight(lightIndex, world));
+        Light light = GetAdditionalLight(lightIndex, world);
+        total += IsOwnLamp(world, light.direction) ? (float3)0 : FromUrpLight(shading, light);
     LIGHT_LOOP_END
     #endif
     return total;
@@ -159,7 +166,7 @@ float3 FromAllLights(Varyings input, Shading shading, float3 normal)
     float3 total = FromLight(shading, _LightColor0.rgb, toward / max(length(toward), 0.0001));
     #ifdef FLIPBOOK_ADDS
     UNITY_LIGHT_ATTENUATION(reach, 0, world);
-    return total * reach;
+    return IsOwnLamp(world, toward) ? (float3)0 : total * reach;
     #else
     return total + AsLinear(ShadeSH9(float4(normal, 1.0)));
     #endif

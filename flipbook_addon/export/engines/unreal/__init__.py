@@ -1,11 +1,15 @@
 """Unreal: the code of a Custom node, and an editor script that builds a material around it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from ....spec.manifest import Manifest
 from ....spec.sets import SetList
+from ....spec.systems import lamp_keys, lamp_range
 from ..engine import CHECK_FILE, GameEngine, Remedies, SetMember, StockPlayer, StoredTexture
 from ..hlsl import TEXTURES
 from ..templates import Files, constants, drawn, identifier, obj_face
@@ -48,6 +52,20 @@ def _variant(manifest: Manifest, *, lit: bool) -> dict[str, Any]:
     return {"name": "_".join(["M", *words]), "code": code, "textures": kinds, "lit": lit}
 
 
+def _lamp(manifest: Manifest) -> dict[str, Any]:
+    """Describe the fire's lamp. A light function gives only its power, so the rest are means."""
+    keys = np.array(lamp_keys(manifest, falloff=2))
+    powers, rays = keys[:, :3].max(1), keys[:, :3].sum(0) + 1e-6
+    peak, (x, y) = powers.max() + 1e-6, np.average(keys[:, 3:], 0, powers + 1e-6)
+    return {
+        "powers": (powers / peak).round(4).tolist(),
+        "color": (rays / rays.max()).tolist(),
+        "candelas": math.pi * peak,
+        "place": [0, -CENTIMETERS * x, CENTIMETERS * y],
+        "radius": CENTIMETERS * lamp_range(manifest),
+    }
+
+
 def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
     word, values = identifier(manifest.name), constants(manifest)
     variants = [_variant(manifest, lit=lit) for lit in sorted({False, bool(manifest.lighting)})]
@@ -71,6 +89,8 @@ def _files(manifest: Manifest, stored: Mapping[str, StoredTexture]) -> Files:
         "mesh": (mesh := f"{manifest.name}_card.obj"),
         "fixed_mesh": (fixed_mesh := f"{manifest.name}_quad.obj" if manifest.windows else mesh),
         "card_code": f"{manifest.name}_card_node.hlsl",
+        "pose_code": nodes.pose_node(manifest),
+        "lamp": _lamp(manifest) if manifest.firelight else None,
         "member_code": member_code if manifest.variants else None,
         "pace_code": pace_code if manifest.variants else None,
         "starts_lit": manifest.starts_lit,
@@ -99,6 +119,8 @@ def _steps(manifest: Manifest) -> list[str]:
         "In Unreal 5.4 or later, run import_flipbook.py with Tools > Execute Python Script.",
         f"Drag SM_{word} from /Game/Flipbooks/{word} into a level. For a one-shot, set its"
         " StartTime parameter to the game's time.",
+        *[f"BP_{word} is that card with its fire's lamp, and is drawn after smoke."]
+        * bool(manifest.firelight),
         "In Niagara, use a material from that folder. It plays once over a particle's life.",
         f"In a material of your own, call MF_{word}. Its inputs follow Niagara's age and color, and"
         " its first three dynamic parameters.",

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ....playback.cells import member_for, seconds_of
+from ....playback.look import facing, pose_of
 from ....playback.shaders import Player
 from ....playback.source import Hlsl
 from ....playback.surface import along_axes, normal_of
-from ....playback.values import Value, floor, mix, variable, vector
+from ....playback.values import Value, floor, mix, step, variable, vector
 from ....spec.manifest import Manifest
 from ..hlsl import TEXTURES, look_in, separate_controls
 from ..templates import Templates, constants, drawn
@@ -25,7 +26,7 @@ def parameters(manifest: Manifest) -> dict[str, Any]:
 
 
 def _node(manifest: Manifest, body: Callable[[Player], str], chance: Value | None = None) -> str:
-    code = Hlsl(TEXTURES.__getitem__, taken=("front", "right", "up", "shown"))
+    code = Hlsl(TEXTURES.__getitem__, taken=("front", "right", "up", "shown", "vertical", "meters"))
     player = Player(manifest, code, look_in(manifest), chance=chance)
     return f"{LICENSE}\n\n{player.as_methods(lambda: body(player))}"
 
@@ -57,9 +58,21 @@ def player_node(manifest: Manifest, *, lit: bool) -> str:
 def card_node(manifest: Manifest) -> str:
     def body(player: Player) -> str:
         window = player.body({"": player.atlases.moment.window}, {"": "float4 shown = {};"})
-        return template("card.hlsl", constants(manifest) | {"window": window})
+        given = variable("meters", 2), variable("Pose", 3), variable("vertical", 3)
+        middle = manifest.card.bottom + manifest.card.height / 2
+        place = facing(*given, step(1.5, variable("Facing")), middle=middle)
+        in_view = player.body({"": place}, {"": "float3 inView = {};"})
+        return template("card.hlsl", constants(manifest) | {"window": window, "in_view": in_view})
 
     return _node(manifest, body)
+
+
+def pose_node(manifest: Manifest) -> str:
+    """Right, Up and Front are the card's own axes in the world, whose up is Z."""
+    axes = (variable(name, 3) for name in ("Right", "Up", "Front"))
+    pose = pose_of(*(vector(-1 * axis.y, axis.z, axis.x) for axis in axes))
+    scaled = vector(pose.xy * variable("Scale"), pose.z)
+    return _node(manifest, lambda player: player.body({"": scaled}))
 
 
 def member_node(manifest: Manifest) -> str:

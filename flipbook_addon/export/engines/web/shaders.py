@@ -10,7 +10,7 @@ from ....playback.shaders import WORN, Player
 from ....playback.source import Glsl, ThreeNodes, number
 from ....playback.values import Value, variable
 from ....spec.manifest import Manifest
-from ....spec.systems import LOOP_ENDING, System, lamp_keys, lamp_range, systems
+from ....spec.systems import LEAST, LOOP_ENDING, System, lamp_keys, lamp_range, systems
 from ..templates import Templates, constants, drawn
 
 template = Templates(__file__)
@@ -77,6 +77,7 @@ def _effects(manifest: Manifest) -> dict[str, Any]:
         "lamp_keys": lamp_keys(manifest),
         "lamp_range": lamp_range(manifest),
         "lamp_decay": LAMP_DECAY,
+        "least": LEAST,
         "loop_ending": LOOP_ENDING,
     }
 

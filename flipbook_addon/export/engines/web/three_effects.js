@@ -77,18 +77,21 @@ export const systems = {
   @systems@
 };
 
+// Each particle takes a random fraction of these numbers, from this least one up to 1.
+const least = @least@;
+
 function newParticle(how, birth) {
   const { randFloat, randFloatSpread, degToRad } = THREE.MathUtils;
   const lean = how.isFlat ? Math.PI / 2 : Math.acos(randFloat(Math.cos(degToRad(how.spread)), 1));
   const start = new THREE.Vector3().randomDirection().multiplyScalar(how.radius * Math.cbrt(Math.random()));
   return {
     birth,
-    lifetime: how.lifetime * randFloat(0.75, 1),
+    lifetime: how.lifetime * randFloat(least.lifetime, 1),
     start: start.setY(how.isFlat ? 0 : start.y),
     direction: new THREE.Vector3().setFromSphericalCoords(1, lean, randFloatSpread(2 * Math.PI)),
-    speed: how.speed * randFloat(0.5, 1),
-    damping: how.damping * randFloat(0.5, 1),
-    scale: how.scale * randFloat(2 / 3, 1),
+    speed: how.speed * randFloat(least.speed, 1),
+    damping: how.damping * randFloat(least.damping, 1),
+    scale: how.scale * randFloat(least.scale, 1),
     roll: degToRad(randFloatSpread(2 * how.roll)),
     spin: degToRad(randFloatSpread(2 * how.spin)),
     chance: Math.random(),
