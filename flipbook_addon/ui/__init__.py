@@ -17,6 +17,7 @@ HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.load_pre, job.on_load),
     (bpy.app.handlers.load_pre, look.on_load),
     (bpy.app.handlers.load_post, changes.on_load),
+    (bpy.app.handlers.save_pre, changes.on_save),
     (bpy.app.handlers.depsgraph_update_post, changes.on_update),
     (bpy.app.handlers.blend_import_post, reuse.on_append),
     (bpy.types.TOPBAR_MT_file_import, reuse.import_menu_entry),

@@ -75,7 +75,8 @@ class SceneOperator(ChildOperator):
 
     def start(self, context: Context) -> None:
         def finished(manifest: Path) -> None:
-            changes.baked[manifest] = started
+            if changes.last_edit(scene) > started:
+                changes.mark_edited(scene)
             preview.refresh(manifest)
 
         context.evaluated_depsgraph_get()  # A script's edits are noticed only now.

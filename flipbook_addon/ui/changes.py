@@ -1,7 +1,6 @@
-"""Notice when the artist changes a scene. What is known lasts until the file is closed."""
+"""Notice when the artist changes a scene, and keep the time of that in the file."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,7 +10,7 @@ UNTELLING = bpy.types.Scene, bpy.types.Collection, bpy.types.Object
 
 _edited: dict[int, float] = {}  # When each scene last was, by its session_uid.
 _outlines: dict[int, tuple[Any, ...]] = {}
-baked: dict[Path, float] = {}  # When the bake of each manifest took its copy of the scene.
+SAVED = "edited"  # The same, among a scene's flipbook settings.
 
 
 def _outline(scene: Any) -> tuple[Any, ...]:
@@ -46,16 +45,27 @@ def on_update(scene: Any, depsgraph: Any) -> None:
     if not is_edit:
         watch(scene)
     if is_edit or before != _outlines[scene.session_uid]:
-        _edited[scene.session_uid] = time.time()
+        mark_edited(scene)
     return None
 
 
+def mark_edited(scene: Any) -> None:
+    _edited[scene.session_uid] = time.time()
+
+
 def last_edit(scene: Any) -> float:
-    return _edited.get(scene.session_uid, 0)
+    return _edited.get(scene.session_uid) or scene.flipbook.get(SAVED, 0)
+
+
+@bpy.app.handlers.persistent
+def on_save(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        if scene.session_uid in _edited and not scene.library:
+            scene.flipbook[SAVED] = _edited[scene.session_uid]  # type: ignore[attr-defined]
 
 
 @bpy.app.handlers.persistent
 def on_load(*_: Any) -> None:
-    for known in (_edited, _outlines, baked):
+    for known in (_edited, _outlines):
         known.clear()
     watch(bpy.context.scene)

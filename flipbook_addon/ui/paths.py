@@ -114,7 +114,7 @@ def why_out_of_date(context: Context) -> str:
         return "the settings have changed"
     if source.kind != "bake":
         return ""
-    made = changes.baked.get(path, _modified(path) / 1e9)
+    made = _modified(path) / 1e9
     return "the scene has changed" if changes.last_edit(scene_of(context)) > made else ""
 
 

@@ -56,6 +56,13 @@ def test_an_edit_marks_the_result_and_browsing_does_not(disc):
         assert not reason()
         edit()
         assert reason() == "the scene has changed"
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.revert_mainfile()
+    assert reason() == "the scene has changed"
+    assert bpy.ops.flipbook.bake() == {"FINISHED"}
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.revert_mainfile()
+    assert not reason()
 
 
 @pytest.mark.mantaflow

@@ -201,3 +201,42 @@ def test_quick_smokes_emitter_is_left_out_unless_it_is_kept(tmp_path):
     assert "Cube" in str(book.events) and not bpy.data.objects["Cube"].hide_render
     kept = scenes.bake(tmp_path, keep_emitters=True, **options)
     assert (kept.color[..., 3] == 1).sum() > 20 + (book.color[..., 3] == 1).sum()
+
+
+def _cloth():
+    stage(last=12).gravity.z = -200
+    sheet = shape("square", 20, scenes.glowing(), location=(0, 0, 20))
+    sheet.modifiers.new("Cloth", "CLOTH").settings.air_damping = 0
+
+
+def _rigid_body():
+    stage(last=12).gravity.z = -200
+    scenes.let_fall(shape("cube", 8, scenes.glowing(), location=(0, 0, 20)))
+
+
+def _zone():
+    stage(last=12)
+    zone(shape("disc", 12, scenes.glowing(), location=(0, 0, 20)), nudged)
+
+
+@pytest.mark.parametrize("build", [lambda: emitter(last=12), _cloth, _rigid_body, _zone])
+def test_a_change_of_look_simulates_nothing_again(tmp_path, build):
+    def baked(cache="kept"):
+        book = bake_file(save(tmp_path), grid="3x1", cell=32, cache=tmp_path / cache)
+        return book, "Baking simulations" in str(book.events)
+
+    build()
+    bpy.context.scene.frame_set(1)
+    first, was_simulated = baked()
+    assert was_simulated and np.abs(first.cell(2) - first.cell(1)).max() > 0.5
+    for material in filter(lambda each: each.users, bpy.data.materials):
+        for node in material.node_tree.nodes:
+            if node.type == "EMISSION":
+                node.inputs["Color"].default_value = (0, 1, 0, 1)
+    for frame in range(1, 5):
+        bpy.context.scene.frame_set(frame)
+    (green, was_simulated), (fresh, _) = baked(), baked("fresh")
+    assert not was_simulated and np.array_equal(green.color, fresh.color)
+    assert green.cell(1)[..., 0].max() < 0.1 < green.cell(1)[..., 1].max()
+    bpy.context.scene.gravity.z -= 1
+    assert baked()[1]

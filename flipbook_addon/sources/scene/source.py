@@ -160,10 +160,12 @@ class SceneSource:
             actions.play(self.scene, action, [])
 
     def _twin_of(self, folder: Path) -> Path | None:
-        """A kept copy whose fluids will do. The file must be opened again after this."""
+        """A kept copy whose simulations will do. The file must be opened again after this."""
         opened = self.open
-        if opened.runs_scripts or not inspection.fluid_domains(self.scene):
+        if opened.runs_scripts:
             return None  # A script may read anything.
+        if any(cache.use_disk_cache for cache in simulations.unbaked_caches(self.scene)):
+            return None
         opened.reopen()
         program = bpy.app.build_hash, CACHE_FORMAT
         motion = short_hash(program, self.take, looks.motion_hash(self.scene))

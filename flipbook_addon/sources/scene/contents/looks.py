@@ -6,7 +6,7 @@ import bpy
 
 from ....blender import compat
 from ...cache import short_hash
-from ..simulation import simulations
+from ..simulation import simulations, zones
 from . import fingerprint
 from .outside_files import outside_files
 
@@ -38,7 +38,10 @@ def _remove_the_look(scene: Any) -> None:
         and not (item.field and item.field.type != "NONE")
         and all(user.id_type in ("COLLECTION", "SCENE") for user in users[item])
     ]
-    bpy.data.batch_remove([*idle, *bpy.data.materials, *bpy.data.worlds])
+    materials = list(bpy.data.materials)
+    for material in materials if zones.every(scene) else ():  # A zone's bake names its materials.
+        material.user_remap(bpy.data.materials.new(short_hash(material.name_full)))
+    bpy.data.batch_remove([*idle, *materials, *bpy.data.worlds])
     for owner, values in ((scene.view_settings, VIEW), (scene.render, RENDER)):
         for name, value in values.items():
             setattr(owner, name, value)
@@ -50,14 +53,19 @@ def motion_hash(scene: Any) -> str:
     """Hash all that may change a simulation. The open file must be opened again afterward.
 
     Only what is known to be look is left out. Anything else that changes costs a simulation.
+    It plays the scene, so no unbaked cache may be on disk.
     """
     if not _look_may_move_things():
         _remove_the_look(scene)
     for domain in simulations.unbaked_domains(scene):
         domain.show_viewport = False
+    for cache in simulations.unbaked_caches(scene):
+        cache.frame_step = cache.frame_step  # Any setting outdates the frames that were played.
     for layer in scene.view_layers:
         layer.update()
     fingerprint.forget_session_state(scene)
-    if not simulations.unbaked_caches(scene):
-        scene.frame_set(scene.frame_start)
+    if world := scene.rigidbody_world:  # It empties its cache only as it leaves its first frame.
+        for frame in (0, 1):
+            scene.frame_set(world.point_cache.frame_start + frame)
+    scene.frame_set(scene.frame_start)
     return short_hash(fingerprint.of_data({scene}), outside_files(scene, {scene}).contents)

@@ -114,7 +114,7 @@ def bake_into_copy(
 
     Its folder gets all the caches, and the session goes on as that file. With `vary`, which
     changes the scene, those that the artist baked are baked again too. `twin` is the folder of
-    a copy that differs only in its look, whose fluids are then taken as they are.
+    a copy that differs only in its look, whose simulations are then taken as they are.
     """
     domains = inspection.fluid_domains(scene) if vary else unbaked_domains(scene)
     end = math.ceil((last + 1) * compat.time_scale(scene))
@@ -133,19 +133,24 @@ def bake_into_copy(
         _free_bakes(scene, domains)
         vary()
     caches, zoned = unbaked_caches(scene), zones.not_on_disk(scene)
-    stage = "Reusing the fluid" if twin and not (caches or zoned) else "Baking simulations"
+    stage = "Reusing simulations" if twin else "Baking simulations"
     advance = progress.stage(stage, len([*domains, *caches[:1], *zoned[:1]]))
     viewport.show_all_that_renders(scene)
     viewport.use_render_detail(scene, [*(c.id_data for c in caches), *(z.item for z in zoned)])
     reach_frame(scene, last)
     if caches:
-        _bake_point_caches(scene, end)
+        _bake_point_caches(scene, end, twin)
         advance()
     for domain in domains:
         _bake_fluid(domain, end, twin)
         advance()
     if zoned:
-        zones.bake(scene)
+        unbaked = zones.point_beside_the_file(scene)
+        if twin:
+            for zone in unbaked:
+                _take_folder(blend.parent / zone.bake.directory.removeprefix("//"), twin)
+        else:
+            zones.bake(scene, unbaked)
         advance()
     _save_as(blend)
 
@@ -169,14 +174,24 @@ def _save_as(blend: Path) -> None:
         raise FlipbookError(f"Cannot write {blend}. Check that its disk has free space.") from error
 
 
-def _bake_point_caches(scene: Scene, end: int) -> None:
+def _bake_point_caches(scene: Scene, end: int, twin: Path | None) -> None:
     for cache in unbaked_caches(scene):
         cache.use_library_path = False
         cache.frame_end = max(min(cache.frame_end, end), cache.frame_start + 1)
+        if not cache.id_data.library:  # On disk, another look can take it.
+            if isinstance(cache.id_data, Scene):  # Blender crashes if it has to name these files.
+                cache.name, cache.index = "rigid_bodies", 0
+            cache.use_disk_cache = True
     # A file that opens past the first frame can have its rigid bodies at the origin until then.
     scene.update_tag()
     for item in (item for item in scene.objects if item.rigid_body):
         item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+    if twin:
+        bpy.context.evaluated_depsgraph_get()  # Blender empties outdated caches here.
+        for cache in unbaked_caches(scene):
+            with bpy.context.temp_override(point_cache=cache):
+                bpy.ops.ptcache.bake_from_cache()
+        _take_folder(disk_cache_folder(Path(bpy.data.filepath)), twin)
     for layer in scene.view_layers:
         if unbaked_caches(scene):
             with bpy.context.temp_override(view_layer=layer):
@@ -190,12 +205,17 @@ def _share(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
+def _take_folder(folder: Path, twin: Path) -> None:
+    """Fill a folder with the files of its namesake in `twin`."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if (twin / folder.name).is_dir():  # A simulation that starts too late has written none.
+        shutil.copytree(twin / folder.name, folder, copy_function=_share)
+
+
 def _adopt(settings: Any, twin: Path) -> None:
     """Take a baked cache's files for the domain's own."""
     bpy.context.evaluated_depsgraph_get()  # Blender empties an outdated cache, so let it do so now.
-    folder = Path(settings.cache_directory)
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(twin / folder.name, folder, copy_function=_share)
+    _take_folder(folder := Path(settings.cache_directory), twin)
     for part in FLUID_PARTS:
         setattr(settings, f"has_cache_baked_{part}", any(folder.glob(f"{part}/*")))
 

@@ -52,14 +52,19 @@ def free(scene: Scene) -> None:
         zone.run(bpy.ops.object.geometry_node_bake_delete_single)
 
 
-def bake(scene: Scene) -> None:
-    """Bake every unbaked zone, beside the open file."""
+def point_beside_the_file(scene: Scene) -> list[Zone]:
+    """Give each zone that is not on disk a folder there, and return those that are unbaked."""
     operators: Any = bpy.ops.object
     unpack = operators.geometry_node_bake_unpack_single
     unbaked = [zone for zone in not_on_disk(scene) if not zone.run(unpack, method="WRITE_LOCAL")]
     for index, zone in enumerate(unbaked):
         zone.item.use_simulation_cache = zone.bake.use_custom_path = True
         zone.bake.bake_target, zone.bake.directory = "DISK", f"//zone_{index}"
+    return unbaked
+
+
+def bake(scene: Scene, unbaked: list[Zone]) -> None:
+    operators: Any = bpy.ops.object
     # One pass through the frames bakes many objects, but it would bake their baked zones again.
     partly_baked = {zone.item for zone in every(scene) if zone not in unbaked}
     waiting = {zone.item for zone in unbaked} - partly_baked
