@@ -189,7 +189,7 @@ def _smallest(footage: Footage, cell: Size) -> tuple[float, float]:
 
 def _speed(thumbnails: Sequence[Image], times: Sequence[float]) -> float:
     def between(index: int) -> float:
-        (pair,) = flow.track(thumbnails[index : index + 2], 64)
+        (pair,) = flow.track(thumbnails[index : index + 2], 64, is_rough=True)
         moving = np.abs(pair.leaving[windows.visible(thumbnails[index])])
         gap = times[index + 1] - times[index]
         return float(np.percentile(moving, 90)) / gap if moving.size else 0

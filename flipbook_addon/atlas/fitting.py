@@ -8,7 +8,17 @@ import numpy as np
 from ..files.textures import Texture
 from ..imaging import fit, fit_color
 from ..imaging import motion as motions
-from ..imaging.arrays import Image, LazyImage, Store, blank, size_of, within
+from ..imaging.arrays import (
+    Image,
+    LazyImage,
+    Size,
+    Store,
+    blank,
+    resize,
+    scaled_size,
+    size_of,
+    within,
+)
 from ..imaging.cutout import reaches
 from ..imaging.distance import with_field
 from ..imaging.fit_color import Anchor
@@ -16,9 +26,10 @@ from ..imaging.flaws import without_flaws
 from ..imaging.grid import Grid
 from ..imaging.motion import Motion
 from ..imaging.parallel import parallel_map
-from ..imaging.playback import ColorCells
+from ..imaging.playback import ColorCells, decibels, on_screen, screen_error
 from ..imaging.quality import without_harm
 from ..imaging.texels import ceiling_of, decode_color, encode_color
+from ..imaging.window import extent
 from ..progress import Progress
 from ..spec import gpu
 from ..spec.kinds import LIGHT
@@ -29,6 +40,9 @@ from .steps import as_followed, gather
 from .timeline import Timeline
 
 FAINTEST = 0.1  # A cell that has faded further keeps its shape only in its distance field.
+SOFT_DECIBELS = (
+    40  # Over the effect's extent. Smoke and fire are past it, and hard edges far under.
+)
 MOST_TEXELS_FOR_EXACT = 400**2  # The exact color fit takes four times as long, for 0.15 dB.
 
 
@@ -38,6 +52,25 @@ class Fitted:
     motion: Motion
     quality: dict[str, Any] | None  # As the manifest has it.
     reaches: Image | None = None  # How far each step draws.
+
+
+def _is_soft(cells: ColorCells) -> bool:
+    """Whether some of the cells lose next to nothing at half their size."""
+
+    def loss(image: LazyImage) -> tuple[float, float]:
+        frame = cells.premultiplied(image())
+        halved, shown = resize(frame, scaled_size(size_of(frame), 0.5)), extent(frame)
+        return screen_error(halved, on_screen(frame)), shown.width * shown.height if shown else 0
+
+    errors, areas = np.transpose(parallel_map(loss, cells.images[:: len(cells.images) // 6 + 1]))
+    return decibels(errors.mean() / max(areas.max(), 1e-6)) > SOFT_DECIBELS
+
+
+def _shrunk(cells: ColorCells, size: Size, store: Store) -> ColorCells:
+    images = parallel_map(
+        lambda each: store(resize(cells.premultiplied(each()), size)), cells.images
+    )
+    return replace(cells, images=images, straight=False)
 
 
 def fit_playback(
@@ -82,8 +115,11 @@ def fit_playback(
 
         images = parallel_map(with_its_field, range(len(plan.times)))
         followed = replace(cells, images=images, straight=False)
+    may_shrink = not (anchors or plan.packing or encoding.has_field)
+    full = schedule.vector_size(plan.cell, size, is_soft=may_shrink and _is_soft(cells))
+    is_shrunk = may_shrink and full != plan.cell
     steps = parallel_map(
-        lambda step: gather(timeline, followed, anchors, step, encoding, store),
+        lambda step: gather(timeline, followed, anchors, step, encoding, full, store),
         range(cells.steps),
         progress.stage("Tracking motion", cells.steps),
     )
@@ -95,7 +131,6 @@ def fit_playback(
         limit = blank(size, 2)
     if limit is not None:
         motion = motions.confined(motion, limit)
-    full = schedule.vector_size(plan.cell, size)
     if has_vectors:
         advance = progress.stage("Fitting vectors", fit.cost(levels := schedule.levels))
         motion = fit.fit_motion(followed, motion, samples, levels, full, store, limit, advance)
@@ -110,8 +145,8 @@ def fit_playback(
         advance = progress.stage("Fitting vectors to the enlarged cells", finest.rounds)
         full = within(size_of(anchors[0].frame()), max(fit_color.MAGNIFICATION * max(full), *size))
         motion = fit.fit_motion(cells, motion, samples, [finest], full, store, limit, advance)
-    if has_vectors and not encoding.has_field:
-        motion = without_flaws(cells, motion, samples)
+    if has_vectors and not encoding.has_field and schedule.mends_flaws:
+        motion = without_flaws(_shrunk(cells, full, store) if is_shrunk else cells, motion, samples)
     if schedule.fits_color and LIGHT not in encoding.pass_kinds:  # Fitted light has its own color.
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
         # Compressed vectors are rough, and the opposite warp is then a poor way back.

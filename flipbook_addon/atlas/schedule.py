@@ -22,6 +22,7 @@ NOTICEABLY_LARGER = 1.2  # With less detail than this over the cell's, fitting t
 MOST_TEXELS_FOR_LONG_FIT = 1024**2
 # A fit to a single render learns its noise. A disc with exact vectors has 8e-4 of it at 2 samples.
 NOISE = 1.5e-3
+LEAST_HALVED = 128  # A smaller fit saves too little time to give anything up for.
 LIT_IN_BETWEENS = 48  # Renders between all of a lit card's cells.
 
 
@@ -36,6 +37,7 @@ class Schedule:
     seconds: float  # For a million texels. It is the progress bar's first guess.
     enlarged_level: Level | None = None  # After those, on texels that were fitted to larger frames.
     draws_frames: bool = True  # Between the true ones, as more to fit to.
+    mends_flaws: bool = True  # A short fit makes none.
     costly_checks: int = 6  # Renders to measure playback on.
     velocity_hops: int = 4  # In each step, at most.
     is_exhaustive: bool = False  # It skips no steady step, and fits texels to the drawn frames too.
@@ -50,20 +52,36 @@ class Schedule:
             return {Purpose.CELL: 1.3, Purpose.FIT: 1}
         return dict.fromkeys((Purpose.CELL, Purpose.FIT), MAGNIFICATION)
 
-    def vector_size(self, cell: Size, motion: Size) -> Size:
-        return within(cell, max(self.fit_side, *motion))
+    def vector_size(self, cell: Size, motion: Size, *, is_soft: bool) -> Size:
+        """Return the size that vectors are fitted at. Soft cells have nothing finer to follow."""
+        side = min(self.fit_side, max(max(cell) // 2, LEAST_HALVED)) if is_soft else self.fit_side
+        return within(cell, max(side, *motion))
 
 
-_DRAFT = (Level(1, 6, 2, 0.8, 0.5),)
-_STANDARD = Level(0.5, 20, 2, 0.9, 1, 2e-3), Level(1, 30, 2, 0.7, 0.3, 1.5e-3)
-_BEST = Level(0.5, 30, 4, 0.9, 1), Level(1, 50, 4, 0.7, 0.3)
+_DRAFT = (Level(1, 6, 2, 0.8, 0.5, 1e-3, 2e-5),)
+_STANDARD = (
+    Level(0.25, 8, 2, 0.6, 0.8, 2e-3, 1e-4),
+    Level(0.5, 14, 2, 0.9, 0.8, 2e-3, 1e-4),
+    Level(1, 30, 2, 0.9, 0.4, 1.5e-3),
+)
+_BEST = Level(0.5, 30, 4, 0.9, 0.5), Level(1, 50, 4, 0.7, 0.3)
 SCHEDULES = {
     "draft": Schedule(
-        1, 128, 128, 128, _DRAFT, 16, 0.6, draws_frames=False, costly_checks=2, velocity_hops=2
+        1,
+        128,
+        64,
+        128,
+        _DRAFT,
+        16,
+        0.6,
+        draws_frames=False,
+        mends_flaws=False,
+        costly_checks=2,
+        velocity_hops=2,
     ),
-    "standard": Schedule(3, 128, 96, 512, _STANDARD, 120, 2, Level(1, 14, 2, 0.6, 0.3)),
+    "standard": Schedule(3, 128, 64, 512, _STANDARD, 120, 2, Level(1, 14, 2, 0.6, 0.3)),
     "best": Schedule(
-        7, 256, 256, 1024, _BEST, 200, 10, Level(1, 30, 4, 0.6, 0.3), is_exhaustive=True
+        7, 256, 0, 1024, _BEST, 200, 10, Level(1, 30, 4, 0.6, 0.3), is_exhaustive=True
     ),
 }
 
@@ -85,7 +103,7 @@ def schedule_for(quality: str, plan: Plan, footage: Footage, layout: Layout) -> 
         return replace(usual, enlarged_level=None)
     return replace(
         usual,
-        rough_flow_side=usual.flow_side,
+        rough_flow_side=0,
         levels=tuple(replace(level, worth_all=0) for level in usual.levels),
         enlarged_level=usual.enlarged_level if is_enlarged else None,
         fits_color=True,

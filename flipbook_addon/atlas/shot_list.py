@@ -15,7 +15,7 @@ from .whole_frames import frames_under
 
 # Error peaks mid-step and vanishes at the cells. As 4t(1 - t) squared, it is at its mean near here.
 TYPICAL_SHARES = (0.32, 0.68)
-MOST_CHECKS = 64
+FEWEST_CHECKS, MOST_CHECKS, CHECKED_PIXELS = 16, 64, 1024**2
 ALIGNMENT_KNOTS = 4  # A blend is aligned at a few moments only. One for each frame would shimmer.
 
 
@@ -176,10 +176,13 @@ class ShotList:
         own = [[0.0] if self.is_true(step) else [] for step in steps]
         pool = spare if held_out else [own[step] + inner[step] for step in steps]
         every = [Check(step, share) for step in steps for share in pool[step]]
-        if len(every) <= MOST_CHECKS:
+        most = int(
+            np.clip(CHECKED_PIXELS / math.prod(self.screen.detail), FEWEST_CHECKS, MOST_CHECKS)
+        )
+        if len(every) <= most:
             return every, held_out
         # The golden ratio keeps them from all falling at one share of their steps.
-        places = ((n + n * 0.618 % 1) / MOST_CHECKS for n in range(MOST_CHECKS))
+        places = ((n + n * 0.618 % 1) / most for n in range(most))
         return sorted({every[int(place * len(every))] for place in places}), held_out
 
     def _few_checks(self, shares: list[list[float]]) -> list[Check]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging import flow
-from ..imaging.arrays import Image, Store, presence, resize, size_of, within
+from ..imaging.arrays import Image, Size, Store, presence, resize, size_of, within
 from ..imaging.distance import distance_layer, with_field
 from ..imaging.fit_color import MAGNIFICATION, Anchor
 from ..imaging.flow import FlowPair
@@ -48,11 +48,12 @@ def gather(
     anchors: Sequence[Anchor],
     step: int,
     encoding: Encoding,
+    size: Size,
     store: Store,
 ) -> Step:
-    """`cells` have any distance field mixed in."""
+    """`cells` have any distance field mixed in, and the vectors are fitted at `size`."""
     schedule, cell, given = timeline.shots.schedule, timeline.plan.cell, timeline.fitted(step)
-    size = schedule.vector_size(cell, motion_size := encoding.motion_size(timeline.plan.cells))
+    motion_size = encoding.motion_size(timeline.plan.cells)
 
     if schedule.fits_color:
         ends = [anchors[index % len(anchors)].frame() for index in (step, step + 1)]
@@ -67,8 +68,9 @@ def gather(
     fitted = [Sample(s, store(f)) for s, f in zip(shares[1:-1], frames[1:-1], strict=True)]
     # Between two cells that are the same, flow would find only the noise of the other renders.
     still = np.array_equal(first, last)
-    flow_side = min(schedule.rough_flow_side if true[1:] else schedule.flow_side, max(cell))
-    hops = flow.track([first] * len(frames) if still else frames, flow_side)
+    is_rough = bool(true[1:]) and bool(schedule.rough_flow_side)
+    flow_side = min(schedule.rough_flow_side if is_rough else schedule.flow_side, max(cell))
+    hops = flow.track([first] * len(frames) if still else frames, flow_side, is_rough=is_rough)
 
     tracked, velocities = flow.join(hops), timeline.velocities(step)
     candidates = [flow.most_faithful(first, last, [*velocities, tracked])]
@@ -87,14 +89,17 @@ def gather(
     )
 
     drawn = []
-    if schedule.draws_frames:
+    # With no true frame anywhere, a fit could only learn the flow again.
+    has_truth = any(each.fitted for each in timeline.shots.steps)
+    if schedule.draws_frames and (has_truth or schedule.fits_color):
         for hop, frame_pair, (start, end) in zip(
             hops, pairwise(frames), pairwise(shares), strict=True
         ):
-            hop = stenciled(hop, *frame_pair)
             pieces = min(round((end - start) / SAMPLE_SPACING), 4)
+            if pieces > 1 and not is_rough:
+                hop = stenciled(hop, *frame_pair)
             for part in np.arange(1, pieces) / pieces:
-                frame = flow.morph(*frame_pair, flow.motion_at(hop, part), part)
+                frame = flow.rough_morph(*frame_pair, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), store(frame)))
 
     whole = [Sample(share, store(frame)) for share, frame in given.items() if schedule.fits_color]

@@ -57,6 +57,18 @@ def shrunk(image: Image, longest_side: int) -> Image:
     return resize(image, within(size_of(image), longest_side))
 
 
+def thumbnail(image: Image, size: Size) -> Image:
+    """Shrink by halves, which is several times as quick as `resize` and a little softer."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return cv2.resize(image, size)
+
+
+def at_least(image: Image, least: float) -> Image:
+    """As `np.maximum`, which is three times as slow with a single number."""
+    return cv2.max(image, (least,) * 4)  # type: ignore[call-overload]
+
+
 def blur(image: Image, sigma: float) -> Image:
     """Gaussian blur; `sigma` is in pixels."""
     if sigma <= 0:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from .arrays import Image, brightest, extend, weighted
+from .arrays import Image, at_least, brightest, extend, weighted
 
 # Less than this rounds to zero in an 8-bit alpha channel.
 FAINTEST = 0.5 / 255
@@ -44,9 +44,12 @@ def unpremultiply(frame: Image, alpha: Image) -> Image:
 
 def with_fire_opacity(frame: Image, opacity: float) -> Image:
     """Let light that has too little alpha hide that share of what it would need to."""
+    if not opacity:
+        return frame
     alpha = frame[..., 3]
-    lacking = np.maximum(np.minimum(brightest(frame), 1) - alpha, 0)
-    return with_alpha(frame, alpha + np.float32(opacity) * lacking) if opacity else frame
+    if (lacking := np.minimum(brightest(frame), 1) - alpha).max() <= 0:
+        return frame
+    return with_alpha(frame, alpha + np.float32(opacity) * at_least(lacking, 0))
 
 
 def to_straight(frame: Image, ceiling: float = 1.0) -> Image:

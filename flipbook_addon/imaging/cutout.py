@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import cv2
 import numpy as np
 
-from .arrays import Image, look_up, size_of
+from .arrays import Image, in_pixels, onto, pixel_positions, size_of
 from .motion import Motion
 from .parallel import parallel_map
 from .playback import ColorCells
@@ -23,25 +24,28 @@ def reaches(cells: ColorCells, motion: Motion) -> Image:
     It is measured from the cell's top left, where 1 is its whole side.
     """
 
+    every = parallel_map(lambda image: _mask(cells.premultiplied(image())), cells.images)
+
     def reach(step: int) -> Image:
         """Return (8,): how far in each direction this step draws."""
-        masks = [_mask(cells.premultiplied(image)) for image in cells.of_step(step)]
-        size, fields = np.array(size_of(masks[0])), motion.of_step(step)
-        longest = max(float(np.abs(field).max()) for field in fields) * size.max()
-        furthest = np.full(len(DIRECTIONS), -np.inf)
-        for share in np.linspace(0, 1, math.ceil(longest / SAMPLE_TEXELS) + 2):
-            warped = (
-                look_up(mask, fields[end] * np.float32(end - share))
-                for end, mask in enumerate(masks)
+        masks, fields = [every[(step + end) % len(every)] for end in (0, 1)], motion.of_step(step)
+        size = max(map(size_of, masks))
+        here, moves = pixel_positions(size), [in_pixels(field, size) for field in fields]
+        count = math.ceil(max(cv2.norm(each, cv2.NORM_INF) for each in moves) / SAMPLE_TEXELS) + 2
+        drawn = np.zeros(size[::-1], np.float32)
+        for share, end in product(np.linspace(0, 1, count), (0, 1)):
+            places = onto(cv2.scaleAdd(moves[end], end - share, here), size, size_of(masks[end]))
+            drawn += cv2.remap(
+                masks[end], places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
             )
-            if (points := cv2.findNonZero(cv2.max(*warped))) is None:
-                continue
-            texel = 1 / size
-            places = (cv2.convexHull(points).reshape(-1, 2) + 0.5) * texel
-            # A texel more covers the pixels between those that were tried.
-            found = (places @ DIRECTIONS.T).max(axis=0) + np.abs(DIRECTIONS) @ texel
-            furthest = np.maximum(furthest, found)
-        return furthest
+        shows = (drawn > 0.002).astype(np.uint8)
+        outlines, _ = cv2.findContours(shows, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        if not outlines:
+            return np.full(len(DIRECTIONS), -np.inf)
+        texel = 1 / np.array(size)
+        places = (np.vstack(outlines).reshape(-1, 2) + 0.5) * texel
+        # A texel more covers the pixels between those that were tried.
+        return (places @ DIRECTIONS.T).max(axis=0) + np.abs(DIRECTIONS) @ texel
 
     return np.array(parallel_map(reach, range(cells.steps)))
 
@@ -70,11 +74,11 @@ def octagon(furthest: Image) -> list[list[float]]:
 
 
 def _mask(frame: Image) -> Image:
-    """Return small (height, width) bytes: 255 on and beside whatever is not wholly clear."""
+    """Return small (height, width): 1 on and beside whatever is not wholly clear."""
     shows = (cv2.transform(frame, np.ones((1, 4), np.float32)) > 0).astype(np.float32)
     size = min(frame.shape[1], MASK_SIDE), min(frame.shape[0], MASK_SIDE)
     small = cv2.resize(shows, size, interpolation=cv2.INTER_AREA) > 0
-    return cv2.dilate(small.astype(np.uint8) * 255, np.ones((3, 3), np.uint8))
+    return cv2.dilate(small.astype(np.float32), np.ones((3, 3), np.uint8))
 
 
 def _clipped(corners: Image, direction: Image, limit: float) -> Image:

@@ -12,8 +12,8 @@ are left out, and `flaws.py` then mends what this sum does not see.
 Units. The unknowns are the motion texels themselves. `Motion` holds them in cell sizes for each
 step, x right and y down; within a level they are in that level's pixels.
 
-Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, at half size and
-then at full size. Each round takes a few of a step's frames, the exact slopes of the bilinear
+Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, coarse to
+fine. Each round takes a few of a step's frames, the exact slopes of the bilinear
 lookups, and a slightly blurred gradient. A field's pace falls to 15% over its rounds, of which it
 gets more the worse its steps play. A field that ends up playing far worse is put back.
 """
@@ -30,6 +30,7 @@ from .arrays import (
     Image,
     Size,
     Store,
+    at_least,
     blank,
     blur,
     channel_sum,
@@ -39,6 +40,7 @@ from .arrays import (
     resize,
     scaled_size,
     size_of,
+    thumbnail,
     weighted,
     within,
 )
@@ -76,8 +78,12 @@ _COMPOSITE = np.vstack([backdrop_matrix(DARK), backdrop_matrix(LIGHT).mean(axis=
 _COMPOSITE[:, 4] += _FLOOR
 # These, and the solver's momentum and memory, were set by hand on the `quality` benchmark.
 _CHANNEL_WEIGHTS = np.array([1.15, 1.15, 1.15, 2.5], np.float32)
-_BACK = np.ascontiguousarray(_COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS)
-_HALF_ACROSS, _HALF_DOWN = np.array([0.5, 0, 0, 0]), np.array([0, 0.5, 0, 0])
+_BACK = _COMPOSITE[:, :4].T * _CHANNEL_WEIGHTS
+_BACK = np.column_stack([-_BACK, _BACK.sum(axis=1)])  # It takes 1 less its input.
+# A lookup's slope is taken over this much of a texel. Smoother ones cost a quarter of a decibel.
+_NUDGE = 1 / 16
+_NUDGES = np.array([0, _NUDGE, _NUDGE * 1j], np.complex64).reshape(3, 1, 1, 1)
+_ENDS = -np.eye(4)[:2], np.eye(4)[2:]  # The first cell is read against its vectors.
 FREE_STRETCH = 2  # How much a vector may change for free, in pixels for each pixel.
 STIFFNESS = 250  # Of the penalty past that, in units of the gradients' noise floor.
 _ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants images.
@@ -85,16 +91,28 @@ _ROW = 256  # Pixels in use are gathered into rows this long, since OpenCV wants
 
 def seen(frame: Image) -> Image:
     """Return (height, width, 4): how a premultiplied frame looks, in the fit's four channels."""
-    return cv2.sqrt(np.maximum(cv2.transform(frame, _COMPOSITE), np.float32(_FLOOR)))
+    return cv2.sqrt(at_least(cv2.transform(frame, _COMPOSITE), _FLOOR))
 
 
 def _read(image: Image, positions: Image) -> Image:
     return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _read_slope(slopes: Image, positions: Image) -> Image:
-    """Past the cell's edge a lookup is clamped, so moving it changes nothing."""
-    return cv2.remap(slopes, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT)
+def _read_and_nudged(image: Image, positions: Image) -> Image:
+    """Return (3, rows, columns, 4): the lookups, and the same a little right and a little down."""
+    nudged = (positions.view(np.complex64) + _NUDGES).view(np.float32)
+    return _read(image, nudged.reshape(-1, _ROW, 2)).reshape(3, -1, _ROW, 4)
+
+
+def averaged(cell: Image, size: Size) -> Image:
+    """Return a cell in which a lookup gives the mean over one pixel of `size`.
+
+    Shrunk all the way, it would blur more than the frames that it is compared with.
+    """
+    kept = resize(cell, within(size_of(cell), 2 * max(size)))
+    side = max((len(kept) / size[1]) ** 2 - 1, 0) / 24
+    weights = np.array([side, 1 - 2 * side, side], np.float32)
+    return cv2.sepFilter2D(kept, -1, weights, weights, borderType=cv2.BORDER_REPLICATE)
 
 
 def _mixed(cells: Sequence[Image], places: Sequence[Image], share: float) -> Image:
@@ -123,7 +141,10 @@ class _Step:
         ends = [resize(cells.premultiplied(image), size) for image in pair]
         stored = [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
         if is_shrunk or size_of(stored[0]()) != size_of(stored[1]()):
-            stored = [store(each) for each in (ends if is_shrunk else pair)]
+            stored = [
+                store(averaged(cells.premultiplied(each), size) if is_shrunk else each)
+                for each in pair
+            ]
         self.cells = stored
         frames = [resize(sample.frame(), size) for sample in samples]
         shows = np.any([visible(frame) for frame in (*ends, *frames)], axis=0).astype(np.uint8)
@@ -133,6 +154,9 @@ class _Step:
         pixels = np.flatnonzero(_grown(shows, margin) & _grown(changes, 3 * margin))
         rows = math.ceil(len(pixels) / _ROW)
         self.pixels = np.resize(pixels, (rows, _ROW)).astype(np.int32)
+        cell = size_of(stored[0]())
+        self.scale = np.diag(np.divide(cell, size))  # From this level's pixels to the cells'.
+        self.places = store(_gather(onto(pixel_positions(size), size, cell), self.pixels))
         self.truths = [
             (sample.share, store(seen(_gather(frame, self.pixels))))
             for sample, frame in zip(samples, frames, strict=True)
@@ -145,72 +169,74 @@ class _Step:
         Fire that dies early in a step is one. The fit would dim it by squeezing it into veins.
         """
         vectors, cells = self._vectors(fields), [cell() for cell in self.cells]
-        small, empty = within(self.size, 48), seen(blank((1, 1)))
+        small, empty = within(self.size, 48), seen(blank((1, 1)))[0, 0]
 
-        def broadly(values: Image, elsewhere: Image) -> Image:
-            image = np.tile(elsewhere[0], (self.size[0] * self.size[1], 1))
-            image[self.pixels] = values
-            return blur(resize(image.reshape(*self.size[::-1], 4), small), 1.5)
+        def broadly(image: Image) -> Image:
+            return blur(thumbnail(image, small), 1.5)
 
         for index, (share, stored) in enumerate(self.truths):
-            mixed, truth = _mixed(cells, self._places(cells, vectors, share), share), stored()
-            shown = seen(premultiply(mixed) if self.straight else mixed)
-            error = broadly(shown - truth, 0 * empty)
-            variance = broadly(truth * truth, empty * empty) - broadly(truth, empty) ** 2
-            explained = 0.002 + 0.5 * np.sqrt(np.maximum(variance, 0))
-            excused = resize(error * np.clip(np.abs(error) / explained - 1, 0, 1), self.size)
-            self.truths[index] = share, store(truth + _gather(excused, self.pixels))
+            truth = stored()
+            error = broadly(self._spread(self._shown(cells, vectors, share) - truth))
+            above = self._spread(cv2.subtract(truth, empty.astype(float)))
+            variance = broadly(above * above) - broadly(above) ** 2
+            excess = np.abs(error) / (0.002 + 0.5 * cv2.sqrt(at_least(variance, 0))) - 1
+            if excess.max() > 0:
+                excused = resize(error * np.clip(excess, 0, 1), self.size)
+                self.truths[index] = share, store(truth + _gather(excused, self.pixels))
 
     def error(self, fields: tuple[Image, Image]) -> float:
         """The mean squared difference on screen over the pixels in use, mid-step."""
         share, truth = min(self.truths, key=lambda each: abs(each[0] - 0.5))
         cells = [cell() for cell in self.cells]
-        mixed = _mixed(cells, self._places(cells, self._vectors(fields), share), share)
-        difference = seen(premultiply(mixed) if self.straight else mixed) - truth()
+        difference = self._shown(cells, self._vectors(fields), share) - truth()
         return float(np.average(cv2.mean(difference * difference), weights=_CHANNEL_WEIGHTS))
 
     def gradients(self, fields: tuple[Image, Image], chosen: Sequence[int]) -> list[Image]:
         """The error's slope for two fields, given in this level's pixels, over some samples."""
         vectors, cells = self._vectors(fields), [cell() for cell in self.cells]
-        # The exact slopes of a bilinear lookup. Smoother ones cost a quarter of a decibel.
-        slopes = [(c[:, 1:] - c[:, :-1], c[1:] - c[:-1]) for c in cells]
-        totals = [np.zeros_like(vector) for vector in vectors]
+        totals = np.zeros((2, 2, *self.pixels.shape, 4), np.float32)  # By end, and by direction.
         for share, truth in (self.truths[index] for index in chosen):
-            places = self._places(cells, vectors, share)
-            pull = self._pull(_mixed(cells, places, share), truth())
-            for end, sign in enumerate((-1, 1)):
-                across = _read_slope(slopes[end][0], cv2.subtract(places[end], _HALF_ACROSS))
-                down = _read_slope(slopes[end][1], cv2.subtract(places[end], _HALF_DOWN))
-                slope = cv2.merge([channel_sum(across * pull), channel_sum(down * pull)])
-                totals[end] = cv2.scaleAdd(slope, sign * share * (1 - share), totals[end])
-        return [self._scatter(total, size_of(fields[0])) for total in totals]
+            read = list(map(_read_and_nudged, cells, self._places(vectors, share)))
+            mixed = mix(read[0][0], read[1][0], share)
+            pull = self._pull(mixed, truth(), share * (1 - share) / _NUDGE)
+            for total, each in zip(totals, read, strict=True):
+                each[1:] -= each[0]
+                cv2.accumulateProduct(each[1], pull, total[0])
+                cv2.accumulateProduct(each[2], pull, total[1])
+        sums = channel_sum(totals.reshape(-1, _ROW, 4)).reshape(4, *self.pixels.shape)
+        both = resize(self._spread(cv2.merge(list(sums))), size_of(fields[0]))
+        return [cv2.transform(both, end) for end in _ENDS]
+
+    def _shown(self, cells: list[Image], vectors: list[Image], share: float) -> Image:
+        mixed = _mixed(cells, self._places(vectors, share), share)
+        return seen(premultiply(mixed) if self.straight else mixed)
 
     def _vectors(self, fields: Sequence[Image]) -> list[Image]:
-        return [_gather(resize(field, self.size), self.pixels) for field in fields]
+        """Return them in the cells' pixels."""
+        scaled = (cv2.transform(field, self.scale) for field in fields)
+        return [_gather(resize(field, self.size), self.pixels) for field in scaled]
 
-    def _places(self, cells: list[Image], vectors: list[Image], share: float) -> list[Image]:
+    def _places(self, vectors: list[Image], share: float) -> list[Image]:
         """Where each of the two cells is read, in its own pixels."""
-        here = _gather(pixel_positions(self.size), self.pixels)
-        return [
-            onto(cv2.scaleAdd(vector, reach, here), self.size, size_of(cells[0]))
-            for vector, reach in zip(vectors, (-share, 1 - share), strict=True)
-        ]
+        here = self.places()
+        return [cv2.scaleAdd(vector, end - share, here) for end, vector in enumerate(vectors)]
 
-    def _pull(self, mixed: Image, truth: Image) -> Image:
-        """The error's slope for each of the mixed RGBA values."""
-        pull = cv2.transform(
-            1 - truth / seen(premultiply(mixed) if self.straight else mixed), _BACK
-        )
+    def _pull(self, mixed: Image, truth: Image, weight: float) -> Image:
+        """The error's slope for each of the mixed RGBA values, times `weight`."""
+        ratio = truth / seen(premultiply(mixed) if self.straight else mixed)
+        pull = cv2.transform(ratio, _BACK * np.float32(weight))
         if not self.straight:
             return pull
         alpha = np.ascontiguousarray(mixed[..., 3])
         by_alpha = channel_sum(pull * mixed) + pull[..., 3] * (1 - alpha)
         return with_alpha(weighted(pull, alpha), by_alpha)
 
-    def _scatter(self, values: Image, size: Size) -> Image:
-        image = np.zeros(self.size[::-1], np.complex64)  # One (x, y) pair in each element.
-        np.put(image, self.pixels, values.view(np.complex64))
-        return resize(image.view(np.float32).reshape(*image.shape, 2), size)
+    def _spread(self, values: Image) -> Image:
+        """Undo `_gather`, with zeros elsewhere."""
+        pixel = np.dtype((np.void, values[0, 0].nbytes))  # NumPy moves whole pixels faster.
+        image = blank(self.size, values.shape[2])
+        image.view(pixel).reshape(-1)[self.pixels] = values.view(pixel)[..., 0]
+        return image
 
 
 def _tension(field: Image, texel: float) -> Image:
@@ -219,35 +245,35 @@ def _tension(field: Image, texel: float) -> Image:
     Such a tear can score well at the cell's pixels, and show as a crack when it is magnified.
     `field` is in pixels, and a texel is `texel` pixels wide.
     """
-    slope = np.zeros_like(field)
+    slope, free = np.zeros_like(field), FREE_STRETCH * texel
     for values, total in ((field, slope), (field.swapaxes(0, 1), slope.swapaxes(0, 1))):
-        stretch = (values[1:] - values[:-1]) / np.float32(texel)
-        excess = stretch - np.clip(stretch, -FREE_STRETCH, FREE_STRETCH)
-        total[1:] += excess
-        total[:-1] -= excess
+        if np.abs(change := values[1:] - values[:-1]).max(initial=0) > free:
+            excess = (change - np.clip(change, -free, free)) / np.float32(texel)
+            total[1:] += excess
+            total[:-1] -= excess
     return slope
 
 
 class _Adam:
     """Adam's update for one field, in pixels."""
 
-    MOMENTUM, MEMORY = 0.55, 0.95
+    MOMENTUM, MEMORY = 0.45, 0.85
 
     def __init__(self, field: Image, limit: Image | None) -> None:
         self.field, self.limit = field, limit
         self.mean, self.square, self.count = np.zeros_like(field), np.zeros_like(field), 0
         # Fast regions start further from their answer, so they take longer strides.
         speed = blur(cv2.sqrt(channel_sum(field * field)), 2)
-        self.stride = np.minimum(0.4 + 0.15 * speed, 2.5)
+        self.stride = cv2.merge([np.minimum(0.4 + 0.15 * speed, 2.5)] * 2)
 
     def move(self, gradient: Image, pace: float, noise: float) -> None:
         self.count += 1
         cv2.accumulateWeighted(gradient, self.mean, 1 - self.MOMENTUM)
         cv2.accumulateWeighted(gradient * gradient, self.square, 1 - self.MEMORY)
-        spread = cv2.sqrt(self.square * np.float32(1 / (1 - self.MEMORY**self.count)))
-        pace /= 1 - self.MOMENTUM**self.count
-        move = weighted(self.mean / (spread + np.float32(noise)), self.stride)
-        self.field = cv2.scaleAdd(move, -pace, self.field)
+        bias = math.sqrt(1 - self.MEMORY**self.count)
+        pace *= bias / (1 - self.MOMENTUM**self.count)
+        spread = cv2.sqrt(self.square) + np.float32(noise * bias)
+        self.field = cv2.scaleAdd(self.mean * self.stride / spread, -pace, self.field)
         if self.limit is not None:
             np.clip(self.field, -self.limit, self.limit, out=self.field)
 
@@ -288,12 +314,20 @@ def _descend(
     limit: Field | None,
     advance: Callable[[float], None],
 ) -> Motion:
+    if level.scale < 1:  # Every other one is enough to find the way.
+        samples = [each[1::2] if len(each) > 2 * level.samples else each for each in samples]
     steps = parallel_map(
         lambda step: _Step(cells, step, samples[step], size, store), range(cells.steps)
     )
     pixels = np.array(size, np.float32)
-    bound = None if limit is None else limit * pixels
-    solvers = parallel_map(lambda field: _Adam(field * pixels, bound), motion.fields)
+    whole = size_of(motion.fields[0])
+    texels = scaled_size(whole, level.scale)
+
+    def coarse(field: Field) -> Image:
+        return cv2.transform(resize(field, texels), np.diag(pixels))
+
+    bound = None if limit is None else coarse(limit)
+    solvers = parallel_map(lambda field: _Adam(coarse(field), bound), motion.fields)
     active = moving = [index for index, step in enumerate(steps) if step.truths]
 
     def fields_of(index: int) -> tuple[Image, Image]:
@@ -339,7 +373,13 @@ def _descend(
 
         parallel_map(move, [(end, g) for end, g in gradients.items() if round_ < rounds[end]])
         advance(level.scale**2)
+
     # Where the start was already exact, as for a rigid thing that glides, strides only shake it.
+    def outcome(old: Field, new: _Adam, before: list[float], after: list[float]) -> Field:
+        if 1.5 * sum(before) < sum(after):
+            return old
+        field = old + resize(cv2.transform(new.field - coarse(old), np.diag(1 / pixels)), whole)
+        return field if limit is None else np.clip(field, -limit, limit)
+
     outcomes = zip(motion.fields, solvers, at_first, errors(), strict=True)
-    fields = [old if 1.5 * sum(a) < sum(b) else new.field / pixels for old, new, a, b in outcomes]
-    return replace(motion, fields=fields)
+    return replace(motion, fields=parallel_map(lambda each: outcome(*each), outcomes))

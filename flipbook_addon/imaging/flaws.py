@@ -18,7 +18,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from .arrays import Field, Image, blur, channel_sum, resize, size_of, weighted
+from .arrays import (
+    Field,
+    Image,
+    at_least,
+    blur,
+    brightest,
+    channel_sum,
+    resize,
+    scaled_size,
+    size_of,
+    weighted,
+)
 from .fit import seen
 from .motion import Motion
 from .parallel import parallel_map
@@ -32,19 +43,23 @@ HIDING_DETAIL = 0.008  # True detail this strong hides half of a vein.
 LEAST_KEPT = 0.93  # Of a small thing's light or coverage.
 VEIN_COST, BLOTCH_COST, GAP_COST = 20_000, 100, 300
 MOST_ADDED_ERROR = 0.5  # As a fraction of the error that a place has, to be rid of its flaws.
-SMOOTHINGS = (1.2, 2.5, 5)  # In motion texels.
+SMOOTHINGS = (1.5, 4)  # In motion texels.
 NEXT_TO, NEAR = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
-SMALL_THING = (13, 13)
+_BOX = np.full(3, 1 / 3, np.float32)  # `cv2.blur` would sum in doubles, at half the speed.
 
 
 def _strongest(image: Image) -> Image:
     """Return (height, width): the greatest of the four channels, or zero."""
-    pairs = cv2.max(image[..., 0], image[..., 1]), cv2.max(image[..., 2], image[..., 3])
-    return np.maximum(cv2.max(*pairs), 0)
+    return at_least(np.maximum(brightest(image), image[..., 3]), 0)
 
 
 def _detail(shown: Image) -> Image:
-    return cv2.absdiff(shown, cv2.blur(shown, (3, 3)))
+    return cv2.absdiff(shown, cv2.sepFilter2D(shown, -1, _BOX, _BOX))
+
+
+def _nearby(frame: Image) -> Image:
+    """Return, at half the size, the mean over about as many pixels as a small thing has."""
+    return cv2.blur(resize(frame, scaled_size(size_of(frame), 0.5)), (7, 7))
 
 
 class Flaws:
@@ -56,25 +71,26 @@ class Flaws:
     def __init__(self, truth: Image, faded: Image) -> None:
         self.truth, plain = seen(truth), seen(faded)
         detail = _detail(self.truth)
-        self.most_detail = cv2.dilate(cv2.max(detail, _detail(plain)), NEXT_TO) + FAINTEST_VEIN
+        self.most_detail = cv2.dilate(np.maximum(detail, _detail(plain)), NEXT_TO) + FAINTEST_VEIN
         self.exposure = 1 / (1 + (cv2.dilate(_strongest(detail), NEAR) / HIDING_DETAIL) ** 2)
-        self.low = cv2.erode(cv2.min(self.truth, plain), NEAR) - FAINTEST_BLOTCH
-        self.high = cv2.dilate(cv2.max(self.truth, plain), NEAR) + FAINTEST_BLOTCH
-        near = cv2.blur(truth, SMALL_THING)
-        peak = cv2.dilate(_strongest(near), np.ones(SMALL_THING, np.uint8))
-        self.is_small = (cv2.blur(truth, (25, 25))[..., 3] < 0.35 * near[..., 3]) & (peak < 0.2)
-        least = cv2.min(near, cv2.blur(faded, SMALL_THING))
-        self.least = weighted(least, self.is_small * np.float32(LEAST_KEPT))
+        self.low = cv2.erode(np.minimum(self.truth, plain), NEAR) - FAINTEST_BLOTCH
+        self.high = cv2.dilate(np.maximum(self.truth, plain), NEAR) + FAINTEST_BLOTCH
+        near = _nearby(truth)
+        peak = cv2.dilate(_strongest(near), np.ones((7, 7), np.uint8))
+        around = cv2.blur(resize(truth, size_of(near))[..., 3].copy(), (13, 13))
+        is_small = ((around < 0.35 * near[..., 3]) & (peak < 0.2)).astype(np.float32)
+        self.is_small = resize(is_small, size_of(truth))
+        self.least = weighted(np.minimum(near, _nearby(faded)), is_small * np.float32(LEAST_KEPT))
 
     def veins(self, shown: Image) -> Image:
         return _strongest(_detail(shown) - self.most_detail) * self.exposure
 
     def blotches(self, shown: Image) -> Image:
-        return _strongest(cv2.max(self.low - shown, shown - self.high))
+        return _strongest(np.maximum(self.low - shown, shown - self.high))
 
     def gaps(self, played: Image) -> Image:
-        lost = np.maximum(self.least - cv2.blur(played, SMALL_THING), 0)
-        return _strongest(lost * lost / (self.least + np.float32(1e-3)))
+        lost = at_least(self.least - _nearby(played), 0)
+        return resize(_strongest(lost * lost / (self.least + np.float32(1e-3))), size_of(played))
 
     def costs(self, played: Image) -> Image:
         """Return (height, width, 2): the squared error away from small things, and all else."""
@@ -82,7 +98,7 @@ class Flaws:
         lines = VEIN_COST * self.veins(shown) ** 2 + BLOTCH_COST * self.blotches(shown) ** 2
         error = channel_sum((shown - self.truth) ** 2)
         rest = error * self.is_small + lines + GAP_COST * self.gaps(played)
-        return cv2.merge([error * ~self.is_small, rest])
+        return cv2.merge([error * (1 - self.is_small), rest])
 
 
 def without_flaws(cells: ColorCells, motion: Motion, samples: Sequence[Sequence[Sample]]) -> Motion:
@@ -107,16 +123,19 @@ def without_flaws(cells: ColorCells, motion: Motion, samples: Sequence[Sequence[
 
     by_step = parallel_map(costs_of_step, range(cells.steps))
 
+    def broadly(cost: Image, sigma: float) -> Image:
+        return blur(resize(cost, scaled_size(size, 0.5)), sigma)
+
     def chosen(index: int) -> Field:
         served = (costs for step, costs in enumerate(by_step) if index in motion.ends(step))
         fitted, *costs = sum(served, np.zeros_like(by_step[0]))
         cost = fitted
         field, *fields = smoothings(motion.fields[index])
         for sigma, smooth, its_cost in zip(SMOOTHINGS, fields, costs, strict=True):
-            at_first, now, then = (blur(each, 2 * sigma) for each in (fitted, cost, its_cost))
+            at_first, now, then = (broadly(each, sigma) for each in (fitted, cost, its_cost))
             is_bearable = then[..., 0] < (1 + MOST_ADDED_ERROR) * at_first[..., 0] + 1e-4
-            is_better = is_bearable & (1.1 * then.sum(axis=2) < now.sum(axis=2) - 1e-6)
-            amount = blur(is_better.astype(np.float32), sigma)
+            is_better = is_bearable & (1.1 * channel_sum(then) < channel_sum(now) - 1e-6)
+            amount = resize(blur(is_better.astype(np.float32), sigma / 2), size)
             field = field + weighted(smooth - field, amount)
             cost = cost + weighted(its_cost - cost, amount)
         return field

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from .arrays import (
     Field,
     Image,
     Size,
+    at_least,
     blank,
     blur,
     channel_sum,
@@ -22,10 +23,13 @@ from .arrays import (
     presence,
     resize,
     size_of,
+    thumbnail,
     weighted,
     within,
 )
 from .window import Window, cut
+
+_UNBLUR = np.array([-1, 10, -1], np.float32) / 8  # It undoes the blur of a lookup between pixels.
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def tones(frames: Sequence[Image]) -> list[Image]:
     return [cv2.convertScaleAbs(gray, alpha=gain) for gray in grays]
 
 
-def optical_flow(first: Image, second: Image) -> Field:
+def optical_flow(first: Image, second: Image, *, is_rough: bool = False) -> Field:
     """Where each pixel of the 8-bit gray image `first` is in `second`, as a field.
 
     This is OpenCV's Dense Inverse Search (Kroeger and others, 2016). It minimizes the squared
@@ -59,8 +63,8 @@ def optical_flow(first: Image, second: Image) -> Field:
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     solver.setFinestScale(0)
     solver.setPatchStride(4)
-    solver.setGradientDescentIterations(12)
-    solver.setVariationalRefinementIterations(3)
+    solver.setGradientDescentIterations(8 if is_rough else 12)
+    solver.setVariationalRefinementIterations(1 if is_rough else 3)
     found = solver.calc(resize(first, working), resize(second, working), None)  # type: ignore[call-overload]
     return resize(from_pixels(found), size)
 
@@ -79,11 +83,21 @@ def join(hops: Sequence[FlowPair]) -> FlowPair:
     )
 
 
-def track(frames: Sequence[Image], longest_side: int) -> list[FlowPair]:
-    """Return the optical flow from each frame to the next, at no more than `longest_side`."""
+def track(frames: Sequence[Image], longest_side: int, *, is_rough: bool = False) -> list[FlowPair]:
+    """Return the optical flow from each frame to the next, at no more than `longest_side`.
+
+    A rough flow is the start of a fit. It is searched one way, and takes a quarter of the time.
+    """
     size = within(size_of(frames[0]), longest_side)
-    grays = tones([resize(frame, size) for frame in frames])
-    return [FlowPair(optical_flow(a, b), -optical_flow(b, a)) for a, b in pairwise(grays)]
+    grays = tones([(thumbnail if is_rough else resize)(frame, size) for frame in frames])
+
+    def both_ways(first: Image, second: Image) -> FlowPair:
+        leaving = optical_flow(first, second, is_rough=is_rough)
+        if is_rough:
+            return FlowPair(leaving, look_up(leaving, -look_up(leaving, -leaving)))
+        return FlowPair(leaving, -optical_flow(second, first))
+
+    return list(starmap(both_ways, pairwise(grays)))
 
 
 def from_velocities(velocities: Sequence[Image], frames_apart: float) -> FlowPair:
@@ -183,3 +197,10 @@ def morph(first: Image, second: Image, motion: Field, share: float) -> Image:
     between = np.maximum(mix(before, after, share), min(first.min(), second.min(), 0))
     np.clip(between[..., 3], 0, 1, out=between[..., 3])
     return between
+
+
+def rough_morph(first: Image, second: Image, motion: Field, share: float) -> Image:
+    """As `morph`, for frames that are only fitted to, in a fifth of the time."""
+    before = look_up(first, motion * np.float32(-share))
+    between = mix(before, look_up(second, motion * np.float32(1 - share)), share)
+    return at_least(cv2.sepFilter2D(between, -1, _UNBLUR, _UNBLUR), 0)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import TypeVar
 
 import cv2
@@ -42,8 +41,3 @@ def parallel_map(
     finally:
         pool.shutdown(cancel_futures=True)
     return results
-
-
-@cache
-def _standing_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))

@@ -129,10 +129,12 @@ def cut(image: Image, window: Window, size: Size) -> Image:
     """Resample `window` of `image` to `size`. What lies outside the image is zero."""
     width, height = size_of(image)
     edges = np.array(window) * (width, height, width, height)
-    if np.allclose(edges, np.round(edges), rtol=0, atol=1e-3):
+    if np.abs(edges - np.round(edges)).max() <= 1e-3:
         left, top, right, bottom = np.round(edges).astype(int).tolist()
         if (left, top, right, bottom) == (0, 0, width, height):
             return resize(image, size)
+        if min(left, top, width - right, height - bottom) >= 0:
+            return np.ascontiguousarray(resize(image[top:bottom, left:right], size), np.float32)
         canvas = blank((right - left, bottom - top), image.shape[2])
         part = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
         canvas[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part

@@ -15,6 +15,7 @@ from ...imaging import keying
 from ...imaging.arrays import Image, Size, Store, within
 from ...imaging.color import exceeds_white, with_alpha
 from ...imaging.holds import find_drawings
+from ...imaging.parallel import parallel_map
 from ...imaging.window import Window, cut, visible
 from ...progress import Progress
 from ...spec.job import Reading
@@ -106,7 +107,7 @@ class _Meaning:
         return self.frames.stored(number).linear(self.reading.color_space)
 
     def samples(self, numbers: Sequence[int]) -> list[Image]:
-        return self.frames.samples or [_thinned(self.light(number)) for number in numbers]
+        return self.frames.samples or parallel_map(lambda n: _thinned(self.light(n)), numbers)
 
     def with_matte(self, number: int) -> Image | None:
         matte = self.maps.matte(number)
@@ -146,14 +147,14 @@ class _Meaning:
         backdrop = np.append(keying.border_color(frame), 1).astype(np.float32)
         return cut(frame - backdrop, window.seen_from(self.frames.place(number)), size) + backdrop
 
-    def studied(self, sampled: Sequence[int]) -> _Meaning:
+    def studied(self, sampled: Sequence[int], samples: list[Image]) -> _Meaning:
         frames, reading = self.frames, self.reading
         if self.maps.has_no_color:
             return self
         if matted := [_thinned(m) for m in map(self.with_matte, sampled) if m is not None]:
             guess = alphas.multiplication(matted) or "straight"
             return replace(self, alpha=reading.source_alpha or guess)
-        samples, first = self.samples(sampled), frames.stored(sampled[0])
+        first = frames.stored(sampled[0])
         is_opaque = all(sample[..., 3].min() == 1 for sample in samples)
         stated = frames.alpha or ("premultiplied" if first.associated else None)
         if frames.whole_range:
@@ -231,8 +232,8 @@ def _understood(frames: Frames, numbers: list[int], reading: Reading) -> ImageSo
     places = np.unique(np.linspace(0, len(numbers) - 1, SAMPLED_FRAMES).round().astype(int))
     sampled = [numbers[place] for place in places]
     maps = MapFiles(frames, reading, sampled)
-    meaning = _Meaning(frames, reading, maps).studied(sampled)
-    samples = meaning.samples(sampled)
+    meaning = _Meaning(frames, reading, maps)
+    meaning = meaning.studied(sampled, samples := meaning.samples(sampled))
     said = [meaning.key.words] if meaning.key else []
     said += maps.study(list(map(meaning.frame, sampled))) if reading.maps else []
     if len(numbers := numbers if reading.frames else _trimmed(numbers, meaning)) < 2:
