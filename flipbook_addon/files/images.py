@@ -19,7 +19,7 @@ from ..spec.formats import format_of
 from ..spec.names import checked_path
 from ..spec.settings import LARGEST_ATLAS
 from . import color_spaces
-from .color_spaces import SRGB, ColorSpace
+from .color_spaces import LINEAR, SRGB, ColorSpace
 
 SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".exr", ".webp", ".bmp")
 BRIGHTEST = 60000.0  # Still finite as a half float.
@@ -67,6 +67,8 @@ class StoredImage:
         is_float = self.pixels.dtype == np.float32
         if space.name == SRGB and not (is_float or self.associated):
             return decode_color(self.pixels)
+        if is_float and space.name == LINEAR:
+            return finite(self.pixels)
         values = finite(self.pixels) if is_float else normalized(self.pixels)
         color, alpha = values[..., :3], values[..., 3:]
         # Whole numbers were multiplied after they were encoded, so that is undone first.
@@ -207,7 +209,9 @@ def _in_display_window(pixels: Image, spec: oiio.ImageSpec) -> Image:
 
 def finite(light: Image) -> Image:
     """Return RGBA with no NaN, infinite or negative values, and alpha no more than 1."""
-    light = np.clip(np.nan_to_num(light, nan=0, posinf=1, neginf=0), 0, BRIGHTEST)
+    if not np.isfinite(light.max(initial=0)):
+        light = np.nan_to_num(light, nan=0, posinf=1)
+    light = np.clip(light, 0, BRIGHTEST)
     np.minimum(light[..., 3], 1, out=light[..., 3])
     return light
 

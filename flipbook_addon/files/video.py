@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from fractions import Fraction
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import numpy as np
 from ..errors import FlipbookError
 from ..imaging.arrays import Image, Size
 from ..imaging.color import to_linear, with_alpha
+from ..imaging.window import WHOLE, Window
 from . import color_spaces
 from .color_spaces import LINEAR, ColorSpace
 
@@ -54,6 +57,12 @@ PRIMARIES = {9: "lin_rec2020", 12: "lin_p3d65"}
 MATRICES = {1: "ITU709", 4: "FCC", 5: "ITU601", 6: "ITU601", 7: "SMPTE240M", 9: "BT2020"}
 MATRIX_WORDS = {"ITU709": "Rec.709", "ITU601": "Rec.601", "BT2020": "Rec.2020"}
 FULL_RANGE = 2
+FILTERS = {
+    "exact": ("BICUBIC", "FULL_CHR_H_INT"),
+    "coarse color": ("BILINEAR",),  # In half the time, for pixels that will be averaged.
+    "mean": ("AREA",),
+    "picked": ("POINT", "FULL_CHR_H_INT"),
+}
 
 
 @cache
@@ -69,7 +78,6 @@ class Frame:
     """It is decoded, and converted only when asked."""
 
     _own: Any
-    _converter: Any
     number: int  # From 0, at the video's rate. It skips some where the frame before is held.
     seconds: float  # For which it shows, if the file says.
 
@@ -111,19 +119,50 @@ class Frame:
             f", {TRANSFERS[t][0]}" if (t := own.color_trc) in TRANSFERS else ""
         )
 
-    def pixels(self, shrink: int = 1) -> Image:
-        """Return upright (height, width, 4) stored values, of 8 or 16 bits."""
-        from av.video.reformatter import Interpolation as Filter
+    @property
+    def has_alpha(self) -> bool:
+        own = self._own.format
+        return bool(own.has_palette or any(each.is_alpha for each in own.components))
 
-        own, exact = self._own, Filter.BICUBIC | Filter.ACCURATE_RND | Filter.FULL_CHR_H_INT
+    @property
+    def _signs(self) -> list[int]:
+        """Return -1 where the upright picture runs backward: across, and down."""
+        return [1 if total > 0 else -1 for total in self._turn.sum(axis=0)]
+
+    def _cropped(self, window: Window) -> Any:
+        """Return the stored frame's part that shows in a window of the upright picture."""
+        import av.filter
+
+        own = self._own
+        spans = [
+            (0.5 + sign * (np.array(window[n::2]) - 0.5)) for n, sign in enumerate(self._signs)
+        ]
+        stored = np.sort(spans[::-1] if self.is_on_its_side else spans)
+        (left, right), (top, bottom) = np.rint(stored * np.reshape(self.size, (2, 1))).astype(int)
+        graph = av.filter.Graph()
+        graph.link_nodes(
+            graph.add_buffer(None, *self.size, own.format, time_base=Fraction(1)),
+            graph.add("crop", f"{right - left}:{bottom - top}:{left}:{top}:exact=1"),
+            graph.add("buffersink"),
+        ).configure()
+        graph.push(own)
+        return graph.pull()
+
+    def pixels(self, shrink: int = 1, window: Window = WHOLE, sampling: str = "exact") -> Image:
+        """Return upright (height, width, 4) stored values, of 8 or 16 bits. See FILTERS."""
+        from av.video.reformatter import Interpolation, VideoReformatter
+
+        own = self._own if window == WHOLE else self._cropped(window)
         is_yuv = not (own.format.is_rgb or own.format.has_palette)
         ranges = {"src_color_range": 1 + self._is_full_range, "dst_color_range": FULL_RANGE}
-        pixels = self._converter.reformat(
+        flags = (Interpolation[name] for name in (*FILTERS[sampling], "ACCURATE_RND"))
+        converter: Any = VideoReformatter()
+        pixels = converter.reformat(
             own,
             max(own.width // shrink, 1),
             max(own.height // shrink, 1),
             "rgba64le" if own.format.components[0].bits > 8 else "rgba",
-            interpolation=Filter.AREA | Filter.ACCURATE_RND if shrink > 1 else exact,
+            interpolation=reduce(or_, flags),
             **{"src_colorspace": self._matrix, **ranges} if is_yuv else {},
         ).to_ndarray()
         if is_yuv and pixels.dtype == np.uint16 and not self._is_full_range:
@@ -132,7 +171,7 @@ class Frame:
         if pixels.dtype == np.uint16:
             pixels[..., 3][pixels[..., 3] >= OPAQUE] = 65535
         pixels = pixels.swapaxes(0, 1) if self.is_on_its_side else pixels
-        right, down = (1 if total > 0 else -1 for total in self._turn.sum(axis=0))
+        right, down = self._signs
         return np.ascontiguousarray(pixels[::down, ::right])
 
     def linear(self, pixels: Image) -> Image:
@@ -178,7 +217,7 @@ class Video:
         """Yield every frame in the decoder's order. Few containers seek to the right one."""
         import av
 
-        stream, converter = self._stream, av.video.reformatter.VideoReformatter()
+        stream = self._stream
         decoder, number, earlier = stream.codec_context, -1, None
         has_times = not (decoder.has_b_frames and self._container.format.name in WITHOUT_TIMES)
         tags = {key.lower(): value for key, value in stream.metadata.items()}
@@ -195,7 +234,7 @@ class Video:
                 time = own.pts * stream.time_base if has_times and own.pts is not None else None
                 number += self._frames_between(earlier, time, is_first_gap=number == 0)
                 earlier = time
-                yield Frame(own, converter, number, float(own.duration * stream.time_base))
+                yield Frame(own, number, float(own.duration * stream.time_base))
         if self._is_cut_short(ends):
             raise damaged(self._path)
 

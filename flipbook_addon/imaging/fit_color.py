@@ -51,6 +51,7 @@ LEEWAYS = 0.01, 0.045
 # spread further than the color at a bright edge, and leave a dark fringe.
 _TO_SHADE = np.vstack([np.eye(4)[:3], [-1 / 3, -1 / 3, -1 / 3, LIGHT]]).astype(np.float32)
 _FROM_SHADE = np.linalg.inv(_TO_SHADE)
+_REGION = np.convolve(np.ones(REGION), np.ones(3)).astype(np.float32) / (3 * REGION)
 # This spreads a texel as far as bilinear filtering does.
 _TENT = np.array([1, 10, 1], np.float32) / 12
 
@@ -88,10 +89,10 @@ def fit_alone(cells: ColorCells, index: int, frame: Image) -> Image:
     cell, truth = size_of(now), _as_stored(_for_cell(frame, size_of(now)), cells)
     weight = _importance(truth, cells.straight)
     mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
-    averaged = resize(frame, cell)
+    kept = _kept(resize(frame, cell))
     for _ in range(ROUNDS):
         slope = _gathered(weight * _miss(truth, resize(now, size_of(truth)), cells), cell)
-        now, before = _moved(cells, now, before, slope, mass, bounds, averaged), now
+        now, before = _moved(cells, now, before, slope, mass, bounds, kept), now
     return now
 
 
@@ -110,33 +111,41 @@ def _moved(
     slope: Image,
     mass: Image,
     bounds: Image,
-    averaged: Image,
+    kept: Image,
 ) -> Image:
     change = np.float32(PACE) * slope / (mass + np.float32(1e-3))
     stored = change if cells.straight else cv2.transform(change, _FROM_SHADE)
-    texels = np.clip(now + stored + np.float32(MOMENTUM) * (now - before), *bounds)
+    texels = _within(now + stored + np.float32(MOMENTUM) * (now - before), bounds)
     for _ in range(4):  # The bounds take back some of each.
-        texels = np.clip(_conserved(cells, texels, averaged), *bounds)
+        texels = _within(_conserved(cells, texels, kept), bounds)
     return texels
 
 
-def _conserved(cells: ColorCells, texels: Image, averaged: Image) -> Image:
-    """Give each region of `texels` the light and coverage of the premultiplied cell `averaged`."""
+def _within(values: Image, bounds: Image) -> Image:
+    return np.minimum(np.maximum(values, bounds[0]), bounds[1])
 
-    def regional(image: Image) -> Image:
-        return cv2.blur(cv2.blur(image, (REGION, REGION)), (3, 3))
 
-    own = shown = cells.premultiplied(texels)
-    if cells.straight:  # A GPU filters color and alpha apart, and multiplies them afterward.
-        shown = premultiply(cv2.sepFilter2D(texels, -1, _TENT, _TENT))
-    wanted = regional(averaged)
-    lack = wanted - regional(shown)
+def _regional(image: Image) -> Image:
+    return cv2.sepFilter2D(image, -1, _REGION, _REGION)
+
+
+def _kept(averaged: Image) -> Image:
+    """Return (3, height, width, 4): a premultiplied cell, and each region's least and most."""
+    wanted = _regional(averaged)
     # A region that only grazes a large shape is judged by that shape, whose edge may move a little.
     most = cv2.dilate(wanted, np.ones((REGION, REGION), np.uint8))
     leeway = weighted(most, np.interp(most[..., 3], (0.1, 0.3), LEEWAYS).astype(np.float32))
-    lack -= np.clip(lack, -leeway, leeway)
-    shape = own + averaged
-    mended = own + shape * lack / (regional(shape) + np.float32(1e-7))
+    return np.array([averaged, wanted - leeway, wanted + leeway])
+
+
+def _conserved(cells: ColorCells, texels: Image, kept: Image) -> Image:
+    """Give each region of `texels` the light and coverage that `_kept` allows."""
+    own = shown = cells.premultiplied(texels)
+    if cells.straight:  # A GPU filters color and alpha apart, and multiplies them afterward.
+        shown = premultiply(cv2.sepFilter2D(texels, -1, _TENT, _TENT))
+    found, shape = _regional(shown), own + kept[0]
+    lack = _within(found, kept[1:]) - found
+    mended = own + shape * lack / (_regional(shape) + np.float32(1e-7))
     if not cells.straight:
         return mended
     alpha = np.ascontiguousarray(mended[..., 3])
@@ -196,10 +205,10 @@ def fit_color(
 
     masses = summed(None)
     bounds = parallel_map(lambda i: store(_bounds(cells, i, own[i].truth())), range(count))
-    averages = parallel_map(lambda i: store(resize(anchors[i].frame(), sizes[i])), range(count))
+    kept = parallel_map(lambda i: store(_kept(resize(anchors[i].frame(), sizes[i]))), range(count))
     current = earlier = list(cells.images)
     for _ in range(ROUNDS):
-        parts = zip(current, earlier, summed(current), masses, bounds, averages, strict=True)
+        parts = zip(current, earlier, summed(current), masses, bounds, kept, strict=True)
         moved = parallel_map(lambda each: store(_moved(cells, *(part() for part in each))), parts)
         current, earlier = moved, current
     return replace(cells, images=current)

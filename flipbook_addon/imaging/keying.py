@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from .arrays import Image, Size, blur, brightest, resize, size_of, weighted
+from .arrays import Image, Size, blur, brightest, resize, scaled_size, size_of, weighted
 from .color import to_linear, to_srgb, with_alpha
 from .window import Window
 
@@ -140,7 +141,7 @@ class BlackKey:
     def for_smoke(self, samples: Sequence[Image]) -> BlackKey:
         """Return the key that makes the thickest gray opaque, if much of the effect is gray."""
         keyed = np.vstack([self(each, Window()) for each in samples])
-        light, grayness = brightest(keyed), _grayness(keyed)
+        light, grayness = brightest(keyed), _grayness(cv2.split(keyed)[:3])
         shows = light > 0.02 * light.max()
         gray = light[shows & (grayness > 0.9)]
         if len(gray) <= LEAST_SMOKE * shows.sum():
@@ -163,22 +164,33 @@ class BlackKey:
         return " ".join(said + ["What is gray was taken as smoke."] * bool(self.smoke_gain))
 
     def __call__(self, image: Image, place: Window) -> Image:
-        light = np.ascontiguousarray(image[..., :3])
+        planes = cv2.split(image)[:3]
         if self.level.any() or self.grain.sharp:
-            lifted = _lifted(light, self.level)
-            # sRGB stops at white, and light above that stays as it is.
-            light = to_linear(np.maximum(lifted, 0) / (1 - self.level)) + np.maximum(light - 1, 0)
-            light = weighted(light, self.grain.gate(brightest(lifted)))
-        gain = (
-            self.smoke_gain * _grayness(light) if self.smoke_gain else self.gain * (self.gain > 1)
-        )
-        return with_alpha(light, np.minimum(brightest(light) * gain, 1))
+            halves = [plane.astype(np.float16).view(np.uint16).astype(np.intp) for plane in planes]
+            lifted, lights = (list(map(np.take, each, halves)) for each in self._tables)
+            gate = self.grain.gate(reduce(np.maximum, lifted))
+            planes = [light * gate for light in lights]
+        gain: float | Image = self.gain * (self.gain > 1)
+        gain = self.smoke_gain * _grayness(planes) if self.smoke_gain else gain
+        return cv2.merge([*planes, np.minimum(reduce(np.maximum, planes) * gain, 1)])
+
+    @cached_property
+    def _tables(self) -> tuple[Image, Image]:
+        """For each channel and each half float: how far it is over the level, and its light."""
+        light = np.nan_to_num(np.arange(2**16, dtype=np.uint16).view(np.float16)).astype(np.float32)
+        level = self.level[:, None]
+        lifted = to_srgb(light[None]) - level
+        # sRGB stops at white, and light above that stays as it is.
+        return lifted, to_linear(np.maximum(lifted, 0) / (1 - level)) + np.maximum(light - 1, 0)
 
 
-def _grayness(light: Image) -> Image:
+def _grayness(planes: Sequence[Image]) -> Image:
     """Return (height, width): 1 where linear light has no color, and 0 where it has much."""
-    saturation = _saturation(to_srgb(blur(light, SMOOTHING)))
-    return np.clip((COLORED - saturation) / np.float32(COLORED - GRAY), 0, 1)
+    size = size_of(planes[0])
+    soft = [blur(resize(plane, scaled_size(size, 0.5)), SMOOTHING / 2) for plane in planes]
+    least, most = (to_srgb(reduce(extreme, soft)) for extreme in (np.minimum, np.maximum))
+    saturation = 1 - least / np.maximum(most, np.float32(1e-6))
+    return resize(np.clip((COLORED - saturation) / np.float32(COLORED - GRAY), 0, 1), size)
 
 
 def _terms(place: Window, size: Size) -> Image:

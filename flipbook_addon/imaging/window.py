@@ -171,5 +171,9 @@ def _blend_rows(image: Image, coverage: Image) -> Image:
     for offset in range(int((coverage > 0).sum(axis=1).max())):
         source = np.minimum(first + offset, len(image) - 1)
         share = np.where(first + offset < len(image), coverage[rows, source], np.float32(0))
-        total += image[source] * share[:, None, None]
+        if len(used := np.flatnonzero(share)):
+            run = slice(used[0], used[-1] + 1)
+            part = image[source[run]].astype(np.float32, copy=False)
+            part *= share[run, None, None]
+            total[run] += part
     return total

@@ -16,7 +16,8 @@ from ...files.images import StoredImage
 from ...files.video import LONGEST_HOLD, Frame, Video, damaged, opened_video
 from ...imaging import alpha as alphas
 from ...imaging import keying
-from ...imaging.arrays import Image, LazyImage, Store, blank, resize, size_of
+from ...imaging.arrays import Image, LazyImage, Store, blank, brightest, resize, size_of
+from ...imaging.parallel import parallel_map
 from ...imaging.texels import normalized
 from ...imaging.window import Window, visible
 from ...progress import Progress
@@ -27,6 +28,7 @@ from .sequence import MOST_FRAMES
 
 THUMBNAIL_SIDE, SAMPLE_SIDE = 480, 640
 MOST_SAMPLES = 14
+WAITING_PIXELS = 100_000_000
 # How far a thumbnail's pixel must be from the backdrop to be kept. Less could not be stored.
 LEAST_CHANGE = 2.5 / 255
 MARGIN = 4  # In a thumbnail's pixels. It holds the faint rim of what was seen.
@@ -64,14 +66,32 @@ class _Keeper:
     start: int | None = None  # The first frame that it keeps.
     spacing: int = 1
     _full: int = 0  # How many of those that it keeps hold something.
+    _waiting: list[tuple[int, Frame]] = field(default_factory=list)  # To be reduced together.
     _seen: int = 0
     _sample_spacing: int = 1
 
     def take(self, number: int, frame: Frame) -> None:
         self.closing.append((number, frame))
-        if self.start is not None and (number - self.start) % self.spacing:
-            return
-        kept = self._reduced(frame)
+        if self._is_wanted(number):
+            self._waiting.append((number, frame))
+        # Frames go one at a time until one has told what alpha means.
+        is_unsure = frame.has_alpha and not self.alpha
+        if is_unsure or len(self._waiting) * math.prod(frame.size) >= WAITING_PIXELS:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        reduced = parallel_map(lambda each: self._reduced(each[1]), waiting)
+        for (number, frame), kept in zip(waiting, reduced, strict=True):
+            if self._is_wanted(number):
+                self._keep(number, frame, kept)
+
+    def _is_wanted(self, number: int) -> bool:
+        return self.start is None or not (number - self.start) % self.spacing
+
+    def _keep(self, number: int, frame: Frame, kept: _Kept) -> None:
+        if not kept.is_empty:
+            self._sample(frame)
         if self.start is None and kept.is_empty and not self.reading.frames:
             return
         start = self.start = number if self.start is None else self.start
@@ -100,7 +120,7 @@ class _Keeper:
 
     def _content(self, frame: Frame, thumbnail: Image) -> Image | None:
         """(height, width) booleans: what differs from a backdrop that will be taken out."""
-        light, stored = self._linear(frame, thumbnail), normalized(thumbnail)
+        light = self._linear(frame, thumbnail)
         if self.reading.source_alpha == "opaque":
             return None
         if light[..., 3].min() < 1:
@@ -108,33 +128,38 @@ class _Keeper:
         is_asked_as_is = self.reading.key == "none" and light[0, 0, :3].max() > alphas.BLACK
         if is_asked_as_is or not keying.backdrop_of(light):
             return None
-        return np.abs(stored[..., :3] - keying.border_color(stored)).max(axis=2) > LEAST_CHANGE
+        stored = normalized(thumbnail)
+        backdrop = np.append(keying.border_color(stored), 1).astype(float)
+        return brightest(cv2.absdiff(stored, backdrop)) > LEAST_CHANGE
 
     def _reduced(self, frame: Frame) -> _Kept:
         shrink = math.ceil(max(frame.size) / THUMBNAIL_SIDE)
-        content = self._content(frame, thumbnail := frame.pixels(shrink))
+        thumbnail = frame.pixels(shrink, sampling="mean" if shrink > 1 else "exact")
+        content = self._content(frame, thumbnail)
         if content is not None and not content.any():
             plain = self._as_frame(self._linear(frame, thumbnail))[0, 0].astype(np.float16)
             return _Kept(lambda: blank((8, 8)) + plain, Window(), is_empty=True)
-        pixels, finest = frame.pixels() if shrink > 1 else thumbnail, self.reading.finest_side
-        self._sample(frame, pixels)
-        (width, height), (left, top, right, bottom) = size_of(pixels), (0, 0, *size_of(pixels))
-        if content is not None and finest and max(width, height) >= 2 * finest:
+        finest, size = self.reading.finest_side, frame.size[:: -1 if frame.is_on_its_side else 1]
+        edges = np.array([0, 0, *size])
+        if content is not None and finest and max(size) >= 2 * finest:
             x, y, across, down = cv2.boundingRect(content.astype(np.uint8))
             edges = np.array([x - MARGIN, y - MARGIN, x + across + MARGIN, y + down + MARGIN])
-            left, top, right, bottom = np.clip(edges * shrink, 0, (width, height) * 2).tolist()
-        light = self._as_frame(self._linear(frame, pixels[top:bottom, left:right]))
-        if finest and (times := max(size_of(light)) // finest) > 1:
+            # A pair of pixels may share its color.
+            edges = np.clip(edges * shrink // 2 * 2, 0, size * 2)
+        place = Window(*(edges / (size * 2)).tolist())
+        times = int(max(edges[2:] - edges[:2])) // finest if finest else 1
+        pixels = frame.pixels(1, place, "coarse color" if times > 1 else "exact")
+        light = self._as_frame(self._linear(frame, pixels))
+        if times > 1:
             across, down = (max(side // times, 1) for side in size_of(light))
             light = resize(light, (across, down))
-        place = Window(left / width, top / height, right / width, bottom / height)
         return _Kept(self.store(light.astype(np.float16)), place)
 
-    def _sample(self, frame: Frame, pixels: Image) -> None:
+    def _sample(self, frame: Frame) -> None:
         """Whole frames to key by. Their pixels are picked, since a mean would hide the grain."""
         if not self._seen % self._sample_spacing:
-            step = math.ceil(max(size_of(pixels)) / SAMPLE_SIDE)
-            picked = np.ascontiguousarray(pixels[::step, ::step])
+            step = math.ceil(max(frame.size) / SAMPLE_SIDE)
+            picked = frame.pixels(step, sampling="picked" if step > 1 else "exact")
             self.samples.append(self._as_frame(self._linear(frame, picked)))
         if len(self.samples) > MOST_SAMPLES:
             self.samples, self._sample_spacing = self.samples[::2], 2 * self._sample_spacing
@@ -164,6 +189,7 @@ def video_frames(path: Path, reading: Reading, store: Store, progress: Progress)
                 advance()
             if reading.frames and number == last:
                 break
+        keeper.catch_up()
         if not frame:
             raise damaged(path)
         chosen([0, *range(max(first, 0), number), number], reading, what)
