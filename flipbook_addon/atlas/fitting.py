@@ -151,7 +151,7 @@ def fit_playback(
         advance = progress.stage("Fitting color", fit_color.ROUNDS + 1)
         # Compressed vectors are rough, and the opposite warp is then a poor way back.
         is_worth_it = encoding.is_compressed and color[..., 0].size <= MOST_TEXELS_FOR_EXACT
-        exact = schedule.is_exhaustive or is_worth_it
+        exact = schedule.is_exact or is_worth_it
         samples = samples if exact else true  # This frees the room of the drawn ones.
         cells = fit_color.fit_color(
             cells, as_stored(motion), anchors, samples, store, advance, exact=exact

@@ -40,7 +40,8 @@ class Schedule:
     mends_flaws: bool = True  # A short fit makes none.
     costly_checks: int = 6  # Renders to measure playback on.
     velocity_hops: int = 4  # In each step, at most.
-    is_exhaustive: bool = False  # It skips no steady step, and fits texels to the drawn frames too.
+    is_exhaustive: bool = False  # It skips no steady step.
+    is_exact: bool = False  # Texels are fitted by the true transpose, and to the drawn frames too.
     fits_texels: bool = False  # Each cell's, to its own larger frame.
     fits_color: bool = False  # All texels, to the frames between the cells too.
     is_lit: bool = False
@@ -64,7 +65,11 @@ _STANDARD = (
     Level(0.5, 14, 2, 0.9, 0.8, 2e-3, 1e-4),
     Level(1, 40, 2, 0.9, 0.35, 2.6e-3),
 )
-_BEST = Level(0.5, 30, 4, 0.9, 0.5), Level(1, 50, 4, 0.7, 0.3)
+_BEST = (
+    Level(0.25, 12, 3, 0.6, 0.8, 1e-3),
+    Level(0.5, 24, 3, 0.9, 0.8, 1e-3),
+    Level(1, 60, 4, 0.8, 0.3, 3e-3),
+)
 SCHEDULES = {
     "draft": Schedule(
         1,
@@ -81,7 +86,7 @@ SCHEDULES = {
     ),
     "standard": Schedule(3, 128, 64, 512, _STANDARD, 120, 2, Level(1, 14, 2, 0.6, 0.3)),
     "best": Schedule(
-        7, 256, 0, 1024, _BEST, 200, 10, Level(1, 30, 4, 0.6, 0.3), is_exhaustive=True
+        7, 256, 96, 1024, _BEST, 200, 10, Level(1, 30, 4, 0.6, 0.3), is_exhaustive=True
     ),
 }
 
@@ -99,18 +104,20 @@ def schedule_for(quality: str, plan: Plan, footage: Footage, layout: Layout) -> 
     usual = replace(usual, true_frames=frames, fits_texels=is_enlarged, is_lit=layout.is_lit)
     if frames == 1:
         usual = replace(usual, levels=tuple(replace(n, worth_none=NOISE) for n in usual.levels))
-    if not (is_long and plan.is_played) or _is_exact(footage, layout):
+    if not (is_long and plan.is_played) or _keeps_texels(footage, layout):
         return replace(usual, enlarged_level=None)
+    if is_small:  # Every round is worth its time.
+        levels = tuple(replace(level, worth_all=0) for level in usual.levels)
+        usual = replace(usual, rough_flow_side=0, levels=levels)
     return replace(
         usual,
-        rough_flow_side=0,
-        levels=tuple(replace(level, worth_all=0) for level in usual.levels),
         enlarged_level=usual.enlarged_level if is_enlarged else None,
         fits_color=True,
+        is_exact=usual.is_exhaustive and is_small,
     )
 
 
-def _is_exact(footage: Footage, layout: Layout) -> bool:
+def _keeps_texels(footage: Footage, layout: Layout) -> bool:
     """Whether each texel must stay as it was drawn."""
     return bool(layout.sdf_spread) or footage.is_pixel_art
 
@@ -118,7 +125,7 @@ def _is_exact(footage: Footage, layout: Layout) -> bool:
 def detail_for(plan: Plan, footage: Footage, layout: Layout, *, zooms: bool) -> Size:
     """The size of the frames that a flipbook's cells are made from."""
     is_wanted = not footage.is_costly or zooms or layout.texels == "fitted"
-    if _is_exact(footage, layout) or not is_wanted:
+    if _keeps_texels(footage, layout) or not is_wanted:
         return plan.cell
     most = np.array(plan.cell) * MAGNIFICATION
     # Renders and blur cost by the pixel, so they get no more than the fit needs.

@@ -88,7 +88,8 @@ def gather(
         resize(flow_pair.leaving, motion_size), resize(flow_pair.arriving, motion_size)
     )
 
-    drawn = []
+    # Texels that are fitted to a drawn frame would take on its faults.
+    drawn, morph = [], flow.morph if schedule.fits_color and not is_rough else flow.rough_morph
     # With no true frame anywhere, a fit could only learn the flow again.
     has_truth = any(each.fitted for each in timeline.shots.steps)
     if schedule.draws_frames and (has_truth or schedule.fits_color):
@@ -99,7 +100,7 @@ def gather(
             if pieces > 1 and not is_rough:
                 hop = stenciled(hop, *frame_pair)
             for part in np.arange(1, pieces) / pieces:
-                frame = flow.rough_morph(*frame_pair, flow.motion_at(hop, part), part)
+                frame = morph(*frame_pair, flow.motion_at(hop, part), part)
                 drawn.append(Sample(float(start + part * (end - start)), store(frame)))
 
     whole = [Sample(share, store(frame)) for share, frame in given.items() if schedule.fits_color]

@@ -35,7 +35,7 @@ PROBES = "probes"
 RENDERING = "rendering"  # A kind of work, in cells.
 # Seconds to render. Deflating halves a picture whose empty pixels are left out, but it would take
 # a large share of a quicker render's time.
-WORTH_DEFLATING = 0.25
+WORTH_DEFLATING = 1
 
 
 def short_hash(*parts: object, digits: int = 12) -> str:

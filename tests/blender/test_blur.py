@@ -6,6 +6,7 @@ from cards import show
 from reference import centroid, likeness, load_frame
 from scenes import animate, bake, glide, glowing, light_of, matte, shape, stage
 
+from flipbook_addon.sources.scene.camera import exposure
 from flipbook_addon.sources.scene.rendering.engine import Engine
 
 
@@ -24,6 +25,13 @@ def square(engine="cycles", samples=64):
 def streak(book, sharp):
     alpha = book.cell(1)[..., 3]
     return np.sqrt(12 * (spread(alpha) - spread(sharp))), alpha.sum(), centroid(alpha)[0] - 32
+
+
+@pytest.fixture(autouse=True)
+def free_layers(monkeypatch, request):
+    """These scenes are too small for layers to pay, so more of them count as cheaper."""
+    if "pay" not in request.node.name:
+        monkeypatch.setattr(exposure.Camera, "_cost", lambda _, layers: -1e9 * len(layers))
 
 
 @pytest.fixture
@@ -125,6 +133,15 @@ def test_a_still_object_is_rendered_once_and_a_slow_one_less(tmp_path, renders):
     }
     assert (counts["square"], counts["disc"], counts["ball"]) == (24, 4, 2)
     assert likeness(blurred, average_of_subframes(tmp_path, 2.5, 3.5, 32)) > 42
+
+
+@pytest.mark.parametrize(("samples", "is_apart"), [(4, True), (256, False)])
+def test_layers_are_used_only_where_they_pay(tmp_path, renders, samples, is_apart):
+    square(samples=samples)
+    shape("ball", 30, location=(0, 40, 0))
+    bpy.context.scene.render.resolution_percentage = 300
+    film(tmp_path, 3, blur="objects", shutter=360, subframes=16, cell=192)
+    assert any(seen == {"ball"} for seen, _, _ in renders) == is_apart
 
 
 def test_marked_groups_and_objects_that_pass_through_each_other_stay_together(tmp_path, renders):

@@ -19,9 +19,10 @@ class Graph:
 
     def node(self, kind: str, label: str = "", inputs: Mapping[Any, Feed] = {}, **set_: Any) -> Any:
         node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
-        node.label, node.select, node.parent = label, False, self.frame
-        for name, value in set_.items():
-            setattr(node, name, value)
+        node.select = False
+        for name, value in {"label": label, "parent": self.frame, **set_}.items():
+            if getattr(node, name) != value:  # Each change has Blender go over the whole tree.
+                setattr(node, name, value)
         for key, value in inputs.items():
             self.feed(node.inputs[key], value)
         return node
@@ -31,13 +32,12 @@ class Graph:
             self.tree.links.new(value, socket)
         elif socket.type == "VECTOR" and isinstance(value, int | float):
             socket.default_value = (value,) * 3
-        else:
+        elif socket.default_value != value:
             socket.default_value = value
 
     def math(self, operation: str, *values: Feed, label: str = "", clamp: bool = False) -> Socket:
-        node = self.node("Math", label, dict(enumerate(values)), operation=operation)
-        node.use_clamp = clamp
-        return node.outputs[0]
+        inputs = dict(enumerate(values))
+        return self.node("Math", label, inputs, operation=operation, use_clamp=clamp).outputs[0]
 
     def vector(self, operation: str, *values: Feed, label: str = "") -> Socket:
         places = (0, 3) if operation == "SCALE" else range(len(values))

@@ -78,6 +78,8 @@ class EngineRenderer:
                 yield from ((s, self._velocity(s.time, framing.window, size)) for s in shots)
                 return
             engine.spend(overrides, SAMPLE_SHARES[purpose])
+            if purpose == Purpose.FIT:
+                engine.blur_sky(overrides)
             exposure: RenderExposure = partial(color_only, engine)
             if names := passes_for(purpose, render, self.footage):
                 exposure = Passes(engine, overrides, names)

@@ -25,7 +25,10 @@ from . import jitter, shutters, tracking
 # Renders one exposure's layers of scene light.
 RenderExposure = Callable[[float, Window, Size], Picture]
 
-CHANGE_PROBE_SIDE = 96
+CHANGE_PROBE_SIDE, CHANGE_PROBES = 96, 5
+RENDER_COST = (
+    50_000  # Starting a render takes as long as about this many samples of a plain shader.
+)
 VISIBLE_CHANGE = 0.03  # In the square root of light, which is near enough to what a screen shows.
 
 
@@ -202,19 +205,31 @@ class Camera:
 
     def _by_speed(self, movement: tracking.Movement, shutter: Shutter, slots: int) -> list[Layer]:
         stack = layering.layers(movement.bodies, movement.eye)
-        if len(stack) == 1 and stack[0].subframes == slots:
-            return [Layer(slots)]
+        soft = self.engine.scene.camera.data.dof.use_dof
+        whole = [Layer(slots, None, WHOLE if soft else layering.together(stack).area)]
+        apart = [Layer(body.subframes, body.names, WHOLE if soft else body.area) for body in stack]
+        probes = CHANGE_PROBES * sum(layer.subframes < slots for layer in apart)
+        if self._cost(apart) + probes * RENDER_COST >= self._cost(whole):
+            return whole
         layers = []
-        for body in stack:
-            soft = self.engine.scene.camera.data.dof.use_dof
-            layer = Layer(body.subframes, body.names, WHOLE if soft else body.area)
-            layers.append(layer)
-            if body.subframes < slots and (area := self._changing_area(layer, shutter)):
-                if area.width * area.height > 0.6 or body.subframes > slots / 2:
-                    layers[-1] = replace(layer, subframes=slots)
-                else:
-                    layers.append(Layer(slots, body.names, area, replaces=True))
-        return layers
+        for layer in apart:
+            ways = [[layer]]
+            if layer.subframes < slots and (area := self._changing_area(layer, shutter)):
+                patch = Layer(slots, layer.names, area, replaces=True)
+                ways = [[replace(layer, subframes=slots)], [layer, patch]]
+            layers += min(ways, key=self._cost)
+        return min(whole, layers, key=self._cost)
+
+    def _cost(self, layers: list[Layer]) -> float:
+        """Return about how many samples they take, with each render's own cost counted in."""
+
+        def of(layer: Layer) -> float:
+            left, top, right, bottom = self._pixels(layer.area)
+            fewest = min(self.fewest_samples, self.engine.samples) * layer.subframes
+            pixels = int(right - left) * int(bottom - top) * self.render.supersample**2
+            return layer.subframes * RENDER_COST + pixels * max(self.engine.samples, fewest)
+
+        return sum(map(of, layers))
 
     def _changing_area(self, layer: Layer, shutter: Shutter) -> Window | None:
         """Where a slow layer changes faster than it moves: under a shadow, or in a reflection."""

@@ -30,6 +30,7 @@ def _probe_size(engine: Engine) -> Size:
 
 def _cheapen(engine: Engine, overrides: Overrides, samples: int) -> None:
     engine.use_samples(overrides, samples)
+    engine.blur_sky(overrides)
     overrides.set(engine.scene.cycles, use_denoising=False, use_adaptive_sampling=False)
 
 

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import bpy
 import numpy as np
@@ -22,6 +22,8 @@ from . import compositor, images, view
 from .compositor import Compositor
 
 FEWEST_SAMPLES = 4
+# EEVEE filters the world again for each render, which can take most of its time.
+COARSEST_SKY: Final = "128"
 BLACK_WORLD = "Flipbook: No World"
 FIRST_SAMPLE_ONLY = {"Depth", "Position", "IndexOB", "IndexMA", "Object Index", "Material Index"}
 
@@ -40,7 +42,7 @@ def _black_world() -> Any:
     if not (world := bpy.data.worlds.get(BLACK_WORLD)):
         world = bpy.data.worlds.new(BLACK_WORLD)
         compat.node_tree(world).nodes.clear()
-        world.probe_resolution = "128"
+        world.probe_resolution = COARSEST_SKY
     return world
 
 
@@ -71,6 +73,9 @@ class Engine:
         )
         self._artists_tile = int(scene.eevee.volumetric_tile_size)
         _refresh_animated_images()
+        tree = scene.world and node_trees.tree_of(scene.world)
+        if not tree or all(node.type in ("BACKGROUND", "OUTPUT_WORLD") for node in tree.nodes):
+            self.blur_sky(Overrides())  # One color looks the same.
         Overrides().set(
             scene.render,
             resolution_percentage=100,
@@ -135,6 +140,11 @@ class Engine:
             overrides.set(cycles, use_sample_subset=False, adaptive_threshold=threshold)
             overrides.set(cycles, samples=count)
         self.use_samples(overrides, max(round(count * share), min(count, fewest)))
+
+    def blur_sky(self, overrides: Overrides) -> None:
+        """Let EEVEE light the scene by a coarse copy of its world."""
+        if self.scene.world:
+            overrides.set(self.scene.world, probe_resolution=COARSEST_SKY)
 
     def reseed(self, overrides: Overrides, offset: int) -> None:
         overrides.set(self.scene.cycles, seed=(self.scene.cycles.seed + offset) % 2**30)
