@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
 from benchmark_baselines import plain_flow_packer, with_plain_flow
 from benchmark_fire import CAMPFIRE, QUICK_SMOKE, ghosting
 from benchmark_particles import frame_times
+from benchmark_runs import Run, cells_alone, flipbook, measured, result, scene
 from benchmark_smoke import drawn_smoke, simulated_smoke
 from benchmark_starters import UNBAKED_SMOKE, seconds_to_look
+from benchmark_table import table
 from benchmark_video import write_clip
 from books import png
 from drawn import flags
@@ -27,46 +27,6 @@ from outside import FLIPBOOK, blender, blender_script, install_extension, run
 from reference import Book, composite, likeness, load_frame
 
 from flipbook_addon.spec.effects import STARTERS
-
-
-class Run(NamedTuple):
-    seconds: float
-    mebibytes: float
-    cores: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.mebibytes:.0f} MiB, {self.cores:.1f} cores busy"
-
-
-def measured(*command: Any) -> Run:
-    shutil.rmtree(os.environ["FLIPBOOK_CACHE"], ignore_errors=True)
-    started = time.perf_counter()
-    with Path("log").open("w") as log:
-        child = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(Path("log").read_text())
-    seconds = time.perf_counter() - started
-    return Run(seconds, usage.ru_maxrss / 1024, (usage.ru_utime + usage.ru_stime) / seconds)
-
-
-def flipbook(command: str, source: Any, **options: Any) -> Run:
-    return measured(*FLIPBOOK, command, source, *flags({"out": "out", "name": "case"} | options))
-
-
-def result() -> Book:
-    return Book("out/case.flipbook.json")
-
-
-def scene(code: str) -> Path:
-    blender_script(f"{code}\nscenes.save(Path.cwd())")
-    return Path("scene.blend")
-
-
-def cells_alone(blend: Path, frames: range, size: int) -> Run:
-    code = f"import bpy; r = bpy.context.scene.render; r.resolution_x = r.resolution_y = {size}"
-    words = ["--python-expr", code, "-o", "//cells/", "-f", ",".join(map(str, frames))]
-    return measured(os.environ["BLENDER"], "-b", blend, *words)
 
 
 def compare(label: str, ours: Run, baseline: Run, baseline_name: str) -> None:
@@ -97,7 +57,8 @@ def bake() -> None:
 
 def eevee() -> None:
     """Dice in EEVEE, in 4x4 cells of 128 px, against rendering those 16 frames."""
-    blend = scene("scenes.dice(last=61, samples=8, engine='eevee')")
+    code = "scenes.dice(last=61, samples=64, engine='eevee').world = bpy.data.worlds.new('Sky')"
+    blend = scene(code)
     baseline = cells_alone(blend, range(1, 62, 4), 128)
     compare("defaults", flipbook("bake", blend, cell=128, grid="4x4"), baseline, "the cells")
 
@@ -229,6 +190,50 @@ def blur() -> None:
         print(
             f"{mode}, {count or 'counted'}: {cost.seconds:.1f} s, {whole:.1f} and {streak:.1f} dB"
         )
+
+
+ROTOR = """
+scene, _ = scenes.stage(last=16, samples=SAMPLES), scenes.sun(energy=4)
+bpy.ops.mesh.primitive_torus_add(major_radius=25, minor_radius=5, rotation=(1.5708, 0, 0))
+bpy.context.object.data.materials.append(scenes.mottled(kind="BsdfDiffuse"))
+blade = scenes.shape("cube", LENGTH, scenes.matte((0.8, 0.2, 0.1)), (0, -12, 0))
+blade.scale = 1, 0.1, 0.15
+scenes.animate(blade, "rotation_euler", lambda frame: (0, frame * 18 / LENGTH, 0))
+"""
+
+
+def rotor() -> None:
+    """A rotor that spins in a still ring, in 4x4 cells: per-object blur against the scene's."""
+    for cell, samples, length in ((128, 64, 30), (256, 8, 12)):
+        blend = scene(f"SAMPLES, LENGTH = {samples}, {length}{ROTOR}")
+        whole, apart = (
+            flipbook("bake", blend, grid="4x4", cell=cell, blur=mode)
+            for mode in ("scene", "objects")
+        )
+        compare(f"{cell} px, {samples} samples", apart, whole, "--blur scene")
+
+
+def again() -> None:
+    """Ember Puff, baked again after one change, against its first bake."""
+    measured(*FLIPBOOK, "demo", "embers", "--grid=2x1", "--cell=16", "--no-lit", "--out=small")
+    usual = {
+        "engine": "godot",
+        "lit": True,
+        "memory": "256KB",
+        "grid": "auto",
+        "quality": "standard",
+    }
+    words = [*FLIPBOOK, "bake", "small/embers.blend", "--out=out"]
+    first = measured(*words, *flags(usual))
+    for change in (
+        {},
+        {"engine": "unity"},
+        {"memory": "128KB"},
+        {"memory": "512KB"},
+        {"loop": True},
+    ):
+        later = measured(*words, *flags(usual | change), keeps_renders=True)
+        compare(str(change or "no change"), later, first, "the first")
 
 
 FENCE = """
@@ -369,6 +374,9 @@ def enable() -> None:
 CASES: dict[str, Callable[[], None]] = {
     case.__name__: case
     for case in (
+        table,
+        again,
+        rotor,
         quality,
         budget,
         memory,

@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 import toolchain
-from benchmark_cases import compare, flipbook, measured
+from benchmark_cases import compare
+from benchmark_runs import flipbook, measured
 from outside import blender_script
 from reference import encode_srgb
 from volumes import camera, painter, smoke_of

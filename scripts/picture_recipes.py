@@ -12,7 +12,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from benchmark_cases import film, measured, scene
+from benchmark_cases import film
+from benchmark_runs import measured, scene
 from godot_project import in_a_window, make_project, render
 from outside import FLIPBOOK, ROOT, install_extension, run
 from reference import Book, composite, decode_srgb

@@ -139,7 +139,6 @@ def test_a_still_object_is_rendered_once_and_a_slow_one_less(tmp_path, renders):
 def test_layers_are_used_only_where_they_pay(tmp_path, renders, samples, is_apart):
     square(samples=samples)
     shape("ball", 30, location=(0, 40, 0))
-    bpy.context.scene.render.resolution_percentage = 300
     film(tmp_path, 3, blur="objects", shutter=360, subframes=16, cell=192)
     assert any(seen == {"ball"} for seen, _, _ in renders) == is_apart
 

@@ -67,6 +67,7 @@ class Graph:
         for link in self.tree.links:
             targets[link.from_node].append(link)
         depth: dict[Any, int] = {}
+        places = {node: (node.location.x, node.location.y) for node in self.tree.nodes}
 
         def depth_of(node: Node, least: int) -> int:
             if node not in depth:
@@ -76,7 +77,7 @@ class Graph:
 
         def level(node: Node) -> float:
             pulls = [
-                link.to_node.location.y - 22 * _shown(link.to_node.inputs).index(link.to_socket)
+                places[link.to_node][1] - 22 * _shown(link.to_node.inputs).index(link.to_socket)
                 for link in targets[node]
             ]
             return sum(pulls) / len(pulls) if pulls else 0
@@ -95,7 +96,8 @@ class Graph:
                 floor = tops[-1] - _height(node) - ROW_GAP
             lift = sum(map(level, nodes)) / len(nodes) - sum(tops) / len(tops)
             for node, top in zip(nodes, tops, strict=True):
-                node.location = x, top + lift
+                places[node] = x, top + lift
+        self.tree.nodes.foreach_set("location", [n for place in places.values() for n in place])
 
 
 def _shown(sockets: Any) -> list[Socket]:

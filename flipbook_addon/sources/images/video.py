@@ -28,7 +28,7 @@ from .sequence import MOST_FRAMES
 
 THUMBNAIL_SIDE, SAMPLE_SIDE = 480, 640
 MOST_SAMPLES = 14
-WAITING_PIXELS = 100_000_000
+WAITING_FRAMES, WAITING_PIXELS = 16, 100_000_000
 # How far a thumbnail's pixel must be from the backdrop to be kept. Less could not be stored.
 LEAST_CHANGE = 2.5 / 255
 MARGIN = 4  # In a thumbnail's pixels. It holds the faint rim of what was seen.
@@ -76,7 +76,8 @@ class _Keeper:
             self._waiting.append((number, frame))
         # Frames go one at a time until one has told what alpha means.
         is_unsure = frame.has_alpha and not self.alpha
-        if is_unsure or len(self._waiting) * math.prod(frame.size) >= WAITING_PIXELS:
+        most = min(WAITING_FRAMES, WAITING_PIXELS / math.prod(frame.size))
+        if is_unsure or len(self._waiting) >= most:
             self.catch_up()
 
     def catch_up(self) -> None:

@@ -1,0 +1,56 @@
+"""Run a program for a benchmark, and take its time and its memory."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from drawn import flags
+from outside import FLIPBOOK, blender_script
+from reference import Book
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+    cores: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.mebibytes:.0f} MiB, {self.cores:.1f} cores busy"
+
+
+def measured(*command: Any, env: Any = None, keeps_renders: bool = False) -> Run:
+    if not keeps_renders:
+        shutil.rmtree(os.environ["FLIPBOOK_CACHE"], ignore_errors=True)
+    started = time.perf_counter()
+    with Path("log").open("w") as log:
+        child = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log, env=env)
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(Path("log").read_text())
+    seconds = time.perf_counter() - started
+    return Run(seconds, usage.ru_maxrss / 1024, (usage.ru_utime + usage.ru_stime) / seconds)
+
+
+def flipbook(command: str, source: Any, **options: Any) -> Run:
+    return measured(*FLIPBOOK, command, source, *flags({"out": "out", "name": "case"} | options))
+
+
+def result() -> Book:
+    return Book("out/case.flipbook.json")
+
+
+def scene(code: str) -> Path:
+    blender_script(f"{code}\nscenes.save(Path.cwd())")
+    return Path("scene.blend")
+
+
+def cells_alone(blend: Path, frames: range, size: int) -> Run:
+    code = f"import bpy; r = bpy.context.scene.render; r.resolution_x = r.resolution_y = {size}"
+    words = ["--python-expr", code, "-o", "//cells/", "-f", ",".join(map(str, frames))]
+    return measured(os.environ["BLENDER"], "-b", blend, *words)
