@@ -57,8 +57,8 @@ def bake() -> None:
 
 def eevee() -> None:
     """Dice in EEVEE, in 4x4 cells of 128 px, against rendering those 16 frames."""
-    code = "scenes.dice(last=61, samples=64, engine='eevee').world = bpy.data.worlds.new('Sky')"
-    blend = scene(code)
+    code = "scene = scenes.dice(last=61, samples=64, engine='eevee')"
+    blend = scene(f"{code}\nscene.world = bpy.data.worlds.new('Sky')")
     baseline = cells_alone(blend, range(1, 62, 4), 128)
     compare("defaults", flipbook("bake", blend, cell=128, grid="4x4"), baseline, "the cells")
 

@@ -55,8 +55,8 @@ def _clip(is_large: bool) -> Path:
 
 
 def _dice(engine: str) -> Callable[[bool], Path]:
-    code = f"scenes.dice(last=31, samples=16, engine={engine!r}).world = bpy.data.worlds.new('Sky')"
-    return lambda _: scene(code)
+    code = f"scene = scenes.dice(last=31, samples=16, engine={engine!r})"
+    return lambda _: scene(f"{code}\nscene.world = bpy.data.worlds.new('Sky')")
 
 
 JOBS = [

@@ -102,7 +102,7 @@ class _Spender:
 
     def __init__(self, forecast: Forecast, layout: Layout, allowance: Allowance) -> None:
         self.forecast, self.layout, self.allowance = forecast, layout, allowance
-        self._codec_error = cache(self._measure_codec)
+        self._codec_error, self._largest = cache(self._measure_codec), cache(self._find_largest)
         self._shape = forecast.held(layout) * (forecast.footage.aspect, 1)
 
     def best(self, share: float) -> Choice:
@@ -137,7 +137,7 @@ class _Spender:
         ]
         return _least(self.forecast, choices) if choices else None
 
-    def _largest(self, grid: Pair, storage: Storage, allowed: float) -> Cells | None:
+    def _find_largest(self, grid: Pair, storage: Storage, allowed: float) -> Cells | None:
         """The largest cells that fit, about in the effect's shape."""
         layout, stacked = self.layout, self.allowance.members if self.allowance.is_shared else 1
         most = Cells.filling(

@@ -84,7 +84,7 @@ SCHEDULES = {
         costly_checks=2,
         velocity_hops=2,
     ),
-    "standard": Schedule(3, 128, 64, 512, _STANDARD, 120, 2, Level(1, 14, 2, 0.6, 0.3)),
+    "standard": Schedule(3, 128, 96, 512, _STANDARD, 120, 2, Level(1, 14, 2, 0.6, 0.3)),
     "best": Schedule(
         7, 256, 96, 1024, _BEST, 200, 10, Level(1, 30, 4, 0.6, 0.3), is_exhaustive=True
     ),
@@ -106,7 +106,7 @@ def schedule_for(quality: str, plan: Plan, footage: Footage, layout: Layout) -> 
         usual = replace(usual, levels=tuple(replace(n, worth_none=NOISE) for n in usual.levels))
     if not (is_long and plan.is_played) or _keeps_texels(footage, layout):
         return replace(usual, enlarged_level=None)
-    if is_small:  # Every round is worth its time.
+    if is_small and usual.is_exhaustive:  # Every round is worth its time.
         levels = tuple(replace(level, worth_all=0) for level in usual.levels)
         usual = replace(usual, rough_flow_side=0, levels=levels)
     return replace(

@@ -89,7 +89,7 @@ def gather(
     )
 
     # Texels that are fitted to a drawn frame would take on its faults.
-    drawn, morph = [], flow.morph if schedule.fits_color and not is_rough else flow.rough_morph
+    drawn, morph = [], flow.morph if schedule.fits_color else flow.rough_morph
     # With no true frame anywhere, a fit could only learn the flow again.
     has_truth = any(each.fitted for each in timeline.shots.steps)
     if schedule.draws_frames and (has_truth or schedule.fits_color):

@@ -29,7 +29,7 @@ from .arrays import (
 )
 from .window import Window, cut
 
-_UNBLUR = np.array([-1, 10, -1], np.float32) / 8  # It undoes the blur of a lookup between pixels.
+_UNBLUR = np.array([-1, 8, -1], np.float32) / 6  # It undoes the blur of a lookup between pixels.
 
 
 @dataclass(frozen=True)
