@@ -21,7 +21,6 @@ from benchmark_starters import UNBAKED_SMOKE, seconds_to_look
 from benchmark_table import table
 from benchmark_video import write_clip
 from books import png
-from drawn import flags
 from gpu_reader import memory_taken, shipped
 from outside import FLIPBOOK, blender, blender_script, install_extension, run
 from reference import Book, composite, likeness, load_frame
@@ -213,27 +212,27 @@ def rotor() -> None:
         compare(f"{cell} px, {samples} samples", apart, whole, "--blur scene")
 
 
+EMBERS = """
+from flipbook_addon.blender import properties
+from flipbook_addon.effects import catalog
+bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+properties.register()
+properties.store(bpy.context.scene.flipbook.active, catalog.build("embers", bpy.context.scene))
+"""
+
+
 def again() -> None:
     """Ember Puff, baked again after one change, against its first bake."""
-    measured(*FLIPBOOK, "demo", "embers", "--grid=2x1", "--cell=16", "--no-lit", "--out=small")
-    usual = {
-        "engine": "godot",
-        "lit": True,
-        "memory": "256KB",
-        "grid": "auto",
-        "quality": "standard",
-    }
-    words = [*FLIPBOOK, "bake", "small/embers.blend", "--out=out"]
-    first = measured(*words, *flags(usual))
+    words = [*FLIPBOOK, "bake", scene(EMBERS), "--out=out", "--name=embers"]
+    first = measured(*words)
     for change in (
-        {},
-        {"engine": "unity"},
-        {"memory": "128KB"},
-        {"memory": "512KB"},
-        {"loop": True},
+        "--engine=godot",
+        "--engine=unity",
+        "--memory=128KB",
+        "--memory=512KB",
+        "--loop",
     ):
-        later = measured(*words, *flags(usual | change), keeps_renders=True)
-        compare(str(change or "no change"), later, first, "the first")
+        compare(change, measured(*words, change, keeps_renders=True), first, "the first")
 
 
 FENCE = """

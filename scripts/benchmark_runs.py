@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,17 +25,32 @@ class Run(NamedTuple):
         return f"{self.seconds:.1f} s, {self.mebibytes:.0f} MiB, {self.cores:.1f} cores busy"
 
 
+def _mebibytes_under(pid: int | str) -> float:
+    """Return what a process and its children hold. `wait4` misses a bake's Blender."""
+    with suppress(OSError):  # It has ended, or this is not Linux.
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20 + sum(map(_mebibytes_under, children))
+    return 0
+
+
 def measured(*command: Any, env: Any = None, keeps_renders: bool = False) -> Run:
     if not keeps_renders:
         shutil.rmtree(os.environ["FLIPBOOK_CACHE"], ignore_errors=True)
     started = time.perf_counter()
     with Path("log").open("w") as log:
         child = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log, env=env)
-        _, status, usage = os.wait4(child.pid, 0)
+        peak = 0.0
+        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+            peak = max(peak, _mebibytes_under(child.pid))
+            time.sleep(0.03)
+    _, status, usage = ended
     if status:
         sys.exit(Path("log").read_text())
     seconds = time.perf_counter() - started
-    return Run(seconds, usage.ru_maxrss / 1024, (usage.ru_utime + usage.ru_stime) / seconds)
+    return Run(
+        seconds, max(peak, usage.ru_maxrss / 1024), (usage.ru_utime + usage.ru_stime) / seconds
+    )
 
 
 def flipbook(command: str, source: Any, **options: Any) -> Run:
