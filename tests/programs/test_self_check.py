@@ -53,7 +53,7 @@ GODOT_SLIPS = {
         ["turn off Normal Map Invert Y", "green were flipped"],
     ),
     "small": (
-        ("color", "process/size_limit", 16),
+        ("color", "process/size_limit", 32),
         ["set Size Limit to 0", "A cell is not as it was baked"],
     ),
     "remapped": (("motion", "process/channel_remap/red", 9), ["Look at the motion texture"]),
