@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -26,6 +27,7 @@ TO_INSTALL = {
     "win32": "Update the graphics driver. It needs Vulkan or Direct3D 12.",
     "darwin": "A Mac draws only on its GPU, through Metal. Leave --device on auto.",
 }
+_losses = Counter[str]()  # How often each adapter has failed in mid-bake, by its name.
 
 
 def name_of(adapter: Adapter) -> str:
@@ -40,9 +42,13 @@ def _is_wanted(adapter: Adapter, device: str) -> bool:
     return (by_kind | {"metal": adapter["backend_type"] == "Metal"}).get(device, True)
 
 
-def _rank(adapter: Adapter) -> tuple[int, bool]:
-    """Rank by kind, and then by interface: Direct3D's own compiler is much the slower."""
-    return KINDS.index(adapter["adapter_type"]), adapter["backend_type"] != "Vulkan"
+def _rank(adapter: Adapter) -> tuple[int, int, bool]:
+    """Rank by kind, and then by interface: Direct3D's own compiler is much the slower.
+
+    One that has failed gets a second try before any other does.
+    """
+    kind, is_slow = KINDS.index(adapter["adapter_type"]), adapter["backend_type"] != "Vulkan"
+    return _losses[name_of(adapter)] // 2, kind, is_slow
 
 
 def _draws_truly(gpu: Gpu) -> bool:
@@ -77,6 +83,7 @@ def chosen(device: str) -> Gpu:
     for adapter in sorted((each for each in adapters if _is_wanted(each, device)), key=_rank):
         gpu = _started() if faults else gpu
         gpu.open(adapters.index(adapter), name_of(adapter))
+        gpu.dispatch_seconds /= 4 ** _losses[gpu.name]
         try:
             if _draws_truly(gpu):
                 return gpu
@@ -90,3 +97,10 @@ def chosen(device: str) -> Gpu:
         f"The voxel renderer has nothing to draw on{asked}.{''.join(faults)} {remedy}"
         + (f" With --device auto it would try {name_of(others[0])}." if others else "")
     )
+
+
+def replacement(lost: Gpu, device: str) -> Gpu:
+    """Open the same adapter with shorter dispatches or, if it has failed before, the next."""
+    _losses[lost.name] += 1
+    chosen.cache_clear()
+    return chosen(device)

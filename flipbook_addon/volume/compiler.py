@@ -18,7 +18,7 @@ from .bricks import Bricks
 from .lattice import Lattice
 from .matrices import shortest_step
 from .scene import INSIDE, Volume
-from .shader import COSTS, FORMULAS, Formula, GridLookup, Number, Place, Table, Term
+from .shader import FORMULAS, Formula, GridLookup, Number, Place, Table, Term, cost_of
 from .uploads import Pool, Stack
 
 MOST_NUMBERS = 4000  # Rows of four. A uniform buffer holds 4096.
@@ -147,8 +147,7 @@ class Program:
             *calls,
             "return sum;\n}",
         ]
-        used = (t.name for v in volumes for t in v.shader.terms if isinstance(t, Formula))
-        lookups = sum(COSTS.get(name, 0.2) for name in used)
+        lookups = sum(cost_of(t) for v in volumes for t in v.shader.terms if isinstance(t, Formula))
         lookups += sum(1 + len(volume.early) + len(volume.late) for volume in volumes)
         padded = np.pad(np.concatenate(tables, dtype=np.float32), ((0, 1), (0, 1)))
         return cls("\n".join(code), np.array(rows, np.float32), padded, lookups)

@@ -7,6 +7,7 @@ process when a driver fails. So this is a script that any Python can run, with w
 import os
 import pickle
 import sys
+import time
 from typing import Any
 
 SMOOTH = {"mag_filter": "linear", "min_filter": "linear"}
@@ -30,6 +31,7 @@ class Device:
 
     def open(self, index: int, limits: dict[str, int]) -> None:
         self._device = self._adapters[index].request_device_sync(required_limits=limits)
+        self._marker = self._device.create_buffer(size=4, usage="COPY_SRC")  # A read waits for all.
         self._made["smoothly"] = self._device.create_sampler(**SMOOTH)
         self._made["wrapping"] = self._device.create_sampler(**SMOOTH, **AROUND)
 
@@ -64,7 +66,15 @@ class Device:
         )
         self._made[number] = pipeline, layout
 
-    def dispatch(self, number: int, bound: list[tuple[Any, Any]], groups: tuple[int, ...]) -> None:
+    def timed(self, *dispatch: Any) -> float:
+        """Dispatch, and return the seconds that the device took."""
+        self._device.queue.read_buffer(self._marker)
+        started = time.perf_counter()
+        self.dispatch(*dispatch)
+        self._device.queue.read_buffer(self._marker)
+        return time.perf_counter() - started
+
+    def dispatch(self, number: int, bound: list[tuple[Any, Any]], groups: int) -> None:
         """Run a pipeline on the resources `bound`: each a number, and a mip level or None."""
         pipeline, layout = self._made[number]
         entries = [{"binding": n, "resource": self._bound(*each)} for n, each in enumerate(bound)]
@@ -72,7 +82,7 @@ class Device:
         work = encoder.begin_compute_pass()
         work.set_pipeline(pipeline)
         work.set_bind_group(0, self._device.create_bind_group(layout=layout, entries=entries))
-        work.dispatch_workgroups(*groups)
+        work.dispatch_workgroups(groups)
         work.end()
         self._device.queue.submit([encoder.finish()])
 

@@ -34,8 +34,11 @@ LIMITS = {
     "max-uniform-buffers-per-shader-stage": 12,
     "max-compute-invocations-per-workgroup": 256,
 }
-# Lookups in one dispatch. Two slow cores take a quarter of the two seconds that Windows allows.
-MOST_LOOKUPS = 2**26
+# Windows resets a GPU that is busy for two seconds. Two slow cores do these lookups in a tenth.
+DISPATCH_SECONDS, UNTIMED_LOOKUPS = 0.25, 2**24
+MOST_GROUPS, MOST_GROWTH = 65535, 32  # In one dispatch, and from one to the next.
+# Fewer groups than these take as long, on a GPU and on a core of a software driver.
+GPU_GROUPS, CORE_GROUPS = 256, 2
 FORMATS = {1: "r16float", 2: "rg16float", 4: "rgba16float"}
 
 
@@ -96,6 +99,7 @@ class Gpu:
     def __init__(self) -> None:
         self._process, self.name = _start_device(), ""
         weakref.finalize(self, _stop, self._process)
+        self.dispatch_seconds, self._fewest_groups = DISPATCH_SECONDS, GPU_GROUPS
         self._numbers = itertools.count()
         self._pipelines: dict[Kernel, int] = {}
         self._stand_ins: dict[str, Texture3d | Buffer] = {}
@@ -121,6 +125,8 @@ class Gpu:
 
     def open(self, index: int, name: str) -> None:
         self.name = name
+        if self.adapters[index]["adapter_type"] == "CPU":
+            self._fewest_groups = CORE_GROUPS * (os.cpu_count() or 1)
         self._tell("open", index, LIMITS)
 
     @contextmanager
@@ -166,7 +172,7 @@ class Gpu:
         return np.frombuffer(self._ask("read", buffer.number), np.float32)
 
     def run(self, kernel: Kernel, threads: Sequence[int], lookups: float, inputs: Inputs) -> None:
-        """Run a kernel, in bands of rows. `lookups` is the most work for one thread."""
+        """Run a kernel, in parts that end in time. `lookups` is about the most for one thread."""
         if unknown := inputs.keys() - Inputs.__optional_keys__:
             raise TypeError(f"No kernel has an input called {', '.join(sorted(unknown))}.")
         given: Any = inputs
@@ -176,13 +182,21 @@ class Gpu:
             self._pipelines[kernel] = next(self._numbers)
             self._tell("compile", self._pipelines[kernel], kernel.wgsl, layouts)
         bound = [self._bound(k, each, given.get(k)) for k, each in declared.resources.items()]
-        x, y, z = (-(-int(n) // side) for n, side in zip(threads, group, strict=True))
-        rows = max(int(MOST_LOOKUPS / (x * z * math.prod(group) * lookups)), 1)
-        for row in range(0, y, rows):
-            floats = declared.packed(given | {"first_row": row * group[1]})
+        counts = [-(-int(n) // side) for n, side in zip(threads, group, strict=True)]
+        total, safe = math.prod(counts), UNTIMED_LOOKUPS / (math.prod(group) * lookups)
+        # The first part is small, and each one's time sizes the next.
+        count = lap = min(max(int(safe), self._fewest_groups), total, MOST_GROUPS)
+        stride = next(n for n in itertools.count(-(-total // lap)) if math.gcd(n, counts[0]) == 1)
+        first, end = 0, lap * stride
+        while first < end:
+            floats = declared.packed(given | {"groups": counts, "turns": (first, lap, stride)})
             block = self.buffer(floats, usage="UNIFORM").number, None
-            groups = x, min(rows, y - row), z
-            self._tell("dispatch", self._pipelines[kernel], [block, *bound], groups)
+            work = self._pipelines[kernel], [block, *bound], count
+            if (first := first + count) == end:
+                return self._tell("dispatch", *work)
+            fitting = count * min(self.dispatch_seconds / self._ask("timed", *work), MOST_GROWTH)
+            count = min(max(int(fitting), self._fewest_groups), end - first, MOST_GROUPS)
+        return None
 
     def _bound(
         self, name: str, kind: Resource, given: Texture3d | Buffer | None

@@ -72,7 +72,8 @@ Written = Annotated[Texture3d, _NEW]
 class Common(TypedDict, total=False):
     nodes: Vec3
     cells: Vec3
-    first_row: Float  # Of this dispatch. A long job takes several.
+    groups: Vec3  # Of the whole job, which may take several dispatches.
+    turns: Vec3  # This dispatch's first, those in a lap, and the groups from one to the next.
     anisotropy: Float
     eye: Vec4  # The last is 1 in perspective.
     # The box of the coarse copies, their finest texel, and their last level.

@@ -89,7 +89,8 @@ TO_THREE_NUMBERS = {
     " Cells({6}.x, {7}.x, {8}.x, {9}, {10}, {11}, {12}), {13}, {14})",
 }
 FORMULAS = ON_EACH | TO_ONE_NUMBER | TO_THREE_NUMBERS
-COSTS = {"noise": 60, "wave": 40, "voronoi": 300}  # In lookups, with a few octaves.
+COSTS = {"noise": 20, "wave": 40, "voronoi": 100}  # In lookups, for each octave.
+DETAIL_INPUT, MOST_DETAIL = 3, 15  # Of noise and Voronoi.
 KEEP_ZERO = {"divide", "saturate", "mean", "luminance"}  # These are 0 where their first input is.
 
 
@@ -168,6 +169,15 @@ def _made_of(results: Sequence[Term]) -> list[Term]:
     for result in results:
         visit(result)
     return list(found)
+
+
+def cost_of(term: Formula) -> float:
+    """Return about how many lookups take as long."""
+    if term.name not in ("noise", "voronoi"):
+        return COSTS.get(term.name, 0.2)
+    detail = term.inputs[DETAIL_INPUT]
+    most = min(max(detail.value[0], 0), MOST_DETAIL) if isinstance(detail, Number) else MOST_DETAIL
+    return COSTS[term.name] * (most + 1)
 
 
 def _is_costly(terms: Sequence[Term]) -> bool:

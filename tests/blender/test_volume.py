@@ -198,13 +198,39 @@ def test_long_work_is_split_and_gives_the_same_picture(monkeypatch):
         return draw(smoke_of(ball(2)), names=["six-way"], **lights)
 
     whole, packed, starts = picture(), Declarations.packed, []
-    monkeypatch.setattr(gpu, "MOST_LOOKUPS", 1)
+    monkeypatch.setattr(gpu, "UNTIMED_LOOKUPS", 1)
+    monkeypatch.setattr(painter().gpu, "dispatch_seconds", 0.002)
     monkeypatch.setattr(drawing, "LARGEST_BUFFER", 2**19)
     monkeypatch.setattr(
-        Declarations, "packed", lambda *a: starts.append(a[1]["first_row"]) or packed(*a)
+        Declarations, "packed", lambda *a: starts.append(a[1]["turns"][0]) or packed(*a)
     )
     assert all(np.array_equal(layer, whole[name]) for name, layer in picture().items())
     assert np.count_nonzero(starts) > 20
+
+
+def test_dispatches_are_sized_by_their_time_and_run_each_thread_once(monkeypatch):
+    """The clock here is the count of groups, so that a busy machine cannot fail it."""
+    ask, tell, device, parts = gpu.Gpu._ask, gpu.Gpu._tell, painter().gpu, []
+    each = device.dispatch_seconds / 20
+    monkeypatch.setattr(device, "_fewest_groups", 4)
+    monkeypatch.setattr(
+        gpu.Gpu,
+        "_tell",
+        lambda self, *a: (a[0] in ("timed", "dispatch") and parts.append(a[-1])) or tell(self, *a),
+    )
+    monkeypatch.setattr(
+        gpu.Gpu, "_ask", lambda self, *a: (ask(self, *a), parts[-1] * each)[a[0] == "timed"]
+    )
+    code = """@compute @workgroup_size(4, 4, 4) fn main(@builtin(global_invocation_id) id: vec3u) {
+        let p = thread_of(id);
+        if all(p < inputs.nodes) { filled[flat_index(p, inputs.nodes)] += 1u; }
+    }"""
+    kernel, size = gpu.Kernel(("common",), (("COLORED", False),), more=code), (70, 37, 9)
+    with device.scratch():
+        counts = device.buffer(4 * math.prod(size))
+        device.run(kernel, size, 1e5, {"filled": counts, "nodes": size})
+        assert (device.read(counts).view(np.uint32) == 1).all()
+    assert parts[0] == 4 and max(parts) in (19, 20)
 
 
 def test_an_adapter_that_fails_or_draws_wrongly_is_passed_over(monkeypatch):

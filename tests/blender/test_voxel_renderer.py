@@ -1,6 +1,8 @@
 """The voxel renderer in real scenes. Cycles draws the same smoke from a formula, as the truth."""
 
+import itertools
 import math
+from collections import Counter
 
 import bpy
 import numpy as np
@@ -14,6 +16,7 @@ from voxel_scenes import drawn, lumpy_ball, principled, rising, sky, volume_of, 
 
 from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.ui.bake import FLIPBOOK_OT_bake
+from flipbook_addon.volume import adapters, gpu
 
 
 def cone_of_density(folder):
@@ -315,3 +318,27 @@ def test_fire_that_is_keyed_from_nothing_still_has_its_grid(tmp_path):
     volume_of(path, material=material)
     light = drawn(tmp_path, 2)[..., 0]
     assert light[32, 20] > 0.1 and not light[:, 34:].any()
+
+
+def test_a_device_that_is_lost_in_mid_bake_leaves_the_same_atlas(tmp_path, monkeypatch):
+    def baked(name):
+        return scenes.bake_file(path, renderer="voxel", cell=32, cache=tmp_path / name, name=name)
+
+    def run(self, *arguments):
+        if next(calls) in (8, 24):
+            self._process.kill()
+        return usual(self, *arguments)
+
+    stage(last=4, width=4)
+    volume_of(rising(tmp_path, speed_unit=1), frames=4)
+    scenes.sun()
+    path, usual, calls = scenes.save(tmp_path), gpu.Gpu.run, itertools.count()
+    whole = baked("whole")
+    monkeypatch.setattr(adapters, "_losses", Counter())
+    monkeypatch.setattr(gpu.Gpu, "run", run)
+    broken = baked("broken")
+    assert whole.color.any() and np.array_equal(broken.color, whole.color)
+    assert np.array_equal(broken.motion, whole.motion)
+    assert "failed (its driver stopped). The bake goes on" in str(broken.events)
+    assert adapters.chosen("auto").dispatch_seconds == gpu.DISPATCH_SECONDS / 16
+    adapters.chosen.cache_clear()

@@ -1,10 +1,10 @@
 """Draw a scene's frames with the voxel renderer. Cameras and colors are still Blender's."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from bpy.types import Scene
@@ -35,6 +35,8 @@ EMPTY_ADVICE = (
     "Check that the camera sees the smoke in this frame range, that its simulation has a cache, and"
     " that its material's density is not 0."
 )
+Result = TypeVar("Result")
+TRIES = 4  # For one picture.
 PROBE_ROUGHNESS = 2
 FITTED_LIGHT_PIXELS = 3  # Fitted light keeps no finer shadows than this.
 
@@ -121,15 +123,21 @@ class VoxelRenderer:
     def notes(self) -> list[str]:
         return walls.notes(self.stage, self.footage)
 
-    @contextmanager
-    def _on_the_device(self) -> Iterator[None]:
-        try:
-            yield
-        except DeviceError as error:
-            raise FlipbookError(
-                f"{self.painter.gpu.name}, failed ({error}). Close other programs that use it,"
-                " update its driver, or choose another with --device."
-            ) from error
+    def _on_the_device(self, draw: Callable[[VolumeRenderer], Result]) -> Result:
+        """A device that is lost is replaced, and only this picture is drawn again."""
+        for _ in range(TRIES):
+            try:
+                return draw(self.painter)
+            except DeviceError as error:
+                failure = f"{self.painter.gpu.name}, failed ({error})."
+            self.painter = VolumeRenderer(adapters.replacement(self.painter.gpu, self._device))
+            self.progress.note(
+                f"{failure} The bake goes on in smaller steps, on {self.painter.gpu.name}."
+            )
+        raise FlipbookError(
+            f"{failure} Close other programs that use it, update its driver, or choose another"
+            " with --device. The finished frames are kept for the next bake."
+        )
 
     def _dissolved(self, time: float, window: Window, size: Size, shot: Shot) -> Picture:
         """The smoke is blended before it is shaded. Whatever else moves is faded over it."""
@@ -160,10 +168,8 @@ class VoxelRenderer:
         seen = rendered.surfaces if rendered else None
         roughness = PROBE_ROUGHNESS if purpose == Purpose.PROBE else 1
         is_fitted = LIGHT in self.render.passes and purpose in (Purpose.CELL, Purpose.FIT)
-        with self._on_the_device():
-            drawn = self.painter.draw(
-                scene, view, names, seen, roughness, FITTED_LIGHT_PIXELS if is_fitted else 1
-            )
+        pixels = FITTED_LIGHT_PIXELS if is_fitted else 1
+        drawn = self._on_the_device(lambda it: it.draw(scene, view, names, seen, roughness, pixels))
         return rendered.under(drawn) if rendered else drawn.layers
 
     def _ready_the_engine(self) -> None:
@@ -177,8 +183,7 @@ class VoxelRenderer:
     def _motion(self, time: float, window: Window, size: Size) -> Picture:
         """The velocity that the camera sees on the nearest frame."""
         scene, view, cast = self.stage.at(round(time), window, size, needs_flow=True)
-        with self._on_the_device():
-            found = {"gas": self.painter.motion(scene, view)}
+        found = {"gas": self._on_the_device(lambda it: it.motion(scene, view))}
         if cast.with_surfaces:
             self.engine.forget()
             with surfaces.without_volumes(self.engine, cast) as overrides:

@@ -7,8 +7,15 @@ const FAR = 1e30;
 const LARGEST_HALF = 65000.0;
 const CELL = 4.0;
 
+// Groups take turns in a scattered order, so that any run of them is a fair sample of the work.
 fn thread_of(id: vec3u) -> vec3f {
-    return vec3f(id) + vec3f(0, inputs.first_row, 0);
+    let turn = f32(id.x / GROUP.x) + inputs.turns.x;
+    let lap = floor((turn + 0.5) / inputs.turns.y);
+    let index = (turn - lap * inputs.turns.y) * inputs.turns.z + lap;
+    let counts = inputs.groups;
+    let rows = floor((index + 0.5) / vec3f(1, counts.x, counts.x * counts.y));
+    let group = rows - vec3f(rows.yz, 0) * counts;
+    return select(vec3f(FAR), group * vec3f(GROUP) + vec3f(id % GROUP), group.z < counts.z);
 }
 
 fn mean(v: vec3f) -> f32 {
