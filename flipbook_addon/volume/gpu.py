@@ -34,8 +34,8 @@ LIMITS = {
     "max-uniform-buffers-per-shader-stage": 12,
     "max-compute-invocations-per-workgroup": 256,
 }
-# Windows resets a GPU that is busy for two seconds. Two slow cores do these lookups in a tenth.
-DISPATCH_SECONDS, UNTIMED_LOOKUPS = 0.25, 2**24
+# Windows resets a GPU that is busy for two seconds. Two slow cores do these lookups in half of one.
+DISPATCH_SECONDS, UNTIMED_LOOKUPS = 0.25, 2**26
 MOST_GROUPS, MOST_GROWTH = 65535, 32  # In one dispatch, and from one to the next.
 # Fewer groups than these take as long, on a GPU and on a core of a software driver.
 GPU_GROUPS, CORE_GROUPS = 256, 2
