@@ -40,9 +40,8 @@ from .steps import as_followed, gather
 from .timeline import Timeline
 
 FAINTEST = 0.1  # A cell that has faded further keeps its shape only in its distance field.
-SOFT_DECIBELS = (
-    40  # Over the effect's extent. Smoke and fire are past it, and hard edges far under.
-)
+# What halving a cell leaves, over its extent. Smoke is past this, and hard edges far under.
+SOFT_DECIBELS = 40
 MOST_TEXELS_FOR_EXACT = 400**2  # The exact color fit takes four times as long, for 0.15 dB.
 
 

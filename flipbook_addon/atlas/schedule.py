@@ -30,7 +30,7 @@ LIT_IN_BETWEENS = 48  # Renders between all of a lit card's cells.
 class Schedule:
     true_frames: int  # To fit each step to, at most.
     flow_side: int
-    rough_flow_side: int  # Where a step has several true frames, and the fit can go on from there.
+    rough_flow_side: int  # Where a step has several true frames to go on from. 0 is never rough.
     fit_side: int
     levels: tuple[Level, ...]  # Of the vectors' fit.
     spooled_bytes: int  # For each texel. Packs of a simulated explosion needed somewhat more.

@@ -12,8 +12,8 @@ are left out, and `flaws.py` then mends what this sum does not see.
 Units. The unknowns are the motion texels themselves. `Motion` holds them in cell sizes for each
 step, x right and y down; within a level they are in that level's pixels.
 
-Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, coarse to
-fine. Each round takes a few of a step's frames, the exact slopes of the bilinear
+Method. Gradient descent with Adam (Kingma and Ba, 2015), from the tracked motion, coarse to fine.
+Each round takes a few of a step's frames, the exact slopes of the bilinear
 lookups, and a slightly blurred gradient. A field's pace falls to 15% over its rounds, of which it
 gets more the worse its steps play. A field that ends up playing far worse is put back.
 """
@@ -101,10 +101,10 @@ def _read(image: Image, positions: Image) -> Image:
 def _read_and_nudged(image: Image, positions: Image) -> Image:
     """Return (3, rows, columns, 4): the lookups, and the same a little right and a little down."""
     nudged = (positions.view(np.complex64) + _NUDGES).view(np.float32)
-    return _read(image, nudged.reshape(-1, _ROW, 2)).reshape(3, -1, _ROW, 4)
+    return _read(image, nudged.reshape(-1, 3 * _ROW, 2)).reshape(3, -1, _ROW, 4)
 
 
-def averaged(cell: Image, size: Size) -> Image:
+def _averaged(cell: Image, size: Size) -> Image:
     """Return a cell in which a lookup gives the mean over one pixel of `size`.
 
     Shrunk all the way, it would blur more than the frames that it is compared with.
@@ -142,7 +142,7 @@ class _Step:
         stored = [cells.images[(step + end) % len(cells.images)] for end in (0, 1)]
         if is_shrunk or size_of(stored[0]()) != size_of(stored[1]()):
             stored = [
-                store(averaged(cells.premultiplied(each), size) if is_shrunk else each)
+                store(_averaged(cells.premultiplied(each), size) if is_shrunk else each)
                 for each in pair
             ]
         self.cells = stored

@@ -175,12 +175,12 @@ def _save_as(blend: Path) -> None:
 
 
 def _bake_point_caches(scene: Scene, end: int, twin: Path | None) -> None:
-    for cache in unbaked_caches(scene):
+    for number, cache in enumerate(unbaked_caches(scene)):
         cache.use_library_path = False
         cache.frame_end = max(min(cache.frame_end, end), cache.frame_start + 1)
         if not cache.id_data.library:  # On disk, another look can take it.
-            if isinstance(cache.id_data, Scene):  # Blender crashes if it has to name these files.
-                cache.name, cache.index = "rigid_bodies", 0
+            # Blender's own names can be too long for Windows, and for rigid bodies it crashes.
+            cache.name, cache.index = f"flipbook{number}", 0
             cache.use_disk_cache = True
     # A file that opens past the first frame can have its rigid bodies at the origin until then.
     scene.update_tag()
