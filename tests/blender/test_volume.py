@@ -228,7 +228,7 @@ def test_dispatches_are_sized_by_their_time_and_run_each_thread_once(monkeypatch
     kernel, size = gpu.Kernel(("common",), (("COLORED", False),), more=code), (70, 37, 9)
     with device.scratch():
         counts = device.buffer(4 * math.prod(size))
-        device.run(kernel, size, 1e5, {"filled": counts, "nodes": size})
+        device.run(kernel, size, gpu.UNTIMED_LOOKUPS, {"filled": counts, "nodes": size})
         assert (device.read(counts).view(np.uint32) == 1).all()
     assert parts[0] == 4 and max(parts) in (19, 20)
 
