@@ -15,7 +15,6 @@ is carried back to its cell by the transpose of the lookup, or more quickly by t
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import cv2
 import numpy as np
@@ -91,9 +90,9 @@ def fit_alone(cells: ColorCells, index: int, frame: Image) -> Image:
     weight = _importance(truth, cells.straight)
     mass, bounds = _gathered(weight, cell), _bounds(cells, index, truth)
     kept = _kept(resize(frame, cell))
-    for left in reversed(range(ROUNDS)):
+    for _ in range(ROUNDS):
         slope = _gathered(weight * _miss(truth, resize(now, size_of(truth)), cells), cell)
-        now, before = _moved(cells, now, before, slope, mass, bounds, kept, is_last=not left), now
+        now, before = _moved(cells, now, before, slope, mass, bounds, kept), now
     return now
 
 
@@ -113,13 +112,11 @@ def _moved(
     mass: Image,
     bounds: Image,
     kept: Image,
-    *,
-    is_last: bool,
 ) -> Image:
     change = np.float32(PACE) * slope / (mass + np.float32(1e-3))
     stored = change if cells.straight else cv2.transform(change, _FROM_SHADE)
     texels = _within(now + stored + np.float32(MOMENTUM) * (now - before), bounds)
-    for _ in range(4 if is_last else 1):  # The bounds take back some of each.
+    for _ in range(4):  # The bounds take back some of each.
         texels = _within(_conserved(cells, texels, kept), bounds)
     return texels
 
@@ -210,13 +207,10 @@ def fit_color(
     bounds = parallel_map(lambda i: store(_bounds(cells, i, own[i].truth())), range(count))
     kept = parallel_map(lambda i: store(_kept(resize(anchors[i].frame(), sizes[i]))), range(count))
     current = earlier = list(cells.images)
-
-    def moved(parts: Sequence[LazyImage], is_last: bool) -> LazyImage:
-        return store(_moved(cells, *(part() for part in parts), is_last=is_last))
-
-    for left in reversed(range(ROUNDS)):
+    for _ in range(ROUNDS):
         parts = zip(current, earlier, summed(current), masses, bounds, kept, strict=True)
-        current, earlier = parallel_map(partial(moved, is_last=not left), parts), current
+        moved = parallel_map(lambda each: store(_moved(cells, *(part() for part in each))), parts)
+        current, earlier = moved, current
     return replace(cells, images=current)
 
 
