@@ -18,7 +18,7 @@ from benchmark_particles import frame_times
 from benchmark_runs import Run, cells_alone, flipbook, measured, result, scene
 from benchmark_smoke import drawn_smoke, simulated_smoke
 from benchmark_starters import UNBAKED_SMOKE, seconds_to_look
-from benchmark_table import table
+from benchmark_table import DECODE, table
 from benchmark_video import write_clip
 from books import png
 from gpu_reader import memory_taken, shipped
@@ -328,11 +328,10 @@ def large() -> None:
 
 def video() -> None:
     """Ten seconds and a minute of 4K, beside decoding them alone."""
-    decode = "import av, sys; v = av.open(sys.argv[1]); v.streams.video[0].thread_type = 'AUTO'"
     for seconds in (10, 60):
         with ProcessPoolExecutor(1) as apart:
             apart.submit(write_clip, clip := Path(f"clip_{seconds}.mp4"), seconds).result()
-        alone = measured(sys.executable, "-c", f"{decode}\nfor _ in v.decode(): pass", clip)
+        alone = measured(sys.executable, "-c", DECODE, clip)
         print(f"  {seconds} s: {flipbook('pack', clip)}; decoding alone: {alone}", flush=True)
 
 

@@ -36,6 +36,7 @@ from ..spec.kinds import LIGHT
 from . import edges
 from .figures import Playback, measure
 from .passes import Layers
+from .schedule import LEAST_HALVED
 from .steps import as_followed, gather
 from .timeline import Timeline
 
@@ -114,8 +115,11 @@ def fit_playback(
 
         images = parallel_map(with_its_field, range(len(plan.times)))
         followed = replace(cells, images=images, straight=False)
+    is_large = max(plan.cell) > LEAST_HALVED
     may_shrink = not (anchors or plan.packing or encoding.has_field)
-    full = schedule.vector_size(plan.cell, size, is_soft=may_shrink and _is_soft(cells))
+    full = schedule.vector_size(
+        plan.cell, size, is_soft=may_shrink and is_large and _is_soft(cells)
+    )
     is_shrunk = may_shrink and full != plan.cell
     steps = parallel_map(
         lambda step: gather(timeline, followed, anchors, step, encoding, full, store),

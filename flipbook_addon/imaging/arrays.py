@@ -76,6 +76,12 @@ def blur(image: Image, sigma: float) -> Image:
     return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
+def softened(image: Image, across: float, down: float) -> Image:
+    """Blur by three taps each way. The two variances are in square pixels, and under 1."""
+    x, y = (np.array([v / 2, 1 - v, v / 2], np.float32) for v in (across, down))
+    return cv2.sepFilter2D(image, -1, x, y, borderType=cv2.BORDER_REPLICATE)
+
+
 @lru_cache(maxsize=8)
 def pixel_positions(size: Size) -> Image:
     """Return (height, width, 2): each pixel's own (column, row). Shared, so never change it."""
@@ -127,9 +133,14 @@ def brightest(frame: Image) -> Image:
     return np.maximum(np.maximum(frame[..., 0], frame[..., 1]), frame[..., 2])
 
 
+def greatest_channel(image: Image) -> Image:
+    """Return (height, width): the largest of all four."""
+    return np.maximum(brightest(image), image[..., 3])
+
+
 def presence(frame: Image) -> Image:
     """Return (height, width), 0 to 1: how much is there. Fire has light but no alpha."""
-    return np.clip(np.maximum(frame[..., 3], brightest(frame)), 0, 1)
+    return np.clip(greatest_channel(frame), 0, 1)
 
 
 def with_detail(result: Image, soft: Image, sharp: Image) -> Image:

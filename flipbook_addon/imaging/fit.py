@@ -40,6 +40,7 @@ from .arrays import (
     resize,
     scaled_size,
     size_of,
+    softened,
     thumbnail,
     weighted,
     within,
@@ -110,9 +111,8 @@ def _averaged(cell: Image, size: Size) -> Image:
     Shrunk all the way, it would blur more than the frames that it is compared with.
     """
     kept = resize(cell, within(size_of(cell), 2 * max(size)))
-    side = max((len(kept) / size[1]) ** 2 - 1, 0) / 24
-    weights = np.array([side, 1 - 2 * side, side], np.float32)
-    return cv2.sepFilter2D(kept, -1, weights, weights, borderType=cv2.BORDER_REPLICATE)
+    variance = max((len(kept) / size[1]) ** 2 - 1, 0) / 12
+    return softened(kept, variance, variance)
 
 
 def _mixed(cells: Sequence[Image], places: Sequence[Image], share: float) -> Image:

@@ -30,6 +30,7 @@ from .arrays import (
     pixel_positions,
     resize,
     size_of,
+    softened,
     weighted,
 )
 from .color import FAINTEST, premultiply, to_straight, with_alpha
@@ -279,9 +280,8 @@ def _splat(image: Image, places: Image) -> Image:
 def _gathered(image: Image, cell: Size) -> Image:
     """The transpose of enlarging: a box, after a blur that makes it as wide as bilinear's tent."""
     image = _for_cell(image, cell)
-    sides = np.maximum((np.array(size_of(image)) / cell) ** 2 - 1, 0) / 12
-    across, down = (np.array([side, 1 - 2 * side, side], np.float32) for side in sides)
-    return resize(cv2.sepFilter2D(image, -1, across, down, borderType=cv2.BORDER_REPLICATE), cell)
+    variances = np.maximum((np.array(size_of(image)) / cell) ** 2 - 1, 0) / 6
+    return resize(softened(image, *variances), cell)
 
 
 def _bounds(cells: ColorCells, index: int, truth: Image) -> Image:

@@ -23,8 +23,8 @@ from .arrays import (
     Image,
     at_least,
     blur,
-    brightest,
     channel_sum,
+    greatest_channel,
     resize,
     scaled_size,
     size_of,
@@ -50,7 +50,7 @@ _BOX = np.full(3, 1 / 3, np.float32)  # `cv2.blur` would sum in doubles, at half
 
 def _strongest(image: Image) -> Image:
     """Return (height, width): the greatest of the four channels, or zero."""
-    return at_least(np.maximum(brightest(image), image[..., 3]), 0)
+    return at_least(greatest_channel(image), 0)
 
 
 def _detail(shown: Image) -> Image:

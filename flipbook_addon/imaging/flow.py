@@ -17,6 +17,7 @@ from .arrays import (
     channel_sum,
     extend,
     from_pixels,
+    greatest_channel,
     look_up,
     mix,
     pixel_positions,
@@ -182,7 +183,7 @@ def tears(first: Image, second: Image, motion: Field, share: float) -> bool:
     plain = 0.35 * max(float(start.max()), float(end.max()))
 
     def differing(early: Image, late: Image) -> int:
-        return int((np.abs(early - late).max(axis=2) > plain).sum())
+        return int(np.count_nonzero(greatest_channel(cv2.absdiff(early, late)) > plain))
 
     before = look_up(start, motion * np.float32(-share))
     unexplained = differing(before, look_up(end, motion * np.float32(1 - share)))

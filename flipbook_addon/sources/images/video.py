@@ -19,7 +19,7 @@ from ...imaging import keying
 from ...imaging.arrays import Image, LazyImage, Store, blank, brightest, resize, size_of
 from ...imaging.parallel import parallel_map
 from ...imaging.texels import normalized
-from ...imaging.window import Window, visible
+from ...imaging.window import WHOLE, Window, visible
 from ...progress import Progress
 from ...spec.job import Reading
 from ..protocol import END_FRAMES
@@ -113,8 +113,10 @@ class _Keeper:
             return StoredImage(pixels, False, lambda: ColorSpace(SRGB)).linear(name)
         return frame.linear(pixels)
 
-    def _as_frame(self, light: Image) -> Image:
-        if light[..., 3].min() == 1:
+    def _light(self, frame: Frame, pixels: Image) -> Image:
+        """Return some of a frame's stored values as linear, premultiplied light."""
+        light = self._linear(frame, pixels)
+        if not frame.has_alpha or light[..., 3].min() == 1:
             return light
         self.alpha = self.alpha or alphas.multiplication([light])
         return alphas.as_frame(light, self.alpha or "straight")
@@ -138,7 +140,7 @@ class _Keeper:
         thumbnail = frame.pixels(shrink, sampling="mean" if shrink > 1 else "exact")
         content = self._content(frame, thumbnail)
         if content is not None and not content.any():
-            plain = self._as_frame(self._linear(frame, thumbnail))[0, 0].astype(np.float16)
+            plain = self._light(frame, thumbnail)[0, 0].astype(np.float16)
             return _Kept(lambda: blank((8, 8)) + plain, Window(), is_empty=True)
         finest, size = self.reading.finest_side, frame.size[:: -1 if frame.is_on_its_side else 1]
         edges = np.array([0, 0, *size])
@@ -149,8 +151,9 @@ class _Keeper:
             edges = np.clip(edges * shrink // 2 * 2, 0, size * 2)
         place = Window(*(edges / (size * 2)).tolist())
         times = int(max(edges[2:] - edges[:2])) // finest if finest else 1
-        pixels = frame.pixels(1, place, "coarse color" if times > 1 else "exact")
-        light = self._as_frame(self._linear(frame, pixels))
+        sampling = "coarse color" if times > 1 else "exact"
+        is_same = shrink == times == 1 and place == WHOLE
+        light = self._light(frame, thumbnail if is_same else frame.pixels(1, place, sampling))
         if times > 1:
             across, down = (max(side // times, 1) for side in size_of(light))
             light = resize(light, (across, down))
@@ -161,7 +164,7 @@ class _Keeper:
         if not self._seen % self._sample_spacing:
             step = math.ceil(max(frame.size) / SAMPLE_SIDE)
             picked = frame.pixels(step, sampling="picked" if step > 1 else "exact")
-            self.samples.append(self._as_frame(self._linear(frame, picked)))
+            self.samples.append(self._light(frame, picked))
         if len(self.samples) > MOST_SAMPLES:
             self.samples, self._sample_spacing = self.samples[::2], 2 * self._sample_spacing
         self._seen += 1
