@@ -6,6 +6,7 @@ from cards import show
 from reference import centroid, likeness, load_frame
 from scenes import animate, bake, glide, glowing, light_of, matte, shape, stage
 
+from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.sources.scene.camera import exposure
 from flipbook_addon.sources.scene.rendering.engine import Engine
 
@@ -153,6 +154,17 @@ def test_marked_groups_and_objects_that_pass_through_each_other_stay_together(tm
         frozenset(["square", "disc", "cube"]),
         frozenset(["ball"]),
     }
+
+
+def test_what_a_shader_displaces_past_its_bounds_is_not_cut_off(tmp_path):
+    stage(last=3)
+    material = scenes.glowing()
+    g, material.displacement_method = Graph(material.node_tree), "DISPLACEMENT"
+    aside = g.node("CombineXYZ", inputs={2: 20}).outputs[0]
+    g.feed(g.tree.get_output_node("ALL").inputs["Displacement"], aside)
+    scenes.glide(shape("square", 8, material), right=4)
+    book = scenes.bake(tmp_path, grid="2x1", blur="objects")
+    assert book.cell(0)[:20, :, 3].sum() == pytest.approx(64, rel=0.1)
 
 
 def test_a_moving_shadow_on_a_still_wall_blurs(tmp_path):

@@ -26,9 +26,8 @@ from . import jitter, shutters, tracking
 RenderExposure = Callable[[float, Window, Size], Picture]
 
 CHANGE_PROBE_SIDE, CHANGE_PROBES = 96, 5
-RENDER_COST = (
-    50_000  # Starting a render takes as long as about this many samples of a plain shader.
-)
+# Starting a render takes as long as about this many samples of a plain shader.
+RENDER_COST = 50_000
 VISIBLE_CHANGE = 0.03  # In the square root of light, which is near enough to what a screen shows.
 
 
@@ -287,5 +286,5 @@ def why_no_layers(engine: Engine, render: Render) -> str:
     if engine.compositor and not engine.compositor.reads_only_color:
         return "the compositor reads passes, which do not stack"
     if not inspection.can_stack_by_bounds(engine.scene):
-        return "the scene has something that cannot be stacked, such as a holdout, hair or a sky"
+        return "the scene has something that cannot be stacked, such as hair, displacement or a sky"
     return ""

@@ -135,8 +135,13 @@ def can_stack_by_bounds(scene: Scene) -> bool:
     """Whether objects can be rendered apart, and all that shows stays within their bounds."""
     if not scene.render.film_transparent or scene.camera.data.type == "PANO":
         return False
-    systems = (s for item in scene.objects if not item.hide_render for s in item.particle_systems)
-    return not (why_not_apart(scene) or any(s.settings.type == "HAIR" for s in systems))
+    shown = [item for item in scene.objects if not item.hide_render]
+    has_hair = any(s.settings.type == "HAIR" for item in shown for s in item.particle_systems)
+    materials = {slot.material for item in shown for slot in item.material_slots} - {None}
+    is_displaced = any(
+        each.displacement_method != "BUMP" and feeds(each, "Displacement") for each in materials
+    )
+    return not (why_not_apart(scene) or has_hair or is_displaced)
 
 
 def blocked_driver() -> str | None:
