@@ -12,6 +12,8 @@ import bpy
 
 from . import compat
 
+SESSION = "flipbook_session.json"
+
 
 def disk_cache_folder(blend: Path) -> Path:
     """Where Blender keeps a file's point caches. It follows the file's name."""
@@ -54,10 +56,6 @@ def save(folder: Path) -> Path:
     """Write the snapshot, and return the path of its .blend."""
     origin = bpy.data.filepath
     copy = folder / (Path(origin).name or "untitled.blend")
-    with _without_thumbnails():
-        bpy.ops.wm.save_as_mainfile(
-            filepath=str(copy), copy=True, relative_remap=True, compress=False
-        )
     painted: dict[str, str] = {}
     for image in (image for image in bpy.data.images if image.is_dirty and image.users):
         pixels: Any = image.pixels
@@ -69,12 +67,20 @@ def save(folder: Path) -> Path:
     if "cycles" in bpy.context.preferences.addons:
         cycles = compat.cycles_preferences()
         extras["gpu"] = cycles.get_compute_device_type(), [d.id for d in cycles.devices if d.use]
-    (folder / "session.json").write_text(json.dumps(extras), encoding="utf-8")
+    (folder / SESSION).write_text(json.dumps(extras), encoding="utf-8")
+    with _without_thumbnails():
+        bpy.ops.wm.save_as_mainfile(
+            filepath=str(copy), copy=True, relative_remap=True, compress=False
+        )
     return copy
 
 
+def is_copy(blend: Path) -> bool:
+    return (blend.parent / SESSION).exists()
+
+
 def _extras(copy: Path) -> Any:
-    return json.loads(copy.with_name("session.json").read_bytes())
+    return json.loads(copy.with_name(SESSION).read_bytes())
 
 
 def origin_of(copy: Path) -> Path:

@@ -1,9 +1,12 @@
 """Notice when the artist changes a scene, and keep the time of that in the file."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import bpy
+
+from ..blender import snapshot
 
 # These are also sent for a mere change of selection, or of our own settings.
 UNTELLING = bpy.types.Scene, bpy.types.Collection, bpy.types.Object
@@ -58,8 +61,8 @@ def last_edit(scene: Any) -> float:
 
 
 @bpy.app.handlers.persistent
-def on_save(*_: Any) -> None:
-    for scene in bpy.data.scenes:
+def on_save(path: str, *_: Any) -> None:
+    for scene in () if snapshot.is_copy(Path(path)) else bpy.data.scenes:
         if scene.session_uid in _edited and not scene.library:
             scene.flipbook[SAVED] = _edited[scene.session_uid]  # type: ignore[attr-defined]
 
