@@ -12,6 +12,7 @@ from drawn import export
 from hlsl_stage import MAIN_IN_GAMMA, compiled, drawn, settings_as_hlsl, unity_pass
 from outside import run
 from reference import composite, decode_srgb, flame_likeness, psnr
+from slang import check_with_slang
 from unity_standins import UNITY_6_1, UNITY_2022, passes_of
 
 pytestmark = pytest.mark.linux
@@ -66,8 +67,10 @@ def test_every_variant_compiles(shaders, tmp_path, lit):
         for eyes in EYES
     }
     assert len(programs) == (222 if lit else 42)
-    for program in programs.values():
+    for (*_, eyes), program in programs.items():
         compiled(tmp_path, program, "frag", "Fragment")  # This checks the vertex function too.
+        if eyes == "_":
+            check_with_slang(program)
 
 
 def test_each_eye_gets_its_own_view(shaders, tmp_path):
@@ -232,9 +235,27 @@ def test_the_sub_graph_is_whole_and_its_function_draws_a_mirrored_lit_particle(b
         float4 draw(float2 uv, float phase) {{
             {"".join(lines)}
             {node["m_FunctionName"]}_float({names});
-            return float4(Emission + Paint * 0.25, LitAlpha);
+            return float4(LitEmission + Paint * 0.25, LitAlpha);
         }}"""
     (image,) = drawn(browser, folder, code, book, [0.5])
     position = 7 * (0.00184 + 0.99816 * 0.5 ** (2 ** (-0.6 * 0.0184 * 17)))
     truth = book.styled(position, size, (0, 0, 1), light=(0, 0.25))
     assert psnr(image, composite(truth[:, ::-1], 0.3)) > 40
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_graphs_functions_compile_at_half_precision(tmp_path, style):
+    """Shader Graph then declares each slot as a half, and calls NAME_half."""
+    folder = export(styled_book(tmp_path, style)[0], "unity")
+    code = (folder / f"{style}_graph.hlsl").read_text()
+    functions = re.findall(r"void (Flipbook\w+)_float\((.*?)\)", code, re.S)
+    code = "struct UnityTexture2D { Texture2D tex; SamplerState samplerstate; };\n" + code
+    for name, parameters in functions:
+        slots = ", ".join(each.split()[-1] for each in parameters.split(","))
+        code += (
+            f"void Call{name}({parameters.replace('float', 'half')}) {{ {name}_half({slots}); }}"
+        )
+    assert len(functions) == 2
+    check_with_slang(code)
+    with pytest.raises(Exception, match="l-value"):  # The float ones alone would not do.
+        check_with_slang(re.sub(r"{ (Flipbook\w+)_half", r"{ \1_float", code))

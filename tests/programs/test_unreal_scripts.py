@@ -8,6 +8,7 @@ import pytest
 from books import banded, noise_book, styled_book
 from drawn import export
 from hlsl_stage import compiled
+from slang import check_with_slang
 from unreal_editor import VERSIONS, Editor, as_function, parameters_of, upstream
 
 BOOKS = {
@@ -61,6 +62,7 @@ def test_each_custom_node_compiles_with_the_inputs_that_it_is_given(tmp_path, ca
     assert len(nodes) >= 6
     for node in nodes:
         compiled(tmp_path, as_function(node, "Node") + "float4 main() : SV_Target { return 0; }")
+        check_with_slang(as_function(node, "Node"))
 
 
 def test_the_material_function_follows_niagara_unless_it_is_told_otherwise(tmp_path):

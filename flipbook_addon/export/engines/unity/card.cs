@@ -66,7 +66,12 @@ public class Flipbook_@identifier@ : MonoBehaviour
     }
 @if firelight
 
-    void OnDisable() { DestroyImmediate(lamp.gameObject); }
+    void OnDisable()
+    {
+        if (lamp == null) return;
+        if (Application.isPlaying) Destroy(lamp.gameObject);
+        else DestroyImmediate(lamp.gameObject);
+    }
 
     float LampKey(int part)
     {

@@ -6,23 +6,13 @@
 @functions@
 
 void Flipbook_@identifier@_float(
-    UnityTexture2D Atlas, UnityTexture2D Motion, float2 UV, float progress,
-@if has_field
-    UnityTexture2D Field, float4 Edge, float3 OutlineColor, float3 GlowColor,
-@end
-@if light_textures
-    @light_textures@
-@end
-@if variants
-    float member,
-@end
-    out float4 Color)
+    @parameters@)
 {
     float2 card = float2(UV.x, 1.0 - UV.y);
     @body@
 }
 
-// For the sub-graph. Color is unlit. A lit graph takes Emission, Paint, Normal and LitAlpha in its place.
+// For the sub-graph. Color is unlit. A lit graph takes LitEmission, Paint, Normal and LitAlpha in its place.
 void FlipbookParticle_@identifier@_float(
     @particle_parameters@)
 {
@@ -30,4 +20,7 @@ void FlipbookParticle_@identifier@_float(
     float progress = Age * Speed, member = Member;
     @particle_body@
 }
+
+// A graph at half precision calls these. Places in an atlas need floats all the same.
+@at_half@
 #endif

@@ -107,7 +107,7 @@ def _graph_ports(manifest: Manifest) -> list[dict[str, Any]]:
     inputs |= {each.pascal: each.default for each in separate_controls(manifest)}
     outputs: dict[str, Any] = {"Color": (0, 0, 0), "Alpha": 0}
     if manifest.lighting:
-        outputs |= dict.fromkeys(("Emission", "Paint", "Normal"), (0, 0, 0)) | {"LitAlpha": 0}
+        outputs |= dict.fromkeys(("LitEmission", "Paint", "Normal"), (0, 0, 0)) | {"LitAlpha": 0}
     return [textures, inputs | ({"Edge": (0, 0, 0, 0)} if manifest.sdf else {}), outputs]
 
 
@@ -116,7 +116,19 @@ def sub_graph(manifest: Manifest) -> str:
     return subgraph.text(manifest.name, function, *_graph_ports(manifest))
 
 
-def _particle_function(manifest: Manifest, code: Hlsl) -> dict[str, str]:
+def _at_half(function: str, parameters: list[str]) -> str:
+    """Write the function that takes halves, and hands them on to the one that takes floats."""
+    outputs = [each.split()[1:] for each in parameters if each.startswith("out ")]
+    names = (each.split()[-1] + "Float" * each.startswith("out ") for each in parameters)
+    lines = [f"{kind} {name}Float;" for kind, name in outputs]
+    lines.append(f"{function}_float({', '.join(names)});")
+    lines += [f"{name} = {kind.replace('float', 'half')}({name}Float);" for kind, name in outputs]
+    halves = ", ".join(each.replace("float", "half") for each in parameters)
+    return "\n    ".join([f"void {function}_half({halves})\n{{", *lines]) + "\n}"
+
+
+def _particle_function(manifest: Manifest, code: Hlsl) -> tuple[list[str], str]:
+    """Return its parameters and its body."""
     look, tint = look_in(manifest, color="{}"), variable("Tint", 4)
     look["worn"] = ending(variable("Age"), look) * look["loop"]
     player = Player(manifest, code, look, v_is_up=True, chance=variable("Random"))
@@ -124,14 +136,13 @@ def _particle_function(manifest: Manifest, code: Hlsl) -> dict[str, str]:
     results = {"Color": unlit.color.rgb * tinted, "Alpha": unlit.color.a * tint.a}
     if manifest.lighting:
         normal = normal_of(manifest, lit.shading) * vector(player.side, 1, 1)
-        results |= {"Emission": lit.color.rgb * tinted, "Paint": lit.paint * tinted}
+        results |= {"LitEmission": lit.color.rgb * tinted, "Paint": lit.paint * tinted}
         results |= {"Normal": normal, "LitAlpha": lit.color.a * tint.a}
     textures, inputs, outputs = _graph_ports(manifest)
     parameters = [f"UnityTexture2D {name}" for name in textures]
     for way, ports in (("", inputs), ("out ", outputs)):
         parameters += [f"{way}{code.TYPES[constant(v).size - 1]} {k}" for k, v in ports.items()]
-    body = player.body(results, {name: name + " = {};" for name in results})
-    return {"particle_parameters": ",\n".join(parameters), "particle_body": body}
+    return parameters, player.body(results, {name: name + " = {};" for name in results})
 
 
 def graph_function(manifest: Manifest) -> str:
@@ -143,9 +154,23 @@ def graph_function(manifest: Manifest) -> str:
     code = Hlsl(TEXTURES.__getitem__, reads, prefix=f"flipbook_{identifier(manifest.name)}_")
     player = Player(manifest, code, look_in(manifest, color="{}", group="Edge"), v_is_up=True)
     body = player.body({"color": player.unlit.color}, {"color": "Color = {};"})
-    values: dict[str, Any] = {"body": body, **_particle_function(manifest, code)}
-    values |= {"functions": code.new_functions(), "has_field": manifest.sdf}
-    values["light_textures"] = " ".join(f"UnityTexture2D {n}," for n in light_textures(manifest))
+    parameters = ["UnityTexture2D Atlas", "UnityTexture2D Motion", "float2 UV", "float progress"]
+    if manifest.sdf:
+        parameters += ["UnityTexture2D Field", "float4 Edge", "float3 OutlineColor"]
+        parameters += ["float3 GlowColor"]
+    parameters += [f"UnityTexture2D {name}" for name in light_textures(manifest)]
+    parameters += [*["float member"] * bool(manifest.variants), "out float4 Color"]
+    of_particle, particle_body = _particle_function(manifest, code)
+    own = identifier(manifest.name)
+    signatures = {f"Flipbook_{own}": parameters, f"FlipbookParticle_{own}": of_particle}
+    values = {
+        "parameters": ",\n".join(parameters),
+        "body": body,
+        "particle_parameters": ",\n".join(of_particle),
+        "particle_body": particle_body,
+        "functions": code.new_functions(),
+        "at_half": "\n\n".join(_at_half(*each) for each in signatures.items()),
+    }
     return template("graph.hlsl", constants(manifest) | values)
 
 
