@@ -32,6 +32,10 @@ BUNDLED = ("cv2", "ispc_texcomp", "astc_encoder", "archspec", "filelock", "wgpu"
 PACKAGE = Path(__file__).parent
 POLL_SECONDS = 0.03
 TAIL_BYTES = 4096
+UNKNOWN_REPOSITORY = (
+    "A bake runs in a second Blender, which does not know of Flipbook's repository yet. Choose Save"
+    " Preferences in the menu at the bottom left of the Preferences, and bake again."
+)
 
 
 @contextmanager
@@ -94,6 +98,7 @@ class Child:
         request = {
             **request,
             "extension": locations.EXTENSION,
+            "if_unknown": LAST_WORDS + UNKNOWN_REPOSITORY,
             "path": locations.folders_of(BUNDLED),
         }
         (scratch / REQUEST).write_text(json.dumps(request, default=os.fspath), encoding="ascii")

@@ -13,11 +13,12 @@ def main(request: Path) -> None:
 
     if not bpy.app.binary_path:
         bpy.utils.expose_bundled_modules()
-    # Preferences are saved on quitting, so they may not know of the extension or its repository.
-    extension = json.loads(request.read_bytes())["extension"]
-    repositories, name = bpy.context.preferences.extensions.repos, extension.split(".")[1]
-    if all(each.module != name for each in repositories):
-        repositories.new(name=name, module=name, custom_directory=str(Path(__file__).parents[1]))
+    given = json.loads(request.read_bytes())
+    extension, repositories = given["extension"], bpy.context.preferences.extensions.repos
+    if all(each.module != extension.split(".")[1] for each in repositories):
+        print(given["if_unknown"], flush=True)
+        return
+    # Preferences are saved on quitting, so they may not have it enabled. This does not change them.
     if not addon_utils.check(extension)[1]:
         addon_utils.enable(extension)
     importlib.import_module(f"{extension}.commands.dispatch").serve(request)

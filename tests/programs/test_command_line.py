@@ -139,7 +139,8 @@ s.render.resolution_x = s.render.resolution_y = 64
     assert likeness(load_frame(tmp_path / "f0013.png"), book.frame(13, (64, 64))) > 45
 
 
-def test_the_panel_bakes_before_the_preferences_know_of_the_extension(dice, tmp_path):
+@pytest.mark.parametrize("repo", ["user_default", "new"])
+def test_the_panel_bakes_before_the_preferences_know_of_the_extension(dice, tmp_path, repo):
     """A Blender that starts with other extensions enabled removes the wheels of all the rest."""
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as other:
         manifest = (ROOT / "blender_manifest.toml").read_text().replace('"flipbook"', '"other"')
@@ -150,16 +151,22 @@ def test_the_panel_bakes_before_the_preferences_know_of_the_extension(dice, tmp_
 import bpy
 bpy.context.preferences.extensions.repos.new(name="New", module="new")
 archive = {os.environ["FLIPBOOK_TEST_ZIP"]!r}
-bpy.ops.extensions.package_install_files(filepath=archive, repo="new", enable_on_install=True)
+bpy.ops.extensions.package_install_files(filepath=archive, repo={repo!r}, enable_on_install=True)
 book = bpy.context.scene.flipbook.active
 book.grid, book.cell, book.quality, book.out = (2, 1), (16, 16), "draft", {str(tmp_path)!r}
 bpy.ops.flipbook.bake()
 import addon_utils
 assert not addon_utils._extensions_warnings_get(), "Blender's own check of the guidelines"
 """
+    saved = (preferences := tmp_path / "blender/config/userpref.blend").read_bytes()
     result = blender("-b", dice, "--python-exit-code", "1", "--python-expr", code, env=variables)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert Book(tmp_path / "dice.flipbook.json").cell(0).any()
+    said = result.stdout + result.stderr
+    assert preferences.read_bytes() == saved
+    if repo == "new":
+        assert result.returncode and "Choose Save Preferences" in said
+    else:
+        assert result.returncode == 0, said
+        assert Book(tmp_path / "dice.flipbook.json").cell(0).any()
 
 
 def test_redirected_output_is_utf_8_in_any_locale(tmp_path):
