@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ from benchmark_cases import compare
 from benchmark_runs import flipbook, measured
 from outside import blender_script
 from reference import encode_srgb
-from volumes import camera, painter, smoke_of
+from volumes import ball, camera, painter, smoke_of
 
-from flipbook_addon.volume.scene import Scene, Sun
+from flipbook_addon.volume.matrices import scaling
+from flipbook_addon.volume.scene import SKY_WAYS, Lamp, Scene, Sun
+from flipbook_addon.volume.shader import Place, Shader, formula
 
 RELEASED = "ed27aba"  # The last commit whose renderer was NumPy.
 DEMO = """
@@ -207,7 +210,40 @@ def sparse() -> None:
         print(f"{voxels:,} voxels: {seconds:.1f} s, {peak >> 10} MiB", flush=True)
 
 
-CASES = {case.__name__: case for case in (mitsuba, demo, bake, sparse)}
+def dispatches() -> None:
+    """The longest dispatch of a cloud of noise and Voronoi, of five octaves each, under lamps."""
+    place, device, seconds = Place("object"), painter(), list[float]()
+    octaves = 4, 0.5, 2
+    noise = formula("noise", place, 0, 3, *octaves, 0, 1, 0, choices=[3, 0, 1, 0])
+    cells = formula("voronoi", place, 0, 3, *octaves, 1, 1, 1, choices=[3, 0, 0, 1, 1, 0])
+    density = formula("mean", formula("multiply", formula("multiply", noise, cells), 4))
+    cloud = replace(smoke_of(ball(1)), shader=Shader(density, density))
+    lamps = [Lamp("point", scaling(1, 4 * SUN), np.full(3, 500), (n, n)) for n in (0, 2)]
+    scene = Scene([cloud], [Sun(SUN, np.ones(3))], lamps, np.ones_like(SKY_WAYS), bounces=1)
+    device.draw(scene, camera(16))  # A software driver compiles as it first runs.
+    gpu: Any = device.gpu
+    ask, tell = gpu._ask, gpu._tell
+
+    def timed(name: str, *arguments: Any) -> Any:
+        answer = ask(name, *arguments)
+        seconds.extend([answer] * (name == "timed"))
+        return answer
+
+    gpu._ask = timed
+    gpu._tell = lambda name, *rest: (
+        timed("timed", *rest) if name == "dispatch" else tell(name, *rest)
+    )
+    for side in (256, 512):
+        seconds.clear()
+        device.draw(scene, camera(side))
+        print(
+            f"{side} px: {len(seconds)} dispatches in {sum(seconds):.0f} s. The longest takes"
+            f" {max(seconds) / gpu.dispatch_seconds:.1f} x its target.",
+            flush=True,
+        )
+
+
+CASES = {case.__name__: case for case in (mitsuba, demo, bake, sparse, dispatches)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CASES:

@@ -12,10 +12,10 @@ from ..errors import FlipbookError
 from ..imaging.window import WHOLE
 from .bricks import Bricks
 from .drawing import VolumeRenderer
-from .gpu import DeviceError, Gpu
+from .gpu import DeviceError, Gpu, Kernel
 from .matrices import scaling
 from .scene import Scene, Sun, View, Volume
-from .shader import GridLookup, Shader, formula
+from .shader import COSTS, GridLookup, Shader, formula
 
 Adapter = dict[str, Any]  # What wgpu says of one.
 KINDS = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown", "CPU")  # The best first.
@@ -27,6 +27,10 @@ TO_INSTALL = {
     "win32": "Update the graphics driver. It needs Vulkan or Direct3D 12.",
     "darwin": "A Mac draws only on its GPU, through Metal. Leave --device on auto.",
 }
+# What Cycles gives at PLACE, for the patterns of patterns.wgsl. A wave's distortion is a noise.
+PLACE = -0.0, -1.3, 2.7, 0.4
+KNOWN = {"noise": (0.3831, 0.3952), "voronoi": (0.9231, 1.1)}
+KNOWN["wave"] = KNOWN["noise"]
 _losses = Counter[str]()  # How often each adapter has failed in mid-bake, by its name.
 
 
@@ -65,6 +69,16 @@ def _draws_truly(gpu: Gpu) -> bool:
     return np.allclose(color[8, 8], (light, light, light, alpha), atol=0.02) and not color[0].any()
 
 
+def _knows(gpu: Gpu, pattern: str) -> bool:
+    """Patterns rest on integer hashes, which the cube does not try."""
+    flags = ("COLORED", False), ("VORONOI", pattern == "voronoi")
+    kernel = Kernel(("common", "hashes", "noise", "voronoi", "nodes", "patterns"), flags)
+    with gpu.scratch():
+        found = gpu.buffer(8)
+        gpu.run(kernel, (1, 1, 1), COSTS[pattern], {"eye": PLACE, "filled": found})
+        return np.allclose(gpu.read(found), KNOWN[pattern], atol=1e-3)
+
+
 def _started() -> Gpu:
     try:
         return Gpu()
@@ -76,8 +90,8 @@ def _started() -> Gpu:
 
 
 @cache
-def chosen(device: str) -> Gpu:
-    """Open the best adapter that works. `device` is a choice of --device."""
+def chosen(device: str, patterns: frozenset[str] = frozenset()) -> Gpu:
+    """Open the best adapter that works, for these patterns. `device` is a choice of --device."""
     gpu, faults = _started(), list[str]()
     adapters = gpu.adapters
     for adapter in sorted((each for each in adapters if _is_wanted(each, device)), key=_rank):
@@ -85,7 +99,7 @@ def chosen(device: str) -> Gpu:
         gpu.open(adapters.index(adapter), name_of(adapter))
         gpu.dispatch_seconds /= 4 ** _losses[gpu.name]
         try:
-            if _draws_truly(gpu):
+            if _draws_truly(gpu) and all(_knows(gpu, each) for each in sorted(patterns)):
                 return gpu
             faults.append(f" {gpu.name}, draws a test wrongly.")
         except DeviceError as error:
@@ -99,8 +113,8 @@ def chosen(device: str) -> Gpu:
     )
 
 
-def replacement(lost: Gpu, device: str) -> Gpu:
+def replacement(lost: Gpu, device: str, patterns: frozenset[str]) -> Gpu:
     """Open the same adapter with shorter dispatches or, if it has failed before, the next."""
     _losses[lost.name] += 1
     chosen.cache_clear()
-    return chosen(device)
+    return chosen(device, patterns)

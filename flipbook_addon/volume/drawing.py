@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..imaging import passes, suns
-from ..imaging.arrays import Image, Picture, Size, blank, presence, resize, scaled_size
+from ..imaging.arrays import Image, Picture, Size, blank, presence, resize, scaled_size, softened
 from ..imaging.color import with_alpha
 from ..spec.kinds import LIGHT, SIX_WAY, SIX_WAY_SKY
 from .gpu import LARGEST_BUFFER, Gpu, in_fours
@@ -91,11 +91,10 @@ def _march(
     lookups = across**2 * steps * (medium.program.lookups + 2 * planes)
     flags |= {"SOLIDS": bool(holdouts), "SURFACES": bool(surfaces)}
     found = _by_pixel(medium, MARCHING, size, planes, lookups, given, surfaces, **flags)
-    side = (FILTER_VARIANCE - (1 - across**-2) / 12) / 2
-    weights = np.array([side, 1 - 2 * side, side], np.float32)
     if size != view.size:
         return [cv2.resize(plane, view.size, interpolation=cv2.INTER_LINEAR) for plane in found]
-    return [cv2.sepFilter2D(plane, -1, weights, weights) for plane in found]
+    lacking = FILTER_VARIANCE - (1 - across**-2) / 12
+    return [softened(plane, lacking, lacking) for plane in found]
 
 
 def _layers(planes: list[Image], names: Collection[str]) -> Picture:
@@ -140,7 +139,7 @@ def _on_surfaces(lighting: Lighting, surfaces: Surfaces) -> list[Image]:
     """Return the shadow, the glow and the firelight of `Drawn`."""
     medium, lattice = lighting.medium, lighting.lattice
     rows = [[(*lattice.turned(s.toward), s.casts_shadows), (*s.color, 0)] for s in lighting.suns]
-    given = lighting.sent_on(COLOR) | {"sun_count": len(rows), "lamp_count": len(lighting.points)}
+    given = lighting.sent_on(COLOR) | lighting.listed(lighting.lamps) | {"sun_count": len(rows)}
     given["suns"] = medium.gpu.buffer(np.array(rows, np.float32)) if rows else None
     given["sky"] = in_fours(medium.scene.sky)
     lookups = 500 + 2 * lattice.nodes.max() * (len(rows) + len(lighting.points))

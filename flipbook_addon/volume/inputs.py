@@ -130,7 +130,14 @@ class NewLight(TypedDict, total=False):
     new_light: Written
 
 
-class Gather(NewLight, total=False):
+class Fan(NewLight, total=False):
+    fan_axes: ThreeRows  # The last points from the lamp at the lattice.
+    # The box of its lines: their two slopes, and then the distance along that axis.
+    fan_start: Vec3
+    fan_extent: Vec3
+
+
+class Gather(Fan, total=False):
     lamp_shadows: Sampled
 
 
@@ -213,10 +220,11 @@ RECORDS: dict[str, Any] = {
     **{"sweep": Sweep, "sun": NewLight, "six": NewLight, "gather": Gather, "lamps": Lamps},
     **{"lamp_shadows": NewLight, "cones": Cones, "soft": Soft, "light": Light, "rays": Rays},
     **{"average": Average, "march": March, "sunlit": Sunlit, "surfaces": OnSurfaces},
+    "fan": Fan,
 }
 # Threads in a workgroup, by the file that has the kernel, where they are not 4 on each side.
 GROUPS = {"sun": (8, 8, 1), "six": (8, 8, 1), "march": (2, 32, 1), "surfaces": (4, 16, 1)}
-GROUPS["sunlit"] = 8, 8, 1
+GROUPS["sunlit"] = GROUPS["fan"] = 8, 8, 1
 
 
 class Declarations(NamedTuple):

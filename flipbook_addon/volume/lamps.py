@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from ..imaging.arrays import Image
 from .gpu import in_fours
-from .lattice import Lattice
-from .matrices import moved
+from .inputs import Inputs
+from .lattice import MOST_ACROSS as MOST_LINES
+from .lattice import MOST_NODES, Lattice
+from .matrices import corners, moved
 from .scene import Lamp
 
 EVEN, SPOT, FLAT = range(3)  # The beams of lamps.wgsl.
 MOST_ACROSS = 4
+WIDEST_SHARP = 0.1  # A lamp's diameter over its distance, up to which its shadow is taken as sharp.
+STEEPEST = 2  # The slope from a fan's axis to a corner of the lattice.
 LARGEST_PART = 0.2  # Of an area, as a share of its distance from the smoke's middle.
 
 
@@ -49,3 +54,24 @@ def points_of(lamp: Lamp, lattice: Lattice) -> Iterator[list[Any]]:
             (*beam, (sides / counts).max()),
             *in_fours(facing.T),
         ]
+
+
+def fan_of(lamp: Lamp, lattice: Lattice) -> tuple[Inputs, Image] | None:
+    """Return what fan.wgsl asks for, and its (3,) texels, if the lamp is small and far enough."""
+    place = (lattice.inward @ lamp.to_world)[:3, 3]
+    away = float(np.linalg.norm(onward := lattice.nodes / 2 - place))
+    is_small = lamp.size[0] / lattice.spacing < WIDEST_SHARP * away
+    if not (lamp.kind in ("point", "spot") and is_small and lamp.casts_shadows):
+        return None
+    aside = np.cross(onward, np.eye(3)[np.argmin(np.abs(onward))])
+    axes = np.array([aside, np.cross(onward, aside), onward])
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    ends = (corners(np.zeros(3), lattice.nodes) - place) @ axes.T
+    if (np.abs(ends[:, :2]) >= STEEPEST * ends[:, 2:]).any():
+        return None
+    ends[:, :2] /= ends[:, 2:]
+    extent = np.ptp(ends, axis=0)
+    texels = np.minimum(extent * (away, away, 1), MOST_LINES)
+    texels *= min((MOST_NODES / texels.prod()) ** (1 / 3), 1)
+    given: Inputs = {"fan_axes": in_fours(axes), "fan_start": ends.min(axis=0)}
+    return given | {"fan_extent": extent}, np.ceil(texels)

@@ -1,7 +1,7 @@
 """Work out the light that reaches each part of a medium.
 
-Suns and the six lights are swept through the lattice. Lamps, the sky, the fire's own light and
-bounces trace cones through ever coarser copies of it.
+Suns, small lamps and the six lights are swept through the lattice. Other lamps, the sky, the fire's
+own light and bounces trace cones through ever coarser copies of it.
 """
 
 import math
@@ -13,11 +13,11 @@ import numpy as np
 from ..imaging.arrays import Image
 from .gpu import in_fours
 from .inputs import Inputs, Texture3d
-from .lamps import points_of
+from .lamps import fan_of, points_of
 from .medium import Medium
-from .scene import SKY_WAYS, Sun
+from .scene import SKY_WAYS, Lamp, Sun
 
-MOST_BOUNCES = 12
+MOST_BOUNCES, MOST_FANS = 12, 4
 SOFT_ACROSS = 24  # Nodes across the picture, for light that comes from all around.
 CONE_STEPS, MOST_LEVELS = 16, 6
 # What `average.wgsl` can take the mean of: a texture, or what the medium sends on of some light.
@@ -42,8 +42,8 @@ class Lighting:
         scene, self.has_six = medium.scene, has_six
         self.bounces = min(scene.bounces, MOST_BOUNCES)
         self.suns = [sun for sun in scene.suns if sun.color.any()]
-        lamps = (lamp for lamp in scene.lamps if lamp.color.any())
-        self.points = [rows for lamp in lamps for rows in points_of(lamp, self.lattice)]
+        self.lamps = [lamp for lamp in scene.lamps if lamp.color.any()]
+        self.points = [rows for lamp in self.lamps for rows in points_of(lamp, self.lattice)]
         self.is_soft = bool(scene.sky.any() or medium.glows or self.bounces)
         self._shadowed = {"SOLIDS": bool(scene.shadow_casters)}
         # It goes by the picture and not by the smoke, so that it cannot change between frames.
@@ -64,9 +64,7 @@ class Lighting:
         weights = (1 + g * g - 2 * g * ways[:, 2:]) ** -1.5
         given["sky_ways"] = in_fours(ways)
         given["sky"] = in_fours(scene.sky * weights / weights.mean())
-        given["lamps"] = self.gpu.buffer(np.array(self.points, "f4")) if self.points else None
-        if self.points:
-            self._gather({"lamp_shadows": self._lamp_shadows(), "lamp_count": len(self.points)})
+        self._gather_lamps()
         for sun in self.suns[1:]:
             self._gather(self.sweep(sun))
         if self.suns:
@@ -100,18 +98,43 @@ class Lighting:
         self.medium.run(("solids", "sweep", "six"), (x, y, 1), 12 * z, given, **self._shadowed)
         return light
 
+    def listed(self, lamps: list[Lamp]) -> Inputs:
+        """Return what lamps.wgsl asks for."""
+        points = [rows for lamp in lamps for rows in points_of(lamp, self.lattice)]
+        listed = self.gpu.buffer(np.array(points, np.float32)) if points else None
+        return {"lamps": listed, "lamp_count": len(points)}
+
+    def _gather_lamps(self) -> None:
+        """Give the strongest small lamps a sharp shadow each, and the rest one coarse shadow."""
+        fans, others = 0, []
+        for lamp in sorted(self.lamps, key=lambda each: -each.color.sum()):
+            if fans == MOST_FANS or not (fan := fan_of(lamp, self.lattice)):
+                others.append(lamp)
+                continue
+            given, shadows, fans = fan[0] | self.listed([lamp]), self.gpu.texture(fan[1]), fans + 1
+            (x, y, z), given["new_light"] = shadows.size, shadows
+            self.medium.run(("sweep", "lamps", "fan"), (x, y, 1), 4 * z, given)
+            self._gather(given | {"lamp_shadows": shadows})
+            self.gpu.destroy(shadows)
+        if others:
+            given = self.listed(others)
+            self._gather(given | {"lamp_shadows": self._lamp_shadows(given)})
+
     def _gather(self, given: Inputs) -> None:
         """Add to the light of the lamps and of every sun but the first."""
         light, files = self.gpu.texture(self.lattice.nodes), ("solids", "sweep", "lamps", "light")
         flags = self._shadowed | {"SUN": "sun_light" in given, "LAMPS": True}
+        flags["FAN"] = "fan_axes" in given
         lookups = 8 + len(self.points) * (1 + len(self.medium.scene.shadow_casters))
         given = given | {"new_light": light}
         self.medium.run((*files, "gather"), self.lattice.nodes, lookups, given, **flags)
+        if earlier := self.medium.given.get("lamp_light"):
+            self.gpu.destroy(earlier)
         self.medium.given["lamp_light"] = light
 
-    def _lamp_shadows(self) -> Texture3d:
+    def _lamp_shadows(self, lamps: Inputs) -> Texture3d:
         shadows = self.gpu.texture(self._shape[1])
-        given = self.own_light | {"new_light": shadows, "lamp_count": len(self.points)}
+        given = self.own_light | lamps | {"new_light": shadows}
         lookups = 4 * CONE_STEPS * len(self.points)
         self.medium.run(("lamps", "cones", "lamp_shadows"), shadows.size, lookups, given)
         return shadows

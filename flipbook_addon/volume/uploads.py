@@ -26,27 +26,41 @@ def stored_channels(count: int) -> int:
     return min(channels for channels in FORMATS if channels >= count)
 
 
+def bytes_of(bricks: float, channels: int) -> float:
+    return bricks * NODES**3 * 2 * stored_channels(channels)
+
+
+def at_what_fits(excess: float) -> str:
+    """Word the remedy for a grid that has `excess` times as many voxels as it may."""
+    return f"It would fit at {math.floor(100 / excess ** (1 / 3))}% of its resolution."
+
+
 def check_budget(bricks: float, channels: int, what: str) -> None:
-    if (size := bricks * NODES**3 * 2 * stored_channels(channels)) > GRID_BUDGET:
+    if (size := bytes_of(bricks, channels)) > GRID_BUDGET:
         raise FlipbookError(
             f"{what} would take {size / 2**30:.1f} GiB, and a frame may have {GRID_BUDGET >> 30}."
-            " Export it at a lower resolution, or use fewer of its grids."
+            f" {at_what_fits(size / GRID_BUDGET)} Lower that, or use fewer of its grids."
         )
+
+
+def check_frame(grids: Sequence[Bricks], what: str) -> int:
+    """Refuse grids that one Pool cannot hold, and return the channels that it would have."""
+    channels = stored_channels(max((len(each.names) for each in grids), default=1))
+    check_budget(sum(map(len, grids)), channels, what)
+    spans = (np.prod(np.ptp(each.cells, axis=0) + 1.0) for each in grids if len(each))
+    if (excess := 4 * sum(spans) / LARGEST_BUFFER) > 1:
+        raise FlipbookError(
+            f"{what} spread too far for the size of their voxels. {at_what_fits(excess)} Lower"
+            " that, or bake the volumes one at a time, with --collection."
+        )
+    return channels
 
 
 class Pool:
     """The bricks of several grids in one texture, and a table of where each one is."""
 
     def __init__(self, gpu: Gpu, grids: Sequence[Bricks]) -> None:
-        count = sum(map(len, grids))
-        channels = stored_channels(max((len(each.names) for each in grids), default=1))
-        check_budget(count, channels, "One frame's grids")
-        spans = (np.prod(np.ptp(each.cells, axis=0) + 1.0) for each in grids if len(each))
-        if 4 * sum(spans) > LARGEST_BUFFER:
-            raise FlipbookError(
-                "The volumes spread too far for the size of their voxels. Use larger voxels, or"
-                " bake them one at a time, with --collection."
-            )
+        count, channels = sum(map(len, grids)), check_frame(grids, "One frame's grids")
         across = max(math.ceil(count ** (1 / 3)), 1)
         layers = max(math.ceil(count / across**2), 1)
         size = np.multiply((across, across, layers), NODES)

@@ -52,8 +52,9 @@ def test_a_velocitys_unit_is_found_from_two_frames():
 
 def test_the_largest_grid_fits_the_budget_with_its_fire_but_not_with_more():
     uploads.check_budget(300e6 / 512, 2, "Smoke")
-    with pytest.raises(FlipbookError, match=r"Smoke would take 3\.2 GiB"):
+    with pytest.raises(FlipbookError, match=r"Smoke would take 3\.2 GiB.* fit at 85% of its"):
         uploads.check_budget(300e6 / 512, 3, "Smoke")
+    uploads.check_budget(300e6 * 0.85**3 / 512, 3, "Smoke")
 
 
 @pytest.mark.parametrize("shift", [(0, 0, 0), (3, -9, 8)])

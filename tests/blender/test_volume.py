@@ -103,6 +103,18 @@ def test_a_far_point_light_is_a_sun_and_lights_add_up():
     assert np.abs(every - point - sum(each)).max() < 0.02 * every.max()
 
 
+def test_a_small_lamps_shadows_are_as_sharp_as_a_suns():
+    lumps = np.sin(14 * cube_of(96)).prod(axis=0) > 0.2
+    smoke, view = smoke_of(ball(12, 0.9, 96) * lumps), camera(96)
+    lamp = Lamp("point", scaling(1, 100 * ASIDE), 16 * math.pi * 100**2 * WHITE, (0.2, 0.2))
+    sharp = draw(smoke, view=view, suns=[Sun(ASIDE, 4 * WHITE)])["color"][..., 0]
+    small, flat = (
+        draw(smoke, view=view, lamps=[each])["color"][..., 0]
+        for each in (lamp, lamp._replace(size=(20, 20)))
+    )
+    assert psnr(small, sharp) > max(50, psnr(flat, sharp) + 6)
+
+
 def test_white_smoke_vanishes_against_an_even_sky():
     smoke, sky = smoke_of(ball(1.2), albedo=1), np.ones_like(SKY_WAYS)
     once, often = (middle(draw(smoke, sky=sky, bounces=n)["color"]) for n in (0, 10))
@@ -260,6 +272,18 @@ def test_an_adapter_that_fails_or_draws_wrongly_is_passed_over(monkeypatch):
         chosen(faulty, "cuda")
     with pytest.raises(FlipbookError, match=r"nothing to draw on\. .*(driver|Metal)"):
         chosen([], "auto")
+
+
+@pytest.mark.parametrize("pattern", ["noise", "voronoi"])
+def test_an_adapter_that_hashes_wrongly_is_used_only_where_no_pattern_is(monkeypatch, pattern):
+    wgsl, chosen = gpu.Kernel.wgsl.fget, adapters.chosen.__wrapped__
+    assert chosen("auto", frozenset([pattern]))
+    monkeypatch.setattr(
+        gpu.Kernel, "wgsl", property(lambda self: wgsl(self).replace("32 - bits", "31 - bits"))
+    )
+    assert chosen("auto")
+    with pytest.raises(FlipbookError, match="draws a test wrongly"):
+        chosen("auto", frozenset([pattern]))
 
 
 def test_a_misspelled_input_is_an_error_in_python_and_in_a_kernel():

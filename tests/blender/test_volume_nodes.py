@@ -8,10 +8,12 @@ import pytest
 import scenes
 from volumes import camera, grid_of, painter
 
+from flipbook_addon.blender import compat
 from flipbook_addon.blender.nodes.graph import Graph
 from flipbook_addon.imaging.window import WHOLE
 from flipbook_addon.sources.scene.rendering.engine import Engine
 from flipbook_addon.sources.voxels.materials import VolumeMaterial
+from flipbook_addon.volume.adapters import KNOWN, PLACE
 from flipbook_addon.volume.gpu import Kernel
 from flipbook_addon.volume.lattice import Lattice
 from flipbook_addon.volume.matrices import moved
@@ -223,3 +225,19 @@ def test_every_node_gives_what_it_does_in_cycles(tmp_path):
 @pytest.mark.official
 def test_voronoi_has_the_hash_of_the_official_build(tmp_path):
     assert wrong_ones({k: v for k, v in VORONOI.items() if "Color" in k}, tmp_path) == {}
+
+
+def test_an_adapter_is_held_to_the_patterns_that_cycles_gives(tmp_path):
+    def build(g):
+        point = g.node("CombineXYZ", inputs=dict(enumerate(PLACE[:3]))).outputs[0]
+        given = {"Vector": point, "Scale": 1, "Detail": 2}
+        flat, cells = (g.node(kind, inputs=given) for kind in ("TexNoise", "TexVoronoi"))
+        deep = g.node("TexNoise", inputs=given, noise_dimensions="4D")
+        deep.inputs["W"].default_value = PLACE[3]
+        parts = flat.outputs[0], g.split(deep.outputs[1])[1], cells.outputs[0]
+        return g.node("CombineXYZ", inputs=dict(enumerate(parts))).outputs[0]
+
+    scene = scenes.stage(last=1, samples=1, width=2)
+    scenes.shape("square", 4, lifted(build, "Surface"))
+    found = Engine(scene, 1, tmp_path).passes(1, WHOLE, (4, 4))["Combined"][2, 2, :3] - LIFT
+    assert found == pytest.approx([*KNOWN["noise"], KNOWN["voronoi"][compat.IS_5]], abs=1e-3)

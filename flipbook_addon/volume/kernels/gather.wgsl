@@ -1,5 +1,12 @@
 // Add the lamps, or one more sun, to the light of those before.
 
+fn shadow_at(p: vec3f) -> vec3f {
+    if !FAN { return unpacked(coarse(lamp_shadows, p)); }
+    let own = vec4f(p - lamps[0].place, 0) * inputs.fan_axes;
+    let within = (vec3f(own.xy / own.z, own.z) - inputs.fan_start) / inputs.fan_extent;
+    return unpacked(textureSampleLevel(lamp_shadows, smoothly, within, 0));
+}
+
 @compute @workgroup_size(GROUP.x, GROUP.y, GROUP.z)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let p = thread_of(id) + 0.5;
@@ -13,6 +20,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             unshadowed += shining(lamp, p) * phase(vec3f(dot(toward, onward)));
         }
     }
-    let light = direct_at(p, glance_along(onward)) + unshadowed * unpacked(coarse(lamp_shadows, p));
+    let light = direct_at(p, glance_along(onward)) + unshadowed * shadow_at(p);
     textureStore(new_light, vec3u(p), packed(light));
 }

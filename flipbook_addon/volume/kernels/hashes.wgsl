@@ -27,7 +27,10 @@ fn jenkins(key: vec4u, count: i32) -> u32 {
 
 // From 0 to 1.
 fn chance(key: vec4f, count: i32) -> f32 {
-    return f32(jenkins(bitcast<vec4u>(key), count)) / 4294967295.0;
+    // A zero's sign would change its hash. Fast math may drop any float arithmetic that clears it.
+    let bits = bitcast<vec4u>(key);
+    let words = select(bits, vec4u(0), bits == vec4u(0x80000000u));
+    return f32(jenkins(words, count)) / 4294967295.0;
 }
 
 // Jarzynski and Olano's PCG hashes, on signed words, from 0 to 1.

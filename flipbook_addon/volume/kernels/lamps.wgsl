@@ -21,5 +21,5 @@ fn shining(lamp: Lamp, p: vec3f) -> vec3f {
         return lamp.color * max(cosine, 0) * slats / (square + lamp.nearest);
     }
     let cone = smoothstep(0.0, 1.0, (cosine - lamp.beam.y) * lamp.beam.z);
-    return lamp.color * select(1, cone, lamp.beam.x == 1) / max(square, lamp.nearest);
+    return lamp.color * select(1.0, cone, lamp.beam.x == 1) / max(square, lamp.nearest);
 }

@@ -91,7 +91,7 @@ fn fractal(
         } else if kind == MULTIFRACTAL {
             next *= 1 + amplitude * n;
         } else if kind == HYBRID {
-            let signal = (n + offset) * amplitude * select(0, min(weight, 1), weight > 0.001);
+            let signal = (n + offset) * amplitude * select(0.0, min(weight, 1), weight > 0.001);
             next += signal;
             weight = gain * signal;
         } else if kind == RIDGED {
@@ -99,7 +99,7 @@ fn fractal(
             next += signal * amplitude;
             weight = saturate(signal * gain);
         } else {
-            next += (n + offset) * amplitude * select(value, 1, octave == 0);
+            next += (n + offset) * amplitude * select(value, 1.0, octave == 0);
         }
         value = mix(value, next, min(detail + 1 - octave, 1));
         amplitude *= max(octaves.roughness, 0);

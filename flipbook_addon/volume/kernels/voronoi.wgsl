@@ -126,7 +126,7 @@ fn smooth_site(p: vec4f, c: Cells) -> Site {
         let cell = home + neighbor(index, 2, c);
         let place = cell + site_in(cell, c);
         let away = measured(place - p, c);
-        let share = select(smoothstep(-softness, softness, sum.distance - away), 1, index == 0);
+        let share = select(smoothstep(-softness, softness, sum.distance - away), 1.0, index == 0);
         let dip = softness * share * (1 - share);
         let lesser = dip / (1 + 3 * softness);
         sum.distance = mix(sum.distance, away, share) - dip;
@@ -153,11 +153,11 @@ fn voronoi(
     given: vec4f, scale: f32, octaves: Octaves, c: Cells, is_normalized: i32, wanted: i32,
 ) -> vec3f {
     let roughness = saturate(octaves.roughness);
-    let detail = select(clamp(octaves.detail, 0, 15), 0, roughness == 0);
+    let detail = select(clamp(octaves.detail, 0, 15), 0.0, roughness == 0);
     let longest = 0.5 + 0.5 * saturate(c.randomness);
-    let p = given * scale * used_axes(c) + 0;  // A zero's sign would change its hash.
+    let p = given * scale * used_axes(c);
     var sum = Site(select(0.0, 8.0, c.feature == TO_EDGE), ZERO, vec4f());
-    var most = select(0, longest, c.feature == TO_EDGE);
+    var most = select(0.0, longest, c.feature == TO_EDGE);
     var amplitude = 1.0;
     var fineness = 1.0;
     for (var octave = 0.0; octave < detail + 1; octave += 1) {
@@ -183,7 +183,7 @@ fn voronoi(
     }
     if is_normalized == 1 {
         let farthest = measured(longest * used_axes(c), c) * select(1.0, 2.0, c.feature == F2);
-        sum.distance /= most * select(farthest, 1, c.feature == TO_EDGE);
+        sum.distance /= most * select(farthest, 1.0, c.feature == TO_EDGE);
         sum.color /= most;
     }
     switch wanted {
