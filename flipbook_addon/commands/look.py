@@ -23,7 +23,7 @@ from ..sources.scene.source import SceneSource
 from . import glimpses
 from .requests import Look, make_request
 from .scene_files import opened
-from .scene_work import RENDERERS
+from .scene_work import renderer_for
 
 POLL_SECONDS = 0.01
 
@@ -39,7 +39,7 @@ def _draw(request: Look, progress: Progress, made: list[Path]) -> None:
             entry, member = root / ready.version, job.members[0]
             made += [entry] * (root != scratch and not entry.exists())
             member = replace(member, render=replace(member.render, passes=()))
-            source = SceneSource.of(ready, member, RENDERERS[member.render.renderer])
+            source = SceneSource.of(ready, member, renderer_for(ready, member.render))
             footage = source.footage
             shot = Shot.at(min(max(frame, footage.first), footage.last), Purpose.CELL)
             size = within((round(10_000 * footage.aspect), 10_000), glimpses.SIDE)

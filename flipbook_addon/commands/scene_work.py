@@ -15,15 +15,34 @@ from ..progress import Done, Progress
 from ..scratch import scratch_folder
 from ..sources.cache import RenderCache, short_hash
 from ..sources.engine.renderer import EngineRenderer
-from ..sources.scene.opening import SceneFile, open_scene
+from ..sources.scene.opening import OpenScene, SceneFile, open_scene
 from ..sources.scene.renderer import Renderer
+from ..sources.scene.rendering import trials
 from ..sources.scene.source import SceneSource
+from ..sources.voxels import refusals
 from ..sources.voxels.renderer import VoxelRenderer
-from ..spec.job import Job
+from ..spec.job import Job, Render
 from .pipeline import Pipeline
 
-RENDERERS: dict[str, type[Renderer]] = {"scene": EngineRenderer, "voxel": VoxelRenderer}
+NO_VOXELS_IN_CYCLES = (
+    "Cycles would take over, but this build of it draws no voxels. Use EEVEE, or the Blender from"
+    " blender.org."
+)
 Share = list[tuple[RenderCache, Order]]  # Shots, and what renders and keeps them.
+
+
+def renderer_for(opened: OpenScene, render: Render) -> type[Renderer]:
+    """A scene that the voxel renderer cannot draw goes to its own engine."""
+    scene = opened.scene
+    if render.renderer != "voxel":
+        return EngineRenderer
+    if not (problems := list(refusals.problems(scene, render))):
+        return VoxelRenderer
+    needs_voxels = scene.render.engine == "CYCLES" and refusals.may_have_voxels(scene)
+    if needs_voxels and not trials.cycles_draws_voxels(opened.scratch):
+        refusals.refuse(problems, NO_VOXELS_IN_CYCLES)
+    opened.progress.note(refusals.handover_note(scene, problems))
+    return EngineRenderer
 
 
 @dataclass(frozen=True)
@@ -78,9 +97,8 @@ def open_work(
         scratch_folder() as scratch,
         closing(open_scene(scene, file, job, root, scratch, progress)) as opened,
     ):
-        scenes = [
-            SceneSource.of(opened, each, RENDERERS[each.render.renderer]) for each in job.members
-        ]
+        kind = renderer_for(opened, job.members[0].render)
+        scenes = [SceneSource.of(opened, each, kind) for each in job.members]
         renders = [RenderCache(each, root, progress) for each in scenes]
         pipeline = Pipeline(job, renders, protected([file.origin]), progress, **more)
         pipeline.check()

@@ -16,6 +16,7 @@ from ..commands.shells import SHELLS
 from ..errors import FlipbookError
 from ..files import cache
 from ..locations import FLATPAK, renders_folder, store_launcher
+from ..spec.job import Render
 from ..spec.names import is_vdb
 from ..spec.settings import OPTIONS, as_flags
 from . import changes, glimpse, job, paths, preview
@@ -29,13 +30,18 @@ def why_not_bake(scene: Scene, book: Any) -> str:
     try:
         render = paths.job_of(scene, book).members[0].render
         checks.check_scene(scene, render.camera)
-        if render.renderer == "voxel":
-            from ..sources.voxels import refusals  # Only now, so that enabling stays quick.
-
-            refusals.refuse(refusals.problems(scene, render))
     except FlipbookError as error:
         return str(error).rstrip(".")
     return ""
+
+
+def why_not_voxels(scene: Scene, render: Render) -> str:
+    """Say why a bake that asks for the voxel renderer goes to the scene's engine, if it does."""
+    if render.renderer != "voxel":
+        return ""
+    from ..sources.voxels import refusals  # Only now, so that enabling stays quick.
+
+    return refusals.handover_note(scene, refusals.problems(scene, render))
 
 
 def bake_request(scene: Scene, scratch: Path, *, every: bool = False) -> Request:

@@ -18,9 +18,16 @@ from ..files.cache import size_text
 from ..progress import time_left
 from ..spec import estimate, report
 from ..spec.effects import CONTROLS
+from ..spec.job import Render
 from ..spec.settings import SECTIONS, Settings
 from . import glimpse, job, look, paths
-from .bake import FLIPBOOK_OT_bake, FLIPBOOK_OT_bake_vdb, FLIPBOOK_OT_export, FLIPBOOK_OT_pack
+from .bake import (
+    FLIPBOOK_OT_bake,
+    FLIPBOOK_OT_bake_vdb,
+    FLIPBOOK_OT_export,
+    FLIPBOOK_OT_pack,
+    why_not_voxels,
+)
 from .feedback import paragraph
 from .fields import draw_section
 from .setup import FLIPBOOK_PT_presets
@@ -52,9 +59,9 @@ def _thumbnail(path: Path) -> int:
 
 
 @lru_cache(maxsize=1)
-def _advice(scene: Any, settings: Settings, second: int) -> list[str]:
+def _advice(scene: Any, settings: Settings, render: Render, second: int) -> list[str]:
     """It walks every material, which is too slow to do at each redraw of a large scene."""
-    return checks.advice(scene, settings)
+    return [why_not_voxels(scene, render), *checks.advice(scene, settings)]
 
 
 class Sidebar(bpy.types.Panel):
@@ -182,7 +189,7 @@ class FLIPBOOK_PT_main(Sidebar):
             [
                 stock_limit(settled),
                 estimate.uncompressed_note(settled),
-                *_advice(scene, settings, second),
+                *_advice(scene, settings, settled.members[0].render, second),
             ],
         ):
             paragraph(self.layout, context, note, "INFO")

@@ -15,8 +15,10 @@ from scenes import bake, shape, stage
 from voxel_scenes import drawn, lumpy_ball, principled, rising, sky, volume_of, write_vdb
 
 from flipbook_addon.blender.nodes.graph import Graph
-from flipbook_addon.ui.bake import FLIPBOOK_OT_bake
-from flipbook_addon.volume import adapters, gpu
+from flipbook_addon.sources.scene.rendering import trials
+from flipbook_addon.ui import paths
+from flipbook_addon.ui.bake import FLIPBOOK_OT_bake, why_not_voxels
+from flipbook_addon.volume import adapters, gpu, uploads
 
 
 def cone_of_density(folder):
@@ -286,23 +288,82 @@ def test_instances_and_an_animated_material_are_drawn(tmp_path):
         )
 
 
-def test_all_that_cannot_be_drawn_is_named_at_once_and_in_the_panel(tmp_path):
+def with_depth_of_field(scene):
+    scene.camera.data.dof.use_dof, scene.camera.data.dof.aperture_fstop = True, 0.2
+    return "depth of field: turn"
+
+
+def with_a_world_volume(scene):
+    g = Graph(sky().id_data)
+    haze = g.node("VolumeAbsorption", inputs={"Density": 0.001})
+    g.feed(g.tree.get_output_node("ALL").inputs["Volume"], haze.outputs[0])
+    return "world volume: move"
+
+
+def with_an_image(scene):
+    image = bpy.data.images.new("Grid", 16, 16)
+    image.generated_type = "COLOR_GRID"
+    g = Graph(bpy.data.objects["ball"].active_material.node_tree)
+    g.feed(g.tree.nodes["Principled Volume"].inputs[0], g.node("TexImage", image=image).outputs[0])
+    return "'Image Texture': mute"
+
+
+@pytest.mark.parametrize("spoil", [with_depth_of_field, with_a_world_volume, with_an_image])
+def test_what_it_cannot_draw_goes_to_cycles_and_the_bake_and_the_panel_say_so(tmp_path, spoil):
+    scene = stage(last=2, samples=4, width=3)
+    puff(), scenes.sun()
+    cause, scene.flipbook.active.renderer = spoil(scene), "voxel"
+    advice = why_not_voxels(scene, paths.job_of(scene, scene.flipbook.active).members[0].render)
+    assert advice.startswith("Cycles renders this") and cause in advice
+    assert not FLIPBOOK_OT_bake.why_not(bpy.context)
+    path, small = scenes.save(tmp_path), {"grid": "2x1", "cell": 16}
+    handed, plain = (
+        scenes.bake_file(path, name=each, renderer=each, **small) for each in ("voxel", "scene")
+    )
+    assert handed.color.any() and np.array_equal(handed.color, plain.color)
+    assert [each.get("message") for each in handed.events].count(advice) == 1
+
+
+def blurred_grid(folder):
     def checkered(g):
-        odd = g.node("TexVoronoi", feature="N_SPHERE_RADIUS").outputs["Radius"]
-        return volume(g, Density=g.node("TexChecker").outputs[1], Emission_Strength=odd)
+        return volume(g, Density=g.node("TexChecker").outputs[1])
 
-    scene = stage()
-    item = volume_of(cone_of_density(tmp_path), material=scenes.shader(checkered, "Volume"))
-    scene.camera.data.dof.use_dof, item.is_holdout = True, True
-    scene.flipbook.active.renderer = "voxel"
-    message, stages = scenes.refusal("bake", scenes.save(tmp_path))
-    causes = "depth of field: turn", "'Smoke' is a holdout", "'Checker Texture': mute", "Radius"
-    assert all(cause in message for cause in (*causes, "--renderer scene")) and not stages
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
-    assert FLIPBOOK_OT_bake.why_not(bpy.context) == message.rstrip(".")
+    with_depth_of_field(stage(last=2, samples=4, width=3))
+    volume_of(cone_of_density(folder), material=scenes.shader(checkered, "Volume"))
+    return scenes.save(folder)
 
-    stage()
-    assert "has no volume" in scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")[0]
+
+@pytest.mark.official
+def test_a_grid_goes_to_the_official_cycles(tmp_path):
+    book = scenes.bake_file(blurred_grid(tmp_path), renderer="voxel", grid="2x1", cell=16)
+    assert book.cell(0)[..., 3].max() > 0.2
+
+
+def test_a_cycles_that_draws_no_grids_is_not_given_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(trials, "cycles_draws_voxels", lambda scratch: False)
+    message, stages = scenes.refusal("bake", blurred_grid(tmp_path), renderer="voxel")
+    causes = "depth of field: turn", "'Checker Texture': mute", "draws no voxels"
+    assert all(cause in message for cause in causes) and not stages
+
+
+def test_the_trial_tells_whether_this_cycles_draws_grids(tmp_path):
+    stage(last=1, samples=4, width=3)
+    volume_of(cone_of_density(tmp_path), material=principled())
+    shows = scenes.light_of(1, tmp_path)[..., 3].any()
+    assert trials.cycles_draws_voxels(tmp_path) == shows
+    assert not [each for each in bpy.data.user_map() if "Trial" in each.name]
+
+
+@pytest.mark.mantaflow
+def test_a_domain_that_outgrows_the_budget_is_refused_before_any_frame(tmp_path, monkeypatch):
+    scenes.fire(last=8, resolution=24)
+    monkeypatch.setattr(uploads, "GRID_BUDGET", 2**14)
+    message, stages = scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")
+    assert "grids on frame 8" in message and "% of its resolution" in message
+    assert not {"Finding the effect", "Rendering"} & set(stages)
+
+
+def test_a_grid_that_the_material_lacks_is_named(tmp_path):
     stage()
     volume_of(cone_of_density(tmp_path), material=principled(Density_Attribute="dust"))
     assert "no grid 'dust'" in scenes.refusal("bake", scenes.save(tmp_path), renderer="voxel")[0]
@@ -340,5 +401,5 @@ def test_a_device_that_is_lost_in_mid_bake_leaves_the_same_atlas(tmp_path, monke
     assert whole.color.any() and np.array_equal(broken.color, whole.color)
     assert np.array_equal(broken.motion, whole.motion)
     assert "failed (its driver stopped). The bake goes on" in str(broken.events)
-    assert adapters.chosen("auto").dispatch_seconds == gpu.DISPATCH_SECONDS / 16
+    assert adapters.chosen("auto", frozenset()).dispatch_seconds == gpu.DISPATCH_SECONDS / 16
     adapters.chosen.cache_clear()

@@ -6,11 +6,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import bpy
 from mathutils import Matrix
 
 from ...blender import compat, node_trees
-from ...volume.shader import ONE, ZERO, GridLookup, Number, Shader, Term
+from ...volume.shader import COSTS, ONE, ZERO, Formula, GridLookup, Number, Shader, Term
 from ...volume.shader import formula as f
+from ..scene.contents import inspection
 from .black_body import black_body
 from .links import NodeInputs, Reader
 from .nodes import NODES
@@ -84,6 +86,13 @@ class VolumeMaterial:
         names = (f"{name} Coefficients" for name in ("Absorption", "Scatter", "Emission"))
         absorption, scattering, emission = given.each(*names)
         return Shader(f("add", absorption, scattering), scattering, emission)
+
+
+def patterns_in_use() -> frozenset[str]:
+    """Name the patterns, as in COSTS, that any volume material in the file has."""
+    used = (each for each in bpy.data.materials if each.users and inspection.feeds(each, "Volume"))
+    terms = (term for each in used for term in VolumeMaterial.of(each).shader.terms)
+    return frozenset(t.name for t in terms if isinstance(t, Formula) and t.name in COSTS)
 
 
 def _principled(given: NodeInputs) -> Shader:

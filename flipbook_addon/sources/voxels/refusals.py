@@ -10,15 +10,31 @@ from ...errors import FlipbookError
 from ...spec.job import Render
 from ...spec.kinds import AOV
 from ..scene.camera import shutters
-from ..scene.contents import feeds, inspection
+from ..scene.contents import dependencies, feeds, inspection
 from .materials import VolumeMaterial
 
 OTHERWISE = "Or set Renderer to Scene (--renderer scene)."
 
 
-def refuse(problems: Iterable[str]) -> None:
+def refuse(problems: Iterable[str], otherwise: str = OTHERWISE) -> None:
     if listed := [f"{problem}." for problem in dict.fromkeys(problems)]:
-        raise FlipbookError("\n".join(["The voxel renderer cannot draw this.", *listed, OTHERWISE]))
+        raise FlipbookError("\n".join(["The voxel renderer cannot draw this.", *listed, otherwise]))
+
+
+def handover_note(scene: Any, problems: Iterable[str]) -> str:
+    """Say why the scene's engine draws in place of the voxel renderer, if it does."""
+    engine = "Cycles" if scene.render.engine == "CYCLES" else "EEVEE"
+    opening = f"{engine} renders this, which is slower. To have the voxel renderer draw it:"
+    listed = [f"{problem}." for problem in dict.fromkeys(problems)]
+    return "\n".join([opening, *listed]) if listed else ""
+
+
+def may_have_voxels(scene: Any) -> bool:
+    """Whether anything that renders may be a grid, and not only a mesh with a volume material."""
+    return any(
+        item.type == "VOLUME" or any(each.type in ("NODES", "FLUID") for each in item.modifiers)
+        for item in inspection.with_instanced(dependencies.shown(scene))
+    )
 
 
 def _those_there(subject: str, problems: dict[str, Any]) -> Iterator[str]:

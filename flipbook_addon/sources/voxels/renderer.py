@@ -28,12 +28,17 @@ from ..scene.overrides import Overrides
 from ..scene.rendering import devices, velocity
 from ..scene.rendering.engine import Engine
 from . import refusals, surfaces, walls
+from .materials import patterns_in_use
 from .simulations import simulations_in
 from .stage import Looped, Stage
 
 EMPTY_ADVICE = (
     "Check that the camera sees the smoke in this frame range, that its simulation has a cache, and"
     " that its material's density is not 0."
+)
+SLOW_START = (
+    " Direct3D may take minutes to compile a new material. A graphics driver that has Vulkan"
+    " starts sooner."
 )
 Result = TypeVar("Result")
 TRIES = 4  # For one picture.
@@ -50,7 +55,7 @@ class VoxelRenderer:
 
     @staticmethod
     def checked(scene: Scene, render: Render, footage: Footage) -> Footage:
-        problems, simulations = list(refusals.problems(scene, render)), simulations_in(scene)
+        problems, simulations = list[str](), simulations_in(scene)
         for each in simulations:
             each.check(_frames(footage))
             if each.wanted and not each.names:
@@ -73,14 +78,16 @@ class VoxelRenderer:
 
     @staticmethod
     def prepare(scene: Scene, device: str) -> str:
-        return f"The voxel renderer draws on {adapters.chosen(device).name}."
+        name = adapters.chosen(device, patterns_in_use()).name
+        return f"The voxel renderer draws on {name}.{SLOW_START * name.endswith('D3D12')}"
 
     def __init__(self, opened: OpenScene, footage: Footage, render: Render) -> None:
         self.engine = engine = Engine(opened.scene, footage.aspect, opened.scratch)
         self.footage, self.progress, self._device = footage, opened.progress, opened.device
         self.render = replace(render, blur=render.blur and replace(render.blur, blur="scene"))
         self.stage = Stage(engine, _frames(footage))
-        self.painter = VolumeRenderer(adapters.chosen(opened.device))
+        self._patterns = patterns_in_use()
+        self.painter = VolumeRenderer(adapters.chosen(opened.device, self._patterns))
         # Smoke has no noise, so only the engine's own renders are denoised.
         self._denoises, self._is_engine_ready = engine.scene.cycles.use_denoising, False
         Overrides().set(engine.scene.cycles, use_denoising=False)
@@ -125,15 +132,15 @@ class VoxelRenderer:
 
     def _on_the_device(self, draw: Callable[[VolumeRenderer], Result]) -> Result:
         """A device that is lost is replaced, and only this picture is drawn again."""
-        for _ in range(TRIES):
+        for tries_left in reversed(range(TRIES)):
             try:
                 return draw(self.painter)
             except DeviceError as error:
                 failure = f"{self.painter.gpu.name}, failed ({error})."
-            self.painter = VolumeRenderer(adapters.replacement(self.painter.gpu, self._device))
-            self.progress.note(
-                f"{failure} The bake goes on in smaller steps, on {self.painter.gpu.name}."
-            )
+            if tries_left:
+                gpu = adapters.replacement(self.painter.gpu, self._device, self._patterns)
+                self.painter = VolumeRenderer(gpu)
+                self.progress.note(f"{failure} The bake goes on in smaller steps, on {gpu.name}.")
         raise FlipbookError(
             f"{failure} Close other programs that use it, update its driver, or choose another"
             " with --device. The finished frames are kept for the next bake."

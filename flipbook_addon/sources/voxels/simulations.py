@@ -62,6 +62,13 @@ class Domain:
     def check(self, frames: range) -> None:
         """Do nothing, since the cache was checked with the rest of the scene."""
 
+    @property
+    def most_bricks(self) -> float:
+        """Return the bricks of one grid, if smoke filled a cube as long as the domain."""
+        settings = self.item.modifiers[self._modifier].domain_settings
+        side = settings.resolution_max * (settings.noise_scale if settings.use_noise else 1)
+        return (side / SIDE + 2) ** 3
+
     def present(self) -> WholeFrame:
         item = evaluated(self.item)
         settings, bounds = item.modifiers[self._modifier].domain_settings, np.array(item.bound_box)

@@ -13,6 +13,8 @@ from ...blender import compat
 from ...imaging.arrays import Image, Size
 from ...imaging.dissolve import Dissolve
 from ...imaging.window import Window
+from ...volume import uploads
+from ...volume.bricks import MOST_CHANNELS
 from ...volume.matrices import scaling
 from ...volume.scene import Lamp, Scene, Sun, View, Volume
 from ...volume.solids import NODES_ACROSS, Solid
@@ -22,7 +24,7 @@ from . import refusals
 from .frames import GridFrames
 from .materials import VolumeMaterial
 from .shapes import Kept, TriangleMesh, grids_of, inside_of
-from .simulations import first_material, simulations_in
+from .simulations import Domain, first_material, simulations_in
 from .surroundings import Sky, light_of
 
 MOST_CASTERS, MOST_SHAPES = 64, 32  # The largest meshes shadow the smoke.
@@ -73,6 +75,15 @@ class Stage:
         self.is_still = dependencies.only_smoke_moves(self.scene, set(self.simulations))
         self._sky, self._kept = Sky(self.scene, engine.scratch), Kept()
         self.frames = GridFrames(self.go_to, self._kept, len(self.simulations))
+        self._check_domains()
+
+    def _check_domains(self) -> None:
+        """Only its frames tell whether a very fine domain fits, so those are read beforehand."""
+        domains = [each for each in self.simulations.values() if isinstance(each, Domain)]
+        most = uploads.bytes_of(sum(each.most_bricks for each in domains), MOST_CHANNELS)
+        for frame in reversed(self._range) if most > uploads.GRID_BUDGET else ():
+            grids = [grid for each in domains for grid in self.frames.whole(each, frame).grids]
+            uploads.check_frame(grids, f"The gas domain's grids on frame {frame}")
 
     def go_to(self, time: float) -> None:
         """A gas domain reads its cache again on each change of frame, even to the same one."""

@@ -4,16 +4,14 @@ import math
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ...blender import compat, node_trees
-from ...files.images import finite, read_texture
 from ...imaging.arrays import Image
 from ...volume.scene import SKY_WAYS, Lamp, Sun
 from ..scene.overrides import Overrides
-from ..scene.rendering import images
+from ..scene.rendering import trials
 from . import black_body
 from .simulations import evaluated
 
@@ -87,20 +85,9 @@ class Sky:
 
     def _panorama(self) -> Image:
         """Return (pixels, 3). Cycles draws it, so that any world will do."""
-        with Overrides() as overrides:
-            scene: Any = bpy.data.scenes.new("Flipbook Sky")
-            lens: Any = bpy.data.cameras.new(scene.name)
-            overrides.callback(bpy.data.batch_remove, [scene, lens])
-            lens.type, lens.panorama_type = "PANO", "EQUIRECTANGULAR"
-            scene.world, scene.camera = self.scene.world, bpy.data.objects.new(scene.name, lens)
-            overrides.callback(bpy.data.objects.remove, scene.camera)
-            overrides.set(scene.world.cycles, sampling_method="NONE")
+        with trials.trial_scene(PANORAMA, 64) as scene, Overrides() as overrides:
+            scene.camera.data.type, scene.camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
             scene.camera.rotation_euler = math.pi / 2, 0, -math.pi / 2
-            scene.render.engine, scene.frame_current = "CYCLES", self.scene.frame_current
-            scene.render.resolution_x, scene.render.resolution_y = PANORAMA
-            scene.cycles.samples, scene.cycles.use_denoising = 64, False
-            scene.cycles.use_adaptive_sampling = False
-            with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-                bpy.ops.render.render()
-            images.save_result(scene, self.scratch / "sky.exr", "OPEN_EXR")
-        return finite(read_texture(self.scratch / "sky.exr"))[..., :3].reshape(-1, 3)
+            scene.world, scene.frame_current = self.scene.world, self.scene.frame_current
+            overrides.set(scene.world.cycles, sampling_method="NONE")
+            return trials.rendered(scene, self.scratch)[..., :3].reshape(-1, 3)

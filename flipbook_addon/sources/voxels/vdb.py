@@ -16,6 +16,7 @@ from ...errors import FlipbookError
 from ...imaging.arrays import Image
 from ...scratch import scratch_folder
 from ...volume.matrices import scaling
+from ...volume.uploads import at_what_fits
 
 MOST_VOXELS = 300_000_000  # Active ones, in one grid.
 MOST_BOUNDS = 2048  # A grid's bounds may hold as many voxels as a cube of this side.
@@ -98,11 +99,11 @@ def matrix_of(grid: Any) -> Image:
 
 
 def _check_size(path: Path, name: str, voxels: int, sides: Image) -> None:
-    if voxels > MOST_VOXELS or math.prod(sides.tolist()) > MOST_BOUNDS**3:
+    if (excess := max(voxels / MOST_VOXELS, math.prod(sides.tolist()) / MOST_BOUNDS**3)) > 1:
         raise FlipbookError(
             f"The grid '{name}' of {path} has {voxels:,} voxels, in bounds of"
             f" {' x '.join(map(str, sides))}. The limits are {MOST_VOXELS:,}, and the volume of a"
-            f" cube of {MOST_BOUNDS}. Export it at a lower resolution."
+            f" cube of {MOST_BOUNDS}. {at_what_fits(excess)} Export it again."
         )
 
 
