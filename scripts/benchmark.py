@@ -25,7 +25,7 @@ def run_in_scratch(words: list[str], more_packages: Sequence[str] = ()) -> int:
     """Run a Python that has Blender, the extension's zip, the scripts and the tests' helpers."""
     scripts, tests = (toolchain.REPOSITORY / name for name in ("scripts", "tests"))
     variables = toolchain.variables(toolchain.blender(), tests, tests / "programs", scripts)
-    variables["GODOT"] = toolchain.godot()
+    variables["GODOT"] = toolchain.program("godot")
     with tempfile.TemporaryDirectory() as scratch:
         archive = build_extension.build(build_extension.this_platform(), Path(scratch))
         variables |= {"FLIPBOOK_TEST_ZIP": str(archive), "FLIPBOOK_CACHE": f"{scratch}/cache"}
@@ -35,7 +35,7 @@ def run_in_scratch(words: list[str], more_packages: Sequence[str] = ()) -> int:
 
 def official(case: str) -> int:
     """Blender here bakes the smoke, since Mantaflow does not work in the bpy module."""
-    folders = [toolchain.REPOSITORY, toolchain.REPOSITORY / "tests", wine.dependencies()]
+    folders = [toolchain.REPOSITORY, toolchain.REPOSITORY / "tests", wine.dependencies(wine.OLDEST)]
     with tempfile.TemporaryDirectory() as scratch:
         bake = f"import voxel_scenes; {OFFICIAL[case]}({scratch!r})"
         run_in_scratch(["-c", f"import outside; outside.blender_script({bake!r})"])

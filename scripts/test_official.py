@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> int:
             sys.exit("Run this with Python 3.11, which is the version that Blender 4.5 uses.")
         python, packages = found
         target = build_extension.this_platform()
-    marks = "not mantaflow and not windows"
+    marks = "not mantaflow and not windows and not newest"
     with tempfile.TemporaryDirectory() as scratch:
         variables = toolchain.variables(None, *packages)
         variables.pop("BLENDER", None)

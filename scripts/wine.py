@@ -11,20 +11,32 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import build_extension
 import debian_root
 import toolchain
 
-REQUIREMENTS = ["bpy==4.5.*", "pytest", "colorama"]  # pip leaves out what only Windows needs.
+
+class Release(NamedTuple):
+    """A version of Blender, and of the Python and the OpenImageIO that it has."""
+
+    blender: str
+    python: str
+    image_io: str
+
+
+OLDEST, NEWEST = Release("4.5", "3.11", "3.0"), Release("5.3", "3.13", "3.1")
 # Wine reaches Vulkan through its X11 driver, and Mesa's software device does the drawing.
 GRAPHICS = ["mesa-vulkan-drivers", "libvulkan1", "libx11-6", "libxext6"]
+# pip would hold bpy's version of Python against its own.
+FOR_WINDOWS = "--platform=win_amd64", "--ignore-requires-python"
 IS_EMULATED = platform.machine() != "x86_64"
 EXTRACT = "--variant=extract"
 WINDOWS_LIBRARIES = "usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
+# Wine would offer to download the first two. Blender's own Vulkan loader finds no driver here.
+OVERRIDES = "mscoree,mshtml=;vulkan-1=b"
 VARIABLES = {
-    # Wine would offer to download the first two. Blender's own Vulkan loader finds no driver here.
-    "WINEDLLOVERRIDES": "mscoree,mshtml=;vulkan-1=b",
     "WINEDEBUG": "-all",
     "BOX64_DYNAREC_STRONGMEM": "1",  # Threads count on x86's order of writes, which Arm lacks.
     "BOX64_LOG": "0",
@@ -71,25 +83,27 @@ def _in_root() -> list[str]:
     return [*command, "box64"]
 
 
-def _windows_python(requirements: Sequence[str]) -> Path:
+def _windows_python(release: Release) -> Path:
+    # pip leaves out colorama, which pytest needs only on Windows.
+    requirements = [f"bpy=={release.blender}.*", "pytest", "colorama"]
     folder = toolchain.folder_for("windows-python", *requirements)
     if not (folder / "ready").exists():
         print(f"Installing Python for Windows in {folder}.", file=sys.stderr)
         shutil.rmtree(folder, ignore_errors=True)
         create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(folder)]
-        create += ["--platform", "win-64", "--channel", "conda-forge", "python=3.11"]
+        create += ["--platform", "win-64", "--channel", "conda-forge", f"python={release.python}"]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL)
         toolchain.install_into(
-            folder / "Lib/site-packages", "3.11", requirements, "--platform=win_amd64"
+            folder / "Lib/site-packages", release.python, requirements, *FOR_WINDOWS
         )
         (folder / "ready").touch()
     return folder / "python.exe"
 
 
-def dependencies() -> Path:
+def dependencies(release: Release) -> Path:
     """What pip gives the `flipbook` command on Windows. NumPy comes with bpy."""
-    wanted = [*build_extension.WHEELS, build_extension.CFFI, "OpenImageIO==3.0.*"]
-    return toolchain.packages_for("3.11", wanted, "--platform=win_amd64", "--no-deps")
+    wanted = [*build_extension.WHEELS, build_extension.CFFI, f"OpenImageIO=={release.image_io}.*"]
+    return toolchain.packages_for(release.python, wanted, *FOR_WINDOWS, "--no-deps")
 
 
 @contextmanager
@@ -105,19 +119,21 @@ def _display() -> Iterator[str]:
             server.terminate()
 
 
-def run(words: Sequence[str], variables: dict[str, str], folder: Path) -> int:
+def run(
+    words: Sequence[str], variables: dict[str, str], folder: Path, release: Release = OLDEST
+) -> int:
     """Run a Windows Python that has bpy and pytest, and return its exit code."""
     if not (debian_root.can_make_root() and shutil.which("micromamba")):
         sys.exit("Wine is set up with mmdebstrap, bubblewrap and micromamba. Install those first.")
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    command = [*_in_root(), "/usr/lib/wine/wine64", str(_windows_python(REQUIREMENTS)), *words]
+    command = [*_in_root(), "/usr/lib/wine/wine64", str(_windows_python(release)), *words]
     with tempfile.TemporaryDirectory(prefix="flipbook-wine-") as prefix, _display() as display:
         system = Path(prefix, "drive_c/windows/system32")
         system.mkdir(parents=True)
         shutil.copy(_wine_root() / WINDOWS_LIBRARIES / "zlib1.dll", system)
-        return _relay(
-            command, inherited | variables | {"WINEPREFIX": prefix, "DISPLAY": display}, folder
-        )
+        overrides = OVERRIDES + ";ucrtbase=n,b" * (release != OLDEST)  # NumPy 2 needs Microsoft's.
+        own = {"WINEPREFIX": prefix, "DISPLAY": display, "WINEDLLOVERRIDES": overrides}
+        return _relay(command, inherited | variables | own, folder)
 
 
 def _relay(command: list[str], variables: dict[str, str], folder: Path) -> int:

@@ -118,8 +118,8 @@ def test_a_denoise_node_before_a_glare_still_denoises(tmp_path):
     add_glare(scene)
     noisy = bake(tmp_path, grid="2x1").cell(0)
     scene = bpy.context.scene
-    compat.compositor(scene).nodes.clear()
-    scene.use_nodes = False
+    tree, result = compat.new_compositor(scene)
+    tree.links.new(tree.nodes.new("CompositorNodeRLayers").outputs[0], result)
     composite_through(scene, "Denoise")
     add_glare(scene)
     denoised = bake(tmp_path, grid="2x1").cell(0)
@@ -127,3 +127,28 @@ def test_a_denoise_node_before_a_glare_still_denoises(tmp_path):
     truth = shrunk(press_f12(1, tmp_path), 64)
     solid = np.minimum(truth, noisy)[..., 3] > 0.99
     assert likeness(denoised[solid], truth[solid]) > likeness(noisy[solid], truth[solid]) + 2
+
+
+@pytest.mark.newest
+def test_a_stack_of_effects_runs_in_order_with_its_settings(tmp_path):
+    scene = scenes.dice(last=2, samples=4)
+    scene.render.compositor_device = "CPU"
+    for operation, amount, is_on in (
+        ("MULTIPLY", 0.3, True),
+        ("ADD", 1, False),
+        ("POWER", 0.5, True),
+    ):
+        tree = bpy.data.node_groups.new(operation, "CompositorNodeTree")
+        for in_out in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Image", in_out=in_out, socket_type="NodeSocketColor")
+        setting = tree.interface.new_socket("Amount", socket_type="NodeSocketFloat")
+        given, math = tree.nodes.new("NodeGroupInput"), tree.nodes.new("ShaderNodeMath")
+        math.operation = operation
+        for end in (0, 1):
+            tree.links.new(given.outputs[end], math.inputs[end])
+        tree.links.new(math.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+        effect = scene.compositor_effects.new(operation)
+        effect.node_group, effect.enable_for_render = tree, is_on
+        compat.modifier_input(effect, setting.identifier)[1](amount)
+    cell = bake(tmp_path, grid="2x1").cell(0)
+    assert np.ptp(cell[..., 0]) > 0.1 and likeness(cell, press_f12(1, tmp_path)) > 40

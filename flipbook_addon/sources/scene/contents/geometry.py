@@ -38,7 +38,7 @@ class Lens:
     def eye(self) -> Image:
         """(x, y, z, 0). An orthographic camera sees as if from very far behind itself."""
         backward = self.to_world[:3, 2] * (np.abs(self.to_world[:3, 2]) > 1e-5)
-        return np.append(self.to_world[:3, 3] + FAR_AWAY * self.projection[3, 3] * backward, 0)
+        return np.append(self.to_world[:3, 3] + FAR_AWAY * self.projection[3, 3] * backward, [0.0])
 
     def project(self, points: Image) -> Image:
         """Return (count, 3) for (count, 3) world points: x and y in cells, Y down, and depth.

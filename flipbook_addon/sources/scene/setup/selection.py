@@ -11,6 +11,7 @@ from ....spec.job import Render
 from ..contents import feeds, inspection
 from ..overrides import Overrides
 from ..rendering import compositor
+from . import effect_stack
 
 
 def _named(kind: str, name: str, blocks: Any) -> Any:
@@ -24,6 +25,7 @@ def _choose_layers(scene: Scene, render: Render) -> None:
     """Leave only the view layers in use that the picture is made from."""
     is_on = render.compositor == "on" and scene.render.use_compositing
     Overrides().set(scene.render, use_compositing=is_on)
+    effect_stack.join(scene)
     links = feeds.of(scene)
     if render.view_layer:
         chosen = [_named("view layer", render.view_layer, scene.view_layers)]
