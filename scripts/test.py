@@ -48,6 +48,7 @@ PROGRAMS = {
         "mcs": "mono-mcs",
     },
 }
+RECENT_PROGRAMS = {"GODOT": "godot", "TINT": "tint"}
 
 # A suite runs in parts, so that no core waits long for another. Each of these chooses one part's
 # tests by their files or names, and a last part has the rest.
@@ -121,7 +122,8 @@ def _in_blender(scratch: Path, folder: str, extra: list[str]) -> Step:
     resources = tempfile.mkdtemp(dir=scratch)
     variables = _with_extension(scratch) | {"BLENDER_USER_RESOURCES": resources}
     if not (program := _blender()):
-        python, marks = toolchain.wheel_environment(["pytest"]), "not mantaflow and not windows"
+        python = toolchain.wheel_environment(["pytest"])
+        marks = "not mantaflow and not windows and not newest"
         return _pytest(python, folder, extra, "-m", marks), variables
     ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     answer = subprocess.check_output([program, "-b", "--factory-startup", "--python-expr", ask])
@@ -139,7 +141,8 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
     elif lacking := debian_root.provide_programs(PROGRAMS):
         print(f"Some tests will fail until you install {', '.join(lacking)}.", file=sys.stderr)
     python = toolchain.environment(NEWEST)
-    found = {"GODOT": toolchain.godot(), "THREE": str(toolchain.three_js())}
+    found = {variable: toolchain.program(name) for variable, name in RECENT_PROGRAMS.items()}
+    found["THREE"] = str(toolchain.three_js())
     found["UNREAL_STUBS"] = os.pathsep.join(map(str, toolchain.unreal_stubs()))
     commands = (_pytest(python, "programs", words, *options) for words in _parts("programs", extra))
     return [(command, _with_extension(scratch) | found) for command in commands]

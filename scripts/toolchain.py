@@ -30,6 +30,7 @@ SID_PACKAGES = (
     *("python3-cattr", "python3-requests"),  # Blender's `extension` command needs these two.
     *("libgl1-mesa-dri", "libegl1", "libegl-mesa0", "libglx-mesa0", "libgl1", "libopengl0"),
     *("mesa-vulkan-drivers", "libvulkan1"),
+    "dawn-tools",  # It has Tint, which compiles WGSL.
 )
 # The root is read-only, so Blender would otherwise compile its scripts at every start.
 COMPILE_SCRIPTS = '--customize-hook=chroot "$1" python3 -m compileall -q /usr/share/blender/scripts'
@@ -94,8 +95,9 @@ def blender() -> Path | None:
     return private
 
 
-def godot() -> str:
-    return str(shutil.which("godot") or private_program("godot") or "godot")
+def program(name: str) -> str:
+    """Return the machine's own `name`, or else Debian unstable's."""
+    return str(shutil.which(name) or private_program(name) or name)
 
 
 def three_js() -> Path:

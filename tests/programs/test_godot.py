@@ -1,14 +1,22 @@
 """Godot's 2D, 3D and particle scenes, against the reference player."""
 
+import itertools
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from books import noise_book, primaries, write_png
+from books import noise_book, primaries, styled_book, write_png
+from browser import page_of
 from cases import CASES, POSITIONS, SIZE, book_for, expected, framing
 from drawn import crossing, pack, write_sequence
-from godot_project import RENDERERS, make_project, render
-from reference import decode_srgb, psnr
+from godot_project import RENDERERS, godot, make_project, render
+from reference import decode_srgb, load, psnr
+from review_page import review_of, scrub_to
+
+from flipbook_addon.files import blocks, ktx2
+from flipbook_addon.spec.surroundings import SUN, SURROUNDINGS
 
 pytestmark = pytest.mark.linux
 
@@ -111,3 +119,37 @@ def test_a_thousand_cards_each_keep_their_own_clock(project):
     for early, late in (map(phases, images[:2]), map(phases, images[2:])):
         assert np.histogram(early, 20, (0, 1))[0].min() > 25
         assert (late - early) % 1 == pytest.approx(10 / 240 / 0.25, abs=0.02)
+
+
+def test_khronos_own_reader_takes_the_ktx2_files(tmp_path):
+    """Godot takes no larger ASTC with mips, and those differ only in their numbers."""
+    (project := tmp_path / "project").mkdir()
+    (project / "project.godot").write_text("config_version=5\n")
+    shutil.copy(Path(__file__).with_name("godot_ktx.gd"), project)
+    y, x = np.indices((32, 64))
+    texels = np.dstack([4 * x, 8 * y, 255 - 2 * x, 255 - 4 * y]).astype(np.uint8)
+    formats = {"rgba8": 4, "bc5": 2, "bc7": 4, "astc4x4": 4}
+    for name in formats:
+        levels = [
+            blocks.compress(np.ascontiguousarray(texels[::n, ::n]), name) for n in 2 ** np.arange(7)
+        ]
+        ktx2.write(
+            project / f"{name}.ktx2", levels, (64, 32), name, srgb=False, premultiplied=False
+        )
+    godot(tmp_path, "--headless", "-s", "godot_ktx.gd")
+    for (name, channels), level in itertools.product(formats.items(), (0, 1)):
+        wanted = texels[:: level + 1, :: level + 1, :channels] / 255
+        assert psnr(load(project / f"{name}_{level}.png")[..., :channels], wanted) > 30, name
+
+
+@pytest.mark.parametrize("style", ["ramp", "fitted"])
+def test_the_review_pages_lit_card_is_godots(browser, tmp_path, style):
+    (book, _), black = styled_book(tmp_path, style), SURROUNDINGS["BLACK"]
+    with page_of(browser, review_of(book)) as page:
+        page.select_option("#background", label=black.label)
+        reviewed = scrub_to(page, 2.5)[2]
+    make_project(tmp_path, {style: book}, lossless=[style])
+    shot = {"scene": f"{book.scenes}_3d.tscn", "size": len(reviewed), "span": 1, "gray": 0}
+    shot |= {"phase": book.phase(2.5), "energy": black.sun, "ambient": black.ambient[0]}
+    same, other = render(tmp_path, "mobile", [shot | {"sun": each} for each in (SUN, (-1, 0, 0))])
+    assert psnr(reviewed, same) > 38 > psnr(reviewed, other) + 8

@@ -6,8 +6,9 @@ import pytest
 from books import styled_book
 from browser import page_of, pixels
 from cases import CASES, POSITIONS, book_for, expected
-from drawn import command, crossing, disc, pack, write_sequence
+from drawn import crossing, disc, pack, write_sequence
 from reference import composite, decode_srgb, eroded, psnr
+from review_page import panes, review_of, scrub_to
 
 from flipbook_addon.spec.surroundings import SUN, SURROUNDINGS
 
@@ -21,24 +22,6 @@ BROKEN_WORDS = """() => [...document.querySelectorAll("dt, dd, p")]
     range.setEnd(node, word.index + word[0].length);
     return range.getClientRects().length > 1;
   }).map(String))"""
-
-
-def scrub_to(page, position):
-    """Return the panes at `position`."""
-    page.wait_for_function("() => document.getElementById('time').textContent")
-    page.locator("#scrub").fill(f"{position:g}")
-    return panes(page)
-
-
-def panes(page):
-    image = pixels(page.evaluate("document.getElementById('view').toDataURL()"))
-    return np.hsplit(image, page.locator("#labels span").count())
-
-
-def review_of(book):
-    code, events = command("export", book.path, review=True)
-    assert code == 0, events[-1]
-    return book.path.with_name(events[-1]["review"].rpartition("/")[2])
 
 
 @pytest.mark.parametrize("case", CASES)
