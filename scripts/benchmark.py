@@ -18,6 +18,7 @@ import wine
 
 MITSUBA = "mitsuba==3.9.1"
 # The cases for the official build, and what simulates their smoke.
+DECODER = "texture2ddecoder"
 OFFICIAL = {"denoiser": "scenes.quick_smoke", "cycles": "voxel_scenes.simulate_both"}
 
 
@@ -49,5 +50,5 @@ if __name__ == "__main__":
         sys.exit(official(sys.argv[1]))
     if sys.argv[1:2] == ["voxels"]:
         debian_root.provide_vulkan()
-        sys.exit(run_in_scratch(["-m", "benchmark_voxels", *sys.argv[2:]], [MITSUBA]))
-    sys.exit(run_in_scratch(["-m", "benchmark_cases", *sys.argv[1:]], ["texture2ddecoder"]))
+        sys.exit(run_in_scratch(["-m", "benchmark_voxels", *sys.argv[2:]], [MITSUBA, DECODER]))
+    sys.exit(run_in_scratch(["-m", "benchmark_cases", *sys.argv[1:]], [DECODER]))

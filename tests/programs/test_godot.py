@@ -122,13 +122,13 @@ def test_a_thousand_cards_each_keep_their_own_clock(project):
 
 
 def test_khronos_own_reader_takes_the_ktx2_files(tmp_path):
-    """Godot takes no larger ASTC with mips, and those differ only in their numbers."""
+    """Godot takes neither plain texels nor larger ASTC with mips."""
     (project := tmp_path / "project").mkdir()
     (project / "project.godot").write_text("config_version=5\n")
     shutil.copy(Path(__file__).with_name("godot_ktx.gd"), project)
     y, x = np.indices((32, 64))
     texels = np.dstack([4 * x, 8 * y, 255 - 2 * x, 255 - 4 * y]).astype(np.uint8)
-    formats = {"rgba8": 4, "bc5": 2, "bc7": 4, "astc4x4": 4}
+    formats = {"bc5": 2, "bc7": 4, "astc4x4": 4}
     for name in formats:
         levels = [
             blocks.compress(np.ascontiguousarray(texels[::n, ::n]), name) for n in 2 ** np.arange(7)
