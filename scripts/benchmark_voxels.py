@@ -233,7 +233,7 @@ def dispatches() -> None:
     gpu._tell = lambda name, *rest: (
         timed("timed", *rest) if name == "dispatch" else tell(name, *rest)
     )
-    for side in (256, 512):
+    for side in (256, 512, 1024):
         seconds.clear()
         device.draw(scene, camera(side))
         print(

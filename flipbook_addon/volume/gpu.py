@@ -36,7 +36,7 @@ LIMITS = {
 }
 # Windows resets a GPU that is busy for two seconds. Two slow cores do these lookups in half of one.
 DISPATCH_SECONDS, UNTIMED_LOOKUPS = 0.25, 2**26
-MOST_GROUPS, MOST_GROWTH = 65535, 32  # In one dispatch, and from one to the next.
+MOST_GROUPS, MOST_GROWTH = 65535, 8  # In one dispatch, and from one to the next.
 # Fewer groups than these take as long, on a GPU and on a core of a software driver.
 GPU_GROUPS, CORE_GROUPS = 256, 2
 FORMATS = {1: "r16float", 2: "rg16float", 4: "rgba16float"}
@@ -185,11 +185,12 @@ class Gpu:
         counts = [-(-int(n) // side) for n, side in zip(threads, group, strict=True)]
         total, safe = math.prod(counts), UNTIMED_LOOKUPS / (math.prod(group) * lookups)
         # The first part is small, and each one's time sizes the next.
-        count = lap = min(max(int(safe), self._fewest_groups), total, MOST_GROUPS)
-        stride = next(n for n in itertools.count(-(-total // lap)) if math.gcd(n, counts[0]) == 1)
-        first, end = 0, lap * stride
+        count = min(max(int(safe), self._fewest_groups), total, MOST_GROUPS)
+        # An odd step visits every one of a power of two, and the golden ratio spreads them best.
+        bits = (total - 1).bit_length() if count < total else 0
+        first, end, step = 0, max(2**bits, total), int(0.618 * 2**bits) | 1
         while first < end:
-            floats = declared.packed(given | {"groups": counts, "turns": (first, lap, stride)})
+            floats = declared.packed(given | {"groups": counts, "turns": (first, step, bits)})
             block = self.buffer(floats, usage="UNIFORM").number, None
             work = self._pipelines[kernel], [block, *bound], count
             if (first := first + count) == end:

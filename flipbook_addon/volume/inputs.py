@@ -73,7 +73,7 @@ class Common(TypedDict, total=False):
     nodes: Vec3
     cells: Vec3
     groups: Vec3  # Of the whole job, which may take several dispatches.
-    turns: Vec3  # This dispatch's first, those in a lap, and the groups from one to the next.
+    turns: Vec3  # This dispatch's first, and the step and the bits of their order. 0 bits is plain.
     anisotropy: Float
     eye: Vec4  # The last is 1 in perspective.
     # The box of the coarse copies, their finest texel, and their last level.

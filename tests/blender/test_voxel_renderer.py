@@ -328,7 +328,7 @@ def blurred_grid(folder):
     def checkered(g):
         return volume(g, Density=g.node("TexChecker").outputs[1])
 
-    with_depth_of_field(stage(last=2, samples=4, width=3))
+    with_depth_of_field(stage(last=2, samples=4, width=3)), sky()
     volume_of(cone_of_density(folder), material=scenes.shader(checkered, "Volume"))
     return scenes.save(folder)
 
@@ -347,7 +347,7 @@ def test_a_cycles_that_draws_no_grids_is_not_given_one(tmp_path, monkeypatch):
 
 
 def test_the_trial_tells_whether_this_cycles_draws_grids(tmp_path):
-    stage(last=1, samples=4, width=3)
+    stage(last=1, samples=4, width=3), sky()  # With no world, 5.3 draws no Volume object.
     volume_of(cone_of_density(tmp_path), material=principled())
     shows = scenes.light_of(1, tmp_path)[..., 3].any()
     assert trials.cycles_draws_voxels(tmp_path) == shows

@@ -9,9 +9,10 @@ const CELL = 4.0;
 
 // Groups take turns in a scattered order, so that any run of them is a fair sample of the work.
 fn thread_of(id: vec3u) -> vec3f {
-    let turn = f32(id.x / GROUP.x) + inputs.turns.x;
-    let lap = floor((turn + 0.5) / inputs.turns.y);
-    let index = (turn - lap * inputs.turns.y) * inputs.turns.z + lap;
+    let turn = id.x / GROUP.x + u32(inputs.turns.x);
+    let stepped = (turn * u32(inputs.turns.y)) & ((1u << u32(inputs.turns.z)) - 1u);
+    let mixed = stepped ^ (stepped >> max(u32(inputs.turns.z) / 2u, 1u));
+    let index = f32(select(mixed, turn, inputs.turns.z == 0));
     let counts = inputs.groups;
     let rows = floor((index + 0.5) / vec3f(1, counts.x, counts.x * counts.y));
     let group = rows - vec3f(rows.yz, 0) * counts;

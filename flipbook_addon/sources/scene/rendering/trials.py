@@ -41,7 +41,7 @@ def cycles_draws_voxels(scratch: Path) -> bool:
     tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     g = Graph(tree)
     g.node("NodeGroupOutput", inputs={0: g.node("GeometryNodeVolumeCube").outputs[0]})
-    cube: Any = bpy.data.objects.new(tree.name, bpy.data.volumes.new(tree.name))
+    cube: Any = bpy.data.objects.new(tree.name, bpy.data.meshes.new(tree.name))
     cube.modifiers.new(tree.name, "NODES").node_group, cube.location.z = tree, -3
     try:
         with trial_scene((4, 4), 4) as scene:
