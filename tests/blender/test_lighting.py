@@ -18,6 +18,8 @@ from flipbook_addon.blender import compat
 from flipbook_addon.blender.nodes.material import flipbook_material
 from flipbook_addon.spec.manifest import read_manifest
 
+TRUE_SMOKE = {}  # By its light. Several tests compare with the same renders.
+
 
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
@@ -30,9 +32,11 @@ def smoke(tmp_path_factory):
 
 
 def true_smoke(folder, add_light):
-    scenes.cloud(samples=256)
-    add_light()
-    return light_of(1, folder)
+    if add_light not in TRUE_SMOKE:
+        scenes.cloud(samples=256)
+        add_light()
+        TRUE_SMOKE[add_light] = light_of(1, folder)
+    return TRUE_SMOKE[add_light]
 
 
 def lamp():
@@ -61,9 +65,13 @@ LIGHTS |= {"lamp": lamp, "sky": sky, "flat": flat_world}
 
 
 @pytest.mark.parametrize(
-    "engine", [*scenes.ENGINES, pytest.param("cycles", marks=pytest.mark.official, id="official")]
+    ("engine", "lights"),
+    [
+        *(pytest.param(engine, list(LIGHTS), id=engine) for engine in scenes.ENGINES),
+        pytest.param("cycles", ["side", "flat"], marks=pytest.mark.official, id="official"),
+    ],
 )
-def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path, engine):
+def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path, engine, lights):
     def shown(add_light):
         card_stage(engine, 32).cycles.samples = 256
         on_card(appended(smoke.library, "scene Six-Way"))
@@ -72,8 +80,8 @@ def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path,
 
     dark, scores = shown(lambda: None), {}
     assert dark[..., :3].max() < 0.003 and dark[16, 16, 3] > 0.9
-    for name, add_light in LIGHTS.items():
-        scores[name] = round(likeness(shown(add_light), true_smoke(tmp_path, add_light)), 1)
+    for name in lights:
+        scores[name] = round(likeness(shown(LIGHTS[name]), true_smoke(tmp_path, LIGHTS[name])), 1)
     assert min(scores.values()) > 26 and scores["side"] > 31, scores
     assert scores["flat"] > (33 if engine == "cycles" else 31), scores
 
