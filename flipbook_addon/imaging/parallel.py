@@ -1,6 +1,5 @@
 """Run array work on every core. NumPy and OpenCV release the interpreter lock."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -32,7 +31,7 @@ def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None] = lambda: None
 ) -> list[Result]:
     """Return `work(item)` for every item, in order, and call `tick` after each."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
+    pool = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), MOST_WORKERS))
     results = []
     try:
         for result in pool.map(work, items):

@@ -17,7 +17,7 @@ from ..progress import Event
 from ..scratch import scratch_folder
 from . import glimpse
 
-POLL_SECONDS = 0.1
+POLL_SECONDS, REDRAW_SECONDS = 0.1, 1
 
 
 @dataclass
@@ -41,6 +41,7 @@ class RunningJob:
             self.child = Child(request_for(self.scratch).as_data(), self.scratch)
             stack.callback(self.child.stop)
             self.close = stack.pop_all().close
+        self.next_redraw = 0.0
 
     def advance(self) -> None:
         """Take in what the child has said, and hand over its manifests once it has ended."""
@@ -136,7 +137,10 @@ def _poll() -> float | None:
     failed = attempt(job.advance, _show)
     if failed or job.child.exit_code is not None:
         _end()
-    redraw()
+    # Without a GPU, each redraw takes time from the bake.
+    if not _job or time.monotonic() > job.next_redraw:
+        job.next_redraw = time.monotonic() + REDRAW_SECONDS
+        redraw()
     return POLL_SECONDS if _job else None
 
 

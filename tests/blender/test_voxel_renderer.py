@@ -289,7 +289,7 @@ def test_instances_and_an_animated_material_are_drawn(tmp_path):
 
 
 def with_depth_of_field(scene):
-    scene.camera.data.dof.use_dof, scene.camera.data.dof.aperture_fstop = True, 0.2
+    scene.camera.data.dof.use_dof, scene.camera.data.dof.focus_distance = True, 90
     return "depth of field: turn"
 
 
@@ -326,7 +326,7 @@ def test_what_it_cannot_draw_goes_to_cycles_and_the_bake_and_the_panel_say_so(tm
 
 def blurred_grid(folder):
     def checkered(g):
-        return volume(g, Density=g.node("TexChecker").outputs[1])
+        return volume(g, Color=g.node("TexChecker").outputs[0], Density_Attribute="density")
 
     with_depth_of_field(stage(last=2, samples=4, width=3)), sky()
     volume_of(cone_of_density(folder), material=scenes.shader(checkered, "Volume"))

@@ -106,7 +106,7 @@ def test_pack_and_each_export(frames, folder):
     book = Book(folder / "out/fx.flipbook.json")
     assert likeness(book.frame(5), crossing(4 / 12)) > 33
     for engine in ("godot", "unity", "unreal", "web"):
-        finish(flipbook("export", book.path, "--engine", engine))
+        assert not scenes.run("export", book.path, engine=engine)[0]
         copy = Book(folder / f"out/fx_{engine}/fx.flipbook.json")
         assert abs(copy.color - book.color).max() < 1e-6
         files = filter(Path.is_file, copy.path.parent.rglob("*"))

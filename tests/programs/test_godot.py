@@ -142,14 +142,21 @@ def test_khronos_own_reader_takes_the_ktx2_files(tmp_path):
         assert psnr(load(project / f"{name}_{level}.png")[..., :channels], wanted) > 30, name
 
 
-@pytest.mark.parametrize("style", ["ramp", "fitted"])
-def test_the_review_pages_lit_card_is_godots(browser, tmp_path, style):
-    (book, _), black = styled_book(tmp_path, style), SURROUNDINGS["BLACK"]
-    with page_of(browser, review_of(book)) as page:
-        page.select_option("#background", label=black.label)
-        reviewed = scrub_to(page, 2.5)[2]
-    make_project(tmp_path, {style: book}, lossless=[style])
-    shot = {"scene": f"{book.scenes}_3d.tscn", "size": len(reviewed), "span": 1, "gray": 0}
-    shot |= {"phase": book.phase(2.5), "energy": black.sun, "ambient": black.ambient[0]}
-    same, other = render(tmp_path, "mobile", [shot | {"sun": each} for each in (SUN, (-1, 0, 0))])
-    assert psnr(reviewed, same) > 38 > psnr(reviewed, other) + 8
+def test_the_review_pages_lit_card_is_godots(browser, tmp_path):
+    books = {style: styled_book(tmp_path, style)[0] for style in ("ramp", "fitted")}
+    black, reviewed = SURROUNDINGS["BLACK"], []
+    for book in books.values():
+        with page_of(browser, review_of(book)) as page:
+            page.select_option("#background", label=black.label)
+            reviewed.append(scrub_to(page, 2.5)[2])
+    make_project(tmp_path, books, lossless=books)
+    view = {"size": len(reviewed[0]), "span": 1, "gray": 0}
+    view |= {"energy": black.sun, "ambient": black.ambient[0]}
+    shots = [
+        view | {"scene": f"{book.scenes}_3d.tscn", "phase": book.phase(2.5), "sun": sun}
+        for sun in (SUN, (-1, 0, 0))
+        for book in books.values()
+    ]
+    images = render(tmp_path, "mobile", shots)
+    for ours, same, other in zip(reviewed, images[:2], images[2:], strict=True):
+        assert psnr(ours, same) > 38 > psnr(ours, other) + 8
