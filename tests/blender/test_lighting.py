@@ -64,14 +64,8 @@ LIGHTS = {"side": lambda: sun_from((1, 0, 0), 8), "behind": lambda: sun_from((-1
 LIGHTS |= {"lamp": lamp, "sky": sky, "flat": flat_world}
 
 
-@pytest.mark.parametrize(
-    ("engine", "lights"),
-    [
-        *(pytest.param(engine, list(LIGHTS), id=engine) for engine in scenes.ENGINES),
-        pytest.param("cycles", ["side", "flat"], marks=pytest.mark.official, id="official"),
-    ],
-)
-def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path, engine, lights):
+@pytest.mark.parametrize("engine", scenes.ENGINES)
+def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path, engine):
     def shown(add_light):
         card_stage(engine, 32).cycles.samples = 256
         on_card(appended(smoke.library, "scene Six-Way"))
@@ -80,10 +74,26 @@ def test_an_appended_six_way_material_follows_the_scenes_lights(smoke, tmp_path,
 
     dark, scores = shown(lambda: None), {}
     assert dark[..., :3].max() < 0.003 and dark[16, 16, 3] > 0.9
-    for name in lights:
-        scores[name] = round(likeness(shown(LIGHTS[name]), true_smoke(tmp_path, LIGHTS[name])), 1)
+    for name, add_light in LIGHTS.items():
+        scores[name] = round(likeness(shown(add_light), true_smoke(tmp_path, add_light)), 1)
     assert min(scores.values()) > 26 and scores["side"] > 31, scores
     assert scores["flat"] > (33 if engine == "cycles" else 31), scores
+
+
+@pytest.mark.official
+def test_a_flat_world_lights_a_card_in_the_official_build(tmp_path):
+    """Cycles does not sample it as a light, yet it must light as one that is sampled does."""
+    book = styled_book(tmp_path, "six_way")[0]
+    show(book, size=32, variant="six-way")
+    bpy.context.scene.cycles.samples = 16
+    dark = light_of(1, tmp_path)[..., :3].mean()
+    flat_world()
+    by_flat = light_of(1, tmp_path)[..., :3].mean() - dark
+    g = scenes.Graph(compat.node_tree(bpy.context.scene.world))
+    height = g.split(g.node("TexCoord").outputs["Generated"])[2]
+    g.feed(g.tree.nodes["Background"].inputs[0], g.math("MULTIPLY_ADD", height, 1e-3, 0.6))
+    by_sampled = light_of(1, tmp_path)[..., :3].mean() - dark
+    assert by_flat > 0.02 and by_flat == pytest.approx(by_sampled, rel=0.15)
 
 
 @pytest.mark.parametrize("hidden", ["by a room", "by the world's own nodes"])

@@ -27,9 +27,11 @@ def chromium():
 
 
 @contextmanager
-def page_of(browser, path, served=False):
+def page_of(browser, path, served=False, plays=False):
     """Open an HTML file. Any error in it, or any request beyond its folder, fails the test."""
-    page, problems = browser.new_page(viewport={"width": 1200, "height": 1100}, offline=True), []
+    # A review page then starts paused, and does not keep the software driver busy.
+    motion, viewport = "no-preference" if plays else "reduce", {"width": 1200, "height": 1100}
+    page, problems = browser.new_page(viewport=viewport, offline=True, reduced_motion=motion), []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda note: note.type == "error" and problems.append(note.text))
     page.on("requestfailed", lambda request: problems.append(request.url))

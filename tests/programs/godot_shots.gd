@@ -152,6 +152,9 @@ func vector(parts: Array) -> Vector3:
 	return Vector3(parts[0], parts[1], parts[2])
 
 
+# A long wait passes in frames that are ten times as long.
 func frames(count: int) -> void:
-	for _frame in count:
+	var long_ones := count / 10 - 1 if count >= 50 else 0
+	for frame in count - 9 * long_ones:
+		Engine.time_scale = 10.0 if frame < long_ones else 1.0
 		await RenderingServer.frame_post_draw

@@ -40,7 +40,7 @@ def test_a_bakes_own_page_and_its_controls(browser, tmp_path, name):
     book = pack(
         frames, tmp_path, grid="4x1", quality="draft", review=True, format=name, crop="none"
     )
-    with page_of(browser, tmp_path / "fx_review.html") as page:
+    with page_of(browser, tmp_path / "fx_review.html", plays=True) as page:
         page.wait_for_function("() => document.getElementById('scrub').value > 0.05")
         unblended, faded, moved, true = scrub_to(page, 1.5)
         middle = cv2.resize(crossing(0.5), PANE)
@@ -136,7 +136,8 @@ def test_steps_stop_on_true_moments_and_the_page_explains_its_plot(browser, tmp_
 def test_the_page_plays_the_lit_card_under_a_sun_that_is_dragged(browser, tmp_path, style):
     book, _ = styled_book(tmp_path, style)
     with page_of(browser, review_of(book)) as page:
-        assert page.input_value("#background") != "Dark"
+        page.wait_for_function("() => document.getElementById('time').textContent")
+        assert page.input_value("#background") != "Dark" and page.inner_text("#play") == "Play"
         for around in (SURROUNDINGS["NIGHT"], SURROUNDINGS["SKY"]):
             page.select_option("#background", label=around.label)
             truth = book.styled(2.5, PANE, SUN, light=(around.sun, around.ambient))

@@ -1,5 +1,5 @@
 const scrub = byId("scrub");
-let playing = true;
+let playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let position = 0;
 let sun = bake.lighting.sun ?? [0, 0, 1]; // Right, up and toward the viewer.
 
@@ -115,6 +115,7 @@ async function start() {
     draw();
   });
   if (bake.lighting) startSun(draw);
+  draw();
   requestAnimationFrame(tick);
 }
 
