@@ -60,9 +60,10 @@ PARTS = {
     "blender": [
         "test_starters.py test_vdb_files.py test_voxel_renderer.py test_volume.py",
         "test_passes.py test_lighting.py test_presets.py",
+        "test_blur.py test_cache.py test_sets.py test_fitted_light.py",
     ],
     "pairs": ["scene-1 scene-2", "scene-3 scene-4 scene-5 scene-6", "vdb"],
-    "arrays": ["test_budget.py test_memory.py test_gains.py"],
+    "arrays": ["test_budget.py", "test_memory.py test_gains.py", "test_fit.py test_keying.py"],
 }
 
 # A command, and the environment variables that it runs under.

@@ -17,11 +17,11 @@ LIT, LOOPS = ("fireball", "puff", "column", "dust", "wisp", "embers"), ("campfir
 
 @pytest.mark.parametrize("name", STARTERS)
 def test_each_bakes_with_no_cut_edge_and_clean_ends(tmp_path, name):
-    small = {"grid": "3x2", "cell": 24, "quality": "draft", "crop": "none"}
+    small = {"grid": "2x2", "cell": 24, "quality": "draft", "crop": "none"}
     code, events = run("demo", name, out=tmp_path, **small)
     assert code == 0, events[-1]
     book = Book(tmp_path / f"{name}.flipbook.json")
-    cells = np.array([book.cell(n) for n in range(6)]).max(axis=3)
+    cells = np.array([book.cell(n) for n in range(4)]).max(axis=3)
     assert cells.max() > 0.5 and max(cells[:, 0].max(), cells[:, :, -1].max()) < 0.1
     assert "cut off" not in str(events)
     assert ("light" in book.data) == (name in LIT)

@@ -59,12 +59,14 @@ def shot(book, use, position, gray=0.03, size=SIZE):
 
 @pytest.mark.parametrize("renderer", RENDERERS)
 def test_2d_3d_and_particles_match_the_player(project, renderer):
-    folder, books = project
+    """The two renderers on Vulkan share a compiler, and take every other position each."""
+    (folder, books), turn = project, {"forward_plus": 0, "mobile": 1}.get(renderer)
     wanted = [
         (case, use, position, (0, 0.7, 0.03)[index % 3])
         for case in (*CASES, *FORMATS)
         for use in ("2d", "3d", "particles")
         for index, position in enumerate(POSITIONS[1:4] if use == "particles" else POSITIONS)
+        if turn in (None, index % 2)
     ]
     images = render(folder, renderer, [shot(books[case], *rest) for case, *rest in wanted])
     scores = {
