@@ -17,6 +17,7 @@ from ...playback.values import (
     cos,
     cross,
     dot,
+    function,
     maximum,
     minimum,
     mix,
@@ -85,6 +86,11 @@ def added(g: Tracer, shaders: Iterable[Socket]) -> Socket:
     return reduce(lambda a, b: g.node("AddShader", inputs={0: a, 1: b}).outputs[0], shaders)
 
 
+def _read_once(g: Tracer, names: Iterable[str]) -> dict[str, Value]:
+    """Give each input one node for all its uses, since each new node slows the next."""
+    return {name: wire(g.given(name)) for name in names}
+
+
 def _lobe(g: Tracer, color: Value, toward: Value, end: Operand) -> Socket:
     """Show the scene's light from one direction. It falls to nothing at `end`, in radians."""
     # A toon lobe is divided by its cone's solid angle, where a diffuse one is by pi.
@@ -118,12 +124,17 @@ def _rest_of_a_flat_world(g: Tracer, paint: Value) -> Socket:
     return g.node("Emission", inputs=inputs).outputs[0]
 
 
+@function
+def _from_card(right: Value, up: Value, front: Value, toward: Value) -> Value:
+    """Turn a direction in the card's space into one in the world."""
+    return right * toward.x + up * toward.y + front * toward.z
+
+
 def _by_lobes(g: Tracer, shading: Shading, paint: Value) -> dict[str, Socket]:
     axes, lobes = _axes(), []
     index = mix(HIGH_INDEX, 1 / HIGH_INDEX, node_value("NewGeometry", output="Backfacing"))
     for ring, turn in ((each, turn) for each in RINGS for turn in each.turns):
-        parts = zip(axes, direction(turn, ring.lean), strict=True)
-        toward = sum((axis * round(part, 6) for axis, part in parts), constant(0))
+        toward = _from_card(*axes, [round(part, 6) for part in direction(turn, ring.lean)])
         light = shading.toward(direction(turn, ring.mixed_lean, ring.mixed_length))
         color = paint * (light * ring.height)
         if not ring.refracts:
@@ -174,6 +185,7 @@ def _by_walls(g: Tracer, shading: Shading, paint: Value) -> dict[str, Socket]:
 @shared_group("Flipbook Six-Way Lobes", {**MAPS, "Color": COLOR}, SHADER)
 def in_cycles(g: Tracer, given: Any) -> dict[str, Socket]:
     """Shade the six-way pass by the scene's light, gathered from all around."""
+    given = _read_once(g, given)
     return _by_lobes(g, Shading.of_maps(given), given["Color"])
 
 
@@ -194,6 +206,7 @@ def lit_by_the_scene(
 
     def shader(name: str, gather: Callable[..., dict[str, Socket]]) -> Value:
         def body(g: Tracer, given: Any) -> dict[str, Socket]:
+            given = _read_once(g, given)
             own = {"shape": vector(given["Shape"], given["Shape W"]), "sky": given["Sky"]}
             return gather(g, Shading.fitted(book, own), given["Color"])
 
