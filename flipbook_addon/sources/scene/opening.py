@@ -87,9 +87,10 @@ class OpenScene:
     def close(self) -> None:
         if self._context and self._context.renderer:
             self._context.renderer.close()
+            self._context.renderer = None
+            gc.collect()  # A renderer and the frames that it keeps refer to each other.
         self._context = None
         gc.unfreeze()
-        gc.collect()  # A renderer and the frames that it keeps refer to each other.
 
 
 def open_scene(

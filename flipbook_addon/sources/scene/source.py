@@ -188,6 +188,7 @@ class SceneSource:
         context, render = self.open.context_of(self.member), self.member.render
         if context.renderer:
             return context.renderer
+        gc.freeze()  # Mantaflow collects garbage on every frame, and would walk all of our modules.
         if note := self.kind.prepare(self.scene, self.open.device):
             self.progress.note(note)
         self.simulate()
@@ -200,5 +201,4 @@ class SceneSource:
             if render.angle and self.open.center is not None:
                 views.turn(scene, self.open.center, render.angle, with_lights=render.turn_lights)
             context.renderer = self.kind(self.open, self.footage, render)
-        gc.freeze()  # Mantaflow collects garbage on every frame, and would walk all of our modules.
         return context.renderer
