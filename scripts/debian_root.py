@@ -10,6 +10,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+ROOT_PROGRAMS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap"}
+
 
 def _install(packages: Sequence[str]) -> None:
     """With apt-get, if we may."""
@@ -41,9 +43,7 @@ def provide_vulkan() -> None:
 
 
 def can_make_root() -> bool:
-    return sys.platform == "linux" and not provide_programs(
-        {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap"}
-    )
+    return sys.platform == "linux" and not provide_programs(ROOT_PROGRAMS)
 
 
 def make_root(root: Path, suite: str, packages: Sequence[str], *options: str) -> None:

@@ -22,7 +22,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import build_extension
@@ -39,7 +39,7 @@ OLDEST = [
 ]
 NEWEST = [*toolchain.RUNTIME, *toolchain.GROUPS["test"], *toolchain.GROUPS["check"]]
 PROGRAMS = {
-    **{name: name for name in ("git", "xdotool", "chromium", "npm", "spirv-cross")},
+    **{name: name for name in ("git", "xdotool", "chromium-headless-shell", "npm", "spirv-cross")},
     **{
         "Xvfb": "xvfb",
         "import": "imagemagick",
@@ -51,7 +51,7 @@ PROGRAMS = {
 RECENT_PROGRAMS = {"GODOT": "godot", "TINT": "tint"}
 
 # A suite runs in parts, so that no core waits long for another. Each of these chooses one part's
-# tests by their files or names, and a last part has the rest.
+# tests by their files or names. One more part has the rest, and starts first.
 PARTS = {
     "programs": [
         "test_in_game.py test_hlsl.py test_self_check.py test_unity_shaders.py test_godot.py",
@@ -63,7 +63,7 @@ PARTS = {
         "test_blur.py test_cache.py test_sets.py test_fitted_light.py",
     ],
     "pairs": ["scene-1 scene-2", "scene-3 scene-4 scene-5 scene-6", "vdb"],
-    "arrays": ["test_budget.py", "test_memory.py test_gains.py", "test_fit.py test_keying.py"],
+    "arrays": ["test_memory.py", "test_budget.py", "test_fit.py test_keying.py", "test_gains.py"],
 }
 
 # A command, and the environment variables that it runs under.
@@ -89,9 +89,8 @@ def _pytest(python: Path, folder: str, extra: list[str], *options: str | Path) -
 def _parts(suite: str, extra: list[str]) -> list[list[str]]:
     """Return pytest's arguments for each part. Tests that were chosen by hand are one part."""
     chosen = [" or ".join(part.split()) for part in PARTS[suite]]
-    return (
-        [extra] if extra else [["-k", each] for each in (*chosen, f"not ({' or '.join(chosen)})")]
-    )
+    rest = f"not ({' or '.join(chosen)})"
+    return [extra] if extra else [["-k", each] for each in (rest, *chosen)]
 
 
 def checks(scratch: Path, extra: list[str]) -> list[Step]:
@@ -149,6 +148,30 @@ def programs(scratch: Path, extra: list[str]) -> list[Step]:
     return [(command, _with_extension(scratch) | found) for command in commands]
 
 
+def windows(scratch: Path, extra: list[str]) -> list[Step]:
+    # It installs the rest by itself. Two installers at once would collide over these.
+    debian_root.provide_programs(PROGRAMS | debian_root.ROOT_PROGRAMS)
+    toolchain.environment(toolchain.RUNTIME)
+    return [([sys.executable, toolchain.REPOSITORY / "scripts/test_windows.py"], dict(os.environ))]
+
+
+def _run(named: tuple[str, Step], is_alone: bool) -> tuple[str, int]:
+    """Return the step's suite and its exit code."""
+    suite, (command, variables) = named
+    result = subprocess.run(
+        command,
+        env=variables,
+        cwd=toolchain.REPOSITORY,
+        stdout=None if is_alone else subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if result.stdout:
+        print(f"---- {suite}\n{result.stdout}", flush=True)
+    return suite, result.returncode
+
+
 def _lanes() -> ThreadPoolExecutor:
     """Run two steps on each core, since each often waits for a program to start.
 
@@ -176,30 +199,15 @@ def main(words: list[str]) -> int:
     if not set(names) <= set(SUITES):
         print(__doc__, file=sys.stderr)
         return 2
-    with tempfile.TemporaryDirectory(prefix="flipbook-tests-") as scratch:
-        steps = [(name, step) for name in names for step in SUITES[name](Path(scratch), extra)]
-        if "--windows" in words[:split]:
-            script = toolchain.REPOSITORY / "scripts/test_windows.py"
-            steps.insert(0, ("windows", ([sys.executable, script], dict(os.environ))))
-
-        def passes(named: tuple[str, Step]) -> bool:
-            name, (command, variables) = named
-            result = subprocess.run(
-                command,
-                env=variables,
-                cwd=toolchain.REPOSITORY,
-                stdout=subprocess.PIPE if len(steps) > 1 else None,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-            )
-            if result.stdout:
-                print(f"---- {name}\n{result.stdout}", flush=True)
-            return not result.returncode
-
-        with _lanes() if len(steps) > 1 else ThreadPoolExecutor(1) as pool:
-            results = list(pool.map(passes, steps))
-    failed = {name for (name, _), passed in zip(steps, results, strict=True) if not passed}
+    suites = [windows] * ("--windows" in words[:split]) + [SUITES[name] for name in names]
+    is_alone = bool(extra) and len(suites) == 1
+    with (
+        tempfile.TemporaryDirectory(prefix="flipbook-tests-") as scratch,
+        ThreadPoolExecutor(1) if is_alone else _lanes() as pool,
+    ):
+        # Each suite's needs are installed while those before it run.
+        steps = ((each.__name__, step) for each in suites for step in each(Path(scratch), extra))
+        failed = {name for name, code in pool.map(partial(_run, is_alone=is_alone), steps) if code}
     print(f"Failed: {', '.join(sorted(failed))}" if failed else "All passed.")
     return int(bool(failed))
 

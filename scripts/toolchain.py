@@ -51,7 +51,8 @@ def environment(requirements: Sequence[str]) -> Path:
     if not (folder / "ready").exists():
         print(f"Installing Python packages in {folder}.", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        options = "--quiet", "--no-compile"  # Most of the modules are never imported.
+        subprocess.run([python, "-m", "pip", "install", *options, *requirements], check=True)
         (folder / "ready").touch()
     return python
 

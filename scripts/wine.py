@@ -39,9 +39,11 @@ OVERRIDES = "mscoree,mshtml=;vulkan-1=b"
 VARIABLES = {
     "WINEDEBUG": "-all",
     "BOX64_DYNAREC_STRONGMEM": "1",  # Threads count on x86's order of writes, which Arm lacks.
+    "BOX64_DYNACACHE_COMPRESS": "0",
     "BOX64_LOG": "0",
     "BOX64_NOBANNER": "1",
     "LANG": "C.UTF-8",
+    "PYTHONDONTWRITEBYTECODE": "",
     "XDG_RUNTIME_DIR": "/tmp",
 }
 

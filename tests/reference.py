@@ -87,13 +87,14 @@ def eroded(frame, erosion):
 
 def bilinear(image, x, y):
     """Sample at pixel coordinates, where a texel's center is a whole number; edges wrap."""
-    left, top = np.floor(x).astype(int), np.floor(y).astype(int)
+    height, width, channels = image.shape
+    left, top, texels = np.floor(x), np.floor(y), image.reshape(-1, channels)
+    columns = [(left.astype(int) + across) % width for across in (0, 1)]
+    rows = [(top.astype(int) + down) % height * width for down in (0, 1)]
     total = 0
-    for down in (0, 1):
-        for across in (0, 1):
-            share = (1 - np.abs(x - left - across)) * (1 - np.abs(y - top - down))
-            texels = image[(top + down) % image.shape[0], (left + across) % image.shape[1]]
-            total = total + share[..., None] * texels
+    for row, vertical in zip(rows, (1 - (y - top), y - top), strict=True):
+        for column, horizontal in zip(columns, (1 - (x - left), x - left), strict=True):
+            total += (vertical * horizontal)[..., None] * texels.take(row + column, axis=0)
     return total
 
 

@@ -50,6 +50,12 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def small_screen(monkeypatch):
+    """Measure playback at 64 px. At 512, that is most of a tiny bake's time."""
+    monkeypatch.setattr(importlib.import_module("flipbook_addon.atlas.plan"), "VIEWING_SIDE", 64)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

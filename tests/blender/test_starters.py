@@ -12,6 +12,8 @@ from flipbook_addon.effects.catalog import EFFECTS
 from flipbook_addon.spec.effects import STARTERS
 from flipbook_addon.ui import paths
 
+pytestmark = pytest.mark.usefixtures("small_screen")
+
 LIT, LOOPS = ("fireball", "puff", "column", "dust", "wisp", "embers"), ("campfire", "column")
 
 

@@ -14,6 +14,8 @@ from voxel_scenes import grid_of, lumpy_ball, rising, write_grids, write_vdb
 
 from flipbook_addon.ui import job, paths
 
+pytestmark = pytest.mark.usefixtures("small_screen")
+
 
 def bake_vdb(*files, **options):
     code, events = scenes.run("bake", *files, grid="2x1", cell=48, quality="draft", **options)

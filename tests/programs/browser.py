@@ -20,7 +20,8 @@ FLAGS = [
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium")
+    # The whole browser would spend a second on the window of each page.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     found = {"executable_path": program} if program else {"channel": "chrome"}
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(**found, args=FLAGS)

@@ -26,6 +26,7 @@ def test_an_explosion_is_added_seen_live_baked_and_lit_in_godot(tmp_path, with_e
         until(lambda: fire() < 50)
         window.ask("look().stop()", "book = scene().flipbook.active", "0")
         window.ask("book.memory_choice, book.quality = '64KB', 'draft'", "0")
+        window.ask("scene().render.resolution_percentage = 25", "0")
         window.click(0.5, 48)
         until(lambda: window.ask("bool(job().status.manifests) and not job().is_running()"), 300)
         window.click(0.17, 80)

@@ -49,9 +49,10 @@ def test_bake_then_preview_shows_the_flipbook_in_the_viewport(window):
     window.click(*BAKE)
     left, top, width, _ = window.bounds("UI")
     bars = set()
-    while is_running(window):
+    while is_running(window) and len(bars) < 3:
         bars.add(window.screenshot()[top + 70 : top + 90, left : left + width].tobytes())
     assert len(bars) >= 3, "the progress bar must move while the bake runs"
+    until(lambda: not is_running(window))
     assert not window.ask("job().status.errors") and not window.ask("'cv2' in sys.modules")
 
     window.click(*PREVIEW)

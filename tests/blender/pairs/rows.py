@@ -18,6 +18,9 @@ VALUES = {
     "platform": ["desktop", "mobile", "web"],
     "motion_layout": ["single", "dual", "stagger"],
     "renderer": ["scene", "voxel"],
+    # Where no pair is gained by another value, a row takes the first, so that is the cheapest.
+    "quality": ["draft", "standard", "best"],
+    "texels": ["averaged", "fitted", "auto"],
     "memory": [None, "20KB"],
     "atlas": [None, "96x192"],
     "grid": ["3x2", "2x4", "auto"],
@@ -119,6 +122,7 @@ VARIATIONS = {("jitter", "disc"): {"blur", "renderer"}}
 # About how many times as long an option, or one value of it, makes a bake take.
 COSTS = dict.fromkeys([*SETS, "blur", "jitter", "echo", "passes", "lit", ("quality", "best")], 2)
 COSTS |= {("jitter", "disc"): 4, ("grid", "auto"): 4, "memory": 2, "supersample": 1.3}
+COSTS["renderer", "voxel"] = 2
 
 
 def values_of(option):
@@ -207,7 +211,8 @@ class Covering:
         ]
 
     def _filled(self, row, unmet, chance):
-        most, row = max(self._most_cost, _cost(row)), dict(row)
+        row = {name: each[0] for name, each in self.factors.items() if len(each) == 1} | row
+        most = max(self._most_cost, _cost(row))
         rest = [name for name in self.factors if name not in row]
         for name in sorted(chance.sample(rest, len(rest)), key=lambda name: bool(_needed(name))):
             usable = [v for v in self.factors[name] if self._allows(row, name, v)]

@@ -143,7 +143,7 @@ class Scene:
 class Files:
     """Only its opacity is known. Its framing and its thickness are taken from a plain bake."""
 
-    verb, channels, most_cost = "bake", np.s_[3:], 8
+    verb, channels, most_cost = "bake", np.s_[3:], 16
     names = tuple(n for n in BAKE_OPTIONS if not OPTIONS[n].block and n not in OF_A_SCENE)
     # Debian's Cycles draws no voxels. A disc is only more positions, and takes eight times as long.
     fixed = ("renderer", ["voxel"]), ("jitter", ["none", "toggle"]), ("focus_distance", [None, 12])

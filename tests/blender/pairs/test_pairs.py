@@ -18,6 +18,8 @@ from sources import Files, Images, Scene
 from flipbook_addon.spec.gpu import parse_size
 from flipbook_addon.spec.settings import OPTIONS
 
+pytestmark = pytest.mark.usefixtures("small_screen")
+
 KINDS = {"images": Images, "scene": Scene, "vdb": Files}
 # Two options that have met on a cheaper source meet again only if that is asked for.
 MET = {"scene": Images.names, "vdb": set(Scene.names) - {"focus_distance"}}
