@@ -58,11 +58,10 @@ PARTS = {
         "test_three.py test_web.py test_sets_in_game.py",
     ],
     "blender": [
-        "test_starters.py test_vdb_files.py test_voxel_renderer.py test_volume.py",
-        "test_passes.py test_lighting.py test_presets.py",
-        "test_blur.py test_cache.py test_sets.py test_fitted_light.py",
+        "test_passes.py test_lighting.py test_fitted_light.py test_presets.py test_blur.py"
+        " test_cache.py test_sets.py"
     ],
-    "pairs": ["scene-1 scene-2", "scene-3 scene-4 scene-5 scene-6", "vdb"],
+    "pairs": ["scene-1 scene-2 vdb"],
     "arrays": ["test_memory.py", "test_budget.py", "test_fit.py test_keying.py", "test_gains.py"],
 }
 

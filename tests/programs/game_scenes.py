@@ -37,9 +37,10 @@ def bake_all(folder):
 
     for name, book, variant in (("smoke", smoke, "six-way"), ("ball", ball, "lit")):
         shown = []
+        cards.show(book, variant=variant)
+        bpy.context.scene.cycles.samples = 16
         for direction in SUNS:
-            cards.show(book, variant=variant)
-            scenes.sun_from(direction, SUN_ENERGY * math.pi)
-            bpy.context.scene.cycles.samples = 16
+            sun = scenes.sun_from(direction, SUN_ENERGY * math.pi)
             shown.append(scenes.light_of(1, folder))
+            bpy.data.objects.remove(sun)
         np.save(folder / f"{name}.npy", shown)
