@@ -73,9 +73,9 @@ class TriangleMesh:
         return Bricks.of_dense(matrix, [(INSIDE, np.clip(0.5 - distances / 2, 0, 1))])
 
 
-inside_of = lru_cache(maxsize=4)(
-    TriangleMesh.inside
-)  # The live look opens the scene anew each time.
+# The live look opens the scene anew each time, and so does each member of a set.
+inside_of = lru_cache(maxsize=4)(TriangleMesh.inside)
+distances_of = lru_cache(maxsize=16)(TriangleMesh.distances)
 
 
 class Kept:

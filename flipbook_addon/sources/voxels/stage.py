@@ -23,7 +23,7 @@ from ..scene.rendering.engine import Engine
 from . import refusals
 from .frames import GridFrames
 from .materials import VolumeMaterial
-from .shapes import Kept, TriangleMesh, grids_of, inside_of
+from .shapes import Kept, TriangleMesh, distances_of, grids_of, inside_of
 from .simulations import Domain, first_material, simulations_in
 from .surroundings import Sky, light_of
 
@@ -194,7 +194,7 @@ class Stage:
         smoke, solids = max(float(np.linalg.norm(np.ptp(self._bounds, axis=0))), 1e-9), []
         for mesh in meshes:
             across = int(np.clip(4 * NODES_ACROSS * mesh.size / smoke, 10, NODES_ACROSS))
-            make = partial(mesh.shape.distances, across)
+            make = partial(distances_of, mesh.shape, across)
             solids.append(Solid(self._kept.get(mesh.shape.digest, make), mesh.to_world))
         return solids
 
