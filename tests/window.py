@@ -115,12 +115,12 @@ class Window:
 
 
 @contextmanager
-def blender_window(blend, folder, variables, *, smooths=False):
+def blender_window(blend, folder, variables, *, smooths=False, width=WIDTH):
     """With `smooths`, the 3D view draws eight times after each change, as it does by default."""
     listener = LISTENER + "bpy.context.preferences.system.viewport_aa = 'OFF'" * (not smooths)
     with display() as screen, (folder / "log").open("w") as log:
         variables = variables | {"DISPLAY": screen, "WINDOW_MAILBOX": str(folder)}
-        words = ["-p", "0", "0", str(WIDTH), str(HEIGHT), str(blend)]
+        words = ["-p", "0", "0", str(width), str(HEIGHT), str(blend)]
         command = [os.environ["BLENDER"], *words, "--python-expr", listener]
         with subprocess.Popen(command, env=variables, stdout=log, stderr=log) as process:
             try:

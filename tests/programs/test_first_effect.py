@@ -12,7 +12,7 @@ pytestmark = pytest.mark.linux
 
 def test_an_explosion_is_added_seen_live_baked_and_lit_in_godot(tmp_path, with_extension):
     blender_script(f"scenes.stage(); scenes.save(Path({str(tmp_path)!r}))")
-    with blender_window(tmp_path / "scene.blend", tmp_path, with_extension) as window:
+    with blender_window(tmp_path / "scene.blend", tmp_path, with_extension, width=800) as window:
         window.add_effect("Fireball")
         left, top, width, _ = window.bounds("UI")
 

@@ -13,12 +13,12 @@ VALUES = {
     "name": [None, "Zoë's #1"],
     "fps": [None, 48],
     "alpha_gain": [None, 2],
-    "crop": ["auto", "none", "follow"],
     "timing": ["even", "auto"],
     "platform": ["desktop", "mobile", "web"],
     "motion_layout": ["single", "dual", "stagger"],
     "renderer": ["scene", "voxel"],
     # Where no pair is gained by another value, a row takes the first, so that is the cheapest.
+    "crop": ["none", "auto", "follow"],
     "quality": ["draft", "standard", "best"],
     "texels": ["averaged", "fitted", "auto"],
     "memory": [None, "20KB"],
